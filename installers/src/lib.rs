@@ -1,0 +1,1 @@
+//! Plans, applies and undoes our entries in the configs of coding agents.

@@ -1,0 +1,1 @@
+//! The ZeroMind service and a headless engine, on loopback.

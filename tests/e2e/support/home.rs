@@ -1,0 +1,60 @@
+//! A throwaway home, and the binary started inside it.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use tempfile::TempDir;
+
+/// Nothing listens here, so a test that names no service reaches none.
+pub const CLOSED_PORT: &str = "http://127.0.0.1:9";
+
+pub struct Home {
+    root: TempDir,
+}
+
+impl Home {
+    pub fn new() -> Self {
+        let home = Self { root: tempfile::tempdir().unwrap() };
+        fs::create_dir(home.path("project")).unwrap();
+        home
+    }
+
+    pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
+        self.root.path().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative)).unwrap()
+    }
+
+    /// `zeromind ARGS`, in `project`, with an environment that leads nowhere but here.
+    pub fn zeromind(&self, args: &[&str]) -> Command {
+        let mut command = self.command(env!("CARGO_BIN_EXE_zeromind"));
+        command.args(args);
+        command
+    }
+
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command
+            .env_clear()
+            .envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)))
+            .env("HOME", self.root.path())
+            .env("USERPROFILE", self.root.path())
+            .env("PATH", self.path("bin"))
+            .env("ZEROMIND_ISSUER", CLOSED_PORT)
+            .current_dir(self.path("project"))
+            .stdin(Stdio::null());
+        command
+    }
+}
