@@ -1,1 +1,13 @@
 //! The ZeroMind service and a headless engine, on loopback.
+
+mod error;
+pub mod store;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use error::{Error, Result};
+
+/// No lock here guards state that a panic could leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,88 @@
+//! Everything that the stack keeps, in one SQLite database that several processes may share.
+
+pub mod assets;
+mod open;
+mod sql;
+mod words;
+pub mod worlds;
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+
+use rusqlite::{Connection, Transaction, TransactionBehavior};
+
+use self::assets::NewAsset;
+pub use self::sql::new_id;
+use crate::{Result, lock};
+
+/// The account of the machine's owner.
+pub const OWNER: &str = "usr_owner";
+/// The account that publishes the starter modules. Nothing links to it.
+const BUILT_IN: &str = "usr_zeromind";
+
+const IDLE_CONNECTIONS: usize = 4;
+
+#[derive(Clone)]
+pub struct Store(Arc<Pool>);
+
+struct Pool {
+    folder: PathBuf,
+    starters: fn() -> Vec<NewAsset>,
+    idle: Mutex<Vec<Connection>>,
+    /// Writers of this process queue here, because SQLite makes its own wait by sleeping.
+    writer: Mutex<()>,
+}
+
+impl Store {
+    /// Touches no file until the first read or write. `starters` fill a new database.
+    pub fn new(folder: PathBuf, starters: fn() -> Vec<NewAsset>) -> Self {
+        Self(Arc::new(Pool { folder, starters, idle: Mutex::default(), writer: Mutex::default() }))
+    }
+
+    /// Runs `job` on one snapshot of the data.
+    pub fn read<T>(&self, job: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        self.transact(TransactionBehavior::Deferred, |tx| job(tx))
+    }
+
+    /// Keeps all of `job`'s changes or, when it fails, none.
+    pub fn write<T>(&self, job: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+        let _turn = lock(&self.0.writer);
+        self.transact(TransactionBehavior::Immediate, job)
+    }
+
+    fn transact<T>(
+        &self,
+        behavior: TransactionBehavior,
+        job: impl FnOnce(&Transaction) -> Result<T>,
+    ) -> Result<T> {
+        let idle = lock(&self.0.idle).pop();
+        let mut db = idle.map_or_else(|| open::connect(&self.0.folder, self.0.starters), Ok)?;
+        let outcome = db.transaction_with_behavior(behavior).map_err(Into::into).and_then(|tx| {
+            let value = job(&tx)?;
+            tx.commit()?;
+            Ok(value)
+        });
+        let mut idle = lock(&self.0.idle);
+        if idle.len() < IDLE_CONNECTIONS {
+            idle.push(db);
+        }
+        outcome
+    }
+}
+
+#[cfg(test)]
+impl Store {
+    /// A store with no starters, which lasts as long as the folder returned with it.
+    pub fn temporary() -> (Self, tempfile::TempDir) {
+        let folder = tempfile::tempdir().unwrap();
+        (Self::new(folder.path().into(), Vec::new), folder)
+    }
+
+    /// Makes a private world of [`OWNER`], and returns its guid.
+    pub fn test_world(&self, name: &str) -> String {
+        let world = worlds::NewWorld { name, owner: OWNER, ..Default::default() };
+        self.write(|tx| worlds::create(tx, &world)).unwrap().guid
+    }
+}
