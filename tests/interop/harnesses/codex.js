@@ -1,0 +1,51 @@
+import * as dialect from "../model/openai-responses.js";
+import { npmProgram } from "../support/packages.js";
+
+const codex = {
+  install: () => npmProgram("@openai/codex@0.177.4", "codex"),
+  dialect,
+  onboarding: (home) => home.read(".codex/AGENTS.md").trim(),
+};
+
+/** Codex with its default model, which reaches MCP tools by writing JavaScript. */
+export const codexCodeMode = {
+  ...codex,
+  steps: (calls) =>
+    calls.map((call) => ({ namespace: "functions", name: "exec", input: js(call) })),
+  run: (home, modelUrl, prompt) => exec(home, modelUrl, [prompt]),
+};
+
+/** Codex with a model that it does not know, which gets every tool as a function. */
+export const codexDirect = {
+  ...codex,
+  steps: (calls) =>
+    calls.map(({ tool, args }) => ({ namespace: "mcp__zeromind", name: tool, args })),
+  run: (home, modelUrl, prompt) => exec(home, modelUrl, ["--model", "scripted", prompt]),
+};
+
+function js({ tool, args }) {
+  return `text((await tools.mcp__zeromind__${tool}(${JSON.stringify(args)})).content[0].text)`;
+}
+
+/** Settings go on the command line, so that config.toml stays as the installer wrote it. */
+function exec(home, modelUrl, args) {
+  const settings = {
+    check_for_update_on_startup: false,
+    "analytics.enabled": false,
+    model_provider: "scripted",
+    "model_providers.scripted.name": "scripted",
+    "model_providers.scripted.base_url": `${modelUrl}/v1`,
+    "model_providers.scripted.wire_api": "responses",
+    // Nobody is there to approve a call.
+    "mcp_servers.zeromind.default_tools_approval_mode": "approve",
+    // Otherwise the turn begins without a server that a busy machine is slow to start.
+    "mcp_servers.zeromind.required": true,
+    // Codex withholds this from servers, and it is what keeps ours off the network.
+    "mcp_servers.zeromind.env_vars": ["https_proxy"],
+  };
+  const overrides = Object.entries(settings).flatMap(([key, value]) => [
+    "--config",
+    `${key}=${JSON.stringify(value)}`,
+  ]);
+  return home.run("codex", ["exec", ...overrides, ...args]);
+}
