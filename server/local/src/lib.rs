@@ -1,5 +1,6 @@
 //! The ZeroMind service and a headless engine, on loopback.
 
+pub mod engine;
 mod error;
 pub mod store;
 

@@ -1,6 +1,7 @@
 //! Everything that the stack keeps, in one SQLite database that several processes may share.
 
 pub mod assets;
+pub mod files;
 mod open;
 mod sql;
 mod words;

@@ -1,0 +1,164 @@
+//! The Rust functions under the Luau API. The `.luau` files beside this one build the API on them.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use mlua::chunk::ChunkMode;
+use mlua::{
+    BString, Error, FromLuaMulti, Function, IntoLuaMulti, Lua, LuaString, Result, Table, Thread,
+    Value,
+};
+
+use super::jobs::{Jobs, State};
+use super::{json, logs, modules};
+use crate::engine::{Fault, World, file_methods, install, parse, path};
+
+/// In the order of loading. Each takes the host table and adds to it or to the globals.
+const SCRIPTS: [&str; 5] = [
+    include_str!("api.luau"),
+    include_str!("require.luau"),
+    include_str!("toolboxes.luau"),
+    include_str!("testing.luau"),
+    include_str!("run.luau"),
+];
+const SHORTEST_WAIT: Duration = Duration::from_millis(1);
+const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::RuntimeError(fault.message)
+    }
+}
+
+impl From<crate::Error> for Error {
+    fn from(error: crate::Error) -> Self {
+        Fault::from(error).into()
+    }
+}
+
+/// Sets up the globals, and gives the function that runs a job.
+pub fn install(lua: &Lua, world: &World, jobs: &Rc<RefCell<Jobs>>) -> Result<Function> {
+    let host = lua.create_table()?;
+    add_language(&Functions { lua, host: &host, context: () })?;
+    add_world(&Functions { lua, host: &host, context: world.clone() })?;
+    add_jobs(&Functions { lua, host: &host, context: jobs.clone() })?;
+    host.set("worldGuid", world.guid.as_str())?;
+    for script in SCRIPTS {
+        lua.load(script).set_name("=engine").call::<()>(&host)?;
+    }
+    host.get("run")
+}
+
+/// An error's cause, without the traceback and labels that mlua adds.
+pub fn describe(error: &Error) -> String {
+    match error {
+        Error::CallbackError { cause, .. } => describe(cause),
+        Error::RuntimeError(message)
+        | Error::MemoryError(message)
+        | Error::SyntaxError { message, .. } => {
+            message.split("\nstack traceback:").next().unwrap_or_default().to_owned()
+        }
+        other => other.to_string(),
+    }
+}
+
+struct Functions<'a, C> {
+    lua: &'a Lua,
+    host: &'a Table,
+    context: C,
+}
+
+impl<C: Clone + 'static> Functions<'_, C> {
+    fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+        &self,
+        name: &str,
+        body: impl Fn(&Lua, &C, A) -> Result<R> + 'static,
+    ) -> Result<()> {
+        let context = self.context.clone();
+        self.host.set(name, self.lua.create_function(move |lua, args| body(lua, &context, args))?)
+    }
+}
+
+fn add_language(host: &Functions<()>) -> Result<()> {
+    host.add("compile", |lua, (), (source, name, globals): (BString, String, Table)| {
+        let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&source);
+        // Bytecode is not checked when it loads, so only text is taken.
+        let chunk = lua.load(source).set_mode(ChunkMode::Text);
+        chunk.set_name(format!("={name}")).set_environment(globals).into_function()
+    })?;
+    host.add("describe", |_, (), error: Error| Ok(describe(&error)))?;
+    host.add("encode", |_, (), value: Value| Ok(json::from_lua(&value)?.to_string()))?;
+    host.add("decode", |lua, (), text: String| {
+        let value = serde_json::from_str::<serde_json::Value>(text.trim_start_matches('\u{feff}'));
+        json::to_lua(lua, &value.map_err(Error::runtime)?)
+    })
+}
+
+fn add_world(host: &Functions<World>) -> Result<()> {
+    host.add("read", |lua, world, path: String| {
+        lua.create_string(world.read(|files| files.read(&path::parse(&path)?))?)
+    })?;
+    host.add("write", |_, world, (path, content): (String, LuaString)| {
+        Ok(world.write(|files| files.write(&path::parse(&path)?, &content.as_bytes()))?)
+    })?;
+    host.add("exists", |_, world, path: String| {
+        Ok(world.read(|files| files.stat(&path::parse(&path)?))?.is_some())
+    })?;
+    host.add("list", |lua, world, path: String| {
+        json::to_lua(lua, &world.read(|files| file_methods::listing(files, &path::parse(&path)?))?)
+    })?;
+    host.add("walk", |_, world, path: String| {
+        let entries = world.read(|files| files.walk(&path::parse(&path)?))?.into_iter();
+        Ok(entries.filter(|entry| !entry.is_folder()).map(|entry| entry.path).collect::<Vec<_>>())
+    })?;
+    host.add("mkdir", |_, world, path: String| {
+        Ok(world.write(|files| files.make_folder(&path::parse(&path)?))?)
+    })?;
+    host.add("remove", |_, world, (path, recursive): (String, bool)| {
+        Ok(world.write(|files| files.remove(&path::parse(&path)?, recursive))?)
+    })?;
+    host.add("resolve", |_, world, (name, from): (String, Option<String>)| {
+        Ok(modules::resolve(world, &name, from.as_deref())?)
+    })?;
+    host.add("installAsset", |lua, world, options: Value| {
+        json::to_lua(lua, &install::asset(world, parse(json::from_lua(&options)?)?)?)
+    })?;
+    host.add("installLibrary", |lua, world, options: Value| {
+        json::to_lua(lua, &install::library(world, parse(json::from_lua(&options)?)?)?)
+    })
+}
+
+fn add_jobs(host: &Functions<Rc<RefCell<Jobs>>>) -> Result<()> {
+    host.add("log", |_, jobs, text: LuaString| {
+        jobs.borrow_mut().log(&text.as_bytes());
+        Ok(())
+    })?;
+    host.add("sleep", |_, jobs, (thread, seconds): (Thread, f64)| {
+        let time = Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(LONGEST_WAIT);
+        jobs.borrow_mut().sleep(thread, time.clamp(SHORTEST_WAIT, LONGEST_WAIT))
+    })?;
+    host.add("finish", |_, jobs, (job, value): (u64, Value)| {
+        let state = match json::from_lua(&value) {
+            Ok(result) => State::Finished(result),
+            Err(error) => State::Failed(describe(&error)),
+        };
+        jobs.borrow_mut().end(job, state);
+        Ok(())
+    })?;
+    host.add("fail", |_, jobs, (job, error): (u64, LuaString)| {
+        jobs.borrow_mut().end(job, State::Failed(logs::excerpt(&error.as_bytes())));
+        Ok(())
+    })?;
+    host.add("tasks", |lua, jobs, ()| json::to_lua(lua, &jobs.borrow().tasks()))?;
+    host.add("status", |_, jobs, task: u64| Ok(jobs.borrow().task(task)?.name()))?;
+    host.add("result", |lua, jobs, task: u64| match jobs.borrow().task(task)? {
+        State::Finished(result) => json::to_lua(lua, result),
+        State::Failed(error) => json::to_lua(lua, error),
+        State::Running(_) | State::Cancelled => Ok(Value::Nil),
+    })?;
+    host.add("cancel", |_, jobs, task: u64| {
+        jobs.borrow().task(task)?;
+        Ok(jobs.borrow_mut().abort(task, State::Cancelled))
+    })
+}

@@ -1,0 +1,259 @@
+//! The calls that a machine is running, their sleeping threads, and the callers who wait for them.
+//!
+//! Every call is a job. One that outlasts its caller's patience is kept, as a background task.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use mlua::Thread;
+use serde_json::{Value, json};
+
+use super::Reply;
+use super::logs::Logs;
+use crate::engine::{Fault, Outcome};
+
+const PROMOTE_AFTER: Duration = Duration::from_secs(1);
+const MAX_RUNNING_TASKS: usize = 64;
+const MAX_ENDED_TASKS: usize = 128;
+const MAX_SLEEPERS: usize = 10_000;
+
+/// Counts across machines, so that an id from before a restart never names a newer task.
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+
+pub enum State {
+    Running(Thread),
+    Finished(Value),
+    Failed(String),
+    Cancelled,
+}
+
+impl State {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Running(_) => "running",
+            Self::Finished(_) => "finished",
+            Self::Failed(_) => "failed",
+            Self::Cancelled => "cancelled",
+        }
+    }
+
+    fn is_running(&self) -> bool {
+        matches!(self, Self::Running(_))
+    }
+}
+
+struct Job {
+    state: State,
+    logs: Logs,
+    /// Whether the reply is `{result, state}`, as for `execute`, or the value itself.
+    enveloped: bool,
+    is_task: bool,
+}
+
+struct Waiter {
+    job: u64,
+    until: Instant,
+    reply: Reply,
+}
+
+#[derive(Default)]
+pub struct Jobs {
+    jobs: BTreeMap<u64, Job>,
+    waiters: Vec<Waiter>,
+    /// By waking time, then by arrival; each with the job that it belongs to.
+    sleepers: BTreeMap<(Instant, u64), (u64, Thread)>,
+    arrivals: u64,
+    /// Tasks that have ended, oldest first.
+    ended: Vec<u64>,
+    /// The job whose code is running now.
+    pub current: u64,
+    /// Output of threads that outlived their job.
+    background: Logs,
+}
+
+impl Jobs {
+    pub fn start(&mut self, thread: Thread, enveloped: bool, reply: Reply) -> u64 {
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let state = State::Running(thread);
+        self.jobs.insert(id, Job { state, logs: Logs::default(), enveloped, is_task: false });
+        self.waiters.push(Waiter { job: id, until: Instant::now() + PROMOTE_AFTER, reply });
+        id
+    }
+
+    pub fn follow(&mut self, task: u64, timeout: Duration, reply: Reply) {
+        self.waiters.push(Waiter { job: task, until: Instant::now() + timeout, reply });
+    }
+
+    pub fn task(&self, id: u64) -> Result<&State, Fault> {
+        let task = self.jobs.get(&id).filter(|job| job.is_task);
+        task.map(|job| &job.state).ok_or_else(|| unknown_task(id))
+    }
+
+    pub fn tasks(&self) -> Vec<Value> {
+        let tasks = self.jobs.iter().filter(|(_, job)| job.is_task);
+        tasks.map(|(id, job)| json!({"taskId": id, "status": job.state.name()})).collect()
+    }
+
+    pub fn health(&self) -> Value {
+        json!({
+            "running_tasks": self.running_tasks(),
+            "sleeping_threads": self.sleepers.values().filter(|(_, t)| t.is_resumable()).count(),
+            "background_logs": self.background.lines(),
+        })
+    }
+
+    pub fn log(&mut self, text: &[u8]) {
+        let job = self.jobs.get_mut(&self.current);
+        let job = job.filter(|job| job.state.is_running());
+        job.map_or(&mut self.background, |job| &mut job.logs).push(text);
+    }
+
+    /// Ends a running job and gives its main thread. A job that has already ended stays as it is.
+    pub fn end(&mut self, id: u64, state: State) -> Option<Thread> {
+        let job = self.jobs.get_mut(&id)?;
+        let State::Running(thread) = &job.state else { return None };
+        let thread = thread.clone();
+        job.state = state;
+        if job.is_task {
+            self.ended.push(id);
+        }
+        Some(thread)
+    }
+
+    /// Ends a job together with the threads that it started.
+    pub fn abort(&mut self, id: u64, state: State) -> Option<Thread> {
+        self.sleepers.retain(|_, (job, _)| *job != id);
+        self.end(id, state)
+    }
+
+    /// An error in a job's main thread fails the job; in any other thread it is logged.
+    pub fn thread_failed(&mut self, thread: &Thread, error: String) {
+        match self.jobs.get(&self.current) {
+            Some(Job { state: State::Running(main), .. }) if main == thread => {
+                self.end(self.current, State::Failed(error));
+            }
+            _ => self.log(format!("[error] {error}").as_bytes()),
+        }
+    }
+
+    /// Fails the tasks that are running and the calls that are not yet answered.
+    pub fn fail_all(&mut self, reason: &str) {
+        for (id, job) in &mut self.jobs {
+            if job.is_task && job.state.is_running() {
+                self.ended.push(*id);
+            } else if job.is_task {
+                continue;
+            }
+            job.state = State::Failed(reason.to_owned());
+        }
+        self.background.push(format!("[error] {reason}").as_bytes());
+        self.sleepers.clear();
+    }
+
+    pub fn sleep(&mut self, thread: Thread, time: Duration) -> mlua::Result<()> {
+        if let Some(Job { state: State::Cancelled, .. }) = self.jobs.get(&self.current) {
+            return Ok(());
+        }
+        if self.sleepers.len() >= MAX_SLEEPERS {
+            self.sleepers.retain(|_, (_, thread)| !thread.is_finished());
+        }
+        if self.sleepers.len() >= MAX_SLEEPERS {
+            return Err(mlua::Error::runtime(format!(
+                "{MAX_SLEEPERS} threads are already waiting; let one loop do the work of many"
+            )));
+        }
+        self.arrivals += 1;
+        self.sleepers.insert((Instant::now() + time, self.arrivals), (self.current, thread));
+        Ok(())
+    }
+
+    pub fn pop_due(&mut self) -> Option<(u64, Thread)> {
+        let first = self.sleepers.first_entry()?;
+        (first.key().0 <= Instant::now()).then(|| first.remove())
+    }
+
+    pub fn next_event(&self) -> Option<Instant> {
+        let wake = self.sleepers.keys().next().map(|(time, _)| *time);
+        self.waiters.iter().map(|waiter| waiter.until).chain(wake).min()
+    }
+
+    /// Answers each caller whose job has ended or whose time is up.
+    pub fn answer_waiters(&mut self) {
+        let now = Instant::now();
+        for waiter in std::mem::take(&mut self.waiters) {
+            let job = self.jobs.get(&waiter.job);
+            if waiter.until > now && job.is_some_and(|job| job.state.is_running()) {
+                self.waiters.push(waiter);
+            } else {
+                waiter.reply.send(self.answer(waiter.job)).ok();
+            }
+        }
+        let surplus = self.ended.len().saturating_sub(MAX_ENDED_TASKS);
+        for id in self.ended.drain(..surplus) {
+            self.jobs.remove(&id);
+        }
+    }
+
+    fn answer(&mut self, id: u64) -> Outcome {
+        let mut job = self.jobs.remove(&id).ok_or_else(|| unknown_task(id))?;
+        if !job.is_task && job.state.is_running() {
+            job.is_task = self.running_tasks() < MAX_RUNNING_TASKS;
+        }
+        let logs = job.logs.lines();
+        if job.is_task {
+            let report = task_report(id, &job.state);
+            self.jobs.insert(id, job);
+            return Ok(with_logs(report, logs));
+        }
+        match job.state {
+            State::Finished(result) if job.enveloped => {
+                Ok(with_logs(json!({"result": result, "state": {"mode": "headless"}}), logs))
+            }
+            State::Finished(reply) => Ok(with_logs(reply, logs)),
+            State::Failed(error) if logs.is_empty() => Err(Fault::new("script_error", error)),
+            State::Failed(error) => {
+                Err(Fault::new("script_error", format!("{error}\nlogs:\n{}", logs.join("\n"))))
+            }
+            State::Running(_) | State::Cancelled => {
+                self.abort(id, State::Cancelled);
+                Err(Fault::new(
+                    "limit",
+                    format!(
+                        "the script was stopped while it waited, because {MAX_RUNNING_TASKS} tasks \
+                         are running; see tasks.list() and end some with tasks.cancel(id)"
+                    ),
+                ))
+            }
+        }
+    }
+
+    fn running_tasks(&self) -> usize {
+        self.jobs.values().filter(|job| job.is_task && job.state.is_running()).count()
+    }
+}
+
+fn task_report(id: u64, state: &State) -> Value {
+    let mut report = json!({"status": state.name(), "taskId": id});
+    match state {
+        State::Running(_) => report["location"] = format!("tasks.result({id})").into(),
+        State::Finished(result) => report["result"] = result.clone(),
+        State::Failed(error) => report["error"] = error.as_str().into(),
+        State::Cancelled => {}
+    }
+    report
+}
+
+fn with_logs(mut reply: Value, logs: Vec<String>) -> Value {
+    if let Some(fields) = reply.as_object_mut().filter(|_| !logs.is_empty()) {
+        fields.insert("logs".into(), logs.into());
+    }
+    reply
+}
+
+fn unknown_task(id: u64) -> Fault {
+    Fault::new(
+        "not_found",
+        format!("this world has no task {id}; tasks.list() gives those that it has"),
+    )
+}

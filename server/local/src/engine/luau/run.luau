@@ -1,0 +1,34 @@
+-- The body of every job's main thread.
+local host = ...
+
+local MAX_FRAMES = 12
+
+local function oneOrList(...)
+	return if select("#", ...) > 1 then { ... } else (...)
+end
+
+function host.methods.execute(params)
+	return oneOrList(host.load(params.code, "execute")())
+end
+
+-- The error's text, then the scripts' frames that it does not already name.
+local function explain(problem: any): string
+	local text = host.show(problem)
+	for level = 2, MAX_FRAMES do
+		local source, line = debug.info(level, "sl")
+		local place = `{source}:{line}`
+		if source and source ~= "[C]" and source ~= "engine" and not string.find(text, place, 1, true) then
+			text ..= "\n  at " .. place
+		end
+	end
+	return text
+end
+
+function host.run(job: number, method: string, params)
+	local ok, result = xpcall(host.methods[method], explain, params)
+	if ok then
+		host.finish(job, result)
+	else
+		host.fail(job, result)
+	end
+end

@@ -1,0 +1,50 @@
+-- `luau_test`: runs the world's `*.test.luau` files.
+local host = ...
+
+-- A file returns its tests by name. One that returns no table is itself a single test.
+local function runFile(path: string, wanted: (string) -> boolean, record)
+	local ok, cases = pcall(function()
+		return host.load(vfs.read(path), path)()
+	end)
+	if not ok or type(cases) ~= "table" then
+		if wanted("") then
+			record(path, "(the file itself)", ok, cases)
+		end
+		return
+	end
+	for _, name in host.sortedKeys(cases) do
+		if wanted(tostring(name)) then
+			-- The pause gives each test the whole time limit.
+			task.wait(0)
+			record(path, name, pcall(cases[name]))
+		end
+	end
+end
+
+function host.methods.luau_test(params)
+	local started = os.clock()
+	local filter = string.lower(params.filter or "")
+	local report = { passed = 0, failed = 0, tests = {} }
+
+	local function record(file: string, name: string, ok: boolean, problem: any)
+		report[if ok then "passed" else "failed"] += 1
+		local reason = if ok then nil else host.show(problem)
+		table.insert(report.tests, { file = file, name = name, ok = ok, error = reason })
+	end
+
+	for _, path in vfs.walk("/") do
+		if string.match(path, "%.test%.luau$") then
+			runFile(path, function(name)
+				return string.find(string.lower(`{path} {name}`), filter, 1, true) ~= nil
+			end, record)
+		end
+	end
+
+	report.ok = report.failed == 0
+	report.total = #report.tests
+	report.durationMs = host.milliseconds(started)
+	if report.total == 0 then
+		report.note = "No test ran. Tests are in files named *.test.luau; see the guide 'testing'."
+	end
+	return report
+end

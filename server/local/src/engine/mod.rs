@@ -1,0 +1,116 @@
+//! The headless engine: Luau, files and a shell for each world. It renders nothing.
+
+mod fault;
+mod file_methods;
+mod guides;
+mod install;
+mod luau;
+mod manifest;
+mod params;
+mod path;
+mod shell;
+mod starters;
+mod world;
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, Mutex};
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub use self::fault::Fault;
+use self::luau::{Request, Worker};
+use self::params::{Execute, LuauTest, SearchTools, UseTool, Wait, parse};
+pub use self::starters::starters;
+use self::world::World;
+use crate::lock;
+use crate::store::Store;
+
+type Outcome = Result<Value, Fault>;
+
+const METHODS: &str = "execute, wait, read_file, write_file, edit_file, bash, luau_test, guides, \
+                       search_tools, use_tool, instance_health";
+
+/// The engines of all worlds. A world's Luau machine starts with its first script.
+#[derive(Clone)]
+pub struct Engines {
+    store: Store,
+    workers: Arc<Mutex<HashMap<String, Worker>>>,
+}
+
+impl Engines {
+    pub fn new(store: Store) -> Self {
+        Self { store, workers: Arc::default() }
+    }
+
+    /// Runs a method of the bridge. The caller has checked that `user` owns `world`.
+    pub async fn call(&self, user: &str, world: &str, method: &str, params: Value) -> Outcome {
+        let world = World { store: self.store.clone(), user: user.into(), guid: world.into() };
+        match method {
+            "execute" => self.run(world, "execute", parse::<Execute>(params)?).await,
+            "luau_test" => self.run(world, "luau_test", parse::<LuauTest>(params)?).await,
+            "search_tools" => self.run(world, "search_tools", parse::<SearchTools>(params)?).await,
+            "use_tool" => self.run(world, "use_tool", parse::<UseTool>(params)?.checked()?).await,
+            "wait" => self.ask(world, parse::<Wait>(params)?.request()?).await,
+            "instance_health" => self.health(world).await,
+            "read_file" => blocking(move || file_methods::read(&world, parse(params)?)).await,
+            "write_file" => blocking(move || file_methods::write(&world, parse(params)?)).await,
+            "edit_file" => blocking(move || file_methods::edit(&world, parse(params)?)).await,
+            "bash" => shell::run(world, parse(params)?).await,
+            "guides" => Ok(guides::answer(parse(params)?)?),
+            "capture" => Err(Fault::new("unsupported", guides::CAPTURE.trim_end())),
+            _ => Err(Fault::new(
+                "unknown_method",
+                format!("the local engine has no method {method:?}; it has {METHODS}"),
+            )),
+        }
+    }
+
+    /// Stops a world's scripts and forgets its globals. Its files stay.
+    pub fn close(&self, world: &str) {
+        lock(&self.workers).remove(world);
+    }
+
+    async fn run(&self, world: World, method: &'static str, params: impl Serialize) -> Outcome {
+        let params = serde_json::to_value(params).map_err(Fault::internal)?;
+        self.ask(world, Request::Run { method, params }).await
+    }
+
+    async fn ask(&self, world: World, request: Request) -> Outcome {
+        let answer = match lock(&self.workers).entry(world.guid.clone()) {
+            Entry::Occupied(worker) if worker.get().is_alive() => worker.get().ask(request),
+            slot => slot.insert_entry(Worker::start(world)?).get().ask(request),
+        };
+        let stopped = "the world's engine stopped before it answered; its files are kept";
+        answer.await.map_err(|_| Fault::new("closed", stopped))?
+    }
+
+    async fn health(&self, world: World) -> Outcome {
+        let mut health = self.ask(world.clone(), Request::Health).await?;
+        health["ok"] = true.into();
+        health["mode"] = "headless".into();
+        health["world"] = world.guid.as_str().into();
+        let entries = blocking(move || world.read(|files| files.walk("/"))).await?;
+        let sizes: Vec<i64> = entries.iter().filter_map(|entry| entry.size).collect();
+        health["files"] = sizes.len().into();
+        health["file_bytes"] = sizes.iter().sum::<i64>().into();
+        Ok(health)
+    }
+}
+
+async fn blocking<T: Send + 'static>(
+    job: impl FnOnce() -> crate::Result<T> + Send + 'static,
+) -> Result<T, Fault> {
+    Ok(tokio::task::spawn_blocking(job).await.map_err(Fault::internal)??)
+}
+
+/// Interpreters recurse as deeply as their input nests, so they get a large stack. The thread is
+/// detached: a busy script must not delay the process's exit.
+fn spawn_interpreter(
+    name: &str,
+    job: impl FnOnce() + Send + 'static,
+) -> Result<std::thread::JoinHandle<()>, Fault> {
+    let thread = std::thread::Builder::new().name(name.into()).stack_size(64 << 20);
+    thread.spawn(job).map_err(Fault::internal)
+}

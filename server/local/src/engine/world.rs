@@ -1,0 +1,23 @@
+//! One user's world in the store.
+
+use crate::Result;
+use crate::store::Store;
+use crate::store::files::Files;
+
+#[derive(Clone)]
+pub struct World {
+    pub store: Store,
+    pub user: String,
+    pub guid: String,
+}
+
+impl World {
+    pub fn read<T>(&self, job: impl FnOnce(&Files) -> Result<T>) -> Result<T> {
+        self.store.read(|db| job(&Files { db, world: &self.guid }))
+    }
+
+    /// One transaction: other processes see all of `job` or none of it.
+    pub fn write<T>(&self, job: impl FnOnce(&Files) -> Result<T>) -> Result<T> {
+        self.store.write(|db| job(&Files { db, world: &self.guid }))
+    }
+}
