@@ -30,8 +30,12 @@ impl Error {
 }
 
 /// Refuses text of more than `limit` characters.
-pub(crate) fn at_most(field: &str, text: &str, limit: usize) -> Result<()> {
-    match text.chars().nth(limit) {
+pub(crate) fn at_most<'a>(
+    field: &str,
+    text: impl Into<Option<&'a str>>,
+    limit: usize,
+) -> Result<()> {
+    match text.into().and_then(|text| text.chars().nth(limit)) {
         Some(_) => Err(Error::Invalid(format!("{field} takes at most {limit} characters"))),
         None => Ok(()),
     }

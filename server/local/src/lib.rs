@@ -1,12 +1,17 @@
 //! The ZeroMind service and a headless engine, on loopback.
 
-pub mod engine;
+mod app;
+mod bridge;
+mod engine;
 mod error;
-pub mod store;
+mod http;
+mod server;
+mod store;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use error::{Error, Result};
+pub use server::{Embedded, Standalone, embed};
 
 /// No lock here guards state that a panic could leave half changed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

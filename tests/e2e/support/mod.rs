@@ -1,3 +1,4 @@
 mod home;
+pub mod local;
 
 pub use home::Home;

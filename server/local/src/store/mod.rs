@@ -1,8 +1,14 @@
 //! Everything that the stack keeps, in one SQLite database that several processes may share.
 
 pub mod assets;
+mod chunks;
+pub mod engage;
 pub mod files;
+pub mod identity;
+pub mod inspect;
 mod open;
+pub mod query;
+pub mod search;
 mod sql;
 mod words;
 pub mod worlds;

@@ -29,17 +29,16 @@ macro_rules! record {
 }
 pub(super) use record;
 
-impl Record for String {
-    fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        row.get(0)
-    }
+macro_rules! single_column {
+    ($($type:ty),*) => {$(
+        impl Record for $type {
+            fn from_row(row: &Row) -> rusqlite::Result<Self> {
+                row.get(0)
+            }
+        }
+    )*};
 }
-
-impl Record for i64 {
-    fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        row.get(0)
-    }
-}
+single_column!(String, i64, Vec<u8>);
 
 impl<A: FromSql, B: FromSql> Record for (A, B) {
     fn from_row(row: &Row) -> rusqlite::Result<Self> {

@@ -2,6 +2,10 @@
 
 use std::collections::BTreeSet;
 
+/// Nearly every text has these, so they count only in a query that has nothing else.
+const FILLER: &[&str] =
+    &["a", "an", "and", "for", "in", "is", "it", "of", "on", "or", "that", "the", "to", "with"];
+
 /// The name, followed by its camel-case parts: `VoxelTerrain Voxel Terrain`.
 pub fn searchable_name(name: &str) -> String {
     let mut parts = String::new();
@@ -22,7 +26,11 @@ impl Words {
 
     pub fn of(text: &str) -> Self {
         let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        Self(words.take(Self::LIMIT).map(str::to_lowercase).collect())
+        let (filler, telling): (BTreeSet<_>, BTreeSet<_>) = words
+            .take(Self::LIMIT)
+            .map(str::to_lowercase)
+            .partition(|word| FILLER.contains(&word.as_str()));
+        Self(if telling.is_empty() { filler } else { telling })
     }
 
     /// An FTS5 expression for text that has every word.

@@ -10,7 +10,7 @@ use crate::{Error, Result, error::filled};
 
 pub const RETENTION_DAYS: i64 = 30;
 
-pub(super) const SELECT: &str = "
+const SELECT: &str = "
     SELECT guid, name, is_public, owner AS owner_user_id, install AS created_by_install_id, score,
            pulls AS pulled_into_count, created AS created_at, updated AS updated_at,
            deleted AS deleted_at
@@ -96,8 +96,11 @@ pub fn fork(
 
 /// A live world that is public or the user's own.
 pub fn visible(db: &Connection, user: &str, guid: &str) -> Result<World> {
-    db.first(&format!("{SELECT} WHERE guid = ? AND audience IN ('*', ?)"), [guid, user])?
-        .ok_or_else(|| Error::missing("world", guid))
+    let mut world: World = db
+        .first(&format!("{SELECT} WHERE guid = ? AND audience IN ('*', ?)"), [guid, user])?
+        .ok_or_else(|| Error::missing("world", guid))?;
+    world.created_by_install_id.take_if(|_| world.owner_user_id != user);
+    Ok(world)
 }
 
 /// A live world, whoever owns it.

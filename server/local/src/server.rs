@@ -1,0 +1,75 @@
+//! The two ways to run the stack: inside an MCP server, and by itself.
+
+use std::{
+    io,
+    net::{Ipv4Addr, SocketAddr, TcpListener},
+    path::PathBuf,
+    thread,
+};
+
+use axum::serve::ListenerExt;
+
+use crate::{Error, Result, app::App, http, store::identity::Credential};
+
+/// Where an embedded stack listens, and the only credential that it takes.
+pub struct Embedded {
+    pub issuer: String,
+    pub install_id: String,
+    pub install_secret: String,
+}
+
+/// Starts a stack on a thread of its own, for as long as the process lives. The database is opened
+/// by the first request.
+pub fn embed(data_dir: PathBuf) -> io::Result<Embedded> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    let issuer = format!("http://{}", listener.local_addr()?);
+    let credential = Credential::generate()?;
+    let app = App::new(data_dir, Some(&credential));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    thread::Builder::new()
+        .name("zeromind-local".into())
+        .spawn(move || runtime.block_on(serve(listener, app)))?;
+    let Credential { install_id, install_secret } = credential;
+    Ok(Embedded { issuer, install_id, install_secret })
+}
+
+/// A stack that any install on this machine can register with and link to.
+pub struct Standalone {
+    listener: TcpListener,
+    app: App,
+}
+
+impl Standalone {
+    /// Takes the address, which must be on loopback, and opens the database.
+    pub async fn bind(address: SocketAddr, data_dir: PathBuf) -> Result<Self> {
+        if !address.ip().is_loopback() {
+            return Err(Error::Invalid(format!(
+                "{address} is not on loopback, and the local stack serves only this machine; \
+                 use 127.0.0.1 or [::1]"
+            )));
+        }
+        let listener = TcpListener::bind(address).map_err(|cause| {
+            Error::Unavailable(format!("cannot listen on {address}: {cause}; choose another port"))
+        })?;
+        let app = App::new(data_dir, None);
+        app.read(|_| Ok(())).await?;
+        Ok(Self { listener, app })
+    }
+
+    pub fn issuer(&self) -> io::Result<String> {
+        Ok(format!("http://{}", self.listener.local_addr()?))
+    }
+
+    /// Serves until the future is dropped.
+    pub async fn serve(self) -> io::Result<()> {
+        serve(self.listener, self.app).await
+    }
+}
+
+async fn serve(listener: TcpListener, app: App) -> io::Result<()> {
+    listener.set_nonblocking(true)?;
+    // A socket that refuses the option still works, with small frames held back for a moment.
+    let listener = tokio::net::TcpListener::from_std(listener)?
+        .tap_io(|socket| drop(socket.set_nodelay(true)));
+    axum::serve(listener, http::router(app)).await
+}

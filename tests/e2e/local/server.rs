@@ -1,0 +1,93 @@
+use reqwest::{Method, RequestBuilder};
+
+use super::*;
+use crate::support::{Home, local::send};
+
+async fn page(request: RequestBuilder) -> (u16, String) {
+    let response = request.send().await.unwrap();
+    let policy = response.headers()["content-security-policy"].to_str().unwrap();
+    assert!(policy.starts_with("default-src 'none'"));
+    (response.status().as_u16(), response.text().await.unwrap())
+}
+
+#[test]
+fn it_listens_only_on_a_free_loopback_port() {
+    let stack = Stack::start();
+    let taken = stack.issuer.trim_start_matches("http://");
+    for (address, cause) in [("0.0.0.0:0", "not on loopback"), (taken, "choose another port")] {
+        let output = Home::new().zeromind(&["local", "--listen", address]).output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn its_folder_is_private_and_ctrl_c_stops_it() {
+    use std::{os::unix::fs::PermissionsExt, process::Command};
+
+    let mut stack = Stack::start();
+    let folder = stack.home.path("data/local").metadata().unwrap();
+    assert_eq!(folder.permissions().mode() & 0o777, 0o700);
+    let interrupt = format!("kill -INT {}", stack.process.id());
+    Command::new("sh").args(["-c", &interrupt]).status().unwrap();
+    assert_eq!(stack.process.wait().unwrap().code(), Some(0));
+}
+
+#[tokio::test]
+async fn other_hosts_and_origins_are_turned_away() {
+    let stack = Stack::start();
+    for (header, value, status) in [
+        ("host", "localhost:3003", 200),
+        ("host", "[::1]:3003", 200),
+        ("host", "example.com", 403),
+        ("host", "127.0.0.1.example.com", 403),
+        ("origin", &stack.issuer, 200),
+        ("origin", "http://127.0.0.1:1", 403),
+        ("origin", "null", 403),
+    ] {
+        let request = stack.request(Method::GET, "/link").header(header, value);
+        assert_eq!(page(request).await.0, status, "{header}: {value}");
+    }
+    let bridge = stack.request(Method::GET, "/v1/bridge?role=ide");
+    assert_eq!(send(bridge.header("origin", "https://example.com")).await.0, 403);
+}
+
+#[tokio::test]
+async fn unknown_routes_and_large_bodies_get_the_error_format() {
+    let (_stack, owner) = owner().await;
+    refused(&owner, "GET /v1/nothing", NO_BODY, 404, "no route").await;
+    refused(&owner, "PUT /v1/me", NO_BODY, 404, "no route").await;
+    refused(&owner, "POST /v1/issues", json!("x".repeat(1 << 20)), 400, "limit").await;
+}
+
+#[tokio::test]
+async fn the_link_form_approves_a_code_and_escapes_names() {
+    let stack = Stack::start();
+    let install = stack.register().await;
+    let code = install.link_code(json!({ "suggested_username": "<b>" })).await;
+    let submit = || {
+        let request = stack.request(Method::POST, "/v1/link/approve");
+        let request = request.header("content-type", "application/x-www-form-urlencoded");
+        page(request.body(format!("user_code={code}")))
+    };
+    let (status, html) = submit().await;
+    assert!(status == 200 && html.contains("<strong>&lt;b&gt;</strong>"), "{html}");
+    assert_eq!(install.get("/v1/me").await["username"], "<b>");
+    let (status, html) = submit().await;
+    assert!(status == 404 && html.contains("expired") && html.contains(r#"name="user_code""#));
+}
+
+#[tokio::test]
+async fn the_edit_page_shows_a_live_world_s_files_as_text() {
+    let (stack, owner) = owner().await;
+    let files = [("a/<i>.luau", "</pre><script>"), ("a/empty", "")];
+    let world = publish(&owner, "<h2>", false, &files).await;
+    let edit = || page(stack.request(Method::GET, &format!("/edit/{world}")));
+    let (_, html) = edit().await;
+    for escaped in ["<h1>&lt;h2&gt;", "/source/a/&lt;i&gt;.luau", "&lt;/pre&gt;&lt;script&gt;"] {
+        assert!(html.contains(escaped), "{html}");
+    }
+    owner.ok(&format!("DELETE /v1/worlds/{world}"), NO_BODY).await;
+    assert_eq!(edit().await.0, 404);
+}

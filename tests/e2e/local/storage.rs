@@ -1,0 +1,71 @@
+use std::{sync::Arc, thread};
+
+use futures_util::future::join_all;
+
+use super::*;
+use crate::support::Home;
+
+const DATABASE: &str = "data/local/zeromind.db";
+
+#[tokio::test]
+async fn racing_first_starts_share_one_database() {
+    let home = Arc::new(Home::new());
+    let stacks = thread::scope(|scope| {
+        [(); 4].map(|()| scope.spawn(|| Stack::start_in(home.clone()))).map(|t| t.join().unwrap())
+    });
+    let owner = stacks[0].link("owner").await;
+    let installs = stacks.each_ref().map(|stack| owner.at(stack));
+    join_all(installs.iter().cycle().take(60).map(|at| at.create_world("home", false))).await;
+
+    for install in installs {
+        assert_eq!(column(&install.get("/v1/me/worlds").await["worlds"], "guid").len(), 60);
+        assert_eq!(install.get("/v1/discover/worlds?q=starters").await["total"], 1);
+    }
+}
+
+#[test]
+fn a_newer_or_damaged_database_is_refused_and_left_alone() {
+    let home = Home::new();
+    let path = home.write(DATABASE, "");
+    database(&home).pragma_update(None, "user_version", 2).unwrap();
+    let newer = std::fs::read(&path).unwrap();
+    for (content, cause) in [(newer, "update zeromind"), (vec![7; 4096], "not a database")] {
+        home.write(DATABASE, &content);
+        let mut command = home.zeromind(&["local", "--listen", "127.0.0.1:0"]);
+        let output = command.env("ZEROMIND_CONFIG_DIR", home.path("data")).output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(1));
+        assert!(stderr.contains(cause) && stderr.contains("zeromind.db"), "{stderr}");
+        assert_eq!(std::fs::read(&path).unwrap(), content);
+    }
+}
+
+/// The fixture was written by 0.7.0, and is never to be made again.
+#[tokio::test]
+async fn a_version_1_database_opens_whole() {
+    let home = Home::new();
+    home.write(DATABASE, include_bytes!("version-1.db"));
+    let stack = Stack::start_in(Arc::new(home));
+    let mut keeper = stack.register().await;
+    keeper.secret = "fixture".into();
+
+    assert_eq!(keeper.get("/v1/me").await["bio"], "Keeps the lighthouse.");
+    let worlds = keeper.get("/v1/me/worlds").await["worlds"].take();
+    assert_eq!(column(&worlds, "name"), ["harbour"]);
+    assert_eq!(found(&keeper, "q=rotating+beams&tag=coast").await, ["lighthouse"]);
+
+    let asset = format!("/v1/assets/{}", guid_of(&keeper, "lighthouse").await);
+    let detail = keeper.get(&asset).await;
+    let standing =
+        ["score", "agent_score", "pulled_into_count", "bookmarked"].map(|key| &detail[key]);
+    assert_eq!(json!(standing), json!([1, 80, 1, true]));
+    let comments = keeper.get(&format!("{asset}/comments")).await;
+    assert_eq!(column(&comments["comments"], "body"), ["Bright."]);
+
+    let mut session = keeper.attach(&text(&worlds[0]["guid"])).await;
+    let command = "cat /source/lighthouse/init.luau; zm log; zm status";
+    let shell = text(&session.call("bash", json!({ "command": command })).await["stdout"]);
+    for kept in ["rotates the beam", "Light it", "staged.luau"] {
+        assert!(shell.contains(kept), "{shell}");
+    }
+}
