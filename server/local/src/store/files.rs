@@ -114,8 +114,12 @@ impl Files<'_> {
         self.db.run(sql, params![time, self.world, path]).map(drop)
     }
 
+    /// A permanent folder is only emptied.
     pub fn remove(&self, path: &str, recursive: bool) -> Result<()> {
-        if self.movable(path)?.is_folder() && !recursive && !self.children(path)?.is_empty() {
+        if path == "/" {
+            return Err(Error::Invalid("the root cannot be removed; name what is in it".into()));
+        }
+        if self.entry(path)?.is_folder() && !recursive && !self.children(path)?.is_empty() {
             return Err(Error::Invalid(format!("{path} is a folder that is not empty")));
         }
         self.db.run(&format!("DELETE FROM files WHERE {WITHIN}"), [self.world, path]).map(drop)
@@ -123,7 +127,10 @@ impl Files<'_> {
 
     /// As POSIX does it: a file replaces a file, and a folder replaces an empty folder.
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
-        let moved = self.movable(from)?;
+        if PERMANENT.contains(&from) {
+            return Err(Error::Invalid(format!("{from} cannot be moved; name what is in it")));
+        }
+        let moved = self.entry(from)?;
         if from == to {
             return Ok(());
         }
@@ -139,13 +146,6 @@ impl Files<'_> {
         let sql =
             format!("UPDATE files SET path = ?3 || substr(path, length(?2) + 1) WHERE {WITHIN}");
         self.db.run(&sql, [self.world, from, to]).map(drop)
-    }
-
-    fn movable(&self, path: &str) -> Result<Entry> {
-        if PERMANENT.contains(&path) {
-            return Err(Error::Invalid(format!("{path} is permanent; name what is inside it")));
-        }
-        self.entry(path)
     }
 }
 

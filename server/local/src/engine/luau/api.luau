@@ -82,7 +82,7 @@ function task.wait(seconds: number?): number
 		host.raise("task.wait cannot pause inside a metamethod or a callback such as table.sort's")
 	end
 	local started = os.clock()
-	sleep(coroutine.running(), seconds or FRAME)
+	sleep(seconds or FRAME, coroutine.running())
 	coroutine.yield()
 	return os.clock() - started
 end
@@ -104,7 +104,7 @@ function task.delay(seconds: number?, work, ...): thread
 	local thread = coroutine.create(function()
 		work(table.unpack(args, 1, args.n))
 	end)
-	sleep(thread, seconds or FRAME)
+	sleep(seconds or FRAME, thread)
 	return thread
 end
 

@@ -134,7 +134,7 @@ fn add_jobs(host: &Functions<Rc<RefCell<Jobs>>>) -> Result<()> {
         jobs.borrow_mut().log(&text.as_bytes());
         Ok(())
     })?;
-    host.add("sleep", |_, jobs, (thread, seconds): (Thread, f64)| {
+    host.add("sleep", |_, jobs, (seconds, thread): (f64, Thread)| {
         let time = Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(LONGEST_WAIT);
         jobs.borrow_mut().sleep(thread, time.clamp(SHORTEST_WAIT, LONGEST_WAIT))
     })?;

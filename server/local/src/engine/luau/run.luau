@@ -13,7 +13,7 @@ end
 
 -- The error's text, then the scripts' frames that it does not already name.
 local function explain(problem: any): string
-	local text = host.show(problem)
+	local text = string.gsub(host.show(problem), "^engine:%d+: ", "")
 	for level = 2, MAX_FRAMES do
 		local source, line = debug.info(level, "sl")
 		local place = `{source}:{line}`

@@ -3,16 +3,19 @@
 mod fs;
 mod zm;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use bashkit::{Bash, ExecResult, PosixFs};
+use bashkit::{Bash, ExecResult, PosixFs, StreamData};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::oneshot;
 
 use self::{fs::WorldFs, zm::Zm};
 use super::{Fault, Outcome, World, spawn_interpreter};
+use crate::lock;
 use crate::store::files::SOURCE;
+
+const MAX_OUTPUT_BYTES: usize = 1 << 20;
 
 #[derive(Deserialize)]
 pub struct Params {
@@ -46,6 +49,18 @@ async fn interpret(world: World, command: &str) -> ExecResult {
         .env("HOME", SOURCE)
         .builtin("zm", Box::new(Zm(world)))
         .build();
-    let result = shell.exec(command).await;
-    result.unwrap_or_else(|error| ExecResult::err(format!("bash: {error}\n"), 2))
+    // A script that hits a limit gives no result, so its output so far is kept on the side.
+    let so_far = Arc::new(Mutex::new([Vec::new(), Vec::new()]));
+    let sink = Arc::clone(&so_far);
+    let keep = move |stdout: &StreamData, stderr: &StreamData| {
+        for (kept, chunk) in lock(&sink).iter_mut().zip([stdout, stderr]) {
+            kept.extend(chunk.as_bytes().iter().take(MAX_OUTPUT_BYTES - kept.len()));
+        }
+    };
+    shell.exec_streaming(command, Box::new(keep)).await.unwrap_or_else(|error| {
+        let [stdout, mut stderr] = std::mem::take(&mut *lock(&so_far));
+        stderr.extend(format!("bash: {error}\n").bytes());
+        let stdout_truncated = stdout.len() == MAX_OUTPUT_BYTES;
+        ExecResult { stdout: stdout.into(), stdout_truncated, ..ExecResult::err(stderr, 2) }
+    })
 }
