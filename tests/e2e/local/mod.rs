@@ -2,6 +2,7 @@
 
 mod bridge;
 mod engage;
+mod engine;
 mod identity;
 mod library;
 mod privacy;

@@ -1,0 +1,80 @@
+use serde_json::json;
+
+use super::fresh;
+
+#[tokio::test]
+async fn luau_test_reports_each_test_and_each_broken_file() {
+    let (_local, mut world) = fresh().await;
+    world
+        .write("a.test.luau", "return { good = task.wait, bad = function() error('no') end }")
+        .await;
+    world.write("b.test.luau", "return +").await;
+    let report = world.call("luau_test", json!({})).await;
+    assert_eq!(
+        (&report["ok"], &report["passed"], &report["failed"]),
+        (&json!(false), &json!(1), &json!(2))
+    );
+    assert_eq!(report["tests"][0]["error"], "/source/a.test.luau:1: no");
+    let report = world.call("luau_test", json!({"filter": "GOOD"})).await;
+    assert_eq!((&report["ok"], &report["total"]), (&json!(true), &json!(1)));
+}
+
+#[tokio::test]
+async fn toolboxes_of_the_world_are_found_and_used() {
+    let (_local, mut world) = fresh().await;
+    let calc = "return { tools = { pick = { description = 'Choose a number', run = select } } }";
+    world.write("lib/calc.toolbox.luau", calc).await;
+    world.write("broken.toolbox.luau", "return +").await;
+    let overview = world.call("search_tools", json!({})).await;
+    assert_eq!(overview["toolboxes"][0], json!({"name": "calc", "tools": ["pick"]}));
+    assert!(
+        overview["problems"][0].as_str().unwrap().starts_with("/source/broken.toolbox.luau:1:")
+    );
+    let found = world.call("search_tools", json!({"query": "choose number", "limit": 1})).await;
+    assert_eq!(
+        found["tools"],
+        json!([{"toolbox": "calc", "tool": "pick", "description": "Choose a number"}])
+    );
+    world.refuses("search_tools", json!({"toolbox": "sc"}), "calc, files, modules, tasks").await;
+
+    let pick = json!({"tool": "pick", "args": [2, null, {"x": 2}]});
+    assert_eq!(world.call("use_tool", pick.clone()).await["value"], json!({"x": 2}));
+    let grep = world
+        .call("use_tool", json!({"toolbox": "files", "tool": "grep", "args": ["Choose"]}))
+        .await;
+    assert_eq!(grep["value"]["matches"][0]["path"], "/source/lib/calc.toolbox.luau");
+    let check = world.call("use_tool", json!({"tool": "modules.check"})).await;
+    assert_eq!(check["value"], json!({"checked": 2, "errors": overview["problems"]}));
+
+    for (mode, ran) in [("sequential", 2), ("parallel", 3)] {
+        let calls = json!([pick, {"tool": "absent"}, pick]);
+        let batch = world.call("use_tool", json!({"calls": calls, "mode": mode})).await;
+        assert_eq!((&batch["ok"], &batch["ran"]), (&json!(false), &json!(ran)), "{batch}");
+    }
+}
+
+#[tokio::test]
+async fn guides_are_listed_read_and_searched() {
+    let (_local, mut world) = fresh().await;
+    let readme = world.call("guides", json!({})).await;
+    let list = world.call("guides", json!({"list": true})).await;
+    for guide in &list["guides"].as_array().unwrap()[1..] {
+        let path = guide["path"].as_str().unwrap();
+        assert!(readme["content"].as_str().unwrap().contains(&format!("| {path} |")));
+        assert_eq!(world.call("guides", json!({"path": path})).await["path"], path);
+    }
+    let found = world.call("guides", json!({"query": "vfs.mkdir", "context_lines": 1})).await;
+    assert_eq!(found["matches"][0]["path"], "files");
+    assert_eq!(found["matches"][0]["text"].as_str().unwrap().lines().count(), 3);
+    world.refuses("guides", json!({"path": "physics"}), "the guides are README, luau").await;
+}
+
+#[tokio::test]
+async fn the_engine_says_what_it_has_and_lacks() {
+    let (_local, mut world) = fresh().await;
+    world.write("a/b", "12345").await;
+    let health = world.call("instance_health", json!({})).await;
+    assert_eq!((&health["files"], &health["file_bytes"]), (&json!(1), &json!(5)));
+    world.refuses("capture", json!({}), "no 3D renderer").await;
+    world.refuses("play", json!({}), "no method \"play\"; it has execute").await;
+}
