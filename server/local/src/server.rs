@@ -73,3 +73,59 @@ async fn serve(listener: TcpListener, app: App) -> io::Result<()> {
         .tap_io(|socket| drop(socket.set_nodelay(true)));
     axum::serve(listener, http::router(app)).await
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        io::{Read, Write},
+        net::TcpStream,
+    };
+
+    use super::*;
+
+    fn ask(stack: &Embedded, secret: &str, line: &str) -> String {
+        let host = stack.issuer.trim_start_matches("http://");
+        let body = r#"{"install_name": "a", "public_key": "b", "user_code": "c"}"#;
+        let request = format!(
+            "{line} HTTP/1.0\r\nHost: {host}\r\nAuthorization: Bearer {secret}\r\n\
+             Content-Length: {}\r\n\r\n{body}",
+            body.len()
+        );
+        let mut socket = TcpStream::connect(host).unwrap();
+        socket.write_all(request.as_bytes()).unwrap();
+        let mut response = String::new();
+        socket.read_to_string(&mut response).unwrap();
+        response
+    }
+
+    #[test]
+    fn an_embedded_stack_serves_only_its_own_credential() {
+        let folder = tempfile::tempdir().unwrap();
+        let [stack, other] = [(); 2].map(|()| embed(folder.path().into()).unwrap());
+        let status = format!("GET /v1/installs/{}/link-status", stack.install_id);
+        let unlink = format!("POST /v1/installs/{}/unlink", stack.install_id);
+        for (secret, line, expected) in [
+            (
+                &stack.install_secret,
+                status.as_str(),
+                r#""status":"approved","user_id":"usr_owner""#,
+            ),
+            (&stack.install_secret, &unlink, "403 Forbidden"),
+            (&other.install_secret, "GET /v1/me", "401 Unauthorized"),
+            (&other.install_secret, "POST /v1/installs/register", "403 Forbidden"),
+            (&other.install_secret, "POST /v1/link/approve", "403 Forbidden"),
+        ] {
+            let response = ask(&stack, secret, line);
+            assert!(response.contains(expected), "{line}: {response}");
+        }
+    }
+
+    #[test]
+    fn an_embedded_stack_answers_with_why_its_database_cannot_open() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("zeromind.db"), [7; 4096]).unwrap();
+        let stack = embed(folder.path().into()).unwrap();
+        let response = ask(&stack, &stack.install_secret, "GET /v1/me");
+        assert!(response.contains("500 Internal") && response.contains("not a database"));
+    }
+}

@@ -90,14 +90,15 @@ impl Query {
         Some(now() - days * DAY)
     }
 
+    /// Those that tend to match the fewest assets come first.
     fn facets(&self) -> impl Iterator<Item = (&'static str, String)> {
         [
-            ("lang", &self.lang),
+            ("provides_schema", &self.provides_schema),
+            ("conforms_to", &self.conforms_to),
             ("capability", &self.capability),
             ("tag", &self.tag),
             ("license", &self.license),
-            ("conforms_to", &self.conforms_to),
-            ("provides_schema", &self.provides_schema),
+            ("lang", &self.lang),
         ]
         .into_iter()
         .filter_map(|(facet, value)| Some((facet, value.clone()?)))
@@ -114,10 +115,14 @@ impl Query {
             .and("+a.audience IN ('*', ?)", Some(user.to_owned())),
             None => Rows::new("assets a WHERE +a.audience IN ('*', ?)", user),
         };
-        for (facet, value) in self.facets() {
+        // The text, or else the first facet, yields the candidates. Other facets only test them.
+        for (place, (facet, value)) in self.facets().enumerate() {
             let tagged = format!("SELECT asset FROM facets WHERE facet = '{facet}' AND value = ?");
-            let plus = if expression.is_some() { "+" } else { "" };
-            rows = rows.and(&format!("{plus}a.id IN ({tagged})"), Some(value));
+            let condition = match (expression, place) {
+                (None, 0) => format!("a.id IN ({tagged})"),
+                _ => format!("({tagged} AND asset = a.id) NOTNULL"),
+            };
+            rows = rows.and(&condition, Some(value));
         }
         rows.and("a.kind = ?", self.kind.clone()).and("a.updated >= ?", self.since())
     }
