@@ -1,1 +1,23 @@
 //! Plans, applies and undoes our entries in the configs of coding agents.
+//!
+//! It runs one way: a [`Harness`] says where things go, a [`Planner`] turns that into the actions
+//! of a [`Plan`], the editors in [`edit`] compute each file's new text, and only [`apply`] writes.
+
+mod apply;
+pub mod edit;
+mod error;
+mod files;
+mod harness;
+mod launch;
+mod machine;
+mod onboarding;
+mod plan;
+mod program;
+mod receipt;
+
+pub use apply::apply;
+pub use error::Error;
+pub use harness::{GENERIC, HARNESSES, Harness, Scope, snippets};
+pub use launch::Launch;
+pub use machine::{Machine, Os};
+pub use plan::{Action, Effect, Options, Plan, Planner, Subject};

@@ -1,0 +1,57 @@
+//! Our own lock, and the one that a harness takes on its config.
+
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind},
+    path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
+};
+
+use super::disk;
+use crate::error::Cause;
+
+const PATIENCE: Duration = Duration::from_secs(3);
+/// A harness holds its lock for one write, so one this old was left by a crash.
+const ABANDONED: Duration = Duration::from_secs(60);
+
+/// Waits for other runs of ours. The lock lasts until the file is closed.
+pub fn own(config_dir: &Path) -> io::Result<File> {
+    disk::create_private_folder(config_dir)?;
+    let file =
+        File::options().append(true).read(true).create(true).open(config_dir.join("setup.lock"))?;
+    file.lock()?;
+    Ok(file)
+}
+
+/// A lock that is held by creating a folder.
+pub struct Folder(PathBuf);
+
+impl Folder {
+    /// Gives `None` when the folder around it is gone, and with it anything to lock.
+    pub fn take(path: &Path) -> Result<Option<Self>, Cause> {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            match fs::create_dir(path) {
+                Ok(()) => return Ok(Some(Self(path.into()))),
+                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
+                Err(_) if is_abandoned(path) => fs::remove_dir(path)?,
+                Err(_) if Instant::now() > deadline => return Err(Cause::Locked),
+                Err(_) => thread::sleep(Duration::from_millis(20)),
+            }
+        }
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        // If this fails, the lock is taken over once it counts as abandoned.
+        let _ = fs::remove_dir(&self.0);
+    }
+}
+
+fn is_abandoned(path: &Path) -> bool {
+    let modified = fs::metadata(path).and_then(|lock| lock.modified());
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED))
+}

@@ -1,0 +1,187 @@
+//! JSON, JSON with comments, and JSON5.
+
+use std::{borrow::Cow, collections::HashSet};
+
+use jsonc_parser::{
+    CollectOptions, ParseOptions,
+    ast::{self, ObjectPropName},
+    common::Ranged,
+};
+use serde_json::Value;
+
+use super::{
+    Refusal, Syntax, brackets,
+    text::{append_paragraph, eol, indentation, splice, starts_line},
+    tree::{Data, Layout, Node},
+};
+
+#[derive(PartialEq)]
+pub enum Json {
+    Strict,
+    Commented,
+    Five,
+}
+
+impl Syntax for Json {
+    fn parse<'a>(&self, text: &'a str) -> Result<Node<'a>, Refusal> {
+        let (commented, five) = (*self != Self::Strict, *self == Self::Five);
+        let options = ParseOptions {
+            allow_comments: commented,
+            allow_trailing_commas: commented,
+            allow_missing_commas: false,
+            allow_loose_object_property_names: five,
+            allow_single_quoted_strings: five,
+            allow_hexadecimal_numbers: five,
+            allow_unary_plus_numbers: five,
+            allow_bare_decimal_point_numbers: five,
+            allow_non_finite_numbers: five,
+            allow_extended_string_escapes: five,
+        };
+        let readable = without_lone_surrogates(text);
+        let parsed = jsonc_parser::parse_to_ast(&readable, &CollectOptions::default(), &options)
+            .map_err(|error| {
+                Refusal::new(text, error.range().start, format!("invalid JSON: {}", error.kind()))
+            })?;
+        match parsed.value {
+            Some(root) => node(text, root),
+            None => Ok(Node::new(0..0, Layout::Implied, Data::Map(Vec::new()))),
+        }
+    }
+
+    fn insert(&self, text: &str, trail: &[&Node], key: Option<&str>, value: &Value) -> String {
+        let (style, container) = (Style::of(text, trail[0]), trail[trail.len() - 1]);
+        if container.layout == Layout::Implied {
+            let root = key.map(|key| (key, value.clone())).into_iter().collect();
+            return append_paragraph(text, &style.render(&root, true));
+        }
+        let opens_up = container.children().is_empty() && !style.is_one_line;
+        let indent = match brackets::member_indentation(text, container) {
+            None if opens_up => {
+                Some([indentation(text, container.span.start), style.unit].concat())
+            }
+            indent => indent.map(String::from),
+        };
+        let member = style.member(key, value, indent.is_some());
+        match indent {
+            Some(indent) => brackets::push_line(text, container, &indent, &member),
+            None => brackets::push_inline(text, container, style.gap, &member),
+        }
+    }
+
+    fn replace(&self, text: &str, trail: &[&Node], value: &Value) -> String {
+        let old = trail[trail.len() - 1];
+        let spread = text[old.span.clone()].contains('\n')
+            || (value.is_object() && starts_line(text, old.start));
+        let new_line = [eol(text), indentation(text, old.start)].concat();
+        let new = Style::of(text, trail[0]).render(value, spread).replace('\n', &new_line);
+        splice(text, vec![(old.span.clone(), &new)])
+    }
+
+    fn remove(&self, text: &str, trail: &[&Node]) -> String {
+        brackets::remove(text, trail[trail.len() - 2], trail[trail.len() - 1])
+    }
+}
+
+fn node<'a>(text: &'a str, value: ast::Value) -> Result<Node<'a>, Refusal> {
+    let span = value.start()..value.end();
+    let data = match value {
+        ast::Value::Object(object) => Data::Map(members(text, object)?),
+        ast::Value::Array(array) => {
+            let items = array.elements.into_iter().map(|item| node(text, item));
+            Data::List(items.collect::<Result<_, _>>()?)
+        }
+        ast::Value::StringLit(string) => Data::Text(contents(text, string)),
+        ast::Value::NullKeyword(_) => Data::Null,
+        ast::Value::NumberLit(_) | ast::Value::BooleanLit(_) => Data::Literal(&text[span.clone()]),
+    };
+    Ok(Node::new(span, Layout::Inline, data))
+}
+
+fn members<'a>(text: &'a str, object: ast::Object) -> Result<Vec<Node<'a>>, Refusal> {
+    let mut members = Vec::with_capacity(object.properties.len());
+    for property in object.properties {
+        let start = property.name.start();
+        let key = match property.name {
+            ObjectPropName::String(string) => contents(text, string),
+            ObjectPropName::Word(word) => Cow::Borrowed(&text[word.range.start..word.range.end]),
+        };
+        members.push(Node { key, start, ..node(text, property.value)? });
+    }
+    // Readers disagree on which of two equal keys counts.
+    let mut seen = HashSet::with_capacity(members.len());
+    let twin = members.iter().find(|member| !seen.insert(&*member.key)).map(|twin| twin.start);
+    match twin {
+        Some(start) => Err(Refusal::new(text, start, "duplicate key")),
+        None => Ok(members),
+    }
+}
+
+fn contents<'a>(text: &'a str, string: ast::StringLit) -> Cow<'a, str> {
+    match string.value {
+        Cow::Borrowed(_) => text[string.range.start + 1..string.range.end - 1].into(),
+        Cow::Owned(unescaped) => unescaped.into(),
+    }
+}
+
+/// JavaScript writes half a surrogate pair when it cuts a prompt inside an emoji. That is valid
+/// JSON, which the parser refuses, so it is shown a stand-in of the same length.
+fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
+    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut lone = Vec::new();
+    let mut at = 0;
+    while let Some(distance) = text[at..].find('\\') {
+        at += distance;
+        at += match unit(at) {
+            Some(0xD800..=0xDBFF) if matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) => 12,
+            Some(0xD800..=0xDFFF) => {
+                lone.push((at..at + 6, "\\uFFFD"));
+                6
+            }
+            _ => 1 + usize::from(text[at + 1..].starts_with('\\')),
+        };
+    }
+    if lone.is_empty() { text.into() } else { splice(text, lone).into() }
+}
+
+/// How the file is laid out.
+struct Style<'t> {
+    /// One level of indentation.
+    unit: &'t str,
+    /// What follows a colon, and a comma within a line.
+    gap: &'t str,
+    is_one_line: bool,
+}
+
+impl<'t> Style<'t> {
+    fn of(text: &'t str, root: &Node) -> Self {
+        let first = root.children().first();
+        let is_tight = first.is_some_and(|member| text[..member.span.start].ends_with(':'));
+        Self {
+            unit: brackets::member_indentation(text, root).unwrap_or("  "),
+            gap: if is_tight { "" } else { " " },
+            is_one_line: first.is_some() && !text[root.span.clone()].contains('\n'),
+        }
+    }
+
+    fn member(&self, key: Option<&str>, value: &Value, spread: bool) -> String {
+        let label = key.map(|key| format!("{}:{}", Value::from(key), self.gap));
+        label.unwrap_or_default() + &self.render(value, spread)
+    }
+
+    /// With `spread`, maps and lists of maps take a line a member.
+    fn render(&self, value: &Value, spread: bool) -> String {
+        let (open, close, members): (_, _, Vec<_>) = match value {
+            Value::Object(map) => {
+                ('{', '}', map.iter().map(|(key, v)| self.member(Some(key), v, spread)).collect())
+            }
+            Value::Array(list) => ('[', ']', list.iter().map(|v| self.render(v, spread)).collect()),
+            scalar => return scalar.to_string(),
+        };
+        let is_flat = value.as_array().is_some_and(|list| !list.iter().any(Value::is_object));
+        if !spread || is_flat || members.is_empty() {
+            return format!("{open}{}{close}", members.join(&format!(",{}", self.gap)));
+        }
+        let body = format!("\n{}", members.join(",\n")).replace('\n', &format!("\n{}", self.unit));
+        format!("{open}{body}\n{close}")
+    }
+}

@@ -1,0 +1,123 @@
+//! A parsed config in any format, with the place of each value in the text.
+
+use std::{borrow::Cow, ops::Range};
+
+use serde_json::Value;
+
+use super::{Refusal, Step};
+
+pub struct Node<'a> {
+    /// Empty for the root and for the items of a list.
+    pub key: Cow<'a, str>,
+    /// Where the key starts, or the value if there is no key.
+    pub start: usize,
+    pub span: Range<usize>,
+    pub layout: Layout,
+    pub data: Data<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// One run of text: a scalar, or a container in brackets.
+    Inline,
+    /// Members on lines of their own, as under a TOML header.
+    Block,
+    /// Named only in its members' keys, as `a` in `a.b = 1`.
+    Dotted,
+    /// Not written at all, as the root of an empty file.
+    Implied,
+}
+
+#[derive(PartialEq)]
+pub enum Data<'a> {
+    Map(Vec<Node<'a>>),
+    List(Vec<Node<'a>>),
+    Text(Cow<'a, str>),
+    /// Any other scalar, as it is spelled.
+    Literal(&'a str),
+    Null,
+}
+
+/// Equal in meaning, wherever they stand.
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key && self.data == other.data
+    }
+}
+
+impl<'a> Node<'a> {
+    pub fn new(span: Range<usize>, layout: Layout, data: Data<'a>) -> Self {
+        Self { key: Cow::Borrowed(""), start: span.start, span, layout, data }
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.data == Data::Null
+    }
+
+    pub fn children(&self) -> &[Self] {
+        match &self.data {
+            Data::Map(children) | Data::List(children) => children,
+            _ => &[],
+        }
+    }
+
+    pub fn to_value(&self) -> Value {
+        match &self.data {
+            Data::Map(members) => members.iter().map(|m| (m.key.as_ref(), m.to_value())).collect(),
+            Data::List(items) => items.iter().map(Self::to_value).collect(),
+            Data::Text(text) => text.as_ref().into(),
+            Data::Literal(spelling) => spelling.parse().unwrap_or_else(|_| (*spelling).into()),
+            Data::Null => Value::Null,
+        }
+    }
+
+    /// The nodes from this one along `path`, as far as they exist.
+    pub fn follow(&self, text: &str, path: &[Step]) -> Result<Vec<&Self>, Refusal> {
+        let mut trail = vec![self];
+        let mut node = self;
+        for step in path {
+            let needed = match (step, &node.data) {
+                (Step::Key(_), Data::Map(_)) | (Step::Item(_), Data::List(_)) => None,
+                (_, Data::Null) => None,
+                (Step::Key(_), _) => Some("a map of names to settings"),
+                (Step::Item(_), _) => Some("a list"),
+            };
+            if let Some(needed) = needed {
+                let name = match node.key.as_ref() {
+                    "" => "this value".into(),
+                    key => format!("`{key}`"),
+                };
+                return Err(Refusal::new(text, node.start, format!("{name} must be {needed}")));
+            }
+            let mut matches = node.children().iter().filter(|child| child.matches(step));
+            let Some(child) = matches.next() else { break };
+            if let Some(twin) = matches.next() {
+                return Err(Refusal::new(text, twin.start, "this item is listed twice"));
+            }
+            trail.push(child);
+            node = child;
+        }
+        Ok(trail)
+    }
+
+    fn matches(&self, step: &Step) -> bool {
+        match step {
+            Step::Key(key) => self.key == *key,
+            Step::Item(Value::Object(fields)) => fields.iter().all(|(key, value)| {
+                self.children().iter().any(|field| field.key == *key && field.to_value() == *value)
+            }),
+            Step::Item(value) => self.to_value() == *value,
+        }
+    }
+}
+
+/// Whether two trees agree in everything that is not at `path`.
+pub fn same_outside(before: Option<&Node>, after: Option<&Node>, path: &[Step]) -> bool {
+    let Some((step, below)) = path.split_first() else { return true };
+    let [(on_path_before, beside_before), (on_path_after, beside_after)] =
+        [before, after].map(|node| -> (Vec<&Node>, Vec<&Node>) {
+            node.into_iter().flat_map(Node::children).partition(|child| child.matches(step))
+        });
+    beside_before == beside_after
+        && same_outside(on_path_before.first().copied(), on_path_after.first().copied(), below)
+}

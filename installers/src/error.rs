@@ -1,0 +1,69 @@
+//! What can stop an action. No message quotes a user's file, which may hold secrets.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use crate::edit::Refusal;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}: {cause}", path.display(), cause.position())]
+pub struct Error {
+    pub path: PathBuf,
+    cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Cause {
+    #[error("{}. The file is untouched; correct it and run this again", .0.cause)]
+    Refused(#[from] Refusal),
+    #[error("{0}. Check this path and its permissions, and run this again")]
+    Io(#[from] io::Error),
+    #[error("not a regular file. Move it away and run this again")]
+    NotAFile,
+    #[error("larger than the {0} MiB that we edit. Trim it and run this again")]
+    TooLarge(u64),
+    #[error("not UTF-8 text. Save it as UTF-8 and run this again")]
+    NotUtf8,
+    #[error("read-only. Make it writable, or add what `zeromind install generic` prints")]
+    ReadOnly,
+    #[error("holds text that we did not write, so it was kept. `install --force` replaces it")]
+    NotOurs,
+    #[error("names a remote server `zeromind`, so it was kept. `install --force` replaces it")]
+    Remote,
+    #[error("another program holds this lock. Run this again in a moment")]
+    Locked,
+    #[error("another program changed it just now, and its change was kept. Run this again")]
+    Raced,
+    #[error("a newer zeromind wrote this receipt (version {0}). Update zeromind")]
+    NewerReceipt(u32),
+    #[error("this receipt is damaged at line {0}. Restore it, or delete it and install again")]
+    DamagedReceipt(usize),
+    #[error("this path is not Unicode, so no config can name it. Move it and run this again")]
+    NotUnicode,
+}
+
+impl Cause {
+    fn position(&self) -> String {
+        match self {
+            Self::Refused(refusal) => format!(":{}", refusal.line),
+            _ => String::new(),
+        }
+    }
+
+    pub(crate) fn at(self, path: &Path) -> Error {
+        Error { path: path.into(), cause: self }
+    }
+}
+
+/// Names the file that a failure is about.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T, Error>;
+}
+
+impl<T, E: Into<Cause>> At<T> for Result<T, E> {
+    fn at(self, path: &Path) -> Result<T, Error> {
+        self.map_err(|cause| cause.into().at(path))
+    }
+}

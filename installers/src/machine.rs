@@ -1,0 +1,69 @@
+//! The machine that a plan is for. It is passed in, so that any system can be planned on any other.
+
+use std::{collections::BTreeMap, ffi::OsString, path::PathBuf};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Os {
+    Linux,
+    Mac,
+    Windows,
+}
+
+impl Os {
+    pub const CURRENT: Self = match (cfg!(windows), cfg!(target_os = "macos")) {
+        (true, _) => Self::Windows,
+        (_, true) => Self::Mac,
+        _ => Self::Linux,
+    };
+}
+
+#[derive(Clone)]
+pub struct Machine {
+    pub os: Os,
+    pub home: PathBuf,
+    pub project: PathBuf,
+    /// Our own folder, for the receipt and the backups.
+    pub config_dir: PathBuf,
+    pub temp_dir: PathBuf,
+    /// The running binary.
+    pub executable: PathBuf,
+    pub env: BTreeMap<String, OsString>,
+}
+
+impl Machine {
+    /// A variable's value; an empty one counts as unset.
+    pub(crate) fn variable(&self, name: &str) -> Option<&OsString> {
+        let is_named = |key: &str| match self.os {
+            Os::Windows => key.eq_ignore_ascii_case(name),
+            _ => key == name,
+        };
+        self.env.iter().find(|(key, value)| is_named(key) && !value.is_empty()).map(|(_, v)| v)
+    }
+
+    /// The folder that `variable` names, else `default` under the home folder.
+    pub(crate) fn folder(&self, variable: &str, default: &str) -> PathBuf {
+        match self.variable(variable) {
+            Some(named) => self.project.join(named),
+            None => self.in_home(default),
+        }
+    }
+
+    pub(crate) fn in_home(&self, relative: &str) -> PathBuf {
+        below(&self.home, relative)
+    }
+
+    pub(crate) fn in_project(&self, relative: &str) -> PathBuf {
+        below(&self.project, relative)
+    }
+
+    pub(crate) fn has_program(&self, name: &str) -> bool {
+        which::which_in(name, self.variable("PATH"), &self.project).is_ok()
+    }
+}
+
+/// Joins part by part, so that the path has the system's own separator throughout.
+fn below(base: &std::path::Path, relative: &str) -> PathBuf {
+    let mut path = base.to_path_buf();
+    path.extend(relative.split_terminator('/'));
+    path
+}

@@ -1,0 +1,215 @@
+//! What one request makes of one file and of its record.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use super::{Effect, entry};
+use crate::{
+    edit::{markdown, normalized},
+    error::Cause,
+    files::{self, digest},
+    receipt::{Claim, Part, Receipt, Record},
+};
+
+/// What a harness wants of a file, whatever the file holds by the time it is applied.
+pub struct Request {
+    pub harness: String,
+    pub part: Part,
+    pub intent: Intent,
+    /// Whether a new file is for the user's eyes only.
+    pub private: bool,
+    pub lock: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Intent {
+    /// `text` is that of a block or a whole file.
+    Put {
+        text: &'static str,
+        force: bool,
+    },
+    /// As `Put`, but only over what we wrote.
+    Refresh {
+        text: &'static str,
+    },
+    Withdraw,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct State {
+    /// `None` when there is no file.
+    pub text: Option<Arc<str>>,
+    pub record: Record,
+}
+
+pub struct Change {
+    pub before: State,
+    pub after: State,
+    pub effect: Effect,
+    /// The name under which to keep the old text, when it is not all our own doing.
+    pub backup: Option<String>,
+    /// The backup that the file is restored from, and which is then needed no more.
+    pub restored: Option<String>,
+}
+
+impl State {
+    pub fn new(text: Option<Arc<str>>, receipt: &Receipt, real_path: &Path) -> Self {
+        Self { text, record: receipt.files.get(real_path).cloned().unwrap_or_default() }
+    }
+}
+
+impl Request {
+    pub fn new(harness: &str, part: Part, intent: Intent) -> Self {
+        Self { harness: harness.into(), part, intent, private: false, lock: None }
+    }
+
+    pub fn resolve(&self, before: State, path: &Path, config_dir: &Path) -> Result<Change, Cause> {
+        let old = before.text.as_deref();
+        let mut draft = Draft::new(&before, &self.part);
+        let previous = draft.claim.map(|index| &before.record.claims[index].part);
+        let new = match self.intent {
+            Intent::Put { text, force } => Some(draft.put(self, previous, text, force)?),
+            Intent::Refresh { text } if is_as_written(previous, old)? => {
+                Some(draft.put(self, previous, text, false)?)
+            }
+            Intent::Refresh { .. } => draft.keep(Effect::Edited),
+            Intent::Withdraw => draft.withdraw(&self.harness, config_dir)?,
+        };
+        let effect = match (old, new.as_deref()) {
+            (old, new) if old == new => draft.kept,
+            (None, _) => Effect::Create,
+            (_, None) => Effect::Delete,
+            _ => Effect::Update,
+        };
+        let backup =
+            if old == new.as_deref() { None } else { draft.note_write(path, new.as_deref()) };
+        let Draft { record, restored, .. } = draft;
+        let after = State { text: new.map(Arc::from), record };
+        Ok(Change { before, after, effect, backup, restored })
+    }
+}
+
+/// A record on its way to the next state.
+struct Draft<'s> {
+    old: Option<&'s str>,
+    record: Record,
+    /// The index of the claim that the request is about.
+    claim: Option<usize>,
+    /// Whether the old text is the one to give back, and not an earlier one.
+    is_original: bool,
+    /// Why the text stays, if it does.
+    kept: Effect,
+    restored: Option<String>,
+}
+
+impl<'s> Draft<'s> {
+    fn new(before: &'s State, part: &Part) -> Self {
+        let (old, record) = (before.text.as_deref(), before.record.clone());
+        Self {
+            old,
+            claim: record.claims.iter().position(|claim| claim.part.is_in_place_of(part)),
+            is_original: old.is_none() || record.claims.is_empty(),
+            record,
+            kept: Effect::Unchanged,
+            restored: None,
+        }
+    }
+
+    fn put(
+        &mut self,
+        request: &Request,
+        previous: Option<&Part>,
+        text: &str,
+        force: bool,
+    ) -> Result<String, Cause> {
+        let mut part = request.part.clone();
+        let new = match (&mut part, self.old) {
+            (Part::Entry(wanted), old) => {
+                let previous =
+                    if let Some(Part::Entry(entry)) = previous { Some(entry) } else { None };
+                entry::put(old.unwrap_or_default(), wanted, previous, force)?
+            }
+            (Part::Block(_), old) => markdown::set(old.unwrap_or_default(), text)?,
+            (Part::File(_), Some(old)) if normalized(old) == text => old.into(),
+            (Part::File(_), Some(old)) if !is_as_written(previous, Some(old))? => {
+                self.is_original = true;
+                force.then(|| text.into()).ok_or(Cause::NotOurs)?
+            }
+            (Part::File(_), _) => text.into(),
+        };
+        let mut harnesses = [request.harness.clone()].into();
+        match self.claim.map(|index| &mut self.record.claims[index]) {
+            Some(claim) => {
+                claim.harnesses.append(&mut harnesses);
+                claim.part = part;
+            }
+            None => self.record.claims.push(Claim { harnesses, part }),
+        }
+        self.record.lock = request.lock.clone().or(self.record.lock.take());
+        Ok(new)
+    }
+
+    fn withdraw(&mut self, harness: &str, config_dir: &Path) -> Result<Option<String>, Cause> {
+        let Some(index) = self.claim else { return Ok(self.keep(Effect::Unchanged)) };
+        let harnesses = &mut self.record.claims[index].harnesses;
+        harnesses.remove(harness);
+        if !harnesses.is_empty() {
+            return Ok(self.keep(Effect::Shared));
+        }
+        let part = self.record.claims.remove(index).part;
+        let Some(old) = self.old else { return Ok(None) };
+        let is_last = self.record.claims.is_empty();
+        if is_last && self.is_untouched() {
+            let Some(name) = &self.record.original else { return Ok(None) };
+            if let Ok(Some(original)) = files::read(&Receipt::backup(config_dir, name)) {
+                self.restored = Some(name.clone());
+                return Ok(Some(original));
+            }
+        }
+        let rest = match &part {
+            Part::Entry(entry) => entry::remove(old, entry)?,
+            Part::Block(_) => markdown::remove(old)?,
+            Part::File(_) if is_as_written(Some(&part), Some(old))? => return Ok(None),
+            Part::File(_) => return Ok(self.keep(Effect::Edited)),
+        };
+        let is_hollow = matches!(normalized(&rest).trim(), "" | "{}");
+        Ok(Some(rest).filter(|_| !(is_last && is_hollow && self.record.created)))
+    }
+
+    fn keep(&mut self, reason: Effect) -> Option<String> {
+        self.kept = reason;
+        self.old.map(String::from)
+    }
+
+    /// Whether every change since the original was ours.
+    fn is_untouched(&self) -> bool {
+        self.record.written.is_some() && self.record.written == self.old.map(digest)
+    }
+
+    /// Records that `new` is written, and names the backup that the old text needs.
+    fn note_write(&mut self, path: &Path, new: Option<&str>) -> Option<String> {
+        let is_untouched = !self.is_original && self.is_untouched();
+        let backup = self.old.filter(|_| !is_untouched).map(|old| {
+            let unique = digest(&format!("{}{}", path.display(), digest(old)));
+            format!("{}-{}", &unique[..16], path.file_name().unwrap_or_default().display())
+        });
+        if self.is_original {
+            self.record.original = backup.clone();
+            self.record.created = self.old.is_none();
+        }
+        self.record.written = new.filter(|_| self.is_original || is_untouched).map(digest);
+        backup
+    }
+}
+
+/// Whether a block or a whole file still has the text that we gave it.
+fn is_as_written(part: Option<&Part>, text: Option<&str>) -> Result<bool, Cause> {
+    let (written, found) = match (part, text) {
+        (Some(Part::Block(written)), Some(text)) => (written, markdown::get(text)?),
+        (Some(Part::File(written)), Some(text)) => (written, Some(normalized(text))),
+        _ => return Ok(false),
+    };
+    Ok(found.is_some_and(|found| digest(&found) == written.digest))
+}

@@ -1,0 +1,63 @@
+//! The preview of a change. It is drawn from our part alone and shows only words that we wrote,
+//! because a diff of the file would carry the user's secrets: as context, or in one minified line.
+
+use serde_json::Value;
+use similar::TextDiff;
+
+use super::Change;
+use crate::{
+    edit::{markdown, normalized},
+    files::digest,
+    launch::{HIDDEN, NPX, may_hold_credentials},
+    receipt::Part,
+};
+
+pub fn render(part: &Part, Change { before, after, .. }: &Change) -> String {
+    if before.text == after.text {
+        return String::new();
+    }
+    let ours: Vec<&Part> = before.record.claims.iter().map(|c| &c.part).chain([part]).collect();
+    let [old, new] = [before, after].map(|state| excerpt(part, &ours, state.text.as_deref()?));
+    let (old, new) = (old.unwrap_or_default(), new.unwrap_or_default());
+    let diff = TextDiff::from_lines(&old, &new);
+    diff.iter_all_changes().map(|line| format!("{}{}", line.tag(), line.value())).collect()
+}
+
+/// What `text` holds in the place of `part`.
+fn excerpt(part: &Part, ours: &[&Part], text: &str) -> Option<String> {
+    let prose = match part {
+        Part::Entry(entry) => {
+            let value = entry.format.get(text, &entry.at).ok()?.value?;
+            return entry.format.set("", &entry.at, &masked(&value, ours)).ok();
+        }
+        Part::Block(_) => markdown::get(text).ok()??,
+        Part::File(_) => normalized(text),
+    };
+    let found = digest(&prose);
+    let is_ours =
+        |part: &&Part| matches!(part, Part::Block(p) | Part::File(p) if p.digest == found);
+    if ours.iter().any(is_ours) {
+        return Some(prose);
+    }
+    Some(format!("(other text, lines: {})\n", prose.lines().count()))
+}
+
+fn masked(value: &Value, ours: &[&Part]) -> Value {
+    let is_ours = |part: &&Part| matches!(part, Part::Entry(entry) if holds(&entry.value, value));
+    match value {
+        Value::Object(fields) => fields.iter().map(|(key, v)| (key, masked(v, ours))).collect(),
+        Value::Array(items) => items.iter().map(|item| masked(item, ours)).collect(),
+        Value::String(text) if may_hold_credentials(text) => HIDDEN.into(),
+        Value::String(text) if NPX.contains(&text.as_str()) => value.clone(),
+        _ if value.is_boolean() || ours.iter().any(is_ours) => value.clone(),
+        _ => HIDDEN.into(),
+    }
+}
+
+fn holds(tree: &Value, scalar: &Value) -> bool {
+    match tree {
+        Value::Object(fields) => fields.values().any(|field| holds(field, scalar)),
+        Value::Array(items) => items.iter().any(|item| holds(item, scalar)),
+        _ => tree == scalar,
+    }
+}

@@ -1,0 +1,97 @@
+//! Putting our entry in a config and taking it out, with respect for what the user added to it.
+
+use serde_json::Value;
+
+use crate::{
+    edit::{Refusal, Step},
+    error::Cause,
+    launch::{LOCAL, SERVE},
+    receipt::Entry,
+};
+
+/// An entry with one of these is for a server over HTTP, and a command beside it is an error.
+const REMOTE_KEYS: [&str; 4] = ["url", "httpUrl", "serverUrl", "uri"];
+
+/// Sets the entry, and notes in `wanted` how much of its path the file had.
+pub fn put(
+    text: &str,
+    wanted: &mut Entry,
+    previous: Option<&Entry>,
+    force: bool,
+) -> Result<String, Cause> {
+    let format = wanted.format;
+    let found = format.get(text, &wanted.at)?;
+    wanted.found = previous.map_or(found.depth, |previous| previous.found.min(found.depth));
+    let Some(existing) = found.value else {
+        return Ok(format.set(text, &wanted.at, &wanted.value)?);
+    };
+    if REMOTE_KEYS.iter().any(|key| existing.get(key).is_some()) {
+        let cleared = force.then(|| format.remove(text, &wanted.at)).ok_or(Cause::Remote)??;
+        return Ok(format.set(&cleared, &wanted.at, &wanted.value)?);
+    }
+    let value = with_users_flags(&wanted.value, &existing);
+    if contains(&existing, &value) && previous.is_none_or(|written| written.value == wanted.value) {
+        return Ok(text.into());
+    }
+    let mut text = format.set(text, &wanted.at, &value)?;
+    let written = previous.map_or(&Value::Null, |previous| &previous.value);
+    for path in outdated(&wanted.at, written, &wanted.value, &existing) {
+        text = format.remove(&text, &path)?;
+    }
+    Ok(text)
+}
+
+/// Removes the whole entry, since what is left without a command can stop a harness from
+/// starting, and then the containers that we added for it, if they are empty.
+pub fn remove(text: &str, entry: &Entry) -> Result<String, Refusal> {
+    let mut text = entry.format.remove(text, &entry.at)?;
+    for depth in (entry.found + 1..entry.at.len()).rev() {
+        let container = &entry.at[..depth];
+        let is_empty = match entry.format.get(&text, container)?.value {
+            Some(Value::Object(members)) => members.is_empty(),
+            Some(Value::Array(items)) => items.is_empty(),
+            _ => false,
+        };
+        if is_empty {
+            text = entry.format.remove(&text, container)?;
+        }
+    }
+    Ok(text)
+}
+
+/// `wanted`, with the flags that the user gave to `serve`, such as `--read-only`.
+fn with_users_flags(wanted: &Value, existing: &Value) -> Value {
+    match (wanted, existing) {
+        (Value::Object(fields), _) => {
+            fields.iter().map(|(key, v)| (key, with_users_flags(v, &existing[key]))).collect()
+        }
+        (Value::Array(ours), Value::Array(theirs)) if ours.iter().any(|word| word == SERVE) => {
+            let flags = theirs.iter().skip_while(|word| *word != SERVE).skip(1);
+            ours.iter().chain(flags.filter(|flag| *flag != LOCAL)).cloned().collect()
+        }
+        _ => wanted.clone(),
+    }
+}
+
+/// Whether setting `wanted` would leave `existing` as it is.
+fn contains(existing: &Value, wanted: &Value) -> bool {
+    match wanted {
+        Value::Object(fields) => fields.iter().all(|(key, field)| contains(&existing[key], field)),
+        _ => existing == wanted,
+    }
+}
+
+/// The fields that we wrote earlier, want no more, and the user has not changed.
+fn outdated(at: &[Step], written: &Value, wanted: &Value, existing: &Value) -> Vec<Vec<Step>> {
+    let fields = written.as_object().into_iter().flatten();
+    fields
+        .flat_map(|(key, written)| {
+            let path = [at, &[key.as_str().into()]].concat();
+            match wanted.get(key) {
+                Some(wanted) => outdated(&path, written, wanted, &existing[key]),
+                None if existing[key] == *written => vec![path],
+                None => Vec::new(),
+            }
+        })
+        .collect()
+}

@@ -1,0 +1,128 @@
+//! The record of what we wrote. This is a stored format: later releases must read every version.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    Error,
+    edit::{Format, Step},
+    error::{At, Cause},
+    files,
+};
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    version: u32,
+    /// By real path, so that two names of one file share a record.
+    pub files: BTreeMap<PathBuf, Record>,
+    /// Copies of the binary, and the harnesses that start each.
+    pub programs: BTreeMap<PathBuf, BTreeSet<String>>,
+    /// Folders that we created.
+    pub folders: BTreeSet<PathBuf>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// The name of the backup from before our first write; none if we created the file.
+    pub original: Option<String>,
+    pub created: bool,
+    /// The file's digest after our last write, as long as all changes since `original` were ours.
+    pub written: Option<String>,
+    /// The folder that the harness creates to lock the file.
+    pub lock: Option<PathBuf>,
+    pub claims: Vec<Claim>,
+}
+
+/// A part of a file, which stays until the last of its harnesses leaves.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub harnesses: BTreeSet<String>,
+    pub part: Part,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Part {
+    Entry(Entry),
+    /// The text between our markers in a file of the user's.
+    Block(Prose),
+    /// A file that is ours as a whole.
+    File(Prose),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub format: Format,
+    pub at: Vec<Step>,
+    /// The fields that we set; any other in the entry is the user's.
+    pub value: Value,
+    /// How many steps of `at` the file had before. We added the containers below them.
+    pub found: usize,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Prose {
+    pub template: String,
+    pub digest: String,
+}
+
+impl Part {
+    pub fn is_in_place_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Entry(ours), Self::Entry(theirs)) => ours.at == theirs.at,
+            (Self::Block(_), Self::Block(_)) | (Self::File(_), Self::File(_)) => true,
+            _ => false,
+        }
+    }
+}
+
+impl Receipt {
+    pub fn path(config_dir: &Path) -> PathBuf {
+        config_dir.join("setup-receipt.json")
+    }
+
+    pub fn backup(config_dir: &Path, name: &str) -> PathBuf {
+        config_dir.join("backups").join(name)
+    }
+
+    pub fn load(config_dir: &Path) -> Result<Self, Error> {
+        let path = Self::path(config_dir);
+        match files::read(&path).at(&path)? {
+            Some(text) => Self::parse(&text).at(&path),
+            None => Ok(Self {
+                version: VERSION,
+                files: BTreeMap::new(),
+                programs: BTreeMap::new(),
+                folders: BTreeSet::new(),
+            }),
+        }
+    }
+
+    fn parse(text: &str) -> Result<Self, Cause> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let damaged = |error: serde_json::Error| Cause::DamagedReceipt(error.line());
+        match serde_json::from_str::<Versioned>(text).map_err(damaged)?.version {
+            newer if newer > VERSION => Err(Cause::NewerReceipt(newer)),
+            _ => serde_json::from_str(text).map_err(damaged),
+        }
+    }
+
+    /// Keeps `record`, or forgets the file when nothing in it is ours any more.
+    pub fn record(&mut self, real_path: &Path, record: Record) {
+        if record.claims.is_empty() {
+            self.files.remove(real_path);
+        } else {
+            self.files.insert(real_path.into(), record);
+        }
+    }
+}

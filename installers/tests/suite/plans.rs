@@ -1,0 +1,170 @@
+//! Plans for other systems and other moments than a run of the binary can show.
+
+use std::{fs, path::Path};
+
+use tempfile::TempDir;
+use zeromind_installers::{
+    Effect, Harness, Machine, Options, Os, Plan, Planner, Scope, Subject, apply,
+};
+
+fn machine() -> (TempDir, Machine) {
+    let root = tempfile::tempdir().unwrap();
+    let home = root.path().canonicalize().unwrap();
+    let machine = Machine {
+        os: Os::Linux,
+        project: home.join("project"),
+        config_dir: home.join("state"),
+        temp_dir: home.join("scratch"),
+        executable: home.join("bin").join("zeromind"),
+        env: Default::default(),
+        home,
+    };
+    (root, machine)
+}
+
+fn write(machine: &Machine, path: &str, text: &str) {
+    let path = machine.home.join(path);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+}
+
+fn read(machine: &Machine, path: &str) -> String {
+    fs::read_to_string(machine.home.join(path)).unwrap()
+}
+
+fn install(machine: &Machine, harness: &str, scope: Scope) -> Plan {
+    let options = Options { scope: Some(scope), ..Options::default() };
+    Planner::new(machine).unwrap().install(Harness::find(harness).unwrap(), options)
+}
+
+fn carry_out(machine: &Machine, plan: Plan) -> Vec<Effect> {
+    let done = apply(machine, plan);
+    assert!(done.problems.is_empty(), "{:?}", done.problems);
+    done.actions.iter().map(|action| action.effect).collect()
+}
+
+#[test]
+fn the_command_is_a_path_that_lasts() {
+    let copy = ".local/share/zeromind/bin/zeromind";
+    for (os, running, written) in [
+        (Os::Linux, ".cargo/bin/zeromind", ".cargo/bin/zeromind"),
+        (Os::Linux, ".npm/_npx/1f/node_modules/z/zeromind", copy),
+        (Os::Linux, "src/target/release/zeromind", copy),
+        (Os::Linux, "project/node_modules/z/zeromind", copy),
+        (Os::Mac, "scratch/zeromind", copy),
+        (Os::Mac, "brew/Cellar/zeromind/0.7.0/bin/zeromind", "brew/opt/zeromind/bin/zeromind"),
+        (Os::Windows, "npm-cache/_npx/z.exe", "AppData/Local/zeromind/bin/zeromind.exe"),
+    ] {
+        let (_root, base) = machine();
+        let machine = Machine { os, executable: base.home.join(running), ..base };
+        let plan = install(&machine, "codex", Scope::User);
+        assert_eq!(Path::new(&plan.launches[0].command), machine.home.join(written));
+    }
+}
+
+#[test]
+fn the_copy_is_replaced_by_a_newer_binary_and_outlives_the_cache() {
+    let (_root, mut machine) = machine();
+    for (version, effect) in [("one", Effect::Create), ("two", Effect::Update)] {
+        let running = format!("_npx/{version}/zeromind");
+        write(&machine, &running, version);
+        machine.executable = machine.home.join(running);
+        assert_eq!(carry_out(&machine, install(&machine, "codex", Scope::User))[0], effect);
+        fs::remove_dir_all(machine.home.join("_npx")).unwrap();
+        assert_eq!(read(&machine, ".local/share/zeromind/bin/zeromind"), version);
+    }
+}
+
+#[test]
+fn a_project_file_gets_npx_in_the_form_that_starts_and_nothing_personal() {
+    let npx = "npx -y @origozero/zeromind serve";
+    for (os, expected) in [(Os::Mac, npx), (Os::Windows, &format!("cmd /c {npx}"))] {
+        let (_root, mut machine) = machine();
+        machine.os = os;
+        machine.env.insert("ZEROMIND_CONFIG_DIR".into(), machine.config_dir.clone().into());
+        machine.env.insert("ZEROMIND_ISSUER".into(), "http://me:secret@127.0.0.1".into());
+        let plan = install(&machine, "claude", Scope::Project);
+        let launch = &plan.launches[0];
+        assert_eq!(format!("{} {}", launch.command, launch.args.join(" ")), expected);
+        assert_eq!(launch.env.keys().collect::<Vec<_>>(), ["ZEROMIND_IDE_NAME"]);
+        assert!(plan.actions.iter().all(|action| action.subject != Subject::Program));
+    }
+}
+
+#[test]
+fn a_change_made_after_planning_is_kept() {
+    let (_root, machine) = machine();
+    write(&machine, ".claude.json", r#"{"starts":1}"#);
+    let plan = install(&machine, "claude", Scope::User);
+    write(&machine, ".claude.json", r#"{"starts":2}"#);
+    carry_out(&machine, plan);
+    assert!(read(&machine, ".claude.json").starts_with(r#"{"starts":2,"mcpServers":{"zeromind""#));
+    carry_out(&machine, Planner::new(&machine).unwrap().uninstall("claude"));
+    assert_eq!(read(&machine, ".claude.json"), r#"{"starts":2}"#);
+}
+
+/// A home as the first version of the receipt describes it.
+fn home_of_version_1(adjust: fn(&str) -> String) -> (TempDir, Machine) {
+    let (root, machine) = machine();
+    let home = serde_json::json!(machine.home.join("")).to_string();
+    let receipt = adjust(include_str!("fixtures/receipt-v1.json"));
+    write(&machine, "state/setup-receipt.json", &receipt.replace("HOME/", home.trim_matches('"')));
+    write(&machine, "state/backups/0123456789abcdef-config.json", "{ }");
+    write(&machine, "config.json", r#"{"servers":[{"name":"zeromind"}]}"#);
+    write(
+        &machine,
+        "AGENTS.md",
+        "mine\n\n<!-- BEGIN ZEROMIND -->\nold guide\n<!-- END ZEROMIND -->\n",
+    );
+    write(&machine, "skills/SKILL.md", "old guide\n");
+    write(&machine, "skills/zeromind", "program");
+    (root, machine)
+}
+
+#[cfg(unix)]
+#[test]
+fn a_receipt_of_version_1_is_refreshed_and_undone() {
+    let (_root, machine) = home_of_version_1(str::to_owned);
+    let refresh = Planner::new(&machine).unwrap().refresh("claude");
+    assert_eq!(carry_out(&machine, refresh), [Effect::Update; 2]);
+    assert!(read(&machine, "AGENTS.md").contains("zeromind_search"));
+    assert!(read(&machine, "skills/SKILL.md").starts_with("---\nname: zeromind\n"));
+
+    carry_out(&machine, Planner::new(&machine).unwrap().uninstall("claude"));
+    assert_eq!(read(&machine, "config.json"), "{ }");
+    assert_eq!(read(&machine, "AGENTS.md"), "mine\n");
+    assert!(!machine.home.join("skills").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_refresh_leaves_what_the_user_edited_or_deleted() {
+    let (_root, machine) = home_of_version_1(str::to_owned);
+    write(&machine, "skills/SKILL.md", "my guide\n");
+    fs::remove_file(machine.home.join("AGENTS.md")).unwrap();
+    let refresh = Planner::new(&machine).unwrap().refresh("claude");
+    assert_eq!(carry_out(&machine, refresh), [Effect::Edited; 2]);
+    assert_eq!(read(&machine, "skills/SKILL.md"), "my guide\n");
+    assert!(!machine.home.join("AGENTS.md").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn shared_files_stay_until_the_last_harness_leaves() {
+    let (_root, machine) = home_of_version_1(|text| text.replace("\"claude\"", "\"a\", \"b\""));
+    let mut planner = Planner::new(&machine).unwrap();
+    let (first, last) = (planner.uninstall("a"), planner.uninstall("b"));
+    assert!(!first.changes_anything() && last.changes_anything());
+    assert_eq!(carry_out(&machine, first), [Effect::Shared; 4]);
+    assert_eq!(read(&machine, "skills/SKILL.md"), "old guide\n");
+    carry_out(&machine, last);
+    assert!(!machine.home.join("skills").exists());
+}
+
+#[test]
+fn a_newer_receipt_is_refused() {
+    let (_root, machine) =
+        home_of_version_1(|text| text.replace("\"version\": 1", "\"version\": 2"));
+    let error = Planner::new(&machine).err().unwrap().to_string();
+    assert!(error.contains("a newer zeromind wrote this receipt (version 2)"), "{error}");
+}
