@@ -1,6 +1,10 @@
 //! The `zeromind` command.
 
 mod commands;
+mod harnesses;
+mod machine;
+mod probe;
+mod report;
 
 use std::process::ExitCode;
 

@@ -2,5 +2,6 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod install;
 mod local;
 mod support;

@@ -1,6 +1,9 @@
 //! One module a command.
 
+mod install;
 pub mod local;
+mod setup;
+mod uninstall;
 
 use std::process::ExitCode;
 
@@ -8,11 +11,20 @@ use std::process::ExitCode;
 pub enum Command {
     /// Run the local stack by itself: the service and a headless engine, on loopback
     Local(local::Args),
+    /// Find your coding agents, set them up and check that they work
+    Setup(setup::Args),
+    /// Register the server in the named harnesses
+    Install(install::Args),
+    /// Undo what setup and install did
+    Uninstall(uninstall::Args),
 }
 
 pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
     match command {
         Some(Command::Local(args)) => local::run(args),
+        Some(Command::Setup(args)) => setup::run(args),
+        Some(Command::Install(args)) => install::run(args),
+        Some(Command::Uninstall(args)) => uninstall::run(args),
         None => Ok(ExitCode::from(2)),
     }
 }

@@ -1,0 +1,91 @@
+//! `zeromind install`: registers the server in the named harnesses.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use console::style;
+use serde_json::{Value, json};
+use zeromind_installers::{HARNESSES, Harness, Machine, Options, Planner, Scope, apply};
+
+use crate::{
+    harnesses, machine,
+    report::{self, View},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The harnesses to set up
+    #[arg(value_name = "HARNESS", value_parser = harnesses::parser(), required_unless_present = "list")]
+    harnesses: Vec<&'static Harness>,
+    /// List the harnesses, and mark those found on this machine
+    #[arg(long, conflicts_with = "harnesses")]
+    list: bool,
+    /// Put everything in your own config, for all projects
+    #[arg(long, conflicts_with = "project")]
+    global: bool,
+    /// Put everything in the project's files, for everyone who works on it
+    #[arg(long)]
+    project: bool,
+    /// Replace a guide that has been edited, or a remote entry of our name
+    #[arg(long)]
+    force: bool,
+    /// The project's folder [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+    /// Use the local stack, which needs no account and no network
+    #[arg(long)]
+    local: bool,
+    /// Show the changes, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the outcome as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let machine = machine::current(args.cwd.as_deref())?;
+    let mut planner = Planner::new(&machine)?;
+    if args.list {
+        list(&machine, &planner, args.json);
+        return Ok(ExitCode::SUCCESS);
+    }
+    let scope = args.global.then_some(Scope::User).or(args.project.then_some(Scope::Project));
+    let options = Options { scope, local: args.local, force: args.force };
+    let view = if args.dry_run { View::Diff } else { View::Done };
+    let plans = args.harnesses.iter().map(|harness| planner.install(harness, options));
+    let plans: Vec<_> =
+        plans.map(|plan| if args.dry_run { plan } else { apply(&machine, plan) }).collect();
+
+    if args.json {
+        let plans: Value = plans.iter().map(|plan| report::to_json(plan, view)).collect();
+        println!("{:#}", json!({"dry_run": args.dry_run, "harnesses": plans}));
+    } else {
+        for (harness, plan) in args.harnesses.iter().zip(&plans) {
+            report::print(&machine, plan, view);
+            if !args.dry_run && plan.changes_anything() {
+                println!("  {}", harness.restart);
+            }
+            report::print_generic_entry(plan, view)?;
+        }
+    }
+    Ok(report::exit_code(&plans))
+}
+
+fn list(machine: &Machine, planner: &Planner, as_json: bool) {
+    let installed = planner.installed();
+    let rows = HARNESSES.iter().map(|h| (h, h.is_detected(machine), installed.contains(h.id)));
+    if as_json {
+        let rows = rows.map(|(harness, detected, installed)| {
+            json!({"id": harness.id, "name": harness.name, "detected": detected, "installed": installed})
+        });
+        return println!("{:#}", rows.collect::<Value>());
+    }
+    for (harness, detected, installed) in rows {
+        let state = match (installed, detected) {
+            (true, _) => style("set up").green(),
+            (_, true) => style("found").yellow(),
+            _ => style(""),
+        };
+        println!("{}", format!("{:<16}{:<20}{state}", harness.id, harness.name).trim_end());
+    }
+}

@@ -1,0 +1,23 @@
+//! This machine, as the installers see it.
+
+use std::{env, path::Path};
+
+use anyhow::{Context, ensure};
+use zeromind_installers::{Machine, Os};
+
+/// `project` is the current folder unless one is named.
+pub fn current(project: Option<&Path>) -> anyhow::Result<Machine> {
+    let project = std::path::absolute(project.unwrap_or(Path::new(".")))?;
+    ensure!(project.is_dir(), "{} is not a folder; name one that exists", project.display());
+    Ok(Machine {
+        os: Os::CURRENT,
+        home: env::home_dir().context("no home folder is known; set HOME")?,
+        project,
+        config_dir: zeromind_mcp::config_dir()?,
+        temp_dir: env::temp_dir(),
+        executable: env::current_exe().context("cannot find the running zeromind binary")?,
+        env: env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value)))
+            .collect(),
+    })
+}

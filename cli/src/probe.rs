@@ -1,0 +1,93 @@
+//! Starts an entry's exact command as a harness would, and talks MCP to it.
+
+use std::{env, path::Path, process::Stdio, time::Duration};
+
+use anyhow::{Context, anyhow, ensure};
+use rmcp::{RoleClient, ServiceExt, model::CallToolRequestParams, service::RunningService};
+use serde_json::{Value, json};
+use tokio::{io::AsyncReadExt, process::Command, time::timeout};
+use zeromind_installers::Launch;
+
+/// Long enough for npx to fetch the package.
+const PATIENCE: Duration = Duration::from_secs(90);
+const TIME_TO_EXIT: Duration = Duration::from_secs(5);
+const WORLD: &str = "setup-check";
+pub const LUAU: &str = "return 6 * 7";
+
+type Server = RunningService<RoleClient, ()>;
+
+/// What the server was seen to do.
+pub struct Proof {
+    pub tools: usize,
+    /// What [`LUAU`] gave, if it was run.
+    pub luau: Option<Value>,
+}
+
+/// Completes a handshake and a tool listing and, with `run_luau`, runs a script in a new world.
+/// The server gets a config folder that is then thrown away, so nothing of this is left behind.
+pub fn check(launch: &Launch, project: &Path, run_luau: bool) -> anyhow::Result<Proof> {
+    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+    let mut command = Command::new(&launch.command);
+    // Harnesses drop most variables, so the entry has to work without ours.
+    for (name, _) in env::vars_os() {
+        if name.to_string_lossy().starts_with("ZEROMIND_") {
+            command.env_remove(name);
+        }
+    }
+    command.args(&launch.args).envs(&launch.env).env("ZEROMIND_CONFIG_DIR", scratch.path());
+    command.current_dir(project).kill_on_drop(true);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let proof = runtime.block_on(supervise(command, run_luau));
+    // On Windows a pipe that a grandchild holds open would block an orderly shutdown.
+    runtime.shutdown_background();
+    proof.with_context(|| format!("`{} {}`", launch.command, launch.args.join(" ")))
+}
+
+async fn supervise(mut command: Command, run_luau: bool) -> anyhow::Result<Proof> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child =
+        command.spawn().context("did not start; check that this program is installed")?;
+    let pipes = child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take());
+    let (transport, mut stderr) = pipes.context("has no pipes")?;
+    let complaints = tokio::spawn(async move {
+        let mut text = String::new();
+        stderr.read_to_string(&mut text).await.map(|_| text)
+    });
+    let conversation = async {
+        let client = ().serve(transport).await.context("did not complete the MCP handshake")?;
+        let proof = converse(&client, run_luau).await;
+        client.cancel().await?;
+        proof
+    };
+    let proof = timeout(PATIENCE, conversation).await;
+    let proof = proof.unwrap_or_else(|_| Err(anyhow!("did not answer in {PATIENCE:?}")));
+    // The server closes its stderr as it exits, and then holds no file in the scratch folder.
+    let complaints = timeout(TIME_TO_EXIT, complaints).await;
+    let complaints = complaints.ok().and_then(|read| read.ok()?.ok()).unwrap_or_default();
+    match complaints.lines().rfind(|line| !line.trim().is_empty()) {
+        Some(last) => proof.with_context(|| format!("said \"{last}\"")),
+        None => proof,
+    }
+}
+
+async fn converse(server: &Server, run_luau: bool) -> anyhow::Result<Proof> {
+    let tools = server.list_all_tools().await.context("did not list its tools")?.len();
+    ensure!(tools > 0, "lists no tools");
+    if !run_luau {
+        return Ok(Proof { tools, luau: None });
+    }
+    call(server, "world_create", json!({"name": WORLD})).await?;
+    call(server, "world_connect", json!({"name": WORLD})).await?;
+    let answer = call(server, "execute", json!({"code": LUAU})).await?;
+    let result = serde_json::from_str::<Value>(&answer).unwrap_or_default()["result"].clone();
+    ensure!(result.as_f64() == Some(42.0), "answered `{LUAU}` with {answer}");
+    Ok(Proof { tools, luau: Some(result) })
+}
+
+async fn call(server: &Server, tool: &'static str, input: Value) -> anyhow::Result<String> {
+    let request = CallToolRequestParams::new(tool).with_arguments(serde_json::from_value(input)?);
+    let outcome = server.call_tool(request).await.with_context(|| format!("failed in {tool}"))?;
+    let text = outcome.content.iter().find_map(|part| part.as_text()).map_or("", |part| &part.text);
+    ensure!(outcome.is_error != Some(true), "failed in {tool}: {text}");
+    Ok(text.into())
+}

@@ -1,0 +1,107 @@
+//! Plans and their outcomes, in words.
+
+use std::{path::Path, process::ExitCode};
+
+use console::style;
+use serde_json::{Value, json};
+use zeromind_installers::{Action, Effect, GENERIC, Harness, Launch, Machine, Plan, Subject};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum View {
+    Plan,
+    Diff,
+    Done,
+}
+
+/// Prints the actions, and the problems to stderr.
+pub fn print(machine: &Machine, plan: &Plan, view: View) {
+    let name = Harness::find(&plan.harness).map_or(plan.harness.as_str(), |harness| harness.name);
+    if !plan.actions.is_empty() {
+        println!("{}", style(name).bold());
+    }
+    for action in &plan.actions {
+        print_action(machine, action, view);
+    }
+    for problem in &plan.problems {
+        eprintln!("{} {name}: {problem}", style("error:").for_stderr().red().bold());
+    }
+}
+
+/// Prints the entry to paste, if `plan` is the one for any MCP client.
+pub fn print_generic_entry(plan: &Plan, view: View) -> anyhow::Result<()> {
+    for launch in shown_launches(plan, view).iter().filter(|_| plan.harness == GENERIC.id) {
+        for (format, snippet) in zeromind_installers::snippets(launch)? {
+            print!("\n{}\n{snippet}", style(format).bold());
+        }
+    }
+    Ok(())
+}
+
+pub fn to_json(plan: &Plan, view: View) -> Value {
+    let action = |action: &Action| {
+        json!({
+            "path": action.path.to_string_lossy(),
+            "subject": action.subject,
+            "effect": action.effect,
+            "diff": (view == View::Diff).then(|| action.diff()),
+        })
+    };
+    json!({
+        "harness": plan.harness,
+        "actions": plan.actions.iter().map(action).collect::<Value>(),
+        "entries": shown_launches(plan, view),
+        "errors": plan.problems.iter().map(ToString::to_string).collect::<Vec<_>>(),
+    })
+}
+
+pub fn exit_code(plans: &[Plan]) -> ExitCode {
+    ExitCode::from(u8::from(plans.iter().any(|plan| !plan.problems.is_empty())))
+}
+
+/// Only an entry that the user is about to paste is shown whole.
+fn shown_launches(plan: &Plan, view: View) -> Vec<Launch> {
+    match view {
+        View::Done if plan.harness == GENERIC.id => plan.launches.clone(),
+        _ => plan.launches.iter().map(Launch::redacted).collect(),
+    }
+}
+
+fn print_action(machine: &Machine, action: &Action, view: View) {
+    let tense = |planned, done| style(if view == View::Done { done } else { planned });
+    let (verb, reason) = match action.effect {
+        Effect::Create => (tense("create", "created").green(), ""),
+        Effect::Update => (tense("update", "updated").yellow(), ""),
+        Effect::Delete => (tense("delete", "deleted").red(), ""),
+        Effect::Unchanged => (style("unchanged").dim(), ""),
+        Effect::Shared => (tense("keep", "kept").dim(), "; another harness uses it"),
+        Effect::Edited => (tense("keep", "kept").yellow(), "; you have edited it"),
+    };
+    let subject = match action.subject {
+        Subject::Program => "copy of this program",
+        Subject::Server => "server entry",
+        Subject::Onboarding => "guide for the agent",
+    };
+    let note = style(format!("({subject}{reason})")).dim();
+    println!("  {verb:<9}  {} {note}", short(machine, &action.path));
+    if view == View::Diff {
+        print_diff(&action.diff());
+    }
+}
+
+fn print_diff(diff: &str) {
+    for line in diff.lines() {
+        let line = match line.chars().next() {
+            Some('+') => style(line).green(),
+            Some('-') => style(line).red(),
+            _ => style(line).dim(),
+        };
+        println!("    {line}");
+    }
+}
+
+fn short(machine: &Machine, path: &Path) -> String {
+    match path.strip_prefix(&machine.home) {
+        Ok(below) => Path::new("~").join(below).display().to_string(),
+        Err(_) => path.display().to_string(),
+    }
+}
