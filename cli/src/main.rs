@@ -1,5 +1,6 @@
 //! The `zeromind` command.
 
+mod backend;
 mod commands;
 mod harnesses;
 mod machine;

@@ -4,4 +4,5 @@
 
 mod install;
 mod local;
+mod server;
 mod support;

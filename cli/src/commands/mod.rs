@@ -2,6 +2,7 @@
 
 mod install;
 pub mod local;
+mod serve;
 mod setup;
 mod uninstall;
 
@@ -9,6 +10,8 @@ use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Run the MCP server; this is also what no command does
+    Serve(serve::Args),
     /// Run the local stack by itself: the service and a headless engine, on loopback
     Local(local::Args),
     /// Find your coding agents, set them up and check that they work
@@ -26,5 +29,7 @@ pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Install(args)) => install::run(args),
         Some(Command::Uninstall(args)) => uninstall::run(args),
         None => Ok(ExitCode::from(2)),
+        Some(Command::Serve(args)) => serve::run(args),
+        None => serve::run(serve::Args::default()),
     }
 }

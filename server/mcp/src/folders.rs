@@ -4,9 +4,10 @@ use std::{env, io, path::PathBuf};
 
 /// The folder of the identity, the receipts and the local stack's data.
 pub fn config_dir() -> io::Result<PathBuf> {
-    if let Some(named) = named_config_dir() {
-        return std::path::absolute(named);
-    }
+    path_variable("ZEROMIND_CONFIG_DIR").map_or_else(default_config_dir, std::path::absolute)
+}
+
+pub(crate) fn default_config_dir() -> io::Result<PathBuf> {
     let base = if cfg!(windows) { "APPDATA" } else { "XDG_CONFIG_HOME" };
     let base = match path_variable(base).filter(|path| path.is_absolute()) {
         Some(base) => base,
@@ -16,14 +17,10 @@ pub fn config_dir() -> io::Result<PathBuf> {
     Ok(base.join("zeromind"))
 }
 
-pub(crate) fn named_config_dir() -> Option<PathBuf> {
-    path_variable("ZEROMIND_CONFIG_DIR")
-}
-
 pub(crate) fn home() -> io::Result<PathBuf> {
     env::home_dir().ok_or_else(|| io::Error::other("no home folder is known; set HOME"))
 }
 
-fn path_variable(name: &str) -> Option<PathBuf> {
+pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }

@@ -1,5 +1,38 @@
 //! The MCP server and its client for the service.
+//!
+//! It runs one way: transport, inventory, tools, watchers, engine connection, REST and bridge.
 
+mod browser;
+mod engine;
+mod failure;
 mod folders;
+mod inventory;
+mod json;
+mod luau;
+mod output;
+mod private_files;
+mod service;
+mod session;
+mod settings;
+mod tools;
+mod transport;
+mod watch;
 
+pub use browser::open_in_browser;
+pub use failure::{Failure, Result};
 pub use folders::config_dir;
+pub use inventory::Tool;
+pub use json::Json;
+pub use output::Output;
+use session::Call;
+pub use session::{Caller, Session};
+pub use settings::Settings;
+pub use transport::serve_stdio;
+pub use watch::{Record, WatcherState};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Unique enough for names; not a secret.
+fn random_id() -> String {
+    format!("{:012x}", (fastrand::u64(..) ^ u64::from(std::process::id())) & 0xffff_ffff_ffff)
+}

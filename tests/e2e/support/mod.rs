@@ -1,4 +1,6 @@
 mod home;
 pub mod local;
+pub mod mcp;
+pub mod scripted;
 
 pub use home::Home;

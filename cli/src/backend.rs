@@ -1,0 +1,38 @@
+//! The choice between the hosted service and the embedded local stack.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use zeromind_mcp::{Session, Settings};
+
+use crate::commands::local::data_dir;
+
+#[derive(clap::Args, Default)]
+pub struct Backend {
+    /// Use the embedded local stack: no account and no network
+    #[arg(long)]
+    pub local: bool,
+}
+
+impl Backend {
+    pub fn settings(&self) -> anyhow::Result<Settings> {
+        let settings = Settings::from_env()?;
+        if !self.local {
+            return Ok(settings);
+        }
+        let stack = zeromind_local::embed(data_dir()?).context("cannot start the local stack")?;
+        Ok(settings.embedded(&stack.issuer, stack.install_id, stack.install_secret)?)
+    }
+
+    pub fn run<T>(
+        &self,
+        work: impl AsyncFnOnce(Arc<Session>) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let settings = self.settings()?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let result = runtime.block_on(async { work(Session::new(settings)).await });
+        // A blocking read of stdin cannot be cancelled, and must not hold up the exit.
+        runtime.shutdown_background();
+        result
+    }
+}

@@ -1,0 +1,50 @@
+//! Opens an address in the user's browser, never through a shell.
+
+use std::{
+    path::Path,
+    process::{Command, Stdio},
+    time::Duration,
+};
+
+use crate::{Failure, Result, settings::variable};
+
+/// An opener that is still running after this long is the browser itself.
+const PATIENCE: Duration = Duration::from_millis(1500);
+
+pub async fn open_in_browser(url: &str) -> Result<()> {
+    let openers =
+        variable("BROWSER").map_or_else(|| open::commands(url), |it| vec![chosen(&it, url)]);
+    let mut cause = None;
+    for opener in openers {
+        match run(opener).await {
+            Ok(()) => return Ok(()),
+            Err(failed) => cause = cause.or(Some(failed)),
+        }
+    }
+    let cause = cause.unwrap_or_default();
+    let message = format!("No browser could be opened ({cause}). Ask the user to open {url}");
+    Err(Failure::new("browser_failed", message).with("url", url))
+}
+
+/// `BROWSER` is a program, perhaps with arguments, where `%s` stands for the address.
+fn chosen(browser: &str, url: &str) -> Command {
+    let is_one_path = Path::new(browser).is_file();
+    let mut words = browser.split(|c: char| c == ' ' && !is_one_path).filter(|it| !it.is_empty());
+    let mut command = Command::new(words.next().unwrap_or(browser));
+    command.args(words.map(|word| word.replace("%s", url)));
+    if !browser.contains("%s") {
+        command.arg(url);
+    }
+    command
+}
+
+async fn run(opener: Command) -> std::result::Result<(), String> {
+    let program = opener.get_program().display().to_string();
+    let mut opener = tokio::process::Command::from(opener);
+    opener.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    match tokio::time::timeout(PATIENCE, opener.status()).await {
+        Ok(Err(error)) => Err(format!("{program}: {error}")),
+        Ok(Ok(status)) if !status.success() => Err(format!("{program}: {status}")),
+        _ => Ok(()),
+    }
+}

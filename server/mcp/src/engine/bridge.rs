@@ -1,0 +1,190 @@
+//! The websocket to the service's bridge.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::{
+    SinkExt, StreamExt,
+    stream::{SplitSink, SplitStream},
+};
+use reqwest::{StatusCode, Upgraded, header};
+use tokio::{
+    sync::mpsc::{UnboundedReceiver, UnboundedSender},
+    time::{Instant, timeout},
+};
+use tokio_tungstenite::{
+    WebSocketStream,
+    tungstenite::{
+        self, Message,
+        handshake::{client::generate_key, derive_accept_key},
+        protocol::{
+            CloseFrame, Role, WebSocketConfig,
+            frame::{
+                Frame,
+                coding::{Data, OpCode},
+            },
+        },
+    },
+};
+
+use super::{
+    frames,
+    line::{Call, Event, FarEnd, Line, lost},
+};
+use crate::{
+    Failure, Result, Settings,
+    service::{Credentials, explain_refusal, http},
+};
+
+const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(10);
+const PING_INTERVAL: Duration = Duration::from_secs(5);
+const LONGEST_SILENCE: Duration = Duration::from_secs(15);
+/// A long call goes in pieces, so that it is never copied whole and pings fit in between.
+const FRAGMENT_BYTES: usize = 256 << 10;
+
+type Socket = WebSocketStream<Heard>;
+
+pub(super) async fn dial(
+    settings: &Settings,
+    client: &reqwest::Client,
+    credentials: &Credentials,
+) -> Result<Line> {
+    let upgraded = timeout(HANDSHAKE_DEADLINE, upgrade(settings, client, credentials))
+        .await
+        .map_err(|_| {
+            let bridge = settings.bridge.as_str();
+            Failure::new(
+                "unreachable",
+                format!("The bridge at {bridge} does not answer. Try again later."),
+            )
+        })??;
+    let limit = Some(settings.max_message_bytes);
+    let config = WebSocketConfig::default()
+        .max_message_size(limit)
+        .max_frame_size(limit)
+        .read_buffer_size(16 << 10);
+    let socket = Socket::from_raw_socket(heard(upgraded), Role::Client, Some(config)).await;
+    let (line, FarEnd { calls, events }) = Line::pair();
+    tokio::spawn(async move {
+        let (sink, stream) = socket.split();
+        let failure = tokio::select! {
+            failure = receive(stream, &events) => failure,
+            // After a failed write the reader has the better reason, such as a close code.
+            Ok(()) = Sender { sink, next_ping: Instant::now() + PING_INTERVAL }.run(calls) => return,
+        };
+        let _ = events.send(Event::Closed(failure));
+    });
+    Ok(line)
+}
+
+type Heard = std::pin::Pin<Box<tokio_io_timeout::TimeoutReader<Upgraded>>>;
+
+/// Silence is measured in bytes, not frames: a large frame on a slow network is a sign of life.
+fn heard(upgraded: Upgraded) -> Heard {
+    let mut reader = tokio_io_timeout::TimeoutReader::new(upgraded);
+    reader.set_timeout(Some(LONGEST_SILENCE));
+    Box::pin(reader)
+}
+
+/// The handshake goes through reqwest, which knows about proxies.
+async fn upgrade(
+    settings: &Settings,
+    client: &reqwest::Client,
+    credentials: &Credentials,
+) -> Result<Upgraded> {
+    let mut url = settings.bridge.join(&["v1", "bridge"])?;
+    url.set_query(Some("role=ide"));
+    let key = generate_key();
+    let request = client
+        .get(url.clone())
+        .bearer_auth(&credentials.install_secret)
+        .header(header::CONNECTION, "Upgrade")
+        .header(header::UPGRADE, "websocket")
+        .header(header::SEC_WEBSOCKET_VERSION, "13")
+        .header(header::SEC_WEBSOCKET_KEY, &key);
+    let response = request.send().await.map_err(|error| http::unreachable(&url, &error))?;
+    if response.status() != StatusCode::SWITCHING_PROTOCOLS {
+        return Err(explain_refusal(response, Some(credentials)).await);
+    }
+    let accept = response.headers().get(header::SEC_WEBSOCKET_ACCEPT);
+    if accept.is_none_or(|accept| *accept != derive_accept_key(key.as_bytes())) {
+        return Err(lost("the bridge's handshake was wrong. Is a proxy in the way?"));
+    }
+    response.upgrade().await.map_err(|error| http::unreachable(&url, &error))
+}
+
+async fn receive(mut stream: SplitStream<Socket>, events: &UnboundedSender<Event>) -> Failure {
+    loop {
+        match stream.next().await {
+            Some(Ok(Message::Text(text))) => {
+                let _ = frames::event(&text).map(|event| events.send(event));
+            }
+            Some(Ok(Message::Close(Some(frame)))) => return closed(&frame),
+            Some(Ok(Message::Close(None))) | None => return lost("the bridge closed it"),
+            Some(Ok(_)) => {}
+            Some(Err(tungstenite::Error::Capacity(_))) => {
+                let message = "A reply was over ZEROMIND_MAX_MESSAGE_BYTES; ask for less at a time";
+                return Failure::new("too_large", message);
+            }
+            Some(Err(error)) => return lost(http::root_cause(&error)),
+        }
+    }
+}
+
+fn closed(frame: &CloseFrame) -> Failure {
+    match u16::from(frame.code) {
+        4401 => Failure::not_linked(),
+        1009 => {
+            let message = "The bridge closed with 1009: a message was larger than it takes. Send a smaller \
+                           one, and set ZEROMIND_MAX_MESSAGE_BYTES to have such calls refused early";
+            Failure::new("too_large", message)
+        }
+        code => lost(format_args!("the bridge closed it with code {code}")),
+    }
+}
+
+struct Sender {
+    sink: SplitSink<Socket, Message>,
+    next_ping: Instant,
+}
+
+impl Sender {
+    async fn run(mut self, mut calls: UnboundedReceiver<Call>) -> tungstenite::Result<()> {
+        loop {
+            match tokio::time::timeout_at(self.next_ping, calls.recv()).await {
+                Ok(Some(call)) => self.call(call).await?,
+                Ok(None) => return self.sink.close().await.or(Ok(())),
+                Err(_) => {}
+            }
+            self.ping_when_due().await?;
+            if calls.is_empty() {
+                self.sink.flush().await?;
+            }
+        }
+    }
+
+    async fn call(&mut self, call: Call) -> tungstenite::Result<()> {
+        let head = frames::call_head(&call);
+        let fragment = |bytes: Bytes, kind, last| {
+            Message::Frame(Frame::message(bytes, OpCode::Data(kind), last))
+        };
+        if call.params.len() <= FRAGMENT_BYTES {
+            let whole = [head.as_bytes(), &call.params, b"}"].concat();
+            return self.sink.feed(fragment(whole.into(), Data::Text, true)).await;
+        }
+        self.sink.feed(fragment(head.into(), Data::Text, false)).await?;
+        for piece in call.params.chunks(FRAGMENT_BYTES) {
+            self.sink.send(fragment(Bytes::copy_from_slice(piece), Data::Continue, false)).await?;
+            self.ping_when_due().await?;
+        }
+        self.sink.feed(fragment("}".into(), Data::Continue, true)).await
+    }
+
+    async fn ping_when_due(&mut self) -> tungstenite::Result<()> {
+        if Instant::now() >= self.next_ping {
+            self.next_ping = Instant::now() + PING_INTERVAL;
+            self.sink.send(Message::Ping(Bytes::new())).await?;
+        }
+        Ok(())
+    }
+}

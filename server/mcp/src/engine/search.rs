@@ -1,0 +1,134 @@
+//! Waits for the line, and for a tab of a world that answers.
+
+use std::{future::pending, time::Duration};
+
+use futures_util::future::select_all;
+use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
+
+use super::{
+    Engine, TabId,
+    connection::{Command, Delivery, Phase, may_pass},
+    tabs::{Standing, Tab},
+};
+use crate::{Failure, Result};
+
+/// A tab is announced about this long before it takes calls.
+const WARM_UP: Duration = Duration::from_millis(300);
+/// How often someone who waits asks for another dial.
+const NUDGE_INTERVAL: Duration = Duration::from_millis(500);
+/// How long the tab in use may take to answer a probe before another is considered.
+const HEAD_START: Duration = Duration::from_secs(2);
+const PROBE: &str = r#"{"code":"return true"}"#;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Search<'a> {
+    pub world: &'a str,
+    /// The tab that holds the caller's runtime state.
+    pub preferred: Option<&'a TabId>,
+    pub patience: Duration,
+    /// Whether to cut the pauses between dials short. Polls do not.
+    pub urgent: bool,
+}
+
+impl Engine {
+    pub(super) async fn find_tab(&self, search: Search<'_>) -> Result<TabId> {
+        let started = Instant::now();
+        if let Ok(found) = timeout(search.patience, self.look(search, started)).await {
+            return found;
+        }
+        if let Phase::Down(failure, _) = &self.state.borrow().phase {
+            let mut failure = failure.clone();
+            failure.message =
+                format!("{}. Nothing was sent.", failure.message.trim_end_matches('.'));
+            return Err(failure);
+        }
+        if matches!(self.state.borrow().phase, Phase::Idle) {
+            return Err(Failure::new(
+                "unreachable",
+                "The bridge has not answered yet. Try again shortly.",
+            ));
+        }
+        let url = self.service.settings.issuer.join(&["edit", search.world])?;
+        let message = format!(
+            "No tab has this world open. Ask the user to open {url}, or to reload it if it is open."
+        );
+        Err(Failure::new("no_active_session", message).with("url", url.as_str()))
+    }
+
+    async fn look(&self, search: Search<'_>, started: Instant) -> Result<TabId> {
+        let mut state = self.state.clone();
+        let mut next_nudge = started;
+        loop {
+            let tabs: Option<Vec<Tab>> = {
+                let state = state.borrow_and_update();
+                match &state.phase {
+                    Phase::Up(credentials) if self.service.identity.is_current(credentials) => {
+                        Some(state.tabs.of(search.world).cloned().collect())
+                    }
+                    Phase::Down(failure, at) if *at >= started && !may_pass(failure) => {
+                        return Err(failure.clone());
+                    }
+                    _ => None,
+                }
+            };
+            if let Some(tabs) = tabs {
+                tokio::select! {
+                    biased;
+                    tab = self.best(&tabs, search.preferred) => return Ok(tab),
+                    _ = state.changed() => continue,
+                }
+            }
+            if Instant::now() >= next_nudge {
+                next_nudge = Instant::now() + NUDGE_INTERVAL;
+                if search.urgent {
+                    self.wake();
+                }
+            }
+            let _ = timeout_at(next_nudge, state.changed()).await;
+        }
+    }
+
+    /// The first to prove itself; of those that already have, the newest.
+    async fn best(&self, tabs: &[Tab], preferred: Option<&TabId>) -> TabId {
+        let has_rival =
+            |tab: &Tab| tabs.iter().any(|it| Some(&it.id) == preferred && it.id != tab.id);
+        if tabs.is_empty() {
+            return pending().await;
+        }
+        let proofs = tabs.iter().map(|tab| {
+            Box::pin(async move {
+                if has_rival(tab) {
+                    sleep(HEAD_START).await;
+                }
+                self.prove(tab).await;
+                tab.id.clone()
+            })
+        });
+        select_all(proofs).await.0
+    }
+
+    /// Never returns for a tab that is gone.
+    async fn prove(&self, tab: &Tab) {
+        let probe = || self.deliver(tab.id.clone(), "execute", PROBE.into());
+        match tab.standing {
+            Standing::Answering => return,
+            Standing::Announced(at) if at.elapsed() >= WARM_UP => return,
+            Standing::Announced(at) => {
+                if !matches!(timeout_at(at + WARM_UP, probe()).await, Ok(Delivery::Answered(Ok(_))))
+                {
+                    sleep_until(at + WARM_UP).await;
+                    return;
+                }
+            }
+            Standing::Doubtful => match probe().await {
+                Delivery::Answered(Err(failure)) if failure.is("forbidden") => {
+                    self.command(Command::Forget(tab.id.clone()));
+                    pending().await
+                }
+                Delivery::Answered(_) => {}
+                _ => pending().await,
+            },
+        }
+        self.command(Command::Mark(tab.id.clone(), Standing::Answering));
+    }
+}

@@ -1,0 +1,162 @@
+//! A world that calls go to, followed from tab to tab.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{
+    Engine, TabId,
+    connection::{Command, Delivery},
+    search::Search,
+    tabs::Standing,
+};
+use crate::{Failure, Json, Result, service::worlds::World};
+
+/// How long a call waits for a redial or a reloading tab.
+const OUTAGE_PATIENCE: Duration = Duration::from_secs(8);
+const MAX_ATTEMPTS: usize = 4;
+
+#[derive(Clone)]
+pub(crate) struct Request<'a> {
+    method: &'a str,
+    params: Bytes,
+    repeatable: bool,
+    urgent: bool,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(method: &'a str, params: &impl Serialize) -> Self {
+        Self::encoded(method, Json::of(params).into_text().into())
+    }
+
+    /// `params` is a JSON object already.
+    pub fn encoded(method: &'a str, params: Bytes) -> Self {
+        Self { method, params, repeatable: false, urgent: true }
+    }
+
+    pub fn execute(code: &str) -> Self {
+        Self::new("execute", &json!({ "code": code }))
+    }
+
+    /// Only a call that changes nothing may be sent again when its answer is lost.
+    pub fn repeatable(self, repeatable: bool) -> Self {
+        Self { repeatable, ..self }
+    }
+
+    pub fn in_background(self) -> Self {
+        Self { urgent: false, ..self }
+    }
+}
+
+pub(crate) struct Answer {
+    pub reply: Json,
+    pub tab: TabId,
+}
+
+pub(crate) struct Target {
+    engine: Engine,
+    pub world: World,
+    tab: Mutex<TabId>,
+    /// The tab in which the agent believes its runtime state to be.
+    reported_tab: Mutex<TabId>,
+}
+
+impl Target {
+    pub async fn find(
+        engine: &Engine,
+        world: World,
+        preferred: Option<&TabId>,
+        patience: Duration,
+    ) -> Result<Self> {
+        let tab = engine
+            .find_tab(Search { world: &world.guid, preferred, patience, urgent: true })
+            .await?;
+        Ok(Self {
+            engine: engine.clone(),
+            world,
+            reported_tab: Mutex::new(tab.clone()),
+            tab: Mutex::new(tab),
+        })
+    }
+
+    pub fn tab(&self) -> TabId {
+        self.tab.lock().clone()
+    }
+
+    /// True once after each move to another tab.
+    pub fn take_reset(&self) -> bool {
+        let tab = self.tab();
+        std::mem::replace(&mut *self.reported_tab.lock(), tab.clone()) != tab
+    }
+
+    /// Returns once `tab` is known to have closed.
+    pub async fn left(&self, tab: &TabId) {
+        let mut state = self.engine.state.clone();
+        let _ =
+            state.wait_for(|state| state.tabs.of(&self.world.guid).all(|it| it.id != *tab)).await;
+    }
+
+    pub async fn call(&self, request: Request<'_>) -> Result<Answer> {
+        self.check_size(request.params.len())?;
+        let mut refusal: Option<(TabId, Failure)> = None;
+        for attempt in 1..=MAX_ATTEMPTS {
+            let tab = self.live_tab(request.urgent).await?;
+            if let Some((_, failure)) = refusal.take().filter(|(refuser, _)| *refuser == tab) {
+                // The tab is there, so the refusal was the engine's own answer.
+                return Err(failure);
+            }
+            match self.engine.deliver(tab.clone(), request.method, request.params.clone()).await {
+                Delivery::Answered(Err(failure)) if failure.is("forbidden") => {
+                    let mut state = self.engine.state.clone();
+                    state.mark_unchanged();
+                    self.engine.command(Command::Mark(tab.clone(), Standing::Doubtful));
+                    let _ = state.changed().await;
+                    refusal = Some((tab, failure));
+                }
+                Delivery::Answered(outcome) => return outcome.map(|reply| Answer { reply, tab }),
+                Delivery::NotSent => {}
+                Delivery::Interrupted(failure) if failure.is("not_linked") => return Err(failure),
+                Delivery::Interrupted(failure) if request.repeatable => {
+                    if attempt == MAX_ATTEMPTS || failure.is("too_large") {
+                        return Err(failure);
+                    }
+                }
+                Delivery::Interrupted(failure) => return Err(Failure::outcome_unknown(failure)),
+                Delivery::TabClosed => {
+                    return Err(Failure::outcome_unknown(
+                        "The tab closed or reloaded before it answered",
+                    ));
+                }
+            }
+        }
+        Err(Failure::new(
+            "unreachable",
+            "The connection keeps dropping, and the call did not run. Try again.",
+        ))
+    }
+
+    pub fn check_size(&self, bytes: usize) -> Result<()> {
+        let limit = self.engine.service.settings.max_message_bytes;
+        if bytes <= limit {
+            return Ok(());
+        }
+        let advice =
+            "Send less at a time, or raise ZEROMIND_MAX_MESSAGE_BYTES if the service takes more.";
+        Err(Failure::new(
+            "too_large",
+            format!("The call is {bytes} bytes, over the limit of {limit}. {advice}"),
+        ))
+    }
+
+    async fn live_tab(&self, urgent: bool) -> Result<TabId> {
+        let patience = OUTAGE_PATIENCE.min(self.engine.service.settings.tool_timeout / 2);
+        let search =
+            Search { world: &self.world.guid, preferred: Some(&self.tab()), patience, urgent };
+        let tab = self.engine.find_tab(search).await?;
+        self.tab.lock().clone_from(&tab);
+        Ok(tab)
+    }
+}

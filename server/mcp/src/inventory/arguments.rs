@@ -1,0 +1,112 @@
+//! Holds arguments to their schema. It converts where the meaning is plain, and else names the field.
+
+use rmcp::model::JsonObject;
+use serde_json::{Value, json};
+
+use crate::{Failure, Result, failure::excerpt};
+
+/// Fields that the schema does not list pass unchecked: an engine may know them.
+pub(super) fn conform(mut arguments: JsonObject, schema: &JsonObject) -> Result<JsonObject> {
+    // Gemini CLI adds this to every tool, for its own use.
+    arguments.shift_remove("wait_for_previous");
+    conform_fields(&mut arguments, schema, "")?;
+    Ok(arguments)
+}
+
+fn conform_fields(fields: &mut JsonObject, schema: &JsonObject, parent: &str) -> Result<()> {
+    let required = schema.get("required").and_then(Value::as_array);
+    for (name, property) in
+        schema.get("properties").and_then(Value::as_object).into_iter().flatten()
+    {
+        if fields.get(name).is_some_and(|value| means_absent(value, property)) {
+            fields.shift_remove(name);
+        }
+        match fields.get_mut(name) {
+            Some(value) => conform_value(value, property, &format!("{parent}{name}"))?,
+            None if required.is_some_and(|required| required.iter().any(|it| it == name)) => {
+                let takes = expectation(property);
+                return Err(Failure::argument(format!(
+                    "`{parent}{name}` is required. It takes {takes}."
+                )));
+            }
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+fn means_absent(value: &Value, schema: &Value) -> bool {
+    let takes_any_text = schema["type"] == "string" && schema["enum"].is_null();
+    schema["type"].is_string() && (value.is_null() || (value == "" && !takes_any_text))
+}
+
+fn conform_value(value: &mut Value, schema: &Value, field: &str) -> Result<()> {
+    let Some(kind) = schema["type"].as_str() else { return Ok(()) };
+    if kind != "string"
+        && let Some(spelled) = value.as_str().and_then(|text| serde_json::from_str(text).ok())
+    {
+        *value = spelled;
+    }
+    if kind == "integer"
+        && let Some(whole) = value.as_f64().filter(|it| value.is_f64() && it.fract() == 0.0)
+    {
+        *value = json!(whole as i64);
+    }
+    if !fits(value, kind, schema) {
+        let (takes, got) = (expectation(schema), excerpt(&value.to_string(), 60));
+        return Err(Failure::argument(format!("`{field}` takes {takes}, not {got}.")));
+    }
+    match (value, schema) {
+        (Value::Object(fields), Value::Object(schema)) => {
+            conform_fields(fields, schema, &format!("{field}."))
+        }
+        (Value::Array(items), _) => (items.iter_mut().enumerate()).try_for_each(|(index, item)| {
+            conform_value(item, &schema["items"], &format!("{field}[{index}]"))
+        }),
+        _ => Ok(()),
+    }
+}
+
+fn fits(value: &Value, kind: &str, schema: &Value) -> bool {
+    match (kind, value) {
+        ("string", Value::String(text)) => {
+            schema["enum"].as_array().is_none_or(|choices| choices.contains(value))
+                && schema["maxLength"]
+                    .as_u64()
+                    .is_none_or(|most| text.chars().count() as u64 <= most)
+        }
+        ("integer" | "number", Value::Number(number)) => {
+            (kind == "number" || !number.is_f64())
+                && schema["minimum"].as_f64().is_none_or(|least| number.as_f64() >= Some(least))
+                && schema["maximum"].as_f64().is_none_or(|most| number.as_f64() <= Some(most))
+        }
+        ("boolean", Value::Bool(_)) | ("array", Value::Array(_)) | ("object", Value::Object(_)) => {
+            true
+        }
+        _ => false,
+    }
+}
+
+fn expectation(schema: &Value) -> String {
+    if let Some(choices) = schema["enum"].as_array() {
+        return format!(
+            "one of {}",
+            choices.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", ")
+        );
+    }
+    let kind = match schema["type"].as_str() {
+        Some("string") => "a string",
+        Some("integer") => "a whole number",
+        Some("number") => "a number",
+        Some("boolean") => "true or false",
+        Some("array") => "an array",
+        Some("object") => "an object",
+        _ => "any JSON",
+    };
+    match (schema.get("minimum"), schema.get("maximum"), schema.get("maxLength")) {
+        (Some(least), Some(most), _) => format!("{kind} from {least} to {most}"),
+        (Some(least), ..) => format!("{kind} of at least {least}"),
+        (.., Some(most)) => format!("{kind} of at most {most} characters"),
+        _ => kind.to_owned(),
+    }
+}

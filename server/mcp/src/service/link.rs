@@ -1,0 +1,149 @@
+//! Links this installation to an account with a device code.
+
+use std::time::Duration;
+
+use reqwest::Method;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use tokio::time::Instant;
+
+use super::{Api, Credentials, reply::not_the_api, shaped};
+use crate::{Failure, Result, json::given, private_files};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct LinkStatus {
+    status: String,
+    #[serde(flatten)]
+    pub account: Map<String, Value>,
+}
+
+impl LinkStatus {
+    pub fn is_approved(&self) -> bool {
+        self.status == "approved"
+    }
+}
+
+/// Kept on disk, because a new code would cancel the one that another window is showing.
+#[derive(Serialize, Deserialize)]
+struct Code {
+    user_code: String,
+    username: Option<String>,
+    expires_at: i64,
+    interval: f64,
+}
+
+impl Code {
+    fn seconds_left(&self) -> i64 {
+        self.expires_at.saturating_sub(chrono::Utc::now().timestamp())
+    }
+}
+
+impl Api<'_> {
+    pub async fn link_status(self) -> Result<LinkStatus> {
+        let credentials = self.credentials().await?;
+        shaped(&self.get(&["installs", &credentials.install_id, "link-status"]).await?)
+    }
+
+    /// The approved status, or a code to approve.
+    pub async fn link(self, username: Option<String>) -> Result<Value> {
+        let mut credentials = self.credentials().await?;
+        match self.link_status().await {
+            Ok(status) if status.is_approved() => return Ok(json!(status)),
+            Ok(_) => {}
+            Err(failure) if failure.is("not_linked") && self.owns_identity() => {
+                let lock = self.service.identity.lock().await?;
+                self.service.identity.retire(&credentials)?;
+                drop(lock);
+                credentials = self.credentials().await?;
+            }
+            Err(failure) => return Err(failure),
+        }
+        let wanted = |code: &Code| username.is_none() || code.username == username;
+        let code = match self.saved_code(&credentials) {
+            Some(code) if code.seconds_left() > 30 && wanted(&code) => code,
+            _ => self.new_code(&credentials, username).await?,
+        };
+        Ok(json!({
+            "status": "pending",
+            "user_code": code.user_code,
+            // The address that the service sends has named a host without that page.
+            "verification_url": self.service.settings.issuer.join(&["link"])?.as_str(),
+            "expires_in": code.seconds_left(),
+            "interval": code.interval.ceil() as u64,
+        }))
+    }
+
+    /// The status once it is approved, the code has expired, or `patience` has run out.
+    pub async fn await_approval(self, patience: Duration) -> Result<Value> {
+        let give_up = Instant::now() + patience;
+        loop {
+            let status = self.link_status().await?;
+            if status.is_approved() {
+                return Ok(json!(status));
+            }
+            let Some(code) = self.saved_code(&*self.credentials().await?) else {
+                let next = "No code is waiting for approval. Call zm_link to get one.";
+                return Ok(json!({ "status": status.status, "next": next }));
+            };
+            if code.seconds_left() <= 0 {
+                return Ok(json!({ "status": "expired", "next": "Call zm_link for a new code." }));
+            }
+            if Instant::now() >= give_up {
+                return Ok(json!(status));
+            }
+            let pause = Duration::from_secs_f64(code.interval.clamp(0.2, 30.0));
+            tokio::time::sleep_until(give_up.min(Instant::now() + pause)).await;
+        }
+    }
+
+    /// Deletes the identity, and says whether the service has revoked it.
+    pub async fn unlink(self, local_only: bool) -> Result<bool> {
+        let identity = &self.service.identity;
+        if !self.owns_identity() {
+            let message = "This server was started with its identity, so there is none to unlink.";
+            return Err(Failure::new("fixed_identity", message));
+        }
+        let Some(credentials) = identity.current()? else { return Ok(false) };
+        if !local_only {
+            let route = ["installs", &credentials.install_id, "unlink"];
+            if let Err(mut failure) = self.write(Method::POST, &route, None).await
+                && !failure.is("not_linked")
+            {
+                failure.message += " The identity was kept. To delete it without revoking it, call \
+                                    zm_unlink with local_only, or run `zeromind unlink --local-only`.";
+                return Err(failure);
+            }
+        }
+        let _lock = identity.lock().await?;
+        identity.delete()?;
+        Ok(!local_only)
+    }
+
+    fn owns_identity(self) -> bool {
+        matches!(self.service.settings.credentials, crate::settings::CredentialSource::Stored)
+    }
+
+    fn saved_code(self, credentials: &Credentials) -> Option<Code> {
+        private_files::read_json(&self.service.identity.cache_file(credentials, "code"))
+    }
+
+    async fn new_code(self, credentials: &Credentials, username: Option<String>) -> Result<Code> {
+        let route = ["installs", &credentials.install_id, "link-codes"];
+        let reply = self.post(&route, given(&json!({ "suggested_username": username }))).await?;
+        let reply: Value = shaped(&reply)?;
+        let user_code = reply["user_code"].as_str().ok_or_else(|| not_the_api("without a code"))?;
+        let lifetime = reply["expires_in"].as_i64().unwrap_or(600);
+        let code = Code {
+            user_code: user_code.to_owned(),
+            username,
+            expires_at: chrono::Utc::now().timestamp().saturating_add(lifetime),
+            interval: reply["interval"].as_f64().unwrap_or(5.0),
+        };
+        // Without the file the code still works; it is only not offered again.
+        let _ = private_files::write_json(
+            &self.service.identity.cache_file(credentials, "code"),
+            &code,
+        );
+        Ok(code)
+    }
+}

@@ -1,0 +1,40 @@
+//! The client of the service's REST API, and the identity that it calls with.
+
+pub(crate) mod http;
+mod identity;
+mod link;
+mod registration;
+mod reply;
+mod request;
+pub(crate) mod worlds;
+
+use std::sync::Arc;
+
+pub(crate) use identity::{Credentials, Identity};
+pub(crate) use reply::{explain_refusal, shaped};
+
+use crate::Settings;
+
+pub(crate) struct Service {
+    pub settings: Arc<Settings>,
+    pub identity: Identity,
+    pub http: http::LazyClient,
+}
+
+impl Service {
+    pub fn new(settings: Arc<Settings>) -> Self {
+        Self {
+            identity: Identity::new(settings.clone()),
+            http: http::LazyClient::new(settings.issuer.url().clone()),
+            settings,
+        }
+    }
+}
+
+/// The service as one tool call uses it.
+#[derive(Clone, Copy)]
+pub(crate) struct Api<'a> {
+    pub service: &'a Service,
+    pub tool: &'a str,
+    pub harness: &'a str,
+}

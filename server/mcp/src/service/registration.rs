@@ -1,0 +1,54 @@
+//! Registers this installation the first time that it needs the service.
+
+use std::sync::Arc;
+
+use ed25519_dalek::{
+    SigningKey,
+    pkcs8::{EncodePrivateKey, EncodePublicKey, KeypairBytes, spki::der::pem::LineEnding},
+};
+use reqwest::Method;
+use serde_json::json;
+
+use super::{Api, Credentials, reply, request::Request, shaped};
+use crate::{Failure, Result, json::given};
+
+impl Api<'_> {
+    pub async fn credentials(self) -> Result<Arc<Credentials>> {
+        let identity = &self.service.identity;
+        if let Some(credentials) = identity.current()? {
+            return Ok(credentials);
+        }
+        // Windows that start together register once: the service allows ten an hour.
+        let _lock = identity.lock().await?;
+        if let Some(credentials) = identity.current()? {
+            return Ok(credentials);
+        }
+        let (private_key, public_key) = key_pair().map_err(|error| {
+            Failure::new("registration_failed", format!("Cannot make a key: {error}. Try again."))
+        })?;
+        let body = json!({ "install_name": self.harness, "public_key": public_key });
+        let request = Request {
+            method: Method::POST,
+            url: self.service.settings.issuer.join(&["v1", "installs", "register"])?,
+            body: Some(body),
+        };
+        let credentials: Credentials = shaped(&self.exchange(&request, None).await?)?;
+        if !credentials.are_usable() {
+            return Err(reply::not_the_api("a registration without an identity"));
+        }
+        let created_at = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
+        let rest = json!({ "private_key": private_key, "install_name": self.harness, "created_at": created_at });
+        identity.store(credentials.clone(), given(&rest))?;
+        Ok(Arc::new(credentials))
+    }
+}
+
+/// An ed25519 pair, as PKCS#8 and SPKI in PEM.
+fn key_pair() -> std::result::Result<(String, String), Box<dyn std::error::Error>> {
+    let mut secret_key = [0; 32];
+    getrandom::fill(&mut secret_key)?;
+    let public = SigningKey::from_bytes(&secret_key).verifying_key();
+    // With the public half inside, the file would be PKCS#8 v2, which OpenSSL cannot read.
+    let private = KeypairBytes { secret_key, public_key: None }.to_pkcs8_pem(LineEnding::LF)?;
+    Ok((private.to_string(), public.to_public_key_pem(LineEnding::LF)?))
+}

@@ -1,0 +1,92 @@
+//! The user's worlds, and finding one by name.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Api, shaped};
+use crate::{Failure, Result, failure::excerpt};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct World {
+    pub guid: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(flatten)]
+    pub rest: Map<String, Value>,
+}
+
+impl World {
+    pub fn from_guid(guid: &str) -> Self {
+        Self { guid: guid.to_owned(), name: None, rest: Map::new() }
+    }
+
+    /// What a person calls it.
+    pub fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.guid)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Listing {
+    #[serde(flatten)]
+    pub rest: Map<String, Value>,
+    pub worlds: Vec<World>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Shelf {
+    Live,
+    Trash,
+}
+
+impl Api<'_> {
+    pub async fn worlds(self, shelf: Shelf) -> Result<Listing> {
+        let route: &[&str] = match shelf {
+            Shelf::Live => &["me", "worlds"],
+            Shelf::Trash => &["me", "worlds", "trash"],
+        };
+        shaped(&self.get(route).await?)
+    }
+
+    /// The world of that name on the first shelf that has one. A guid may stand for a name.
+    pub async fn world_named(self, name: &str, shelves: &[Shelf]) -> Result<World> {
+        let mut others = Vec::new();
+        for shelf in shelves {
+            let worlds = self.worlds(*shelf).await?.worlds.into_iter();
+            let (mut found, rest): (Vec<_>, Vec<_>) =
+                worlds.partition(|world| world.label() == name || world.guid == name);
+            if found.len() > 1 {
+                let message =
+                    format!("{} worlds are named {name:?}. Pass the guid of one.", found.len());
+                return Err(Failure::new("ambiguous_name", message).with("worlds", found));
+            }
+            if let Some(world) = found.pop() {
+                return Ok(world);
+            }
+            others.extend(rest);
+        }
+        if is_guid(name) { Ok(World::from_guid(name)) } else { Err(unknown(name, &others)) }
+    }
+}
+
+pub(crate) fn is_guid(text: &str) -> bool {
+    let is_uuid = text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit());
+    is_uuid || text.starts_with("wld_")
+}
+
+fn unknown(name: &str, worlds: &[World]) -> Failure {
+    let name = excerpt(name, 100);
+    let likeness =
+        |world: &World| strsim::jaro_winkler(&world.label().to_lowercase(), &name.to_lowercase());
+    let mut near: Vec<_> = worlds.iter().map(|world| (likeness(world), world.label())).collect();
+    near.retain(|(likeness, _)| *likeness > 0.8);
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let near: Vec<_> = near.iter().take(3).map(|(_, name)| format!("{name:?}")).collect();
+    let advice = if near.is_empty() {
+        "world_list shows yours, and world_create makes one.".to_owned()
+    } else {
+        format!("Did you mean {}?", near.join(" or "))
+    };
+    Failure::new("world_not_found", format!("You have no world named {name:?}. {advice}"))
+}

@@ -1,0 +1,121 @@
+//! What one client has: its attached world and its watchers, over connections that all share.
+
+use std::sync::{Arc, atomic::AtomicBool};
+
+use parking_lot::Mutex;
+use rmcp::model::JsonObject;
+
+use crate::{
+    Failure, Output, Record, Result, Settings, Tool,
+    engine::{Engine, Target},
+    service::{Api, Service},
+    tools::TOOLS,
+    watch::Watchers,
+};
+
+/// Whoever makes a call: an MCP client, or a person at the command line.
+pub trait Caller: Send + Sync {
+    /// The client's name for itself.
+    fn name(&self) -> String;
+
+    fn progress(&self, _done: u64, _total: Option<u64>, _message: &str) {}
+
+    fn watcher_ended(&self, _record: &Record) {}
+}
+
+pub struct Session {
+    pub(crate) service: Arc<Service>,
+    pub(crate) engine: Engine,
+    pub(crate) attached: Mutex<Option<Arc<Target>>>,
+    pub(crate) watchers: Arc<Watchers>,
+    pub(crate) greeted: AtomicBool,
+}
+
+impl Session {
+    /// Needs a tokio runtime. Touches neither the disk nor the network.
+    pub fn new(settings: Settings) -> Arc<Self> {
+        let watchers = Arc::new(Watchers::new(&settings));
+        let service = Arc::new(Service::new(Arc::new(settings)));
+        let engine = Engine::start(service.clone());
+        Arc::new(Self {
+            service,
+            engine,
+            attached: Mutex::default(),
+            watchers,
+            greeted: AtomicBool::new(false),
+        })
+    }
+
+    pub fn tools(&self) -> impl Iterator<Item = &'static Tool> {
+        TOOLS.iter()
+    }
+
+    pub(crate) fn tool(&self, name: &str) -> Result<&'static Tool> {
+        self.tools().find(|tool| tool.answers_to(name)).ok_or_else(|| {
+            let name = crate::failure::excerpt(name, 80);
+            let names = self.tools().map(Tool::listed_name);
+            let nearest =
+                names.min_by_key(|known| strsim::levenshtein(known, &name)).unwrap_or_default();
+            Failure::new(
+                "unknown_tool",
+                format!("There is no tool named {name:?}. The nearest is {nearest}."),
+            )
+        })
+    }
+
+    /// Dropping the future cancels the call.
+    pub async fn call(
+        self: &Arc<Self>,
+        name: &str,
+        arguments: JsonObject,
+        caller: Arc<dyn Caller>,
+    ) -> Result<Output> {
+        let tool = self.tool(name)?;
+        let harness =
+            self.service.settings.harness.clone().unwrap_or_else(|| harness_label(&caller.name()));
+        tool.run(arguments, &Call { session: self.clone(), tool, harness, caller }).await
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.watchers.cancel_all("The client disconnected.");
+    }
+}
+
+/// One call of a tool.
+pub(crate) struct Call {
+    pub session: Arc<Session>,
+    pub tool: &'static Tool,
+    pub harness: String,
+    pub caller: Arc<dyn Caller>,
+}
+
+impl Call {
+    pub fn settings(&self) -> &Settings {
+        &self.session.service.settings
+    }
+
+    pub fn api(&self) -> Api<'_> {
+        Api { service: &self.session.service, tool: self.tool.name(), harness: &self.harness }
+    }
+
+    pub fn target(&self) -> Result<Arc<Target>> {
+        let message =
+            "No world is attached. Call world_connect first; world_list shows the choices.";
+        self.session.attached.lock().clone().ok_or_else(|| Failure::new("not_connected", message))
+    }
+}
+
+/// `codex-mcp-client` becomes `codex`.
+fn harness_label(client_name: &str) -> String {
+    let name = client_name.to_lowercase();
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric());
+    let words: Vec<_> =
+        words.filter(|word| !["", "mcp", "client"].contains(word)).take(4).collect();
+    if words.is_empty() {
+        "mcp-client".to_owned()
+    } else {
+        words.join("-").chars().take(64).collect()
+    }
+}

@@ -1,0 +1,139 @@
+//! The `ZEROMIND_*` variables, read once.
+
+use std::{env, path::PathBuf, time::Duration};
+
+use url::Url;
+
+use crate::{Failure, Result, folders, service::Credentials};
+
+pub(crate) const HOSTED_ISSUER: &str = "https://origozero.ai";
+
+#[derive(Clone)]
+pub struct Settings {
+    pub(crate) issuer: Origin,
+    pub(crate) bridge: Origin,
+    pub(crate) config_dir: PathBuf,
+    pub(crate) config_dir_is_default: bool,
+    /// Holds what outlives a call but not a day: watchers' states and long results.
+    pub(crate) state_dir: PathBuf,
+    pub(crate) harness: Option<String>,
+    pub(crate) tool_timeout: Duration,
+    pub(crate) dotted_names: bool,
+    pub(crate) max_message_bytes: usize,
+    pub(crate) credentials: CredentialSource,
+}
+
+#[derive(Clone)]
+pub(crate) enum CredentialSource {
+    Stored,
+    Embedded(Credentials),
+}
+
+impl Settings {
+    pub fn from_env() -> Result<Self> {
+        let no_home = |error: std::io::Error| Failure::new("invalid_setting", error.to_string());
+        let issuer = variable("ZEROMIND_ISSUER").unwrap_or_else(|| HOSTED_ISSUER.to_owned());
+        let bridge = variable("ZEROMIND_BRIDGE_URL").unwrap_or_else(|| issuer.clone());
+        let config_dir = folders::config_dir().map_err(no_home)?;
+        Ok(Self {
+            issuer: Origin::parse("ZEROMIND_ISSUER", &issuer)?,
+            bridge: Origin::parse("ZEROMIND_BRIDGE_URL", &bridge)?,
+            config_dir_is_default: folders::default_config_dir().is_ok_and(|it| it == config_dir),
+            config_dir,
+            state_dir: folders::home().map_err(no_home)?.join(".zeromind"),
+            harness: variable("ZEROMIND_IDE_NAME"),
+            tool_timeout: Duration::from_millis(
+                number("ZEROMIND_TOOL_TIMEOUT_MS", 120_000)?.into(),
+            ),
+            dotted_names: choice("ZEROMIND_TOOL_NAMES", &["underscored", "dotted"])? == "dotted",
+            max_message_bytes: number("ZEROMIND_MAX_MESSAGE_BYTES", 100 << 20)? as usize,
+            credentials: CredentialSource::Stored,
+        })
+    }
+
+    /// Points at a local stack in this process, with the credential that it gave out.
+    pub fn embedded(
+        self,
+        issuer: &str,
+        install_id: String,
+        install_secret: String,
+    ) -> Result<Self> {
+        let issuer = Origin::parse("the local stack's address", issuer)?;
+        let credentials = CredentialSource::Embedded(Credentials { install_id, install_secret });
+        Ok(Self { bridge: issuer.clone(), issuer, credentials, ..self })
+    }
+
+    pub fn issuer(&self) -> &str {
+        self.issuer.as_str()
+    }
+
+    pub(crate) fn is_embedded(&self) -> bool {
+        matches!(self.credentials, CredentialSource::Embedded(_))
+    }
+}
+
+/// The base address of a service, as `http` or `https`.
+#[derive(Clone)]
+pub(crate) struct Origin(Url);
+
+impl Origin {
+    pub(crate) fn parse(name: &str, text: &str) -> Result<Self> {
+        let text =
+            text.strip_prefix("ws").map_or_else(|| text.to_owned(), |it| format!("http{it}"));
+        let plain = |url: &Url| {
+            matches!(url.scheme(), "http" | "https")
+                && url.username().is_empty()
+                && url.password().or(url.query()).or(url.fragment()).is_none()
+        };
+        let url = Url::parse(text.trim_end_matches('/')).ok().filter(plain);
+        url.map(Self).ok_or_else(|| invalid(name, "a plain address such as https://example.com"))
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        self.0.as_str().trim_end_matches('/')
+    }
+
+    pub(crate) fn url(&self) -> &Url {
+        &self.0
+    }
+
+    /// The address of a route. No segment can lead to another route.
+    pub(crate) fn join(&self, segments: &[&str]) -> Result<Url> {
+        let steers = |c: char| c.is_control() || c.is_whitespace() || "/\\?#%".contains(c);
+        let is_bad =
+            |segment: &&&str| matches!(**segment, "" | "." | "..") || segment.contains(steers);
+        if let Some(bad) = segments.iter().find(is_bad) {
+            let bad = crate::failure::excerpt(bad, 80);
+            return Err(Failure::argument(format!(
+                "{bad:?} is not a valid guid. Use one exactly as a search or a listing gave it."
+            )));
+        }
+        let mut url = self.0.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(segments);
+        }
+        Ok(url)
+    }
+}
+
+pub(crate) fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn number(name: &str, default: u32) -> Result<u32> {
+    let Some(text) = variable(name) else { return Ok(default) };
+    let number = text.parse::<u64>().ok().filter(|number| *number > 0);
+    let number = number.ok_or_else(|| invalid(name, "a whole number above 0"))?;
+    Ok(number.try_into().unwrap_or(u32::MAX))
+}
+
+/// One of `choices`, the first by default.
+fn choice(name: &str, choices: &[&'static str]) -> Result<&'static str> {
+    let wanted = variable(name);
+    let found = choices.iter().find(|choice| wanted.as_ref().is_none_or(|it| it == *choice));
+    found.copied().ok_or_else(|| invalid(name, &format!("one of {}", choices.join(", "))))
+}
+
+fn invalid(name: &str, expected: &str) -> Failure {
+    Failure::new("invalid_setting", format!("{name} must be {expected}. Correct it, or unset it."))
+}

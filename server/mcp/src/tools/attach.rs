@@ -1,0 +1,139 @@
+//! Opening a world in the browser, and attaching the engine tools to it.
+
+use std::{sync::Arc, time::Duration};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::worlds::Which;
+use crate::{
+    Call, Failure, Output, Result,
+    engine::Target,
+    inventory::{Declaration, Effect},
+    open_in_browser,
+    service::worlds::{Shelf, World},
+};
+
+/// How long a tab that is already open gets to show itself before we do more to find one.
+const GLANCE: Duration = Duration::from_millis(700);
+
+fn address(call: &Call, world: &World) -> Result<String> {
+    Ok(call.settings().issuer.join(&["edit", &world.guid])?.into())
+}
+
+/// Gives a world's address, for the user to open. Takes name or guid.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Address {
+    #[serde(flatten)]
+    which: Which,
+}
+
+impl Declaration for Address {
+    const NAME: &str = "world.open_in_browser";
+    const EFFECT: Effect = Effect::Reads;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        let url = address(call, &self.which.resolve(call, &[Shelf::Live]).await?)?;
+        // The tab is announced only as it opens, so someone has to be listening by then.
+        call.session.engine.wake();
+        Ok(json!({ "url": url }).into())
+    }
+}
+
+/// Opens a world, by name or guid, in the user's browser.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Launch {
+    #[serde(flatten)]
+    which: Which,
+}
+
+impl Declaration for Launch {
+    const NAME: &str = "world.launch";
+    const EFFECT: Effect = Effect::Adds;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        let url = address(call, &self.which.resolve(call, &[Shelf::Live]).await?)?;
+        call.session.engine.wake();
+        open_in_browser(&url).await?;
+        Ok(json!({ "ok": true, "url": url }).into())
+    }
+}
+
+/// Attaches the engine tools to a world, by name or guid, once it is open in the browser. Read
+/// guides next.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Connect {
+    #[serde(flatten)]
+    which: Which,
+    /// Default 60000
+    timeout_ms: Option<u64>,
+    /// Open the browser if no tab has it
+    auto_launch: Option<bool>,
+}
+
+impl Declaration for Connect {
+    const NAME: &str = "world.connect";
+    const EFFECT: Effect = Effect::Adds;
+
+    fn deadline(&self, _: Duration) -> Duration {
+        self.patience() + Duration::from_secs(15)
+    }
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        let target = self.find(call).await.map_err(|mut failure| {
+            let Ok(attached) = call.target() else { return failure };
+            failure.message += &format!(" Calls still go to {:?}.", attached.world.label());
+            failure.with("attached_world", &attached.world.guid)
+        })?;
+        let World { guid, name, .. } = &target.world;
+        let result = json!({ "ok": true, "session_id": target.tab(), "guid": guid, "name": name });
+        *call.session.attached.lock() = Some(Arc::new(target));
+        Ok(result.into())
+    }
+}
+
+impl Connect {
+    fn patience(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms.unwrap_or(60_000).min(u32::MAX.into()))
+    }
+
+    async fn find(&self, call: &Call) -> Result<Target> {
+        let mut world = self.which.resolve(call, &[Shelf::Live]).await?;
+        let url = address(call, &world)?;
+        let in_use = call.target().ok().map(|attached| attached.tab());
+        let find =
+            |world, patience| Target::find(&call.session.engine, world, in_use.as_ref(), patience);
+        if let Ok(target) = find(world.clone(), GLANCE).await {
+            return Ok(target);
+        }
+        if world.name.is_none() {
+            // The guid may be a name, and a local stack announces a new world when it lists it.
+            world = call.api().world_named(&world.guid, &[Shelf::Live]).await.unwrap_or(world);
+        }
+        let launched = match self.auto_launch {
+            Some(true) => open_in_browser(&address(call, &world)?).await,
+            _ => Ok(()),
+        };
+        call.caller.progress(0, None, &format!("Waiting for {url} to be open in a browser"));
+        let patience = self.patience().saturating_sub(GLANCE).max(GLANCE / 4);
+        find(world, patience).await.map_err(|failure: Failure| match launched {
+            Err(launch) => failure.with("launch_error", launch.message),
+            Ok(()) => failure,
+        })
+    }
+}
+
+/// Detaches from the world. Its tab stays open.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Disconnect {}
+
+impl Declaration for Disconnect {
+    const NAME: &str = "world.disconnect";
+    const EFFECT: Effect = Effect::Adds;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        call.session.attached.lock().take();
+        Ok(json!({ "ok": true }).into())
+    }
+}

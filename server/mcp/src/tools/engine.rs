@@ -1,0 +1,134 @@
+//! The tools that are engine methods. Arguments that we do not know go along in `more`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{filled, relay::forward};
+use crate::{
+    Call, Failure, Output, Result,
+    inventory::{Declaration, Effect},
+};
+
+macro_rules! engine_method {
+    ($tool:ty, $name:literal, $effect:ident) => {
+        impl Declaration for $tool {
+            const NAME: &str = $name;
+            const EFFECT: Effect = Effect::$effect;
+
+            async fn run(self, call: &Call) -> Result<Output> {
+                forward(call, &self).await
+            }
+        }
+    };
+}
+pub(super) use engine_method;
+
+/// Runs Luau in the attached world and gives what it returns. Look up API names in guides first.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct Execute {
+    code: String,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+engine_method!(Execute, "execute", Destroys);
+
+/// The running engine's own documentation. With no arguments, its README.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct Guides {
+    path: Option<String>,
+    query: Option<String>,
+    list: Option<bool>,
+    limit: Option<u64>,
+    context_lines: Option<u64>,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+engine_method!(Guides, "guides", Reads);
+
+/// Finds the engine's ready-made operations; try it before raw Luau. With no arguments, lists the
+/// toolboxes.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct SearchTools {
+    query: Option<String>,
+    toolbox: Option<String>,
+    limit: Option<u64>,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+engine_method!(SearchTools, "search_tools", Reads);
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Mode {
+    Sequential,
+    Parallel,
+}
+
+/// Runs an operation that search_tools found, or a batch of them.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct UseTool {
+    toolbox: Option<String>,
+    tool: Option<String>,
+    /// Positional, each any JSON
+    args: Option<Vec<Value>>,
+    /// A batch of {toolbox, tool, args}
+    calls: Option<Vec<Map<String, Value>>>,
+    mode: Option<Mode>,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+
+impl Declaration for UseTool {
+    const NAME: &str = "use_tool";
+    const EFFECT: Effect = Effect::Destroys;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        if filled(&self.tool).is_none() && self.calls.is_none() {
+            return Err(Failure::argument(
+                "Give `tool`, a name that search_tools found, or `calls` for a batch.",
+            ));
+        }
+        forward(call, &self).await
+    }
+}
+
+/// Takes a picture of the attached world. Use it to check every visual change.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct Capture {
+    /// final (default), albedo, normal, depth and more
+    pass: Option<String>,
+    layers: Option<Vec<String>>,
+    width: Option<u64>,
+    height: Option<u64>,
+    format: Option<String>,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+engine_method!(Capture, "capture", Reads);
+
+/// Runs a shell over the world's files, not this machine's. Publish with zm add, commit and push.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct Bash {
+    command: String,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+engine_method!(Bash, "bash", Destroys);
+
+/// Runs the world's Luau tests.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct LuauTest {
+    filter: Option<String>,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+engine_method!(LuauTest, "luau_test", Destroys);
+
+/// Reports how the attached engine is doing.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct InstanceHealth {
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+engine_method!(InstanceHealth, "instance_health", Reads);

@@ -1,0 +1,53 @@
+//! Sends a call to the attached world, and makes the reply into a result.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::watch::wake_instructions;
+use crate::{
+    Call, Failure, Json, Output, Result,
+    engine::{
+        Answer, Request, TabId, Target,
+        reply::{Reply, TaskId},
+    },
+    json::given,
+};
+
+const RESET_NOTICE: &str = "The tab was reloaded: files are intact, but runtime state was reset.";
+
+/// For a tool that is the engine method of the same name.
+pub(super) async fn forward(call: &Call, arguments: &(impl Serialize + Sync)) -> Result<Output> {
+    relay(call, Request::new(call.tool.name(), &given(arguments))).await
+}
+
+pub(super) async fn relay(call: &Call, request: Request<'_>) -> Result<Output> {
+    let target = call.target()?;
+    let answer = target.call(request.repeatable(call.tool.is_read_only())).await;
+    let explain_reset = |failure: Failure| match target.take_reset() {
+        true => failure.with("notice", RESET_NOTICE),
+        false => failure,
+    };
+    let Answer { reply, tab } = answer.map_err(explain_reset)?;
+    let json = match Reply::classify(reply).map_err(explain_reset)? {
+        Reply::Blocks(blocks) => return Ok(Output::Blocks(blocks)),
+        Reply::Running(task, json) => hand_off(call, &target, (tab, task), json),
+        Reply::Plain(json) => json,
+    };
+    let is_reset = json.is_object() && target.take_reset();
+    Ok(Output::Json(if is_reset { json.with("notice", RESET_NOTICE) } else { json }))
+}
+
+/// The task runs whether or not we can follow it, so this never turns into a failure.
+fn hand_off(call: &Call, target: &Arc<Target>, task: (TabId, TaskId), reply: Json) -> Json {
+    let (id, label) = (task.1.value().clone(), format!("{} task", call.tool.listed_name()));
+    let running = "This goes on as a background task; do not send the call again.";
+    match call.session.watchers.follow_task(call.caller.clone(), target.clone(), task, label) {
+        Ok(watcher) => reply.with("handoff", format!("{running} {}", wake_instructions(&watcher))).with(
+            "_meta",
+            json!({ "taskId": id, "watcher_id": watcher.id, "fire_path": watcher.fire_path, "state": "watching" }),
+        ),
+        Err(failure) => reply.with("handoff", format!("{running} No watcher follows it: {failure}")),
+    }
+}

@@ -1,0 +1,248 @@
+//! A service on loopback that answers as a test tells it to, and notes what it is sent.
+
+use std::{
+    collections::BTreeMap,
+    process::Command,
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
+
+use axum::{
+    Json, Router,
+    extract::{FromRequestParts, Query, Request, State, WebSocketUpgrade, ws::Message},
+    http::{HeaderMap, StatusCode},
+    response::{IntoResponse, Response},
+};
+use futures_util::{SinkExt, StreamExt};
+use serde_json::{Value, json};
+use tokio::{net::TcpListener, sync::mpsc};
+
+use super::{
+    Home,
+    mcp::{Mcp, PATIENCE},
+};
+
+pub const IDENTITY: &str = r#"{"install_id":"ins_1","install_secret":"sec_1","private_key":"k","install_name":"rig","created_at":"2026-01-01T00:00:00Z"}"#;
+
+#[derive(Clone)]
+pub struct Http {
+    /// Such as `GET /v1/me`.
+    pub line: String,
+    pub query: BTreeMap<String, String>,
+    pub headers: HeaderMap,
+    pub body: Value,
+}
+
+pub enum Answer {
+    Result(Value),
+    Error(&'static str, &'static str),
+    Silence,
+}
+
+type RestScript = Box<dyn FnMut(&Http) -> Option<Response> + Send>;
+type EngineScript = Box<dyn FnMut(&Value) -> Answer + Send>;
+
+#[derive(Default)]
+pub struct Scene {
+    pub requests: Vec<Http>,
+    /// The `rpc.call` frames that reached an open tab, probes left out.
+    pub calls: Vec<Value>,
+    /// Each open tab's id and world.
+    pub tabs: Vec<(String, String)>,
+    /// Whether a new socket is told of the tabs that are already open.
+    pub replays_tabs: bool,
+    pub sockets: Vec<mpsc::UnboundedSender<Message>>,
+    rest: Option<RestScript>,
+    engine: Option<EngineScript>,
+}
+
+#[derive(Clone)]
+pub struct Scripted {
+    pub issuer: String,
+    pub home: Arc<Home>,
+    scene: Arc<Mutex<Scene>>,
+}
+
+impl Scripted {
+    /// It has the worlds snowboard and kart, and the tab `ses_1` on the first. The home is linked.
+    pub async fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let issuer = format!("http://{}", listener.local_addr().unwrap());
+        let scene = Scene {
+            tabs: vec![("ses_1".into(), "wld_snow".into())],
+            replays_tabs: true,
+            ..Scene::default()
+        };
+        let service =
+            Self { issuer, home: Arc::new(Home::new()), scene: Arc::new(Mutex::new(scene)) };
+        service.home.write("config/install.json", IDENTITY);
+        let router = Router::new().fallback(serve).with_state(service.clone());
+        let listener =
+            axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
+        tokio::spawn(async { axum::serve(listener, router).await });
+        service
+    }
+
+    pub fn scene(&self) -> MutexGuard<'_, Scene> {
+        self.scene.lock().unwrap()
+    }
+
+    /// A script that gives nothing leaves the request to the usual answers.
+    pub fn on_request(&self, script: impl FnMut(&Http) -> Option<Response> + Send + 'static) {
+        self.scene().rest = Some(Box::new(script));
+    }
+
+    pub fn on_call(&self, script: impl FnMut(&Value) -> Answer + Send + 'static) {
+        self.scene().engine = Some(Box::new(script));
+    }
+
+    pub fn count(&self, line: &str) -> usize {
+        self.scene().requests.iter().filter(|request| request.line == line).count()
+    }
+
+    pub async fn until(&self, condition: impl Fn(&Scene) -> bool) {
+        eventually(|| condition(&self.scene())).await;
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.home.zeromind(args);
+        command
+            .env("ZEROMIND_ISSUER", &self.issuer)
+            .env("ZEROMIND_CONFIG_DIR", self.home.path("config"));
+        command
+    }
+
+    pub async fn window(&self) -> Mcp {
+        Mcp::start(self.command(&[])).await
+    }
+
+    /// A window that is attached to snowboard.
+    pub async fn attached(&self) -> Mcp {
+        let mut mcp = self.window().await;
+        mcp.ok("world_connect", json!({ "name": "snowboard" })).await;
+        mcp
+    }
+}
+
+impl Scene {
+    /// Like the real service, it sends by install: the newest socket gets everything.
+    pub fn send(&mut self, frame: impl ToString) {
+        self.sockets.retain(|socket| !socket.is_closed());
+        self.sockets.last().map(|socket| socket.send(Message::text(frame.to_string())));
+    }
+
+    fn announce(&mut self, tab: &str, world: &str) {
+        self.send(json!({ "type": "session.opened", "world_guid": world, "session_id": tab, "user_id": "usr_1" }));
+    }
+
+    pub fn answer(&mut self, call: &Value, answer: Answer) {
+        let id = &call["id"];
+        match answer {
+            Answer::Result(result) => {
+                self.send(json!({ "type": "rpc.response", "id": id, "result": result }))
+            }
+            Answer::Error(code, message) => {
+                self.send(
+                    json!({ "type": "rpc.error", "id": id, "code": code, "message": message }),
+                );
+            }
+            Answer::Silence => {}
+        }
+    }
+
+    fn take(&mut self, call: &Value) -> Answer {
+        if self.tabs.iter().all(|(tab, _)| call["target_session"] != **tab) {
+            return Answer::Error("forbidden", "no such session");
+        }
+        if call["params"]["code"] == "return true" {
+            return returns(true);
+        }
+        self.calls.push(call.clone());
+        match &mut self.engine {
+            Some(script) => script(call),
+            None => returns(json!([call["target_session"], call["params"]])),
+        }
+    }
+
+    fn usual_reply(&self, request: &Http) -> Response {
+        let world = |guid, name| json!({ "guid": guid, "name": name, "is_public": false, "owner_user_id": "usr_1" });
+        let registered = self.requests.iter().filter(|it| it.line.ends_with("/register")).count();
+        Json(match request.line.rsplit('/').next().unwrap() {
+            "register" => json!({ "install_id": format!("ins_new{registered}"), "install_secret": format!("sec_new{registered}") }),
+            "link-status" => json!({ "status": "approved", "user_id": "usr_1" }),
+            "trash" => json!({ "retention_days": 30, "worlds": [] }),
+            _ if request.line == "GET /v1/me/worlds" => {
+                json!({ "worlds": [world("wld_snow", "snowboard"), world("wld_kart", "kart")] })
+            }
+            _ => json!({ "from": request.line }),
+        })
+        .into_response()
+    }
+}
+
+/// The answer of an `execute` whose script returned `value`.
+pub fn returns(value: impl Into<Value>) -> Answer {
+    Answer::Result(json!({ "result": value.into(), "state": { "mode": "edit" } }))
+}
+
+pub fn reply(status: u16, body: Value) -> Option<Response> {
+    let status = StatusCode::from_u16(status).unwrap();
+    Some(if body.is_null() { status.into_response() } else { (status, Json(body)).into_response() })
+}
+
+pub async fn eventually(condition: impl Fn() -> bool) {
+    let waiting = async {
+        while !condition() {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    tokio::time::timeout(PATIENCE, waiting).await.expect("the condition never held");
+}
+
+async fn serve(State(service): State<Scripted>, request: Request) -> Response {
+    let (mut parts, body) = request.into_parts();
+    let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
+    let request = Http {
+        line: format!("{} {}", parts.method, parts.uri.path()),
+        query: Query::try_from_uri(&parts.uri).unwrap().0,
+        headers: parts.headers.clone(),
+        body: serde_json::from_slice(&body).unwrap_or_default(),
+    };
+    let upgrade = WebSocketUpgrade::from_request_parts(&mut parts, &()).await;
+    let mut scene = service.scene();
+    scene.requests.push(request.clone());
+    match (scene.rest.as_mut().and_then(|script| script(&request)), upgrade) {
+        (Some(response), _) => response,
+        (None, Ok(upgrade)) => bridge(service.clone(), upgrade),
+        (None, Err(_)) => scene.usual_reply(&request),
+    }
+}
+
+fn bridge(service: Scripted, upgrade: WebSocketUpgrade) -> Response {
+    upgrade.max_message_size(usize::MAX).on_upgrade(async move |socket| {
+        let (sender, mut outgoing) = mpsc::unbounded_channel();
+        {
+            let mut scene = service.scene();
+            scene.sockets.push(sender);
+            let replayed = if scene.replays_tabs { scene.tabs.clone() } else { Vec::new() };
+            replayed.iter().for_each(|(tab, world)| scene.announce(tab, world));
+        }
+        let (mut sink, mut stream) = socket.split();
+        let reading = async {
+            while let Some(Ok(message)) = stream.next().await {
+                if let Message::Text(text) = message {
+                    let call: Value = serde_json::from_str(&text).unwrap();
+                    let mut scene = service.scene();
+                    let answer = scene.take(&call);
+                    scene.answer(&call, answer);
+                }
+            }
+        };
+        let writing = async {
+            while let Some(message) = outgoing.recv().await
+                && sink.send(message).await.is_ok()
+            {}
+        };
+        tokio::select! { () = reading => {}, () = writing => {} }
+    })
+}
