@@ -28,7 +28,6 @@ pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Setup(args)) => setup::run(args),
         Some(Command::Install(args)) => install::run(args),
         Some(Command::Uninstall(args)) => uninstall::run(args),
-        None => Ok(ExitCode::from(2)),
         Some(Command::Serve(args)) => serve::run(args),
         None => serve::run(serve::Args::default()),
     }

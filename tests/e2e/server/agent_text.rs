@@ -57,7 +57,8 @@ async fn templates_and_descriptions_name_only_real_tools_and_arguments() {
     assert_eq!(Vec::from_iter(wrong), ["execute(script)", "world_open"]);
 
     let templates = Path::new(env!("CARGO_MANIFEST_DIR")).join("../templates");
-    let mut texts = vec![json!(tools).to_string()];
+    let describe = |tool: &Value| json!([tool["description"], tool["inputSchema"]]).to_string();
+    let mut texts: Vec<_> = tools.iter().map(describe).collect();
     for folder in ["", "help", "onboarding"] {
         let files =
             fs::read_dir(templates.join(folder)).unwrap().map(|entry| entry.unwrap().path());
