@@ -81,11 +81,23 @@ fn show_cursor_on_interrupt() -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     thread::spawn(move || {
         if runtime.block_on(tokio::signal::ctrl_c()).is_ok() {
-            let _ = Term::stderr().show_cursor();
-            process::exit(INTERRUPTED);
+            interrupted();
         }
     });
     Ok(())
+}
+
+fn interrupted() -> ! {
+    let _ = Term::stderr().show_cursor();
+    process::exit(INTERRUPTED)
+}
+
+/// A prompt sees Ctrl-C as a key, and may report it before the signal arrives.
+fn prompt_error(error: dialoguer::Error) -> io::Error {
+    match io::Error::from(error) {
+        error if error.kind() == io::ErrorKind::Interrupted => interrupted(),
+        error => error,
+    }
 }
 
 /// The harnesses to set up, or `None` if the user backs out.
@@ -110,7 +122,8 @@ fn choose(
         let picked = MultiSelect::with_theme(&ColorfulTheme::default())
             .with_prompt("Set up ZeroMind in (space selects, enter goes on)")
             .items_checked(HARNESSES.iter().map(|harness| (harness.name, is_found(harness))))
-            .interact_opt()?;
+            .interact_opt()
+            .map_err(prompt_error)?;
         let Some(picked) = picked else { return Ok(None) };
         chosen = picked.into_iter().map(|index| HARNESSES[index]).collect();
     }
@@ -125,7 +138,8 @@ fn confirm(machine: &Machine, plans: &[Plan]) -> anyhow::Result<bool> {
             .with_prompt("Make these changes?")
             .items(["Yes", "Show the diff", "No"])
             .default(0)
-            .interact_opt()?;
+            .interact_opt()
+            .map_err(prompt_error)?;
         match answer {
             Some(1) => show(machine, plans, View::Diff),
             answer => return Ok(answer == Some(0)),

@@ -2,6 +2,7 @@
 
 mod entries;
 mod safety;
+mod setup;
 mod undo;
 
 use std::{collections::BTreeMap, fs, path::PathBuf, process::Command};
