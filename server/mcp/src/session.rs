@@ -46,6 +46,16 @@ impl Session {
         })
     }
 
+    /// False until the first call that needs the service has registered this installation.
+    pub fn has_identity(&self) -> bool {
+        self.service.identity.current().map_or(true, |identity| identity.is_some())
+    }
+
+    /// Dials the engine connection, and says why if it does not come up.
+    pub async fn check_engine(&self) -> Result<()> {
+        self.engine.check().await
+    }
+
     pub fn tools(&self) -> impl Iterator<Item = &'static Tool> {
         TOOLS.iter()
     }

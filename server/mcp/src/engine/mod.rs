@@ -10,7 +10,7 @@ mod search;
 mod tabs;
 mod target;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use connection::{Command, Connection, Delivery, Phase, State};
@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 pub(crate) use target::{Answer, Request, Target};
 use tokio::sync::{mpsc, oneshot, watch};
 
-use crate::service::Service;
+use crate::{Result, service::Service};
 
 /// A handle to the connection. Nothing is dialled until there is engine work.
 #[derive(Clone)]
@@ -40,6 +40,24 @@ impl Engine {
     /// Starts dialling, or hangs up if the identity has changed.
     pub fn wake(&self) {
         self.command(Command::Dial);
+    }
+
+    pub async fn check(&self) -> Result<()> {
+        /// The bridge accepts the socket of an unlinked install, and closes it right after.
+        const TIME_TO_REFUSE: Duration = Duration::from_millis(200);
+        self.wake();
+        let mut state = self.state.clone();
+        let _ = state.wait_for(|state| !matches!(state.phase, Phase::Idle)).await;
+        let down = state.wait_for(|state| matches!(state.phase, Phase::Down(..)));
+        match tokio::time::timeout(TIME_TO_REFUSE, down)
+            .await
+            .ok()
+            .and_then(|it| it.ok())
+            .as_deref()
+        {
+            Some(State { phase: Phase::Down(failure, _), .. }) => Err(failure.clone()),
+            _ => Ok(()),
+        }
     }
 
     pub fn status(&self) -> Option<Value> {
