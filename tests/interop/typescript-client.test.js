@@ -119,9 +119,6 @@ async function awaitLongTask({ call, notified }) {
   const watcher = await notified("notifications/zeromind/watcher");
   assert.equal(watcher.watcher_id, task._meta.watcher_id);
   assert.equal(watcher.state, "fired");
-  assert.equal(JSON.parse(readFileSync(task._meta.fire_path)).state, "fired");
-  assert.equal(
-    (await call("execute", { code: `return tasks.result(${JSON.stringify(task.taskId)})` })).result,
-    7,
-  );
+  assert.equal(watcher.result, 7);
+  assert.deepEqual(JSON.parse(readFileSync(task._meta.fire_path)), watcher);
 }
