@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use anyhow::Context;
-use zeromind_mcp::{Session, Settings};
+use anyhow::{Context, bail};
+use serde_json::Value;
+use zeromind_mcp::{Caller, Output, Session, Settings};
 
 use crate::commands::local::data_dir;
 
@@ -34,5 +35,21 @@ impl Backend {
         // A blocking read of stdin cannot be cancelled, and must not hold up the exit.
         runtime.shutdown_background();
         result
+    }
+}
+
+struct CommandLine;
+
+impl Caller for CommandLine {
+    fn name(&self) -> String {
+        "cli".into()
+    }
+}
+
+/// Calls a tool that answers in JSON. A tool's error downcasts to [`zeromind_mcp::Failure`].
+pub async fn call(session: &Arc<Session>, tool: &str, arguments: Value) -> anyhow::Result<Value> {
+    match session.call(tool, serde_json::from_value(arguments)?, Arc::new(CommandLine)).await? {
+        Output::Json(json) => Ok(serde_json::from_str(json.text())?),
+        Output::Blocks(_) => bail!("{tool} did not answer in JSON"),
     }
 }
