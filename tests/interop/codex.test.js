@@ -1,7 +1,13 @@
 import { codexCodeMode, codexDirect } from "./harnesses/codex.js";
-import { runsLuauAfterSetup } from "./support/scenarios.js";
+import {
+  connectsAfterSetup,
+  connectsFromEmptyHome,
+  sharesLivedInConfig,
+} from "./support/scenarios.js";
 import { test } from "./support/test.js";
 
-test("Codex runs Luau after setup, in code mode", (t) => runsLuauAfterSetup(t, codexCodeMode));
+test("Codex connects from an empty home", (t) => connectsFromEmptyHome(t, codexCodeMode));
 
-test("Codex runs Luau after setup, by direct calls", (t) => runsLuauAfterSetup(t, codexDirect));
+test("Codex shares a lived-in config", (t) => sharesLivedInConfig(t, codexCodeMode));
+
+test("Codex connects after setup, by direct calls", (t) => connectsAfterSetup(t, codexDirect));

@@ -1,13 +1,22 @@
 import * as dialect from "../model/anthropic-messages.js";
 import { npmProgram } from "../support/packages.js";
+import { skillDescription } from "../support/scenarios.js";
 
 export const claude = {
+  name: "claude",
   install: () => npmProgram("@anthropic-ai/claude-code@2.1.358", "claude"),
   dialect,
 
-  /** Of a skill, only the description is shown up front. */
-  onboarding: (home) =>
-    home.read(".claude/skills/zeromind/SKILL.md").match(/^description: "?(.+?)"?$/m)[1],
+  onboarding: (home) => skillDescription(home.read("project/.claude/skills/zeromind/SKILL.md")),
+
+  livedIn: (notes) => ({
+    ".claude.json": JSON.stringify(
+      { numStartups: 41, theme: "dark", mcpServers: { notes }, projects: {} },
+      null,
+      2,
+    ),
+    "project/CLAUDE.md": "Indent with tabs.\n",
+  }),
 
   /** Claude Code shows only the names of MCP tools, until the model loads them. */
   steps(calls) {

@@ -2,9 +2,25 @@ import * as dialect from "../model/openai-responses.js";
 import { npmProgram } from "../support/packages.js";
 
 const codex = {
+  name: "codex",
   install: () => npmProgram("@openai/codex@0.177.4", "codex"),
   dialect,
   onboarding: (home) => home.read(".codex/AGENTS.md").trim(),
+
+  livedIn: ({ command, args }) => ({
+    ".codex/config.toml": `# Shared between my machines.
+model_reasoning_effort = "high" # slower, but worth it
+
+[mcp_servers.notes]
+command = ${JSON.stringify(command)}
+args = ${JSON.stringify(args)}
+required = true
+
+[history]
+persistence = 'none'
+`,
+    ".codex/AGENTS.md": "Indent with tabs.\n",
+  }),
 };
 
 /** Codex with its default model, which reaches MCP tools by writing JavaScript. */
@@ -36,6 +52,8 @@ function exec(home, modelUrl, args) {
     "model_providers.scripted.name": "scripted",
     "model_providers.scripted.base_url": `${modelUrl}/v1`,
     "model_providers.scripted.wire_api": "responses",
+  };
+  const serverSettings = {
     // Nobody is there to approve a call.
     "mcp_servers.zeromind.default_tools_approval_mode": "approve",
     // Otherwise the turn begins without a server that a busy machine is slow to start.
@@ -43,6 +61,8 @@ function exec(home, modelUrl, args) {
     // Codex withholds this from servers, and it is what keeps ours off the network.
     "mcp_servers.zeromind.env_vars": ["https_proxy"],
   };
+  // Without an entry to add them to, they would be a broken entry of their own.
+  if (home.read(".codex/config.toml").includes("zeromind")) Object.assign(settings, serverSettings);
   const overrides = Object.entries(settings).flatMap(([key, value]) => [
     "--config",
     `${key}=${JSON.stringify(value)}`,

@@ -1,42 +1,124 @@
 // What every harness must be able to do, whatever its driver.
 //
 // A driver is an object with:
+//   name                         the harness's name for `zeromind install`
 //   install()                    installs the harness and gives the path of its program
+//   livedIn(server)              a user's files, as `{path in the home: text}`, which register
+//                                the MCP server `{command, args}` under the name "notes"
+//   onboarding(home)             text that we wrote and that the harness must load
+//
+// A harness that a scripted model can drive also has:
 //   dialect                      the module under model/ for the API that it speaks
-//   onboarding(home)             text that setup wrote and that the model must be shown
 //   steps(calls)                 the dialect's steps that make these `{tool, args}` calls
-//   run(home, modelUrl, prompt)  runs one unattended turn
+//   run(home, modelUrl, prompt)  runs one unattended turn, and stops what it started
+//
+// Any other has:
+//   inspect(home, t)             has the harness connect to every server, and gives `{tools, shown}`:
+//                                how many tools of ours it found, and its listing of onboarding
 
 import assert from "node:assert/strict";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
 import { startModel } from "../model/endpoint.js";
 import { Home } from "./home.js";
+import { assertNothingRunsIn } from "./processes.js";
 
+const TOOL_COUNT = 35;
 const SUM_OF_SQUARES = "local sum = 0 for n = 1, 100 do sum += n * n end return sum";
+const NOTES_SERVER = fileURLToPath(new URL("notes-server.js", import.meta.url));
 
-/** After `zeromind setup`, the harness onboards its model and runs Luau in a new world. */
-export async function runsLuauAfterSetup(t, harness) {
-  const home = await Home.create(t);
-  home.addToPath(harness.install());
+/** `zeromind setup` finds the harness, which then connects. */
+export async function connectsAfterSetup(t, harness) {
+  const home = await homeWith(t, harness);
   await home.run("zeromind", ["setup", "--local", "--yes"]);
+  await assertConnects(t, home, harness);
+}
 
+/** The harness connects after `zeromind install` in a home where it has never run. */
+export async function connectsFromEmptyHome(t, harness) {
+  const home = await homeWith(t, harness);
+  await home.run("zeromind", ["install", harness.name, "--local"]);
+  await assertConnects(t, home, harness);
+}
+
+/** The user's own server loads beside ours, and alone after `zeromind uninstall`. */
+export async function sharesLivedInConfig(t, harness) {
+  const home = await homeWith(t, harness);
+  const listed = home.path("notes-listed");
+  writeFiles(home, harness.livedIn({ command: process.execPath, args: [NOTES_SERVER, listed] }));
+
+  await home.run("zeromind", ["install", harness.name, "--local"]);
+  const onboarding = await assertConnects(t, home, harness);
+  assert.ok(existsSync(listed), "the user's server did not load after install");
+
+  rmSync(listed);
+  await home.run("zeromind", ["uninstall", harness.name]);
+  const { tools, shown } = await (harness.dialect
+    ? turn(t, home, harness, [])
+    : harness.inspect(home, t));
+  assert.ok(existsSync(listed), "the user's server did not load after uninstall");
+  assert.ok(!tools && !/world_connect/.test(shown), "our tools outlived uninstall");
+  assert.ok(!shown.includes(onboarding), "the onboarding outlived uninstall");
+}
+
+/** A throwaway home with the harness on its PATH. Nothing may run in it once the test has ended. */
+export async function homeWith(t, harness) {
+  const program = await harness.install();
+  const home = await Home.create(t);
+  t.after(() => assertNothingRunsIn(home.env.HOME));
+  home.addToPath(program);
+  return home;
+}
+
+/** Writes `{path in the home: text}`. */
+export function writeFiles(home, files) {
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(home.path(path)), { recursive: true });
+    writeFileSync(home.path(path), text);
+  }
+}
+
+/** Of a skill, harnesses show only the description up front. */
+export const skillDescription = (skill) => skill.match(/^description: "?(.+?)"?$/m)[1];
+
+/** Gives the onboarding that the harness loaded. */
+async function assertConnects(t, home, harness) {
+  const onboarding = harness.onboarding(home);
+  assert.match(onboarding, /zeromind/i);
+  const shown = await (harness.dialect ? runLuau : countTools)(t, home, harness);
+  assert.ok(shown.includes(onboarding), `the harness did not load:\n${onboarding}`);
+  return onboarding;
+}
+
+async function countTools(t, home, harness) {
+  const { tools, shown } = await harness.inspect(home, t);
+  assert.equal(tools, TOOL_COUNT);
+  return shown;
+}
+
+async function runLuau(t, home, harness) {
   const calls = [
     { tool: "world_create", args: { name: "Playground" } },
     { tool: "world_connect", args: { name: "Playground" } },
     { tool: "execute", args: { code: SUM_OF_SQUARES } },
   ];
-  const model = await startModel(t, harness.dialect, harness.steps(calls));
-  await harness.run(home, model.url, "Add up the first hundred squares.");
-
-  const onboarding = harness.onboarding(home);
-  assert.match(onboarding, /zeromind/i);
-  const shown = strings(model.requests[0]).some((text) => text.includes(onboarding));
-  assert.ok(shown, `the model was not shown:\n${onboarding}`);
-
-  const results = harness.dialect.results(model.requests.at(-1)).slice(-calls.length);
-  const [created, connected, executed] = results.map(parseResult);
+  const { shown, results } = await turn(t, home, harness, harness.steps(calls));
+  const [created, connected, executed] = results.slice(-calls.length).map(parseResult);
   assert.equal(created.name, "Playground");
   assert.equal(connected.ok, true);
   assert.equal(executed.result, 338_350);
+  return shown;
+}
+
+/** Gives the text that the model was shown at first, and the tool results that it had at last. */
+async function turn(t, home, harness, steps) {
+  const { url, requests } = await startModel(t, harness.dialect, steps);
+  await harness.run(home, url, "Add up the first hundred squares.");
+  assert.ok(requests.length > 0, "the harness never offered the model a tool");
+  const results = harness.dialect.results(requests.at(-1));
+  assert.equal(results.length, steps.length, `the turn ended after:\n${results.join("\n")}`);
+  return { shown: strings(requests[0]).join("\n"), results };
 }
 
 /** Harnesses put their own words around a tool's JSON. */
