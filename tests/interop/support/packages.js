@@ -1,8 +1,8 @@
 // Installs the real programs that tests drive, each when a test first asks for it.
 
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { basename, delimiter, dirname, join } from "node:path";
 
 /** A folder that outlives the run. Several checkouts may share it. */
 export function cacheFolder(name) {
@@ -11,22 +11,53 @@ export function cacheFolder(name) {
   return folder;
 }
 
-/** The path of `program` from the npm package `spec`, which names an exact version. */
-export function npmProgram(spec, program) {
-  const prefix = join(cacheFolder("npm"), spec.replace("/", "+"));
-  if (!existsSync(prefix)) {
-    // The rename keeps an interrupted or concurrent install from being taken for a whole one.
-    const partial = mkdtempSync(`${prefix}.partial-`);
+/**
+ * The path of `program` from the npm package `spec`, which names an exact version. A package
+ * that needs another Node.js than ours is installed by `node`.
+ */
+export function npmProgram(spec, program, node = process.execPath) {
+  const prefix = installOnce("npm", spec, (folder) =>
+    execFileSync("npm", ["install", "--prefix", folder, "--no-audit", "--no-fund", spec], {
+      env: { ...process.env, PATH: `${dirname(node)}${delimiter}${process.env.PATH}` },
+    }),
+  );
+  return join(prefix, "node_modules", ".bin", program);
+}
+
+/** The path of `program` from the PyPI package `spec`, in a virtual environment of its own. */
+export function pythonProgram(spec, program) {
+  const prefix = installOnce("python", spec, (folder) => {
+    execFileSync("python3", ["-m", "venv", folder]);
+    // Compiling every module takes longer than the install, and few of them are ever loaded.
+    execFileSync(join(folder, "bin", "pip"), ["install", "--quiet", "--no-compile", spec]);
+  });
+  return join(prefix, "bin", program);
+}
+
+/** The path of `program` from the conda-forge package `spec`, such as `nodejs=24.16.0`. */
+export function condaProgram(spec, program) {
+  const options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"];
+  const prefix = installOnce("conda", spec, (folder) =>
+    execFileSync("micromamba", ["create", ...options, "--prefix", join(folder, "env"), spec]),
+  );
+  return join(prefix, "env", "bin", program);
+}
+
+/** The folder that `install` has filled with `spec`, in this run or an earlier one. */
+function installOnce(registry, spec, install) {
+  const link = join(cacheFolder(registry), spec.replace(/[^\w@.-]+/g, "+"));
+  if (!existsSync(link)) {
+    // Only a finished install gets the link. Environments break when they are renamed.
+    const folder = mkdtempSync(`${link}-`);
     try {
-      execFileSync("npm", ["install", "--prefix", partial, "--no-audit", "--no-fund", spec]);
-      renameSync(partial, prefix);
+      install(folder);
+      symlinkSync(basename(folder), link);
     } catch (error) {
-      if (!existsSync(prefix)) throw error;
-    } finally {
-      rmSync(partial, { recursive: true, force: true });
+      rmSync(folder, { recursive: true, force: true });
+      if (!existsSync(link)) throw error;
     }
   }
-  return join(prefix, "node_modules", ".bin", program);
+  return link;
 }
 
 /** The path of `program` on PATH, after installing Debian's package of that name if need be. */
