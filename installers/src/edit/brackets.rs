@@ -53,6 +53,14 @@ pub fn remove(text: &str, container: &Node, member: &Node) -> String {
         Some(comma) if text[comma + 1..start].trim_matches(BLANKS).is_empty() => {
             return splice(text, vec![(comma..end, "")]);
         }
+        // The closing bracket goes back to the line above, unless a comment would swallow it.
+        Some(comma)
+            if is_empty(&text[end..inside.end])
+                && line_end(text, end) > inside.end
+                && !["#", "//"].iter().any(|mark| text[comma..start].contains(mark)) =>
+        {
+            text[..start].trim_end().len()..end
+        }
         _ if starts_line(text, start) && is_empty(&text[end..line_end(text, end)]) => {
             whole_lines(text, start..end)
         }

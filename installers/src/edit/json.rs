@@ -1,6 +1,6 @@
 //! JSON, JSON with comments, and JSON5.
 
-use std::{borrow::Cow, collections::HashSet};
+use std::borrow::Cow;
 
 use jsonc_parser::{
     CollectOptions, ParseOptions,
@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{
     Refusal, Syntax, brackets,
     text::{append_paragraph, eol, indentation, splice, starts_line},
-    tree::{Data, Layout, Node},
+    tree::{Data, Layout, Node, without_twins},
 };
 
 #[derive(PartialEq)]
@@ -107,13 +107,7 @@ fn members<'a>(text: &'a str, object: ast::Object) -> Result<Vec<Node<'a>>, Refu
         };
         members.push(Node { key, start, ..node(text, property.value)? });
     }
-    // Readers disagree on which of two equal keys counts.
-    let mut seen = HashSet::with_capacity(members.len());
-    let twin = members.iter().find(|member| !seen.insert(&*member.key)).map(|twin| twin.start);
-    match twin {
-        Some(start) => Err(Refusal::new(text, start, "duplicate key")),
-        None => Ok(members),
-    }
+    without_twins(text, members)
 }
 
 fn contents<'a>(text: &'a str, string: ast::StringLit) -> Cow<'a, str> {

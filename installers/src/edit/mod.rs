@@ -9,13 +9,16 @@ pub mod markdown;
 mod text;
 mod toml;
 mod tree;
+mod yaml;
+
+use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub(crate) use text::normalized;
 use text::split_bom;
-use tree::Node;
+use tree::{Data, Layout, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,6 +28,7 @@ pub enum Format {
     Jsonc,
     Json5,
     Toml,
+    Yaml,
 }
 
 /// One step of the path to a value.
@@ -65,6 +69,10 @@ trait Syntax {
     fn insert(&self, text: &str, trail: &[&Node], key: Option<&str>, value: &Value) -> String;
     fn replace(&self, text: &str, trail: &[&Node], value: &Value) -> String;
     fn remove(&self, text: &str, trail: &[&Node]) -> String;
+    /// Rewrites a string as a list of it, in a format whose readers take either.
+    fn enlist(&self, _text: &str, _trail: &[&Node]) -> Option<String> {
+        None
+    }
 }
 
 /// What a text holds at a path.
@@ -76,33 +84,54 @@ pub struct Found {
 
 impl Format {
     pub fn get(self, text: &str, path: &[Step]) -> Result<Found, Refusal> {
-        let (_, text) = split_bom(text);
+        let text = &*self.with_list(split_bom(text).1, path)?;
         let root = self.syntax().parse(text)?;
         let trail = root.follow(text, path)?;
-        Ok(Found {
-            value: trail.get(path.len()).map(|node| node.to_value()),
-            depth: trail.len() - 1,
-        })
+        // In YAML, a container that has lost its last member is a key with nothing after it.
+        let value = |node: &&Node| match node.data {
+            Data::Null if node.span.is_empty() => json!({}),
+            _ => node.to_value(),
+        };
+        Ok(Found { value: trail.get(path.len()).map(value), depth: trail.len() - 1 })
     }
 
     /// Sets `value` at `path`. A map is set field by field, so other fields in it stay.
     pub fn set(self, text: &str, path: &[Step], value: &Value) -> Result<String, Refusal> {
-        let (bom, text) = split_bom(text);
-        let root = self.syntax().parse(text)?;
-        Ok([bom, &self.merge(text, &root, path, value)?].concat())
+        let (bom, body) = split_bom(text);
+        let body = &*self.with_list(body, path)?;
+        let edited = self.merge(body, &self.syntax().parse(body)?, path, value)?;
+        Ok(if edited == body { text.into() } else { [bom, &edited].concat() })
     }
 
     /// Removes the value at `path`, if there is one.
     pub fn remove(self, text: &str, path: &[Step]) -> Result<String, Refusal> {
         let (bom, body) = split_bom(text);
+        let body = &*self.with_list(body, path)?;
         let root = self.syntax().parse(body)?;
         let trail = root.follow(body, path)?;
         if path.is_empty() || trail.len() <= path.len() {
             return Ok(text.into());
         }
+        check_unshared(body, &trail)?;
         let edited = self.syntax().remove(body, &trail);
         self.verify(&edited, &root, path, None).ok_or_else(|| unverified(body, &trail))?;
         Ok([bom, &edited].concat())
+    }
+
+    /// The text with a list where `path` looks for a string among others and finds a lone one.
+    fn with_list<'t>(self, text: &'t str, path: &[Step]) -> Result<Cow<'t, str>, Refusal> {
+        let [list @ .., Step::Item(Value::String(_))] = path else { return Ok(text.into()) };
+        let root = self.syntax().parse(text)?;
+        let trail = root.follow(text, list)?;
+        let Some(lone) = trail.get(list.len()).filter(|node| matches!(node.data, Data::Text(_)))
+        else {
+            return Ok(text.into());
+        };
+        check_unshared(text, &trail)?;
+        let Some(edited) = self.syntax().enlist(text, &trail) else { return Ok(text.into()) };
+        self.verify(&edited, &root, list, Some(&json!([lone.to_value()])))
+            .ok_or_else(|| unverified(text, &trail))?;
+        Ok(edited.into())
     }
 
     /// Makes the first change that `value` calls for, then looks again.
@@ -111,6 +140,7 @@ impl Format {
             return Ok(text.into());
         };
         let trail = root.follow(text, &path)?;
+        check_unshared(text, &trail)?;
         let missing = &path[trail.len() - 1..];
         let is_null = trail.last().is_some_and(|node| node.is_null());
         let edited = match missing.split_first() {
@@ -144,6 +174,7 @@ impl Format {
             Self::Jsonc => &json::Json::Commented,
             Self::Json5 => &json::Json::Five,
             Self::Toml => &toml::Toml,
+            Self::Yaml => &yaml::Yaml,
         }
     }
 }
@@ -174,6 +205,15 @@ fn nested(path: &[Step], value: &Value) -> Value {
         Step::Key(key) => json!({ key: inner }),
         Step::Item(_) => json!([inner]),
     })
+}
+
+/// An edit there would change other settings too, and a key beside it would hide what it holds.
+fn check_unshared(text: &str, trail: &[&Node]) -> Result<(), Refusal> {
+    let cause = "this value comes from a YAML anchor; write it out here in place of the alias";
+    match trail.iter().find(|node| node.layout == Layout::Shared) {
+        Some(shared) => Err(Refusal::new(text, shared.start, cause)),
+        None => Ok(()),
+    }
 }
 
 fn unverified(text: &str, trail: &[&Node]) -> Refusal {

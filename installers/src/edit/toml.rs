@@ -122,7 +122,7 @@ fn last_value<'n, 'a>(table: &'n Node<'a>) -> Option<&'n Node<'a>> {
     let values = table.children().iter().filter_map(|member| match member.layout {
         Layout::Inline => Some(member),
         Layout::Dotted => last_value(member),
-        Layout::Block | Layout::Implied => None,
+        _ => None,
     });
     values.max_by_key(|value| value.span.end)
 }
@@ -132,7 +132,7 @@ fn lines(text: &str, node: &Node) -> Vec<Range<usize>> {
     let header = match node.layout {
         Layout::Inline => return vec![whole_lines(text, node.start..node.span.end)],
         Layout::Block => Some(with_blank_line(text, whole_lines(text, node.start..node.start))),
-        Layout::Dotted | Layout::Implied => None,
+        _ => None,
     };
     header.into_iter().chain(node.children().iter().flat_map(|child| lines(text, child))).collect()
 }

@@ -1,6 +1,6 @@
 //! A parsed config in any format, with the place of each value in the text.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, collections::HashSet, ops::Range};
 
 use serde_json::Value;
 
@@ -26,6 +26,8 @@ pub enum Layout {
     Dotted,
     /// Not written at all, as the root of an empty file.
     Implied,
+    /// Written elsewhere, and brought here by a YAML alias or merge key.
+    Shared,
 }
 
 #[derive(PartialEq)]
@@ -108,6 +110,16 @@ impl<'a> Node<'a> {
             }),
             Step::Item(value) => self.to_value() == *value,
         }
+    }
+}
+
+/// Readers disagree on which of two equal keys counts.
+pub fn without_twins<'a>(text: &str, members: Vec<Node<'a>>) -> Result<Vec<Node<'a>>, Refusal> {
+    let mut seen = HashSet::with_capacity(members.len());
+    let twin = members.iter().find(|member| !seen.insert(&*member.key)).map(|twin| twin.start);
+    match twin {
+        Some(start) => Err(Refusal::new(text, start, "duplicate key")),
+        None => Ok(members),
     }
 }
 

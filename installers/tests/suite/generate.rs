@@ -39,6 +39,8 @@ fn pick<'a>(rng: &mut Rng, options: &[&'a str]) -> &'a str {
 pub fn config(rng: &mut Rng, format: Format, settings: &Value) -> String {
     let text = if format == Format::Toml {
         toml_table(rng, "", settings)
+    } else if format == Format::Yaml {
+        yaml_document(rng, settings)
     } else {
         let unit = Some(pick(rng, &["  ", "    ", "\t"])).filter(|_| rng.usize(..3) > 0);
         let gap = pick(rng, &["", " "]);
@@ -70,11 +72,12 @@ struct JsonStyle {
 
 impl JsonStyle {
     fn write(&self, rng: &mut Rng, value: &Value, new_line: &str) -> String {
-        let (open, close, members): (_, _, Vec<_>) = match value {
-            Value::Object(map) => ("{", "}", map.iter().map(|(k, v)| (Some(k), v)).collect()),
-            Value::Array(list) => ("[", "]", list.iter().map(|v| (None, v)).collect()),
+        let (open, close) = match value {
+            Value::Object(_) => ("{", "}"),
+            Value::Array(_) => ("[", "]"),
             scalar => return scalar.to_string(),
         };
+        let members = members(value);
         let inner = [new_line, self.unit.unwrap_or_default()].concat();
         let mut text = open.to_owned();
         for (index, (key, value)) in members.iter().enumerate() {
@@ -133,5 +136,91 @@ fn toml_value(value: &Value) -> String {
         }
         Value::Array(items) => format!("[{}]", list(items.iter().map(toml_value).collect())),
         scalar => scalar.to_string(),
+    }
+}
+
+fn yaml_document(rng: &mut Rng, settings: &Value) -> String {
+    let head = pick(rng, &["", "", "# mine\n", "---\n", "%YAML 1.1\n--- # mine\n"]);
+    let style = YamlStyle { unit: pick(rng, &["  ", "    "]), indents_lists: rng.bool() };
+    let body = match rng.usize(..8) {
+        0 => yaml_flow(rng, settings, " "),
+        1 => format!("{settings:#}"),
+        _ => style.block(rng, settings, ""),
+    };
+    let tail = if body.is_empty() { "" } else { pick(rng, &["", "", "\n# the end", "\n..."]) };
+    [head, &body, tail].concat()
+}
+
+struct YamlStyle {
+    unit: &'static str,
+    indents_lists: bool,
+}
+
+impl YamlStyle {
+    fn block(&self, rng: &mut Rng, container: &Value, indent: &str) -> String {
+        let mut lines = Vec::new();
+        for (key, value) in members(container) {
+            match rng.usize(..8) {
+                0 => lines.push(format!("{indent}# - about: this")),
+                1 => lines.push(String::new()),
+                _ => {}
+            }
+            let label = key.map_or("-".into(), |key| yaml_string(rng, key) + ":");
+            let anchor =
+                if rng.usize(..6) == 0 { format!(" &a{}", rng.u32(..)) } else { "".into() };
+            let note = pick(rng, &["", "", "  # note: ]"]);
+            let is_flush = key.is_some() && value.is_array() && !self.indents_lists;
+            let inner = [indent, if is_flush { "" } else { self.unit }].concat();
+            let has_members = !members(value).is_empty();
+            let rest = match (value.as_str(), rng.usize(..6)) {
+                (Some(text), 0) => format!("{anchor} |-{note}\n{inner}{text}"),
+                (_, 1) => {
+                    format!("{anchor} {}{note}", yaml_flow(rng, value, &format!("\n{inner} ")))
+                }
+                (_, 2 | 3) if has_members && key.is_none() => {
+                    let block = self.block(rng, value, &inner);
+                    let beside_dash =
+                        block.strip_prefix(&inner).map(|b| [&self.unit[1..], b].concat());
+                    beside_dash.unwrap_or(block)
+                }
+                (_, 2..) if has_members => {
+                    format!("{anchor}{note}\n{}", self.block(rng, value, &inner))
+                }
+                _ => format!("{anchor} {}{note}", yaml_flow(rng, value, " ")),
+            };
+            lines.push([indent, &label, &rest].concat());
+        }
+        lines.join("\n")
+    }
+}
+
+fn yaml_flow(rng: &mut Rng, value: &Value, gap: &str) -> String {
+    let mut inside = String::new();
+    for (key, value) in members(value) {
+        let label = key.map(|key| yaml_string(rng, key) + ": ").unwrap_or_default();
+        inside += &format!("{gap}{label}{},", yaml_flow(rng, value, gap));
+    }
+    let inside = if rng.bool() { inside.trim_matches([' ', ',']) } else { &inside };
+    match value {
+        Value::Object(_) => format!("{{{inside}}}"),
+        Value::Array(_) => format!("[{inside}]"),
+        Value::String(text) => yaml_string(rng, text),
+        scalar => scalar.to_string(),
+    }
+}
+
+fn yaml_string(rng: &mut Rng, text: &str) -> String {
+    match rng.usize(..4) {
+        0 => format!("'{text}'"),
+        1.. if !text.contains(['#', '{', ':']) && rng.usize(..4) > 0 => text.into(),
+        _ => json!(text).to_string(),
+    }
+}
+
+fn members(value: &Value) -> Vec<(Option<&str>, &Value)> {
+    match value {
+        Value::Object(map) => map.iter().map(|(key, v)| (Some(key.as_str()), v)).collect(),
+        Value::Array(list) => list.iter().map(|v| (None, v)).collect(),
+        _ => Vec::new(),
     }
 }

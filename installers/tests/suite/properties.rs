@@ -18,7 +18,7 @@ fn at() -> [Step; 2] {
 
 /// Calls `check` with a format, some settings, and a file that holds them.
 fn for_each_config(check: impl Fn(Format, Value, &str)) {
-    for format in [Format::Json, Format::Jsonc, Format::Json5, Format::Toml] {
+    for format in [Format::Json, Format::Jsonc, Format::Json5, Format::Toml, Format::Yaml] {
         for mut rng in SEEDS.map(Rng::with_seed) {
             let settings = generate::settings(&mut rng);
             let text = generate::config(&mut rng, format, &settings);
@@ -79,7 +79,8 @@ fn fields_join_an_entry_of_the_users_and_leave_it_again() {
 
         settings["servers"].as_object_mut().unwrap().remove("other0");
         let rest = format.get(&format.remove(&after, &at).unwrap(), &[]).unwrap().value.unwrap();
-        assert_eq!(rest.get("servers").unwrap_or(&json!({})), &settings["servers"]);
+        let servers = rest.get("servers").filter(|servers| !servers.is_null());
+        assert_eq!(servers.unwrap_or(&json!({})), &settings["servers"]);
     });
 }
 
