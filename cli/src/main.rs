@@ -1,8 +1,14 @@
 //! The `zeromind` command.
 
+// Unlike the standard ones, these do not panic when the reader of a pipe has gone.
+#[macro_use(eprintln, print, println)]
+extern crate anstream;
+
+mod account;
 mod backend;
 mod commands;
 mod harnesses;
+mod interrupt;
 mod machine;
 mod probe;
 mod report;
@@ -20,7 +26,10 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    match commands::run(Cli::parse().command) {
+    let command = Cli::parse().command;
+    // `console` decides on colour, so the macros above pass all text as it is.
+    anstream::ColorChoice::Always.write_global();
+    match commands::run(command) {
         Ok(status) => status,
         Err(error) => {
             eprintln!("error: {error:#}");

@@ -1,8 +1,9 @@
-//! Plans and their outcomes, in words.
+//! Plans, progress and outcomes, in words.
 
-use std::{path::Path, process::ExitCode};
+use std::{fmt::Display, path::Path, process::ExitCode, time::Duration};
 
 use console::style;
+use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::{Value, json};
 use zeromind_installers::{Action, Effect, GENERIC, Harness, Launch, Machine, Plan, Subject};
 
@@ -13,9 +14,44 @@ pub enum View {
     Done,
 }
 
+pub fn success(text: impl Display) {
+    println!("{} {text}", style("✓").green());
+}
+
+pub fn failure(text: impl Display) {
+    eprintln!("{} {}", style("✗").for_stderr().red(), printable(&text.to_string()));
+}
+
+/// Turns on a terminal until it is dropped.
+pub fn spinner(message: &'static str) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+    spinner.set_message(message);
+    spinner.enable_steady_tick(Duration::from_millis(80));
+    spinner
+}
+
+/// Someone else's text, without the characters that would command the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+pub fn harness_name(id: &str) -> &str {
+    Harness::find(id).map_or(id, |harness| harness.name)
+}
+
+/// Prints the plans, each after an empty line.
+pub fn print_all<'p>(machine: &Machine, plans: impl IntoIterator<Item = &'p Plan>, view: View) {
+    for plan in plans {
+        if !plan.actions.is_empty() {
+            println!();
+        }
+        print(machine, plan, view);
+    }
+}
+
 /// Prints the actions, and the problems to stderr.
 pub fn print(machine: &Machine, plan: &Plan, view: View) {
-    let name = Harness::find(&plan.harness).map_or(plan.harness.as_str(), |harness| harness.name);
+    let name = harness_name(&plan.harness);
     if !plan.actions.is_empty() {
         println!("{}", style(name).bold());
     }

@@ -2,7 +2,10 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod account;
 mod install;
 mod local;
 mod server;
 mod support;
+#[cfg(unix)]
+mod wizard;

@@ -1,16 +1,23 @@
 //! One module a command.
 
+mod completions;
 mod install;
+mod link;
 pub mod local;
 mod serve;
 mod setup;
+mod status;
 mod uninstall;
+mod unlink;
 
-use std::process::ExitCode;
+use std::{
+    io::{self, IsTerminal},
+    process::ExitCode,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Run the MCP server; this is also what no command does
+    /// Run the MCP server; with no command and no terminal, this is what runs
     Serve(serve::Args),
     /// Run the local stack by itself: the service and a headless engine, on loopback
     Local(local::Args),
@@ -20,6 +27,14 @@ pub enum Command {
     Install(install::Args),
     /// Undo what setup and install did
     Uninstall(uninstall::Args),
+    /// Link this installation to your account
+    Link(link::Args),
+    /// Revoke this installation and delete its identity
+    Unlink(unlink::Args),
+    /// Show the service, the account and the agents that are set up
+    Status(status::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
 }
 
 pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
@@ -29,6 +44,13 @@ pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Install(args)) => install::run(args),
         Some(Command::Uninstall(args)) => uninstall::run(args),
         Some(Command::Serve(args)) => serve::run(args),
+        Some(Command::Link(args)) => link::run(args),
+        Some(Command::Unlink(args)) => unlink::run(args),
+        Some(Command::Status(args)) => status::run(args),
+        Some(Command::Completions(args)) => completions::run(args),
+        None if io::stdin().is_terminal() && io::stdout().is_terminal() => {
+            setup::run(setup::Args::default())
+        }
         None => serve::run(serve::Args::default()),
     }
 }

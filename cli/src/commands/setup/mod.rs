@@ -1,0 +1,131 @@
+//! `zeromind setup`: detect, choose, plan, apply, check, link.
+
+mod checks;
+mod prompt;
+mod questions;
+mod theme;
+
+use std::{
+    io::{self, IsTerminal},
+    process::ExitCode,
+    time::Duration,
+};
+
+use console::style;
+use zeromind_installers::{Harness, Machine, Plan, Planner, apply};
+
+use crate::{
+    account::{self, LINK_LATER},
+    backend::Backend,
+    harnesses, interrupt, machine,
+    report::{self, View},
+};
+
+const BAD_USAGE: u8 = 2;
+const UNCHANGED: &str = "Nothing was changed.";
+const UNFINISHED: &str = "Stopped, with every file whole. Run `zeromind setup` again to finish.";
+/// How long the service gets to say whether we are linked. Setup does not need the answer.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Default, clap::Args)]
+pub struct Args {
+    /// Ask nothing: set up every harness that is found
+    #[arg(long, short)]
+    yes: bool,
+    /// Use the local stack, which needs no account and no network
+    #[arg(long)]
+    local: bool,
+    /// Set up these harnesses, and not those that are found
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = harnesses::parser())]
+    harness: Vec<&'static Harness>,
+    /// Put everything in the project's files, for everyone who works on it
+    #[arg(long)]
+    project: bool,
+    /// Show the changes, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let asks = !args.yes && io::stdin().is_terminal() && io::stderr().is_terminal();
+    if !asks && !args.yes && !args.dry_run {
+        eprintln!("error: there is no terminal to ask in. Add --yes to accept the defaults");
+        return Ok(ExitCode::from(BAD_USAGE));
+    }
+    interrupt::set_last_words(UNCHANGED);
+    interrupt::handle()?;
+    let machine = machine::current(None)?;
+    let mut planner = Planner::new(&machine)?;
+    let Some((chosen, options)) = questions::choose(&machine, &args, asks)? else {
+        return Ok(cancelled());
+    };
+    let plans: Vec<_> = chosen.iter().map(|harness| planner.install(harness, options)).collect();
+    if args.dry_run {
+        report::print_all(&machine, &plans, View::Diff);
+        plans.iter().try_for_each(|plan| report::print_generic_entry(plan, View::Diff))?;
+        return Ok(report::exit_code(&plans));
+    }
+    let previewed = asks && plans.iter().any(Plan::changes_anything);
+    if previewed && !questions::confirm(&machine, &plans)? {
+        return Ok(cancelled());
+    }
+
+    interrupt::set_last_words(UNFINISHED);
+    let plans = carry_out(&machine, plans, previewed);
+    let working = checks::run(&machine, &chosen, &plans, options.local);
+    plans.iter().try_for_each(|plan| report::print_generic_entry(plan, View::Done))?;
+    if !working.is_empty() {
+        interrupt::set_last_words(next_steps(&working, options.local, false));
+        let ready = options.local || link(asks);
+        println!("{}", next_steps(&working, options.local, ready));
+    }
+    Ok(if working.len() == plans.len() { report::exit_code(&plans) } else { ExitCode::FAILURE })
+}
+
+fn cancelled() -> ExitCode {
+    eprintln!("{UNCHANGED}");
+    ExitCode::FAILURE
+}
+
+/// Applies the plans. One that went as its preview said is not listed again.
+fn carry_out(machine: &Machine, plans: Vec<Plan>, previewed: bool) -> Vec<Plan> {
+    let plans = plans.into_iter().map(|plan| interrupt::deferred(|| apply(machine, plan)));
+    let plans: Vec<_> = plans.collect();
+    let listed = plans.iter().filter(|plan| !previewed || !plan.problems.is_empty());
+    report::print_all(machine, listed, View::Done);
+    plans
+}
+
+/// Says whether the account ends up linked. The setup stands either way.
+fn link(asks: bool) -> bool {
+    let linked = Backend::default().run(async |session| {
+        let current = tokio::time::timeout(PATIENCE, account::current(&session));
+        let current = interrupt::while_waiting(current).await.ok().transpose()?;
+        if let Some(current) = current.filter(|current| current.linked == Some(true)) {
+            current.account.print_linked();
+            return Ok(true);
+        }
+        if !asks || !questions::link_now()? {
+            return Ok(false);
+        }
+        interrupt::while_waiting(account::link(&session, None)).await.map(|()| true)
+    });
+    linked
+        .inspect_err(|error| report::failure(format_args!("Not linked: {error:#}")))
+        .unwrap_or(false)
+}
+
+fn next_steps(working: &[&Harness], local: bool, ready: bool) -> String {
+    let request = match local {
+        true => "\"Create a ZeroMind world, find a module for it, and try it in Luau.\"",
+        false => "\"Search ZeroMind for a small world to start from, and open it.\"",
+    };
+    let steps = (!ready).then_some(LINK_LATER).into_iter();
+    let steps = steps.chain(working.iter().map(|harness| harness.restart));
+    let steps: String = steps.map(|step| format!("  {step}\n")).collect();
+    format!(
+        "\n{}\n{steps}  Then ask your agent:\n  {}",
+        style("Next").bold(),
+        style(request).cyan()
+    )
+}

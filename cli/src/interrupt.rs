@@ -1,0 +1,77 @@
+//! Ctrl-C that waits for the write in hand, restores the terminal and says where things stand.
+
+use std::{
+    future::poll_fn,
+    io::{self, Write},
+    pin::pin,
+    process,
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread,
+};
+
+use console::Term;
+
+const INTERRUPTED: i32 = 130;
+
+static PRESSED: AtomicBool = AtomicBool::new(false);
+/// What to say on the way out. Whoever holds it is not to be cut short.
+static LAST_WORDS: Mutex<String> = Mutex::new(String::new());
+
+/// From here on, Ctrl-C ends the process by way of [`exit`].
+pub fn handle() -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let _context = runtime.enter();
+    #[cfg(unix)]
+    let mut signal = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())?;
+    #[cfg(windows)]
+    let mut signal = tokio::signal::windows::ctrl_c()?;
+    thread::spawn(move || {
+        if runtime.block_on(signal.recv()).is_some() {
+            exit();
+        }
+    });
+    Ok(())
+}
+
+pub fn set_last_words(words: impl Into<String>) {
+    *last_words() = words.into();
+}
+
+/// Lets `work` finish before a Ctrl-C takes effect. Calls do not nest.
+pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
+    let held = last_words();
+    let result = (!is_pending()).then(work);
+    drop(held);
+    result.filter(|_| !is_pending()).unwrap_or_else(|| exit())
+}
+
+/// Lets a Ctrl-C take effect only while `work` is waiting.
+pub async fn while_waiting<T>(work: impl Future<Output = T>) -> T {
+    let mut work = pin!(work);
+    poll_fn(|context| deferred(|| work.as_mut().poll(context))).await
+}
+
+/// Whether work that is [`deferred`] should start nothing new.
+pub fn is_pending() -> bool {
+    PRESSED.load(Ordering::SeqCst)
+}
+
+pub fn exit() -> ! {
+    PRESSED.store(true, Ordering::SeqCst);
+    let words = last_words();
+    // With both streams held, no spinner or other thread prints after this.
+    let (_stdout, mut stderr) = (io::stdout().lock(), io::stderr().lock());
+    let term = Term::stderr();
+    if term.is_term() {
+        let _ = term.clear_line().and_then(|()| term.show_cursor());
+    }
+    let _ = writeln!(stderr, "{words}");
+    process::exit(INTERRUPTED)
+}
+
+fn last_words() -> MutexGuard<'static, String> {
+    LAST_WORDS.lock().unwrap_or_else(PoisonError::into_inner)
+}
