@@ -1,6 +1,6 @@
 //! Starts an entry's exact command as a harness would, and talks MCP to it.
 
-use std::{env, path::Path, process::Stdio, time::Duration};
+use std::{env, fmt, path::Path, process::Stdio, time::Duration};
 
 use anyhow::{Context, anyhow, ensure};
 use rmcp::{RoleClient, ServiceExt, model::CallToolRequestParams, service::RunningService};
@@ -23,9 +23,41 @@ pub struct Proof {
     pub luau: Option<Value>,
 }
 
+/// The last line that a failing server wrote to stderr.
+#[derive(Debug)]
+struct LastWords(String);
+
+impl fmt::Display for LastWords {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "said \"{}\"", self.0)
+    }
+}
+
+/// Why a handshake failed.
+pub struct Stumble {
+    /// In our own words.
+    pub stage: String,
+    /// In the server's, which may hold anything.
+    pub last_words: Option<String>,
+}
+
 /// Completes a handshake and a tool listing and, with `run_luau`, runs a script in a new world.
-/// The server gets a config folder that is then thrown away, so nothing of this is left behind.
 pub fn check(launch: &Launch, project: &Path, run_luau: bool) -> anyhow::Result<Proof> {
+    start(launch, project, run_luau)
+        .with_context(|| format!("`{} {}`", launch.command, launch.args.join(" ")))
+}
+
+/// Completes a handshake, and counts the tools.
+pub fn handshake(launch: &Launch, folder: &Path) -> Result<usize, Stumble> {
+    start(launch, folder, false).map(|proof| proof.tools).map_err(|error| {
+        let last_words = error.downcast_ref::<LastWords>().map(|words| words.0.clone());
+        let stage = error.chain().nth(usize::from(last_words.is_some()));
+        Stumble { stage: stage.map(ToString::to_string).unwrap_or_default(), last_words }
+    })
+}
+
+/// The server gets a config folder that is then thrown away, so nothing of this is left behind.
+fn start(launch: &Launch, folder: &Path, run_luau: bool) -> anyhow::Result<Proof> {
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
     let mut command = Command::new(&launch.command);
     // Harnesses drop most variables, so the entry has to work without ours.
@@ -35,12 +67,12 @@ pub fn check(launch: &Launch, project: &Path, run_luau: bool) -> anyhow::Result<
         }
     }
     command.args(&launch.args).envs(&launch.env).env("ZEROMIND_CONFIG_DIR", scratch.path());
-    command.current_dir(project).kill_on_drop(true);
+    command.current_dir(folder).kill_on_drop(true);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let proof = runtime.block_on(supervise(command, run_luau));
     // On Windows a pipe that a grandchild holds open would block an orderly shutdown.
     runtime.shutdown_background();
-    proof.with_context(|| format!("`{} {}`", launch.command, launch.args.join(" ")))
+    proof
 }
 
 async fn supervise(mut command: Command, run_luau: bool) -> anyhow::Result<Proof> {
@@ -65,7 +97,7 @@ async fn supervise(mut command: Command, run_luau: bool) -> anyhow::Result<Proof
     let complaints = timeout(TIME_TO_EXIT, complaints).await;
     let complaints = complaints.ok().and_then(|read| read.ok()?.ok()).unwrap_or_default();
     match complaints.lines().rfind(|line| !line.trim().is_empty()) {
-        Some(last) => proof.with_context(|| format!("said \"{last}\"")),
+        Some(last) => proof.context(LastWords(last.into())),
         None => proof,
     }
 }

@@ -8,6 +8,7 @@ pub mod edit;
 mod error;
 mod files;
 mod harness;
+pub mod inspect;
 mod launch;
 mod machine;
 mod onboarding;

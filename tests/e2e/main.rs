@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod account;
+mod doctor;
 mod install;
 mod local;
 mod server;

@@ -1,6 +1,7 @@
 //! One module a command.
 
 mod completions;
+mod doctor;
 mod install;
 mod link;
 pub mod local;
@@ -35,6 +36,8 @@ pub enum Command {
     Status(status::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
+    /// Check each harness and the service, and say how to mend what fails
+    Doctor(doctor::Args),
 }
 
 pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
@@ -42,6 +45,7 @@ pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Local(args)) => local::run(args),
         Some(Command::Setup(args)) => setup::run(args),
         Some(Command::Install(args)) => install::run(args),
+        Some(Command::Doctor(args)) => doctor::run(args),
         Some(Command::Uninstall(args)) => uninstall::run(args),
         Some(Command::Serve(args)) => serve::run(args),
         Some(Command::Link(args)) => link::run(args),

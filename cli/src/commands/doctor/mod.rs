@@ -1,0 +1,82 @@
+//! `zeromind doctor`: runs the checks, and with `--fix` repairs and runs them again.
+
+mod harnesses;
+mod render;
+mod service;
+
+use std::{process::ExitCode, time::Duration};
+
+use indicatif::ProgressBar;
+use zeromind_installers::{
+    Launch, Machine, Plan, apply,
+    inspect::{Finding, Status},
+};
+
+use crate::machine;
+
+/// Each adds its sections to the report, and may read what the earlier ones found.
+const CHECKS: &[fn(&Machine, &mut Report)] = &[harnesses::check, service::check];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print the findings as JSON
+    #[arg(long)]
+    json: bool,
+    /// Repair the entries and guides that are ours, and check again
+    #[arg(long)]
+    fix: bool,
+}
+
+#[derive(Default)]
+struct Report {
+    sections: Vec<Section>,
+    /// The commands of all the entries that were found.
+    launches: Vec<Launch>,
+}
+
+struct Section {
+    id: &'static str,
+    title: &'static str,
+    findings: Vec<Finding>,
+}
+
+impl Report {
+    fn of(machine: &Machine) -> Self {
+        let spinner = ProgressBar::new_spinner().with_message("Checking");
+        spinner.enable_steady_tick(Duration::from_millis(80));
+        let mut report = Self::default();
+        CHECKS.iter().for_each(|check| check(machine, &mut report));
+        spinner.finish_and_clear();
+        report
+    }
+
+    fn add(&mut self, id: &'static str, title: &'static str, findings: Vec<Finding>) {
+        self.sections.push(Section { id, title, findings });
+    }
+
+    fn failures(&self) -> impl Iterator<Item = &Finding> {
+        let findings = self.sections.iter().flat_map(|section| &section.findings);
+        findings.filter(|finding| finding.status == Status::Failed)
+    }
+
+    /// Each repair is planned on what the earlier ones left, so none is made twice.
+    fn repair(&self, machine: &Machine) -> Vec<Plan> {
+        let plans = self.failures().filter_map(|failure| failure.repair.as_ref()?.plan(machine));
+        plans.map(|plan| apply(machine, plan)).collect()
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let machine = machine::current(None)?;
+    let mut report = Report::of(&machine);
+    let repairs = if args.fix { report.repair(&machine) } else { Vec::new() };
+    if !repairs.is_empty() {
+        report = Report::of(&machine);
+    }
+    if args.json {
+        println!("{:#}", render::json(&report, &repairs));
+    } else {
+        render::print(&machine, &report, &repairs);
+    }
+    Ok(ExitCode::from(u8::from(report.failures().next().is_some())))
+}

@@ -1,0 +1,192 @@
+//! The checks of one config: that it is valid, and that our entry in it can start.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::{Examiner, Finding, Repair, Server, command::Shape};
+use crate::{
+    Error, Launch, Machine, Os, Scope, Subject,
+    edit::Format,
+    error::At,
+    files,
+    harness::Config,
+    launch::NPX,
+    receipt::{Entry, Part},
+};
+
+/// A file in which a harness looks for its servers.
+pub struct Site {
+    pub config: &'static Config,
+    pub scope: Scope,
+    pub path: PathBuf,
+}
+
+#[derive(Default)]
+struct Contents {
+    entry: Option<Value>,
+    /// All the entries beside ours, and ours.
+    listed: Vec<Value>,
+    has_bom: bool,
+}
+
+impl Site {
+    fn read(&self) -> Result<Contents, Error> {
+        let Self { config, path, .. } = self;
+        let Some(text) = files::read(path).at(path)? else { return Ok(Contents::default()) };
+        let at = (config.at)();
+        let get = |steps| config.format.get(&text, steps).at(path).map(|found| found.value);
+        let entry = get(&at)?;
+        let listed = match get(&at[..at.len().saturating_sub(1)])? {
+            Some(Value::Object(entries)) => entries.into_values().collect(),
+            Some(Value::Array(entries)) => entries,
+            _ => Vec::new(),
+        };
+        Ok(Contents { entry, listed, has_bom: text.starts_with('\u{feff}') })
+    }
+}
+
+impl Examiner<'_> {
+    /// Tells whether the site has anything to do with us.
+    pub(super) fn check_site(&mut self, site: &Site) -> bool {
+        let Site { config, path, .. } = site;
+        let (shape, written) = (Shape::of(config), self.written_entry(site));
+        let contents = match site.read() {
+            Ok(contents) => contents,
+            Err(error) if self.concerns_us(path) => {
+                self.add(Finding::from_error("config", error), path);
+                return true;
+            }
+            Err(_) => return false,
+        };
+        if written.is_none() && (contents.entry.is_none() || shape.is_none()) {
+            return false;
+        }
+        let read = |entry: &Value| shape.as_ref()?.read(entry);
+        let written = written.and_then(|written| read(&written.value));
+        let launch = contents.entry.as_ref().and_then(read);
+        let like = launch.clone().or(written.clone());
+        self.report.launches.extend(like.clone());
+        let only = Some((Subject::Server, path.clone()));
+        let repair = Repair { harness: self.report.harness, scope: Some(site.scope), like, only };
+
+        self.add(validity(site, &contents), path);
+        let entry = match (&contents.entry, &launch) {
+            (None, _) => {
+                let remedy = format!("Run `{}`.", repair.command());
+                Finding::failed("entry", "it has been removed", &remedy)
+                    .repairable(self.machine, Some(&repair))
+            }
+            (Some(entry), _) if is_disabled(entry) => {
+                let remedy = "Switch it on in the harness, or in this file.";
+                self.add(Finding::failed("entry", "it is disabled", remedy), path);
+                return true;
+            }
+            (Some(_), None) if shape.is_some() && written.is_none() => {
+                Finding::note("entry", "not checked: it is remote, or in a form of your own")
+            }
+            (Some(_), None) if shape.is_some() => {
+                let remedy = format!("`{} --force` replaces it.", repair.command());
+                Finding::failed("entry", "it has no command that can be started", &remedy)
+                    .repairable(self.machine, Some(&repair))
+            }
+            (Some(entry), _) => {
+                let others = contents.listed.iter().filter(|it| *it != entry && !is_disabled(it));
+                let copies = contents.listed.iter().filter(|it| *it == entry).skip(1);
+                let is_twin = |other: &Launch| {
+                    other.names_us() && launch.as_ref().is_some_and(|it| same_stack(it, other))
+                };
+                match others.chain(copies).filter_map(read).filter(is_twin).count() {
+                    0 => Finding::passed("entry", "listed once"),
+                    twins => Finding::failed(
+                        "entry",
+                        format!("listed {} times, so the agent sees each tool again", twins + 1),
+                        "Keep the entry named `zeromind` in this file, and remove the others.",
+                    ),
+                }
+            }
+        };
+        self.add(entry, path);
+        if let Some(launch) = launch {
+            self.check_command(site, launch, written.as_ref(), repair);
+        }
+        true
+    }
+
+    fn check_command(&mut self, site: &Site, launch: Launch, written: Option<&Launch>, to: Repair) {
+        let is_ours = launch.names_us() || written.is_some_and(|it| it.command == launch.command);
+        let reinstall = format!("`{}` replaces the command with ours.", to.command());
+        // A command of the user's own is neither replaced nor quoted.
+        let repair = is_ours.then_some(to);
+        let shown = if is_ours { launch.command.as_str() } else { "a command of your own" };
+        if launch.has_placeholder() {
+            let detail = "not checked: it holds a variable that the harness fills in";
+            return self.add(Finding::note("command", detail), &site.path);
+        }
+        if let Some(program) = launch.programs().find(|it| !self.exists(site, &launch, it)) {
+            let named = if is_ours { program } else { "the entry's command" };
+            let finding = if program == NPX[0] {
+                let remedy = format!(
+                    "Install Node.js, or run `zeromind install {}` for an entry that needs none.",
+                    self.report.harness.id
+                );
+                Finding::failed("command", "npx is not on PATH", &remedy)
+            } else if is_for_another_system(program, self.machine.os) {
+                Finding::failed("command", format!("{named} is for another system"), &reinstall)
+            } else {
+                let detail = format!("{named} is missing, or is not a program");
+                Finding::failed("command", detail, &reinstall)
+            };
+            return self.add(finding.repairable(self.machine, repair.as_ref()), &site.path);
+        }
+        self.add(Finding::passed("command", shown), &site.path);
+        if site.scope == Scope::Project && !launch.is_vouched_for(self.machine, written) {
+            let detail = "not started: the project's command or variables are not ours";
+            let remedy = format!("Read the entry before you trust it. {reinstall}");
+            return self.add(Finding::note("handshake", detail).advise(&remedy), &site.path);
+        }
+        let position = self.report.findings.len();
+        self.report.servers.push(Server { launch, path: site.path.clone(), repair, position });
+    }
+
+    fn exists(&self, site: &Site, launch: &Launch, program: &str) -> bool {
+        let own_path = launch.env.get("PATH").map(Into::into);
+        let path = own_path.as_ref().or(self.machine.variable("PATH"));
+        let Machine { home, project, .. } = self.machine;
+        which::which_in(program, path, if site.scope == Scope::User { home } else { project })
+            .is_ok()
+    }
+
+    fn written_entry(&self, site: &Site) -> Option<Entry> {
+        self.claims(&site.path).find_map(|part| match part {
+            Part::Entry(entry) if entry.at == (site.config.at)() => Some(entry.clone()),
+            _ => None,
+        })
+    }
+}
+
+fn validity(Site { config, path, .. }: &Site, contents: &Contents) -> Finding {
+    // Readers of plain JSON may refuse the mark, and some then drop every server.
+    if contents.has_bom && config.format == Format::Json {
+        let detail = format!("{}:1: starts with a byte order mark", path.display());
+        let remedy = "Save it as UTF-8 without a BOM, which plain JSON does not allow.";
+        return Finding::failed("config", detail, remedy);
+    }
+    Finding::passed("config", path.display().to_string())
+}
+
+fn is_disabled(entry: &Value) -> bool {
+    entry["disabled"] == true || entry["enabled"] == false
+}
+
+fn same_stack(one: &Launch, other: &Launch) -> bool {
+    let has_same = |name: &&str| one.env.get(*name) == other.env.get(*name);
+    one.is_local() == other.is_local() && super::SERVICE_VARIABLES.iter().all(has_same)
+}
+
+fn is_for_another_system(program: &str, os: Os) -> bool {
+    match os {
+        Os::Windows => program.starts_with('/'),
+        _ => program == "cmd" || matches!(program.as_bytes(), [_, b':', b'\\' | b'/', ..]),
+    }
+}

@@ -1,0 +1,120 @@
+//! What a check found, and the repair that is ours to make.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::{Harness, Launch, Machine, Options, Plan, Planner, Scope, Subject, launch::LOCAL};
+
+/// The variables of an entry that say which service it uses.
+pub const SERVICE_VARIABLES: [&str; 2] = ["ZEROMIND_ISSUER", "ZEROMIND_BRIDGE_URL"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    Note,
+    Failed,
+}
+
+/// It quotes nothing of the user's that could be a secret.
+pub struct Finding {
+    pub check: &'static str,
+    pub status: Status,
+    pub detail: String,
+    /// The file that it is about.
+    pub path: Option<PathBuf>,
+    pub remedy: Option<String>,
+    pub repair: Option<Repair>,
+}
+
+impl Finding {
+    pub fn passed(check: &'static str, detail: impl Into<String>) -> Self {
+        let detail = detail.into();
+        Self { check, status: Status::Passed, detail, path: None, remedy: None, repair: None }
+    }
+
+    pub fn note(check: &'static str, detail: impl Into<String>) -> Self {
+        Self { status: Status::Note, ..Self::passed(check, detail) }
+    }
+
+    pub fn failed(check: &'static str, detail: impl Into<String>, remedy: &str) -> Self {
+        Self { status: Status::Failed, ..Self::passed(check, detail).advise(remedy) }
+    }
+
+    /// A failure from one of our errors, whose last sentence is the next step.
+    pub fn from_error(check: &'static str, error: impl ToString) -> Self {
+        let message = error.to_string();
+        let message = message.trim_end_matches('.');
+        let (cause, step) = message.rsplit_once(". ").unwrap_or((message, "Run this again"));
+        Self::failed(check, cause, &format!("{step}."))
+    }
+
+    pub fn advise(self, remedy: &str) -> Self {
+        Self { remedy: Some(remedy.into()), ..self }
+    }
+
+    pub fn about(self, path: &Path) -> Self {
+        Self { path: Some(path.into()), ..self }
+    }
+
+    /// Offers `repair` in place of the remedy, if it would change something.
+    pub fn repairable(self, machine: &Machine, repair: Option<&Repair>) -> Self {
+        match repair.filter(|repair| repair.plan(machine).is_some()) {
+            Some(repair) => {
+                Self { repair: Some(repair.clone()), ..self.advise("Run `zeromind doctor --fix`.") }
+            }
+            None => self,
+        }
+    }
+}
+
+/// An install, or one file's share of it, with the choices that the user made before.
+#[derive(Clone)]
+pub struct Repair {
+    pub(super) harness: &'static Harness,
+    pub(super) scope: Option<Scope>,
+    /// The entry whose stack and service are kept.
+    pub(super) like: Option<Launch>,
+    pub(super) only: Option<(Subject, PathBuf)>,
+}
+
+impl Repair {
+    /// The plan for the files as they are now, unless it would change nothing.
+    pub fn plan(&self, machine: &Machine) -> Option<Plan> {
+        let mut machine = machine.clone();
+        if let Some(launch) = &self.like {
+            for name in SERVICE_VARIABLES {
+                machine.env.insert(name.into(), launch.env.get(name).map_or("", |it| it).into());
+            }
+        }
+        let mut plan = Planner::new(&machine).ok()?.install(self.harness, self.options());
+        if let Some((subject, path)) = &self.only {
+            if plan.problems.iter().any(|problem| problem.path == *path) {
+                return None;
+            }
+            plan.problems.clear();
+            plan.actions.retain(|action| match action.subject {
+                Subject::Program => *subject == Subject::Server,
+                _ => action.subject == *subject && action.path == *path,
+            });
+        }
+        plan.changes_anything().then_some(plan)
+    }
+
+    /// The command that does the whole install.
+    pub fn command(&self) -> String {
+        let scope = match self.scope {
+            Some(Scope::User) => " --global",
+            Some(Scope::Project) => " --project",
+            None => "",
+        };
+        let local = if self.options().local { format!(" {LOCAL}") } else { String::new() };
+        format!("zeromind install {}{scope}{local}", self.harness.id)
+    }
+
+    fn options(&self) -> Options {
+        let local = self.like.as_ref().is_some_and(Launch::is_local);
+        Options { scope: self.scope, local, ..Options::default() }
+    }
+}

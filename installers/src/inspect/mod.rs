@@ -1,0 +1,132 @@
+//! Examines what the harnesses' files hold, for the user and in this project. It writes nothing
+//! and runs nothing.
+
+mod command;
+mod entries;
+mod finding;
+mod planned;
+
+use std::path::{Path, PathBuf};
+
+use entries::Site;
+pub use finding::{Finding, Repair, SERVICE_VARIABLES, Status};
+
+use crate::{
+    Error, HARNESSES, Harness, Launch, Machine, Planner, Scope, files,
+    receipt::{Part, Receipt},
+};
+
+pub struct Examination {
+    pub harness: &'static Harness,
+    pub findings: Vec<Finding>,
+    /// The commands of its entries, whether or not they work.
+    pub launches: Vec<Launch>,
+    pub servers: Vec<Server>,
+}
+
+/// An entry that is safe to start.
+pub struct Server {
+    pub launch: Launch,
+    pub path: PathBuf,
+    /// None for a command of the user's own.
+    pub repair: Option<Repair>,
+    /// Where among the findings the outcome of starting it belongs.
+    pub position: usize,
+}
+
+/// Examines the harnesses that are in the receipt or on the machine.
+pub fn examine(machine: &Machine) -> Result<Vec<Examination>, Error> {
+    let receipt = &Receipt::load(&machine.config_dir)?;
+    let installed = Planner::new(machine)?.installed();
+    let known = HARNESSES.iter().filter(|it| installed.contains(it.id) || it.is_detected(machine));
+    known
+        .map(|harness| {
+            let (findings, launches, servers) = Default::default();
+            let report = Examination { harness, findings, launches, servers };
+            Examiner { machine, receipt, report }.run(installed.contains(harness.id))
+        })
+        .collect()
+}
+
+struct Examiner<'a> {
+    machine: &'a Machine,
+    receipt: &'a Receipt,
+    report: Examination,
+}
+
+impl Examiner<'_> {
+    fn run(mut self, is_installed: bool) -> Result<Examination, Error> {
+        let sites = self.sites();
+        let (used, unused): (Vec<_>, Vec<_>) = sites.iter().partition(|it| self.check_site(it));
+        self.note_coverage(&used, &unused);
+        let planned = self.plan(&sites)?;
+        for (scope, action) in &planned {
+            self.check_misplaced(&sites, *scope, action);
+        }
+        if is_installed || !used.is_empty() {
+            self.check_guides(&planned)?;
+        }
+        if self.report.findings.iter().all(|finding| finding.check == "guide") {
+            let remedy = format!("`{}` sets it up.", self.install().command());
+            let finding = match (is_installed, sites.is_empty()) {
+                (true, true) => Finding::note("entry", "in no file that we know, so not checked"),
+                (true, _) => Finding::note("entry", "set up elsewhere, not here").advise(&remedy),
+                (false, _) => Finding::note("entry", "not set up").advise(&remedy),
+            };
+            self.report.findings.insert(0, finding);
+        }
+        Ok(self.report)
+    }
+
+    fn sites(&self) -> Vec<Site> {
+        let mut sites: Vec<Site> = Vec::new();
+        for config in self.report.harness.configs {
+            for asked in [Scope::User, Scope::Project] {
+                let (scope, paths) = config.files.locate(self.machine, Some(asked));
+                for path in paths {
+                    let is_same = |it: &Site| it.path == path && (it.config.at)() == (config.at)();
+                    if !sites.iter().any(is_same) {
+                        sites.push(Site { config, scope, path });
+                    }
+                }
+            }
+        }
+        sites
+    }
+
+    /// Notes an entry in both scopes, and a config that has appeared since the install.
+    fn note_coverage(&mut self, used: &[&Site], unused: &[&Site]) {
+        let uses = |scope| used.iter().any(|site| site.scope == scope);
+        if uses(Scope::User) && uses(Scope::Project) {
+            let detail = "both your config and the project's have one; the harness picks which";
+            self.report.findings.push(Finding::note("entry", detail));
+        }
+        for site in unused.iter().filter(|site| site.scope == Scope::User && uses(Scope::User)) {
+            let remedy = format!("`{}` adds it.", self.install().command());
+            let detail = format!("none in {}", site.path.display());
+            self.add(Finding::note("entry", detail).advise(&remedy), &site.path);
+        }
+    }
+
+    fn install(&self) -> Repair {
+        let like = self.report.launches.first().cloned();
+        Repair { harness: self.report.harness, scope: None, like, only: None }
+    }
+
+    /// What the receipt says that we wrote in a file for this harness.
+    fn claims(&self, path: &Path) -> impl Iterator<Item = &Part> {
+        let record = files::real_path(path).ok().and_then(|real| self.receipt.files.get(&real));
+        let claims = record.into_iter().flat_map(|record| &record.claims);
+        claims.filter(|it| it.harnesses.contains(self.report.harness.id)).map(|it| &it.part)
+    }
+
+    /// Whether a file that cannot be parsed may hold an entry of ours.
+    fn concerns_us(&self, path: &Path) -> bool {
+        let text = || files::read(path).ok().flatten();
+        self.claims(path).count() > 0 || text().is_some_and(|text| text.contains("zeromind"))
+    }
+
+    fn add(&mut self, finding: Finding, path: &Path) {
+        self.report.findings.push(finding.about(path));
+    }
+}
