@@ -1,4 +1,4 @@
-import { claude } from "./harnesses/claude.js";
+import { claude, claudeInUserScope } from "./harnesses/claude.js";
 import {
   connectsAfterSetup,
   connectsFromEmptyHome,
@@ -10,4 +10,4 @@ test("Claude Code connects from an empty home", (t) => connectsFromEmptyHome(t, 
 
 test("Claude Code shares a lived-in config", (t) => sharesLivedInConfig(t, claude));
 
-test("Claude Code connects after setup", (t) => connectsAfterSetup(t, claude));
+test("Claude Code connects after setup", (t) => connectsAfterSetup(t, claudeInUserScope));

@@ -2,12 +2,14 @@ import * as dialect from "../model/anthropic-messages.js";
 import { npmProgram } from "../support/packages.js";
 import { skillDescription } from "../support/scenarios.js";
 
+const SKILL = ".claude/skills/zeromind/SKILL.md";
+
 export const claude = {
   name: "claude",
   install: () => npmProgram("@anthropic-ai/claude-code@2.1.358", "claude"),
   dialect,
 
-  onboarding: (home) => skillDescription(home.read("project/.claude/skills/zeromind/SKILL.md")),
+  onboarding: (home) => skillDescription(home.read(`project/${SKILL}`)),
 
   livedIn: (notes) => ({
     ".claude.json": JSON.stringify(
@@ -34,4 +36,10 @@ export const claude = {
       MCP_CONNECTION_NONBLOCKING: "false",
       MCP_CONNECT_TIMEOUT_MS: "60000",
     }),
+};
+
+/** Setup puts the skill in the home, where install puts it in the project. */
+export const claudeInUserScope = {
+  ...claude,
+  onboarding: (home) => skillDescription(home.read(SKILL)),
 };

@@ -62,7 +62,8 @@ function exec(home, modelUrl, args) {
     "mcp_servers.zeromind.env_vars": ["https_proxy"],
   };
   // Without an entry to add them to, they would be a broken entry of their own.
-  if (home.read(".codex/config.toml").includes("zeromind")) Object.assign(settings, serverSettings);
+  if (home.read(".codex/config.toml").includes("[mcp_servers.zeromind]"))
+    Object.assign(settings, serverSettings);
   const overrides = Object.entries(settings).flatMap(([key, value]) => [
     "--config",
     `${key}=${JSON.stringify(value)}`,

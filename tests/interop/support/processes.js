@@ -19,7 +19,7 @@ export async function assertNothingRunsIn(root) {
 function processesIn(root) {
   return readdirSync("/proc").flatMap((pid) => {
     try {
-      if (!`${readlinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${root}/`)) return [];
+      if (!readlinkSync(`/proc/${pid}/cwd`).startsWith(root)) return [];
       const command = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ");
       return [{ pid: Number(pid), command }];
     } catch {
