@@ -114,6 +114,7 @@ fn print_action(machine: &Machine, action: &Action, view: View) {
     };
     let subject = match action.subject {
         Subject::Program => "copy of this program",
+        Subject::Repair => "left by the TypeScript package",
         Subject::Server => "server entry",
         Subject::Onboarding => "guide for the agent",
     };

@@ -32,6 +32,14 @@ pub(crate) enum Cause {
     NotOurs,
     #[error("names a remote server `zeromind`, so it was kept. `install --force` replaces it")]
     Remote,
+    #[error(
+        "creating it would stop another harness from loading `{0}`. Move that file's servers here and run this again"
+    )]
+    WouldHide(String),
+    #[error(
+        "this harness would expand part of {0} as a variable. Use a value without `$` or `{{` and run this again"
+    )]
+    WouldExpand(String),
     #[error("another program holds this lock. Run this again in a moment")]
     Locked,
     #[error("another program changed it just now, and its change was kept. Run this again")]

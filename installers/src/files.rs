@@ -40,6 +40,19 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
+/// For choosing a place: a file that cannot be read is reported when it comes to be edited.
+pub fn text_or_empty(path: &Path) -> String {
+    read(path).ok().flatten().unwrap_or_default()
+}
+
+/// What is in a folder, in order.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|child| child.path()).collect();
+    paths.sort();
+    paths
+}
+
 pub fn digest(text: &str) -> String {
     hex::encode(Sha256::digest(text))
 }

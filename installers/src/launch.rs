@@ -9,6 +9,7 @@ use crate::{
     error::{At, Cause},
 };
 
+pub(crate) const IDE_NAME: &str = "ZEROMIND_IDE_NAME";
 pub(crate) const SERVE: &str = "serve";
 pub(crate) const LOCAL: &str = "--local";
 pub(crate) const NPX: [&str; 3] = ["npx", "-y", "@origozero/zeromind"];
@@ -61,7 +62,7 @@ impl Launch {
 
     fn new(machine: &Machine, command: &str, before: &[&str], harness: &str, local: bool) -> Self {
         let args = before.iter().copied().chain([SERVE]).chain(local.then_some(LOCAL));
-        let mut env = BTreeMap::from([("ZEROMIND_IDE_NAME".to_owned(), harness.to_owned())]);
+        let mut env = BTreeMap::from([(IDE_NAME.to_owned(), harness.to_owned())]);
         for name in ["ZEROMIND_ISSUER", "ZEROMIND_BRIDGE_URL"] {
             if let Some(value) = machine.variable(name) {
                 env.insert(name.into(), value.to_string_lossy().into());

@@ -1,6 +1,10 @@
 //! The machine that a plan is for. It is passed in, so that any system can be planned on any other.
 
-use std::{collections::BTreeMap, ffi::OsString, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Os {
@@ -48,6 +52,33 @@ impl Machine {
         }
     }
 
+    /// Where desktop programs keep their settings.
+    pub(crate) fn in_app_data(&self, relative: &str) -> PathBuf {
+        let base = match self.os {
+            Os::Linux => return self.in_xdg_config(relative),
+            Os::Mac => self.in_home("Library/Application Support"),
+            Os::Windows => self.folder("APPDATA", "AppData/Roaming"),
+        };
+        below(&base, relative)
+    }
+
+    pub(crate) fn in_local_app_data(&self, relative: &str) -> PathBuf {
+        below(&self.folder("LOCALAPPDATA", "AppData/Local"), relative)
+    }
+
+    pub(crate) fn in_xdg_config(&self, relative: &str) -> PathBuf {
+        below(&self.folder("XDG_CONFIG_HOME", ".config"), relative)
+    }
+
+    /// The path that `variable` names. Some harnesses expand a `~` that the shell left in it.
+    pub(crate) fn named_path(&self, variable: &str) -> Option<PathBuf> {
+        self.variable(variable).map(|named| self.resolve(named.as_ref()))
+    }
+
+    pub(crate) fn resolve(&self, path: &Path) -> PathBuf {
+        path.strip_prefix("~").map_or_else(|_| self.project.join(path), |rest| self.home.join(rest))
+    }
+
     pub(crate) fn in_home(&self, relative: &str) -> PathBuf {
         below(&self.home, relative)
     }
@@ -57,12 +88,17 @@ impl Machine {
     }
 
     pub(crate) fn has_program(&self, name: &str) -> bool {
-        which::which_in(name, self.variable("PATH"), &self.project).is_ok()
+        self.programs(name).next().is_some()
+    }
+
+    /// Every program of this name on `PATH`.
+    pub(crate) fn programs(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        which::which_in_all(name, self.variable("PATH"), &self.project).into_iter().flatten()
     }
 }
 
 /// Joins part by part, so that the path has the system's own separator throughout.
-fn below(base: &std::path::Path, relative: &str) -> PathBuf {
+pub(crate) fn below(base: &Path, relative: &str) -> PathBuf {
     let mut path = base.to_path_buf();
     path.extend(relative.split_terminator('/'));
     path

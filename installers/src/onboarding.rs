@@ -1,5 +1,7 @@
 //! The texts that introduce ZeroMind to an agent.
 
+use serde::{Deserialize, Serialize};
+
 #[derive(Debug)]
 pub struct Template {
     /// Stored in receipts, so that a later release can refresh the file. It never changes.
@@ -7,9 +9,38 @@ pub struct Template {
     pub text: &'static str,
 }
 
+/// How an agent with no MCP runs us from a shell.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Invocation {
+    pub command: String,
+    pub local: bool,
+}
+
+/// The rule, under the frontmatter that makes a harness load it in every conversation.
+macro_rules! rule_with_frontmatter {
+    ($name:literal) => {
+        Template {
+            name: $name,
+            text: concat!(
+                include_str!(concat!("../../templates/onboarding/", $name, "-frontmatter.md")),
+                "\n",
+                include_str!("../../templates/onboarding/rule.md"),
+            ),
+        }
+    };
+}
+
 /// Short enough to be loaded in every conversation.
 pub const RULE: Template =
     Template { name: "rule", text: include_str!("../../templates/onboarding/rule.md") };
+pub const CURSOR_RULE: Template = rule_with_frontmatter!("cursor");
+pub const CONTINUE_RULE: Template = rule_with_frontmatter!("continue");
+pub const TRIGGER_RULE: Template = rule_with_frontmatter!("trigger");
+pub const STEERING: Template = rule_with_frontmatter!("steering");
+pub const INSTRUCTIONS: Template = rule_with_frontmatter!("instructions");
+
+pub const COMMANDS: Template =
+    Template { name: "commands", text: include_str!("../../templates/onboarding/commands.md") };
 
 pub const SKILL: Template = Template {
     name: "skill",
@@ -20,6 +51,26 @@ pub const SKILL: Template = Template {
     ),
 };
 
+impl Template {
+    pub fn render(&self, invocation: Option<&Invocation>) -> String {
+        let Some(Invocation { command, local }) = invocation else { return self.text.into() };
+        self.text
+            .replace("{flags}", if *local { " --local" } else { "" })
+            .replace("{zeromind}", command)
+    }
+}
+
 pub fn named(name: &str) -> Option<&'static Template> {
-    [&RULE, &SKILL].into_iter().find(|template| template.name == name)
+    [
+        &RULE,
+        &CURSOR_RULE,
+        &CONTINUE_RULE,
+        &TRIGGER_RULE,
+        &STEERING,
+        &INSTRUCTIONS,
+        &COMMANDS,
+        &SKILL,
+    ]
+    .into_iter()
+    .find(|template| template.name == name)
 }

@@ -19,19 +19,24 @@ pub enum Program {
 }
 
 impl Program {
-    pub fn locate(machine: &Machine) -> Self {
+    /// The place of this user's copy.
+    pub fn copy(machine: &Machine) -> PathBuf {
         let copy = match machine.os {
             Os::Windows => machine.folder("LOCALAPPDATA", "AppData/Local"),
             _ => machine.folder("XDG_DATA_HOME", ".local/share"),
         };
         let name = if machine.os == Os::Windows { "zeromind.exe" } else { "zeromind" };
-        let copy = copy.join("zeromind").join("bin").join(name);
+        copy.join("zeromind").join("bin").join(name)
+    }
+
+    pub fn locate(machine: &Machine) -> Self {
+        let copy = Self::copy(machine);
         let is_copy = fs::canonicalize(&copy).is_ok_and(|copy| {
             fs::canonicalize(&machine.executable).is_ok_and(|running| running == copy)
         });
         match homebrew_link(&machine.executable) {
             Some(link) => Self::Stable(link),
-            None if is_copy || is_temporary(machine) => Self::Copied(copy),
+            None if is_copy || is_temporary(machine, &machine.executable) => Self::Copied(copy),
             None => Self::Stable(machine.executable.clone()),
         }
     }
@@ -51,8 +56,12 @@ fn homebrew_link(executable: &Path) -> Option<PathBuf> {
     Some(if linked.exists() { linked } else { unlinked })
 }
 
-fn is_temporary(machine: &Machine) -> bool {
-    let executable = &machine.executable;
+/// Whether a shell will find `zeromind` after this run, too.
+pub fn is_on_path(machine: &Machine) -> bool {
+    machine.programs("zeromind").any(|found| !is_temporary(machine, &found))
+}
+
+fn is_temporary(machine: &Machine, executable: &Path) -> bool {
     let is_under = |folder: &Path| executable.starts_with(folder);
     // What lies above the home folder lasts as long as the configs in it.
     let own_part = executable.strip_prefix(&machine.home).unwrap_or(executable);

@@ -13,6 +13,7 @@ use crate::{
     edit::{Format, Step},
     error::{At, Cause},
     files,
+    onboarding::Invocation,
 };
 
 const VERSION: u32 = 1;
@@ -55,6 +56,8 @@ pub enum Part {
     Block(Prose),
     /// A file that is ours as a whole.
     File(Prose),
+    /// The correction of what the TypeScript package left. It is undone only with the whole file.
+    Repair(Repaired),
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -71,6 +74,13 @@ pub struct Entry {
 pub struct Prose {
     pub template: String,
     pub digest: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub invocation: Option<Invocation>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Repaired {
+    pub summary: String,
 }
 
 impl Part {
@@ -78,6 +88,7 @@ impl Part {
         match (self, other) {
             (Self::Entry(ours), Self::Entry(theirs)) => ours.at == theirs.at,
             (Self::Block(_), Self::Block(_)) | (Self::File(_), Self::File(_)) => true,
+            (Self::Repair(ours), Self::Repair(theirs)) => ours == theirs,
             _ => false,
         }
     }

@@ -9,7 +9,8 @@ use crate::{
     Action, Error, Machine, Plan, Subject,
     error::{At, Cause},
     files,
-    plan::{Change, Request, State, Work},
+    harness::Repair,
+    plan::{Change, Intent, Request, State, Work},
     program,
     receipt::Receipt,
 };
@@ -96,6 +97,12 @@ impl<'m> Ledger<'m> {
             disk::swap(real, before.text.as_deref(), after.text.as_deref(), request.private);
         self.receipt.record(real, if written.is_ok() { after } else { before }.record.clone());
         written.at(path)?;
+        // A harness complains of a bundle's empty folder, so that goes with its last file.
+        if let Intent::Repair(Repair { bundle: Some(bundle), .. }) = &request.intent {
+            let mut folders =
+                path.ancestors().skip(1).take_while(|folder| folder.starts_with(bundle));
+            let _ = folders.try_for_each(fs::remove_dir);
+        }
         if let Some(name) = &change.restored {
             let backup = Receipt::backup(&self.machine.config_dir, name);
             disk::remove(&backup).at(&backup)?;

@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
-
-use super::{Config, Harness, Onboarding, Places, Scope, under};
+use super::{Config, Harness, Onboarding, Places, Repair, SERVER, repair, stdio_entry};
 use crate::{Machine, edit::Format};
 
 pub static CLAUDE: Harness = Harness {
@@ -14,20 +12,24 @@ pub static CLAUDE: Harness = Harness {
     programs: &["claude"],
     traces: |machine| vec![folder(machine), user_config(machine)],
     configs: &[Config {
-        files: Places {
-            default: Scope::User,
-            user: Some(|machine| vec![user_config(machine)]),
-            project: Some(|machine| vec![machine.in_project(".mcp.json")]),
-        },
-        format: Format::Json,
-        at: || under("mcpServers"),
-        entry: |launch| json!({"type": "stdio", "command": launch.command, "args": launch.args, "env": launch.env}),
+        files: Places::user_first(
+            |machine| vec![user_config(machine)],
+            |machine| vec![machine.in_project(".mcp.json")],
+        ),
+        entry: stdio_entry,
         lock_suffix: Some(".lock"),
+        ..Config::USUAL
     }],
-    onboarding: Places {
-        default: Scope::Project,
-        user: Some(|machine| vec![Onboarding::skill(folder(machine))]),
-        project: Some(|machine| vec![Onboarding::skill(machine.in_project(".claude"))]),
+    onboarding: Places::project_first(
+        |machine| vec![Onboarding::skill(machine.in_project(".claude"))],
+        |machine| vec![Onboarding::skill(folder(machine))],
+    ),
+    repairs: |machine| {
+        vec![Repair::edit(
+            machine.in_home(".claude/settings.json"),
+            "an entry in a file where Claude Code ignores it",
+            without_stray_entry,
+        )]
     },
 };
 
@@ -38,4 +40,8 @@ fn folder(machine: &Machine) -> PathBuf {
 /// It lies beside the folder, but inside a relocated one.
 fn user_config(machine: &Machine) -> PathBuf {
     machine.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json")
+}
+
+fn without_stray_entry(text: &str) -> Option<String> {
+    repair::without_entry(Format::Json, text, &["mcpServers", SERVER])
 }

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Config, Harness, Onboarding, Places, Scope, plain_entry, under};
-use crate::{Machine, edit::Format, files, onboarding::RULE};
+use serde_json::Value;
 
-/// Other harnesses stop loading these once an `AGENTS.md` stands beside them.
-const OUTRANKED: [&str; 4] = ["CLAUDE.md", "AGENT.md", "CODEX.md", "GEMINI.md"];
+use super::{
+    Config, Expansion, Harness, Onboarding, Places, Repair, SERVER, hiding, names, repair, setting,
+    under,
+};
+use crate::{Machine, edit::Format, files, onboarding::RULE};
 
 pub static CODEX: Harness = Harness {
     id: "codex",
@@ -15,21 +17,20 @@ pub static CODEX: Harness = Harness {
     programs: &["codex"],
     traces: |machine| vec![folder(machine)],
     configs: &[Config {
-        files: Places {
-            default: Scope::User,
-            user: Some(|machine| vec![user_config(machine)]),
-            project: Some(|machine| vec![machine.in_project(".codex/config.toml")]),
-        },
+        files: Places::user_first(
+            |machine| vec![user_config(machine)],
+            |machine| vec![machine.in_project(".codex/config.toml")],
+        ),
         format: Format::Toml,
         at: || under("mcp_servers"),
-        entry: plain_entry,
-        lock_suffix: None,
+        expansion: Expansion::None,
+        ..Config::USUAL
     }],
-    onboarding: Places {
-        default: Scope::User,
-        user: Some(|machine| vec![Onboarding::Block(instructions(&folder(machine)), &RULE)]),
-        project: Some(|machine| vec![project_onboarding(machine)]),
-    },
+    onboarding: Places::user_first(
+        |machine| vec![Onboarding::Block(instructions(&folder(machine)), &RULE)],
+        |machine| vec![project_onboarding(machine)],
+    ),
+    repairs,
 };
 
 fn folder(machine: &Machine) -> PathBuf {
@@ -43,24 +44,47 @@ fn user_config(machine: &Machine) -> PathBuf {
 /// Codex loads one file a folder. An empty override is not filled, as it would hide the other.
 fn instructions(folder: &Path) -> PathBuf {
     let overriding = folder.join("AGENTS.override.md");
-    let has_text = files::read(&overriding).ok().flatten().is_some_and(|t| !t.trim().is_empty());
+    let has_text = !files::text_or_empty(&overriding).trim().is_empty();
     if has_text { overriding } else { folder.join("AGENTS.md") }
 }
 
-/// A block in the instructions, unless creating them would hide a file of the user's.
 fn project_onboarding(machine: &Machine) -> Onboarding {
     let file = instructions(&machine.project);
-    let exists = |name: &str| machine.project.join(name).is_file();
-    let fallbacks = fallback_names(machine).unwrap_or_default();
-    if !file.exists() && fallbacks.iter().map(String::as_str).chain(OUTRANKED).any(exists) {
-        return Onboarding::skill(machine.in_project(".agents"));
+    match hiding::hidden_by(machine, &file) {
+        None => Onboarding::Block(file, &RULE),
+        Some(name) if fallback_names(machine).contains(&name) => {
+            Onboarding::Block(machine.in_project(&name), &RULE)
+        }
+        Some(_) => Onboarding::skill(machine.in_project(".agents")),
     }
-    Onboarding::Block(file, &RULE)
 }
 
 /// The files that the user told Codex to load where there is no `AGENTS.md`.
-fn fallback_names(machine: &Machine) -> Option<Vec<String>> {
-    let config = files::read(&user_config(machine)).ok()??;
-    let names = Format::Toml.get(&config, &["project_doc_fallback_filenames".into()]).ok()?;
-    serde_json::from_value(names.value?).ok()
+pub fn fallback_names(machine: &Machine) -> Vec<String> {
+    names(setting(&user_config(machine), Format::Toml, &["project_doc_fallback_filenames"]))
+}
+
+fn repairs(machine: &Machine) -> Vec<Repair> {
+    let names =
+        [&[".mcp.json", ".codex-plugin/plugin.json", "README.md"][..], &repair::SKILLS].concat();
+    let mut repairs = Repair::bundle(
+        machine.in_home(".codex/marketplaces/personal/zeromind"),
+        &names,
+        repair::PACKAGE,
+    );
+    let summary = "a second `zeromind` table, which stops Codex from starting";
+    repairs.push(Repair::edit(user_config(machine), summary, without_second_table));
+    repairs
+}
+
+/// The package appended its table between two comments, even where there was one already.
+fn without_second_table(text: &str) -> Option<String> {
+    let (before, rest) = text.split_once("# >>> zeromind >>>")?;
+    let (table, after) = rest.split_once("# <<< zeromind <<<")?;
+    let inside = Format::Toml.get(table, &[]).ok()?.value?;
+    let is_alone = |map: &Value| map.as_object().is_some_and(|fields| fields.len() == 1);
+    (is_alone(&inside) && is_alone(&inside["mcp_servers"])).then_some(())?;
+    repair::old_entry(Format::Toml, table, &["mcp_servers", SERVER])?;
+    let mended = [before, after.trim_start_matches(['\r', '\n'])].concat();
+    Format::Toml.get(&mended, &under("mcp_servers")).ok()?.value.map(|_| mended)
 }

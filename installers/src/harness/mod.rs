@@ -1,21 +1,77 @@
 //! What we know of each harness. One is a file here and a line in [`HARNESSES`].
 
+mod aider;
+mod amp;
+mod antigravity;
 mod claude;
+mod claude_desktop;
+mod cline;
 mod codex;
+mod continue_dev;
+mod copilot;
+mod crush;
+mod cursor;
+mod droid;
+mod expansion;
+mod gemini;
 mod generic;
+mod goose;
+mod hermes;
+pub(crate) mod hiding;
+mod junie;
+mod kilo;
+mod kiro;
+mod openclaw;
+mod opencode;
+mod qwen;
+mod repair;
+mod roo;
+mod traces;
+mod vscode;
+mod windsurf;
+mod zed;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use expansion::Expansion;
 pub use generic::{GENERIC, snippets};
+pub(crate) use repair::Repair;
 use serde_json::Value;
 
 use crate::{
     Launch, Machine,
     edit::{Format, Step},
+    files,
     onboarding::{SKILL, Template},
 };
 
-pub static HARNESSES: &[&Harness] = &[&claude::CLAUDE, &codex::CODEX, &GENERIC];
+pub static HARNESSES: &[&Harness] = &[
+    &claude::CLAUDE,
+    &cursor::CURSOR,
+    &codex::CODEX,
+    &gemini::GEMINI,
+    &opencode::OPENCODE,
+    &cline::CLINE,
+    &continue_dev::CONTINUE,
+    &windsurf::WINDSURF,
+    &zed::ZED,
+    &openclaw::OPENCLAW,
+    &junie::JUNIE,
+    &amp::AMP,
+    &copilot::COPILOT,
+    &goose::GOOSE,
+    &aider::AIDER,
+    &hermes::HERMES,
+    &claude_desktop::CLAUDE_DESKTOP,
+    &kiro::KIRO,
+    &roo::ROO,
+    &kilo::KILO,
+    &qwen::QWEN,
+    &antigravity::ANTIGRAVITY,
+    &droid::DROID,
+    &crush::CRUSH,
+    &GENERIC,
+];
 
 /// The server's name in every config.
 const SERVER: &str = "zeromind";
@@ -37,6 +93,8 @@ pub struct Harness {
     pub(crate) traces: Locate<PathBuf>,
     pub(crate) configs: &'static [Config],
     pub(crate) onboarding: Places<Onboarding>,
+    /// What the TypeScript package may have left wrong.
+    pub(crate) repairs: Locate<Repair>,
 }
 
 /// Finds places on a machine. It may look at files, and never runs or writes anything.
@@ -58,6 +116,9 @@ pub(crate) struct Config {
     pub entry: fn(&Launch) -> Value,
     /// The harness locks the user's file by creating a folder of its name plus this.
     pub lock_suffix: Option<&'static str>,
+    pub expansion: Expansion,
+    /// What the harness requires of a new file.
+    pub skeleton: &'static str,
 }
 
 pub(crate) enum Onboarding {
@@ -65,6 +126,10 @@ pub(crate) enum Onboarding {
     Block(PathBuf, &'static Template),
     /// A file of our own.
     File(PathBuf, &'static Template),
+    /// A block that teaches our command line, for a harness with no MCP.
+    Commands(PathBuf),
+    /// A guide's name in the list of files to load, under `key` in a YAML file.
+    Listed { config: PathBuf, key: &'static str, name: &'static str },
 }
 
 impl Harness {
@@ -73,13 +138,38 @@ impl Harness {
     }
 
     pub fn is_detected(&self, machine: &Machine) -> bool {
-        (self.traces)(machine).iter().any(|trace| trace.exists())
+        (self.traces)(machine).iter().any(|trace| traces::proves_use(trace))
             || self.programs.iter().any(|program| machine.has_program(program))
     }
 }
 
+impl Config {
+    /// What most harnesses have.
+    const USUAL: Self = Self {
+        files: Places::NONE,
+        format: Format::Json,
+        at: || under("mcpServers"),
+        entry: plain_entry,
+        lock_suffix: None,
+        expansion: Expansion::Braces,
+        skeleton: "",
+    };
+}
+
 impl<T> Places<T> {
     const NONE: Self = Self { default: Scope::User, user: None, project: None };
+
+    const fn user_only(user: Locate<T>) -> Self {
+        Self { default: Scope::User, user: Some(user), project: None }
+    }
+
+    const fn user_first(user: Locate<T>, project: Locate<T>) -> Self {
+        Self { default: Scope::User, user: Some(user), project: Some(project) }
+    }
+
+    const fn project_first(project: Locate<T>, user: Locate<T>) -> Self {
+        Self { default: Scope::Project, user: Some(user), project: Some(project) }
+    }
 
     /// The scope that applies, and its places.
     pub fn locate(&self, machine: &Machine, asked: Option<Scope>) -> (Scope, Vec<T>) {
@@ -94,6 +184,11 @@ impl Onboarding {
     fn skill(base: PathBuf) -> Self {
         Self::File(base.join("skills").join(SERVER).join("SKILL.md"), &SKILL)
     }
+
+    /// Our file in a folder of rules.
+    fn rule(folder: PathBuf, template: &'static Template) -> Self {
+        Self::File(folder.join("zeromind.md"), template)
+    }
 }
 
 /// Our entry in the map under `key`.
@@ -104,4 +199,47 @@ fn under(key: &str) -> Vec<Step> {
 /// The entry that most harnesses take.
 fn plain_entry(launch: &Launch) -> Value {
     serde_json::json!(launch)
+}
+
+/// The same, for those that want the transport named.
+fn stdio_entry(launch: &Launch) -> Value {
+    serde_json::json!({"type": "stdio", "command": launch.command, "args": launch.args, "env": launch.env})
+}
+
+fn nothing<T>(_: &Machine) -> Vec<T> {
+    Vec::new()
+}
+
+fn keys(path: &[&str]) -> Vec<Step> {
+    path.iter().map(|&key| key.into()).collect()
+}
+
+/// A value in a config, if it can be read.
+fn setting(file: &Path, format: Format, path: &[&str]) -> Option<Value> {
+    format.get(&files::text_or_empty(file), &keys(path)).ok()?.value
+}
+
+/// A setting that is one name or a list of names.
+fn names(setting: Option<Value>) -> Vec<String> {
+    match setting {
+        Some(Value::String(name)) => vec![name],
+        list => list.and_then(|list| serde_json::from_value(list).ok()).unwrap_or_default(),
+    }
+}
+
+/// Of files that stand in for each other, the first that exists, else the first.
+fn first_existing(folder: &Path, names: &[&str]) -> PathBuf {
+    let mut paths = names.iter().map(|name| crate::machine::below(folder, name));
+    let existing = paths.clone().find(|path| path.exists());
+    existing.or_else(|| paths.next()).unwrap_or_default()
+}
+
+/// Of files that a harness merges, the one that has our entry under `key`, so that it stands once.
+fn merged_file(folder: &Path, names: &[&str], key: &str) -> PathBuf {
+    let has_entry =
+        |name: &&str| setting(&folder.join(name), Format::Jsonc, &[key, SERVER]).is_some();
+    match names.iter().copied().find(has_entry) {
+        Some(name) => first_existing(folder, &[name]),
+        None => first_existing(folder, names),
+    }
 }

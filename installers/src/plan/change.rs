@@ -10,6 +10,7 @@ use crate::{
     edit::{markdown, normalized},
     error::Cause,
     files::{self, digest},
+    harness::Repair,
     receipt::{Claim, Part, Receipt, Record},
 };
 
@@ -23,17 +24,17 @@ pub struct Request {
     pub lock: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy)]
 pub enum Intent {
-    /// `text` is that of a block or a whole file.
+    /// `text` is that of a block or a whole file or, for an entry, what a new file starts with.
     Put {
-        text: &'static str,
+        text: String,
         force: bool,
     },
     /// As `Put`, but only over what we wrote.
     Refresh {
-        text: &'static str,
+        text: String,
     },
+    Repair(Repair),
     Withdraw,
 }
 
@@ -69,12 +70,19 @@ impl Request {
         let old = before.text.as_deref();
         let mut draft = Draft::new(&before, &self.part);
         let previous = draft.claim.map(|index| &before.record.claims[index].part);
-        let new = match self.intent {
-            Intent::Put { text, force } => Some(draft.put(self, previous, text, force)?),
+        let new = match &self.intent {
+            Intent::Put { text, force } => Some(draft.put(self, previous, text, *force)?),
             Intent::Refresh { text } if is_as_written(previous, old)? => {
                 Some(draft.put(self, previous, text, false)?)
             }
             Intent::Refresh { .. } => draft.keep(Effect::Edited),
+            Intent::Repair(repair) => match old.and_then(repair.mend) {
+                Some(mended) => {
+                    draft.hold(self, self.part.clone());
+                    Some(mended).filter(|text| !(text.is_empty() && repair.bundle.is_some()))
+                }
+                None => draft.keep(Effect::Unchanged),
+            },
             Intent::Withdraw => draft.withdraw(&self.harness, config_dir)?,
         };
         let effect = match (old, new.as_deref()) {
@@ -129,7 +137,10 @@ impl<'s> Draft<'s> {
             (Part::Entry(wanted), old) => {
                 let previous =
                     if let Some(Part::Entry(entry)) = previous { Some(entry) } else { None };
-                entry::put(old.unwrap_or_default(), wanted, previous, force)?
+                if let Some(shared) = previous.filter(|_| self.is_held_by_another(request)) {
+                    entry::keep_ide_name(wanted, shared);
+                }
+                entry::put(old.unwrap_or(text), wanted, previous, force)?
             }
             (Part::Block(_), old) => markdown::set(old.unwrap_or_default(), text)?,
             (Part::File(_), Some(old)) if normalized(old) == text => old.into(),
@@ -137,8 +148,18 @@ impl<'s> Draft<'s> {
                 self.is_original = true;
                 force.then(|| text.into()).ok_or(Cause::NotOurs)?
             }
-            (Part::File(_), _) => text.into(),
+            (Part::File(_) | Part::Repair(_), _) => text.into(),
         };
+        self.hold(request, part);
+        Ok(new)
+    }
+
+    fn is_held_by_another(&self, request: &Request) -> bool {
+        let mut holders = self.claim.iter().flat_map(|&index| &self.record.claims[index].harnesses);
+        holders.any(|holder| *holder != request.harness)
+    }
+
+    fn hold(&mut self, request: &Request, part: Part) {
         let mut harnesses = [request.harness.clone()].into();
         match self.claim.map(|index| &mut self.record.claims[index]) {
             Some(claim) => {
@@ -148,7 +169,6 @@ impl<'s> Draft<'s> {
             None => self.record.claims.push(Claim { harnesses, part }),
         }
         self.record.lock = request.lock.clone().or(self.record.lock.take());
-        Ok(new)
     }
 
     fn withdraw(&mut self, harness: &str, config_dir: &Path) -> Result<Option<String>, Cause> {
@@ -159,16 +179,18 @@ impl<'s> Draft<'s> {
             return Ok(self.keep(Effect::Shared));
         }
         let part = self.record.claims.remove(index).part;
-        let Some(old) = self.old else { return Ok(None) };
         let is_last = self.record.claims.is_empty();
-        if is_last && self.is_untouched() {
+        let is_removed_by_us = self.old.is_none() && matches!(part, Part::Repair(_));
+        if is_last && (self.is_untouched() || is_removed_by_us) {
             let Some(name) = &self.record.original else { return Ok(None) };
             if let Ok(Some(original)) = files::read(&Receipt::backup(config_dir, name)) {
                 self.restored = Some(name.clone());
                 return Ok(Some(original));
             }
         }
+        let Some(old) = self.old else { return Ok(None) };
         let rest = match &part {
+            Part::Repair(_) => return Ok(self.keep(Effect::Unchanged)),
             Part::Entry(entry) => entry::remove(old, entry)?,
             Part::Block(_) => markdown::remove(old)?,
             Part::File(_) if is_as_written(Some(&part), Some(old))? => return Ok(None),

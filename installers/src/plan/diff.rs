@@ -16,6 +16,10 @@ pub fn render(part: &Part, Change { before, after, .. }: &Change) -> String {
     if before.text == after.text {
         return String::new();
     }
+    if let Part::Repair(repaired) = part {
+        let is_made = after.record.claims.iter().any(|claim| claim.part == *part);
+        return format!("{}{}\n", if is_made { '-' } else { '+' }, repaired.summary);
+    }
     let ours: Vec<&Part> = before.record.claims.iter().map(|c| &c.part).chain([part]).collect();
     let [old, new] = [before, after].map(|state| excerpt(part, &ours, state.text.as_deref()?));
     let (old, new) = (old.unwrap_or_default(), new.unwrap_or_default());
@@ -32,6 +36,7 @@ fn excerpt(part: &Part, ours: &[&Part], text: &str) -> Option<String> {
         }
         Part::Block(_) => markdown::get(text).ok()??,
         Part::File(_) => normalized(text),
+        Part::Repair(_) => return None,
     };
     let found = digest(&prose);
     let is_ours =

@@ -1,11 +1,13 @@
 //! Putting our entry in a config and taking it out, with respect for what the user added to it.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use crate::{
     edit::{Refusal, Step},
     error::Cause,
-    launch::{LOCAL, SERVE},
+    launch::{IDE_NAME, LOCAL, SERVE},
     receipt::Entry,
 };
 
@@ -20,12 +22,14 @@ pub fn put(
     force: bool,
 ) -> Result<String, Cause> {
     let format = wanted.format;
+    let text = &*with_list(text, wanted)?;
     let found = format.get(text, &wanted.at)?;
     wanted.found = previous.map_or(found.depth, |previous| previous.found.min(found.depth));
     let Some(existing) = found.value else {
         return Ok(format.set(text, &wanted.at, &wanted.value)?);
     };
-    if REMOTE_KEYS.iter().any(|key| existing.get(key).is_some()) {
+    if REMOTE_KEYS.iter().any(|key| existing.get(key).or(existing["transport"].get(key)).is_some())
+    {
         let cleared = force.then(|| format.remove(text, &wanted.at)).ok_or(Cause::Remote)??;
         return Ok(format.set(&cleared, &wanted.at, &wanted.value)?);
     }
@@ -57,6 +61,26 @@ pub fn remove(text: &str, entry: &Entry) -> Result<String, Refusal> {
         }
     }
     Ok(text)
+}
+
+/// A list of names may be written as its one name, and then has to become a list to take ours.
+fn with_list<'t>(text: &'t str, entry: &Entry) -> Result<Cow<'t, str>, Refusal> {
+    if let [list @ .., Step::Item(Value::String(_))] = &entry.at[..]
+        && let Some(only @ Value::String(_)) = entry.format.get(text, list)?.value
+    {
+        return Ok(entry.format.set(text, list, &Value::Array(vec![only]))?.into());
+    }
+    Ok(text.into())
+}
+
+/// Harnesses that share an entry leave it the name of the first, or each install would change it.
+pub fn keep_ide_name(wanted: &mut Entry, shared: &Entry) {
+    let name = format!("/env/{IDE_NAME}");
+    if let (Some(ours), Some(theirs)) =
+        (wanted.value.pointer_mut(&name), shared.value.pointer(&name))
+    {
+        *ours = theirs.clone();
+    }
 }
 
 /// `wanted`, with the flags that the user gave to `serve`, such as `--read-only`.

@@ -3,6 +3,7 @@
 mod change;
 mod diff;
 mod entry;
+mod install;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -15,13 +16,10 @@ pub(crate) use change::{Change, Intent, Request, State};
 use serde::Serialize;
 
 use crate::{
-    Error, Harness, Launch, Machine, Scope,
+    Error, Launch, Machine, Scope,
     error::{At, Cause},
-    files,
-    harness::{Config, Onboarding},
-    onboarding::{self, Template},
-    program::{self, Program},
-    receipt::{Entry, Part, Prose, Receipt},
+    files, onboarding,
+    receipt::{Part, Receipt},
 };
 
 #[derive(Clone, Copy, Default)]
@@ -55,6 +53,8 @@ pub enum Subject {
     Program,
     Server,
     Onboarding,
+    /// Something that the TypeScript package left wrong.
+    Repair,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -97,26 +97,6 @@ impl<'m> Planner<'m> {
         users.flatten().cloned().collect()
     }
 
-    pub fn install(&mut self, harness: &Harness, options: Options) -> Plan {
-        let mut plan = Plan::new(harness.id);
-        if let Err(problem) = self.register(&mut plan, harness, options) {
-            plan.problems.push(problem);
-        }
-        // Onboarding with no server would teach tools that the agent does not have.
-        if plan.actions.is_empty() && !plan.problems.is_empty() {
-            return plan;
-        }
-        for onboarding in harness.onboarding.locate(self.machine, options.scope).1 {
-            let (path, part, template) = match onboarding {
-                Onboarding::Block(path, text) => (path, Part::Block(prose(text)), text),
-                Onboarding::File(path, text) => (path, Part::File(prose(text)), text),
-            };
-            let intent = Intent::Put { text: template.text, force: options.force };
-            plan.add(self.file(&path, Request::new(harness.id, part, intent)));
-        }
-        plan
-    }
-
     pub fn uninstall(&mut self, harness: &str) -> Plan {
         let mut plan = Plan::new(harness);
         for (path, part) in self.parts_of(harness) {
@@ -138,59 +118,13 @@ impl<'m> Planner<'m> {
         for (path, mut part) in self.parts_of(harness) {
             let (Part::Block(written) | Part::File(written)) = &mut part else { continue };
             if let Some(template) = onboarding::named(&written.template) {
-                *written = prose(template);
-                let intent = Intent::Refresh { text: template.text };
+                let text = template.render(written.invocation.as_ref());
+                written.digest = files::digest(&text);
+                let intent = Intent::Refresh { text };
                 plan.add(self.file(&path, Request::new(harness, part, intent)));
             }
         }
         plan
-    }
-
-    /// Plans the server entries, and the copy of the binary that they name.
-    fn register(
-        &mut self,
-        plan: &mut Plan,
-        harness: &Harness,
-        options: Options,
-    ) -> Result<(), Error> {
-        let program = Program::locate(self.machine);
-        let personal = Launch::personal(self.machine, program.path(), harness.id, options.local)?;
-        let shared = Launch::shared(self.machine, harness.id, options.local);
-        if harness.configs.is_empty() {
-            plan.launches.push(personal.clone());
-        }
-        for config in harness.configs {
-            let (scope, paths) = config.files.locate(self.machine, options.scope);
-            let launch = if scope == Scope::User { &personal } else { &shared };
-            for path in paths {
-                let intent = Intent::Put { text: "", force: options.force };
-                let mut request = Request::new(harness.id, entry(config, launch), intent);
-                if scope == Scope::User {
-                    request.private = true;
-                    request.lock = config.lock_suffix.map(|suffix| with_suffix(&path, suffix));
-                }
-                if plan.add(self.file(&path, request)) && !plan.launches.contains(launch) {
-                    plan.launches.push(launch.clone());
-                }
-            }
-        }
-        if let (Program::Copied(copy), true) = (&program, plan.launches.contains(&personal)) {
-            let copying = self.copy_program(copy).inspect_err(|_| plan.actions.clear())?;
-            plan.actions.insert(0, copying);
-        }
-        Ok(())
-    }
-
-    fn copy_program(&mut self, copy: &Path) -> Result<Action, Error> {
-        let is_current =
-            self.copies_program || program::is_current(&self.machine.executable, copy).at(copy)?;
-        self.copies_program = true;
-        let effect = match (is_current, copy.exists()) {
-            (true, _) => Effect::Unchanged,
-            (false, true) => Effect::Update,
-            (false, false) => Effect::Create,
-        };
-        Ok(Action::program(copy, effect, Work::CopyProgram))
     }
 
     fn parts_of(&self, harness: &str) -> Vec<(PathBuf, Part)> {
@@ -217,10 +151,14 @@ impl<'m> Planner<'m> {
         }
         self.receipt.record(&real, change.after.record.clone());
         self.texts.insert(real, change.after.text.clone());
-        let is_entry = matches!(request.part, Part::Entry(_));
+        let subject = match &request.part {
+            Part::Entry(entry) if entry.value.is_object() => Subject::Server,
+            Part::Entry(_) | Part::Block(_) | Part::File(_) => Subject::Onboarding,
+            Part::Repair(_) => Subject::Repair,
+        };
         Ok(Action {
             path: path.into(),
-            subject: if is_entry { Subject::Server } else { Subject::Onboarding },
+            subject,
             effect: change.effect,
             work: Work::File(Box::new((request, change))),
         })
@@ -255,19 +193,4 @@ impl Action {
     fn program(path: &Path, effect: Effect, work: Work) -> Self {
         Self { path: path.into(), subject: Subject::Program, effect, work }
     }
-}
-
-fn entry(config: &Config, launch: &Launch) -> Part {
-    let (at, value) = ((config.at)(), (config.entry)(launch));
-    Part::Entry(Entry { format: config.format, at, value, found: 0 })
-}
-
-fn prose(template: &Template) -> Prose {
-    Prose { template: template.name.into(), digest: files::digest(template.text) }
-}
-
-fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
 }

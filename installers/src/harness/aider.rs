@@ -1,0 +1,51 @@
+//! Aider. It has no MCP, and loads only the files that `read:` names.
+
+use std::path::{Path, PathBuf};
+
+use super::{Harness, Onboarding, Places, names, nothing, setting};
+use crate::{Machine, edit::Format};
+
+pub static AIDER: Harness = Harness {
+    id: "aider",
+    name: "Aider",
+    restart: "Start Aider again, in this folder.",
+    programs: &["aider"],
+    traces: |machine| {
+        vec![machine.in_home(CONFIG), machine.in_home(".aider"), machine.in_project(CONFIG)]
+    },
+    configs: &[],
+    onboarding: Places::project_first(project_onboarding, user_onboarding),
+    repairs: nothing,
+};
+
+const CONFIG: &str = ".aider.conf.yml";
+const READ: &str = "read";
+
+fn user_onboarding(machine: &Machine) -> Vec<Onboarding> {
+    guide(machine, machine.in_home(CONFIG), "~/.aider/zeromind.md")
+}
+
+/// The nearest `read:` replaces the others, so ours joins the one in force.
+fn project_onboarding(machine: &Machine) -> Vec<Onboarding> {
+    let git_root = machine.project.ancestors().find(|folder| folder.join(".git").exists());
+    let folders = [Some(&*machine.project), git_root, Some(&*machine.home)].into_iter().flatten();
+    match folders.map(|folder| folder.join(CONFIG)).find(|config| !names_read(config).is_empty()) {
+        Some(config) if config == machine.in_home(CONFIG) => user_onboarding(machine),
+        in_force => {
+            guide(machine, in_force.unwrap_or_else(|| machine.in_project(CONFIG)), "CONVENTIONS.md")
+        }
+    }
+}
+
+/// A name that is listed already may be the user's, and so is not ours to take out again.
+fn guide(machine: &Machine, config: PathBuf, name: &'static str) -> Vec<Onboarding> {
+    let file = machine.resolve(name.as_ref());
+    let is_listed =
+        names_read(&config).iter().any(|listed| machine.resolve(listed.as_ref()) == file);
+    let listing = (!is_listed).then_some(Onboarding::Listed { config, key: READ, name });
+    [Onboarding::Commands(file)].into_iter().chain(listing).collect()
+}
+
+fn names_read(config: &Path) -> Vec<String> {
+    names(setting(config, Format::Yaml, &[READ]))
+}

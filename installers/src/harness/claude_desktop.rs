@@ -1,0 +1,45 @@
+//! Claude Desktop. It has no file for onboarding.
+
+use std::path::{Path, PathBuf};
+
+use super::{Config, Expansion, Harness, Places, nothing};
+use crate::{Machine, Os, files, machine::below};
+
+pub static CLAUDE_DESKTOP: Harness = Harness {
+    id: "claude-desktop",
+    name: "Claude Desktop",
+    restart: "Quit Claude Desktop, and open it again.",
+    programs: &[],
+    traces: folders,
+    configs: &[Config {
+        files: Places::user_only(|machine| {
+            folders(machine)
+                .iter()
+                .map(|folder| folder.join("claude_desktop_config.json"))
+                .collect()
+        }),
+        expansion: Expansion::None,
+        ..Config::USUAL
+    }],
+    onboarding: Places::NONE,
+    repairs: nothing,
+};
+
+/// A packaged (MSIX) build reads its own copy of the roaming folder, which hides the real one.
+fn folders(machine: &Machine) -> Vec<PathBuf> {
+    let is_claude = |package: &PathBuf| {
+        package.file_name().is_some_and(|name| name.to_string_lossy().starts_with("Claude_"))
+    };
+    let packages = match machine.os {
+        Os::Windows => files::children(&machine.in_local_app_data("Packages")),
+        _ => Vec::new(),
+    };
+    let roaming = machine.in_app_data("Claude");
+    let has_config = |folder: &Path| folder.join("claude_desktop_config.json").exists();
+    let copies = packages
+        .into_iter()
+        .filter(is_claude)
+        .map(|package| below(&package, "LocalCache/Roaming/Claude"));
+    let used: Vec<_> = copies.filter(|copy| has_config(copy) || !has_config(&roaming)).collect();
+    if used.is_empty() { vec![roaming] } else { used }
+}

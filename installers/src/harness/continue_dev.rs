@@ -1,0 +1,78 @@
+//! Continue: its CLI and its extensions.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::{
+    Config, Harness, Onboarding, Places, Repair, SERVER, first_existing, keys, stdio_entry,
+};
+use crate::{
+    Machine,
+    edit::{Format, Step},
+    onboarding::CONTINUE_RULE,
+};
+
+pub static CONTINUE: Harness = Harness {
+    id: "continue",
+    name: "Continue",
+    restart: "Start a new Continue session, in agent mode.",
+    programs: &["cn"],
+    traces: |machine| vec![folder(machine)],
+    configs: &[
+        Config {
+            files: Places::user_only(|machine| config(machine, "config.yaml")),
+            format: Format::Yaml,
+            at: || item_of(&["mcpServers"]),
+            entry: |launch| json!({"name": SERVER, "command": launch.command, "args": launch.args, "env": launch.env}),
+            skeleton: SKELETON,
+            ..Config::USUAL
+        },
+        Config {
+            files: Places::user_only(|machine| config(machine, "config.json")),
+            format: Format::Jsonc,
+            at: || item_of(&["experimental", "modelContextProtocolServers"]),
+            entry: |launch| json!({"name": SERVER, "transport": stdio_entry(launch)}),
+            ..Config::USUAL
+        },
+    ],
+    onboarding: Places::project_first(
+        |machine| vec![Onboarding::rule(machine.in_project(".continue/rules"), &CONTINUE_RULE)],
+        |machine| vec![Onboarding::rule(folder(machine).join("rules"), &CONTINUE_RULE)],
+    ),
+    repairs: |machine| {
+        vec![Repair::edit(
+            folder(machine).join("config.yaml"),
+            "the lack of `name` or `version`, which stops Continue from starting",
+            completed,
+        )]
+    },
+};
+
+pub const SKELETON: &str = "name: Local Config\nversion: 1.0.0\nschema: v1\n";
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine.folder("CONTINUE_GLOBAL_DIR", ".continue")
+}
+
+/// The file `name`, if it is the one in use: a new `config.yaml` would hide the older form.
+fn config(machine: &Machine, name: &str) -> Vec<PathBuf> {
+    let used = first_existing(&folder(machine), &["config.yaml", "config.json"]);
+    Vec::from_iter(used.ends_with(name).then_some(used))
+}
+
+fn item_of(list: &[&str]) -> Vec<Step> {
+    [keys(list), vec![Step::Item(json!({"name": SERVER}))]].concat()
+}
+
+/// The text with the fields of a new file, if it lacks one that Continue requires.
+fn completed(text: &str) -> Option<String> {
+    let fields = |text| Format::Yaml.get(text, &[]).ok()?.value;
+    let (present, mut missing) = (fields(text)?, fields(SKELETON)?);
+    (present["name"].is_null() || present["version"].is_null()).then_some(())?;
+    missing.as_object_mut()?.retain(|key, _| present[key].is_null());
+    let add = |text: String, (key, value): (&String, _)| {
+        Format::Yaml.set(&text, &keys(&[key]), value).ok()
+    };
+    missing.as_object()?.iter().try_fold(text.to_owned(), add)
+}

@@ -1,0 +1,35 @@
+//! Crush.
+
+use std::path::PathBuf;
+
+use super::{
+    Config, Expansion, Harness, Onboarding, Places, merged_file, nothing, stdio_entry, under,
+};
+use crate::Machine;
+
+pub static CRUSH: Harness = Harness {
+    id: "crush",
+    name: "Crush",
+    restart: "Start a new Crush session.",
+    programs: &["crush"],
+    traces: |machine| vec![folder(machine)],
+    configs: &[Config {
+        files: Places::user_first(
+            |machine| vec![folder(machine).join("crush.json")],
+            |machine| vec![merged_file(&machine.project, &[".crush.json", "crush.json"], "mcp")],
+        ),
+        at: || under("mcp"),
+        entry: stdio_entry,
+        expansion: Expansion::Shell,
+        ..Config::USUAL
+    }],
+    onboarding: Places::project_first(
+        |machine| vec![Onboarding::skill(machine.in_project(".crush"))],
+        |machine| vec![Onboarding::skill(machine.in_xdg_config("crush"))],
+    ),
+    repairs: nothing,
+};
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine.named_path("CRUSH_GLOBAL_CONFIG").unwrap_or_else(|| machine.in_xdg_config("crush"))
+}

@@ -1,0 +1,81 @@
+//! Gemini CLI.
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    Config, Expansion, Harness, Onboarding, Places, Repair, SERVER, hiding, names, repair, setting,
+};
+use crate::{Machine, edit::Format, onboarding::RULE};
+
+pub static GEMINI: Harness = Harness {
+    id: "gemini",
+    name: "Gemini CLI",
+    restart: "Start a new Gemini CLI session, in a folder that it trusts.",
+    programs: &["gemini"],
+    traces,
+    configs: &[Config {
+        files: Places::user_first(
+            |machine| vec![user_config(machine)],
+            |machine| vec![project_config(machine)],
+        ),
+        format: Format::Jsonc,
+        expansion: Expansion::Dollar,
+        ..Config::USUAL
+    }],
+    onboarding: Places::user_first(
+        |machine| vec![user_onboarding(machine)],
+        |machine| vec![project_onboarding(machine)],
+    ),
+    repairs: second_registration,
+};
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine.folder("GEMINI_CLI_HOME", "").join(".gemini")
+}
+
+fn user_config(machine: &Machine) -> PathBuf {
+    folder(machine).join("settings.json")
+}
+
+fn project_config(machine: &Machine) -> PathBuf {
+    machine.in_project(".gemini/settings.json")
+}
+
+/// Antigravity lives in the same folder.
+fn traces(machine: &Machine) -> Vec<PathBuf> {
+    let is_shared = ["config", "antigravity", "antigravity-cli"]
+        .iter()
+        .any(|name| folder(machine).join(name).exists());
+    vec![if is_shared { user_config(machine) } else { folder(machine) }]
+}
+
+/// The names of the files that it loads, by the first of `configs` to set them.
+fn context_names(configs: &[PathBuf]) -> Vec<String> {
+    let named =
+        configs.iter().find_map(|config| setting(config, Format::Jsonc, &["context", "fileName"]));
+    // A project's settings may be anyone's, and must not lead our writes out of its folder.
+    names(named)
+        .into_iter()
+        .filter(|name| Path::new(name).file_name() == Some(name.as_ref()))
+        .collect()
+}
+
+fn context_name(configs: &[PathBuf]) -> String {
+    let first = context_names(configs).into_iter().min_by_key(|name| name != "GEMINI.md");
+    first.unwrap_or_else(|| "GEMINI.md".into())
+}
+
+fn user_onboarding(machine: &Machine) -> Onboarding {
+    Onboarding::Block(folder(machine).join(context_name(&[user_config(machine)])), &RULE)
+}
+
+fn project_onboarding(machine: &Machine) -> Onboarding {
+    let name = context_name(&[project_config(machine), user_config(machine)]);
+    hiding::block(machine, &[&name], &name)
+        .unwrap_or_else(|| Onboarding::skill(machine.in_project(".gemini")))
+}
+
+fn second_registration(machine: &Machine) -> Vec<Repair> {
+    let extension = folder(machine).join("extensions").join(SERVER);
+    Repair::bundle(extension, &["gemini-extension.json", "GEMINI.md"], repair::PACKAGE)
+}

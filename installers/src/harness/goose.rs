@@ -1,0 +1,50 @@
+//! Goose. A database tool has the same name, so only its folder shows that it is here.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::{Config, Harness, Onboarding, Places, Repair, SERVER, repair, under};
+use crate::{Launch, Machine, Os, edit::Format, onboarding::RULE};
+
+pub static GOOSE: Harness = Harness {
+    id: "goose",
+    name: "Goose",
+    restart: "Start a new Goose session.",
+    programs: &[],
+    traces: |machine| vec![folder(machine)],
+    configs: &[Config {
+        files: Places::user_only(|machine| vec![user_config(machine)]),
+        format: Format::Yaml,
+        at: || under("extensions"),
+        entry,
+        ..Config::USUAL
+    }],
+    onboarding: Places::user_first(
+        |machine| vec![Onboarding::Block(folder(machine).join(".goosehints"), &RULE)],
+        |machine| vec![Onboarding::Block(machine.in_project(".goosehints"), &RULE)],
+    ),
+    repairs: |machine| {
+        vec![Repair::edit(
+            user_config(machine),
+            "a list of extensions, where Goose reads a map",
+            |text| repair::without_list(text, "extensions"),
+        )]
+    },
+};
+
+fn folder(machine: &Machine) -> PathBuf {
+    match (machine.named_path("GOOSE_PATH_ROOT"), machine.os) {
+        (Some(root), _) => root.join("config"),
+        (None, Os::Windows) => machine.in_app_data("Block/goose/config"),
+        (None, _) => machine.in_xdg_config("goose"),
+    }
+}
+
+fn user_config(machine: &Machine) -> PathBuf {
+    folder(machine).join("config.yaml")
+}
+
+fn entry(launch: &Launch) -> Value {
+    json!({"enabled": true, "type": "stdio", "name": SERVER, "cmd": launch.command, "args": launch.args, "envs": launch.env})
+}

@@ -1,0 +1,53 @@
+//! Hermes Agent.
+
+use std::path::PathBuf;
+
+use super::{Config, Harness, Onboarding, Places, Repair, repair, under};
+use crate::{Machine, Os, edit::Format, files};
+
+pub static HERMES: Harness = Harness {
+    id: "hermes",
+    name: "Hermes Agent",
+    restart: "Start a new Hermes session. It needs its `mcp` extra.",
+    programs: &["hermes"],
+    traces: |machine| vec![root(machine)],
+    configs: &[Config {
+        files: Places::user_only(|machine| vec![user_config(machine)]),
+        format: Format::Yaml,
+        at: || under("mcp_servers"),
+        ..Config::USUAL
+    }],
+    onboarding: Places::user_only(|machine| vec![Onboarding::skill(folder(machine))]),
+    repairs,
+};
+
+fn root(machine: &Machine) -> PathBuf {
+    machine.named_path("HERMES_HOME").unwrap_or_else(|| match machine.os {
+        Os::Windows => machine.in_local_app_data("hermes"),
+        _ => machine.in_home(".hermes"),
+    })
+}
+
+/// The home of the active profile.
+fn folder(machine: &Machine) -> PathBuf {
+    let root = root(machine);
+    match files::text_or_empty(&root.join("active_profile")).trim() {
+        "" | "default" => root,
+        profile => root.join("profiles").join(profile),
+    }
+}
+
+fn user_config(machine: &Machine) -> PathBuf {
+    folder(machine).join("config.yaml")
+}
+
+fn repairs(machine: &Machine) -> Vec<Repair> {
+    let names = [&["plugin.yaml", "__init__.py", "ORIENTATION.md"][..], &repair::SKILLS].concat();
+    let mut repairs =
+        Repair::bundle(machine.in_home(".hermes/plugins/zeromind"), &names, "author: OrigoZero");
+    let summary = "a list of servers, where Hermes reads a map";
+    repairs.push(Repair::edit(user_config(machine), summary, |text| {
+        repair::without_list(text, "mcp_servers")
+    }));
+    repairs
+}

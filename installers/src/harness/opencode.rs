@@ -1,0 +1,43 @@
+//! OpenCode.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::{Config, Expansion, Harness, Onboarding, Places, merged_file, nothing, under};
+use crate::{Launch, Machine, edit::Format};
+
+pub static OPENCODE: Harness = Harness {
+    id: "opencode",
+    name: "OpenCode",
+    restart: "Start a new OpenCode session.",
+    programs: &["opencode"],
+    traces: |machine| vec![folder(machine)],
+    configs: &[Config {
+        files: Places::user_first(
+            |machine| vec![merged_file(&folder(machine), &NAMES, "mcp")],
+            |machine| vec![merged_file(&machine.project, &NAMES, "mcp")],
+        ),
+        format: Format::Jsonc,
+        at: || under("mcp"),
+        entry,
+        expansion: Expansion::Tokens,
+        ..Config::USUAL
+    }],
+    onboarding: Places::project_first(
+        |machine| vec![Onboarding::skill(machine.in_project(".opencode"))],
+        |machine| vec![Onboarding::skill(folder(machine))],
+    ),
+    repairs: nothing,
+};
+
+const NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine.in_xdg_config("opencode")
+}
+
+pub fn entry(launch: &Launch) -> Value {
+    let command: Vec<_> = [&launch.command].into_iter().chain(&launch.args).collect();
+    json!({"type": "local", "command": command, "environment": launch.env})
+}

@@ -1,0 +1,176 @@
+//! The plan of an install: repairs, server entries, the copy of the binary, and onboarding.
+
+use std::path::{Path, PathBuf};
+
+use super::{Action, Effect, Intent, Options, Plan, Planner, Request, Work};
+use crate::{
+    Error, Harness, Launch, Machine, Os, Scope,
+    edit::{Format, Step},
+    error::{At, Cause},
+    files,
+    harness::{Config, Onboarding, Repair, hiding},
+    launch::NPX,
+    onboarding::{COMMANDS, Invocation, Template},
+    program::{self, Program},
+    receipt::{Entry, Part, Prose, Repaired},
+};
+
+impl Planner<'_> {
+    pub fn install(&mut self, harness: &Harness, options: Options) -> Plan {
+        let mut plan = Plan::new(harness.id);
+        let guides = harness.onboarding.locate(self.machine, options.scope).1;
+        let teaches_commands = guides.iter().any(|guide| matches!(guide, Onboarding::Commands(_)));
+        let program = if teaches_commands && !program::is_on_path(self.machine) {
+            Program::Copied(Program::copy(self.machine))
+        } else {
+            Program::locate(self.machine)
+        };
+        if let Err(problem) = self.register(&mut plan, harness, &program, options) {
+            plan.problems.push(problem);
+        }
+        // Onboarding with no server would teach tools that the agent does not have.
+        if plan.launches.is_empty() {
+            return plan;
+        }
+        for guide in guides {
+            let (path, part, text) = guide_part(self.machine, guide, options);
+            let intent = Intent::Put { text, force: options.force };
+            if !plan.add(self.file(&path, Request::new(harness.id, part, intent)))
+                && teaches_commands
+            {
+                break;
+            }
+        }
+        plan
+    }
+
+    /// Plans the server entries, and the copy of the binary that they name.
+    fn register(
+        &mut self,
+        plan: &mut Plan,
+        harness: &Harness,
+        program: &Program,
+        options: Options,
+    ) -> Result<(), Error> {
+        let personal = Launch::personal(self.machine, program.path(), harness.id, options.local)?;
+        let shared = Launch::shared(self.machine, harness.id, options.local);
+        let mut repairs = (harness.repairs)(self.machine);
+        if harness.configs.is_empty() {
+            plan.launches.push(personal.clone());
+        }
+        for config in harness.configs {
+            let (scope, paths) = config.files.locate(self.machine, options.scope);
+            let launch = if scope == Scope::User { &personal } else { &shared };
+            for path in paths {
+                self.repair(plan, repairs.extract_if(.., |repair| repair.path == path));
+                let request = entry_request(self.machine, harness, config, &path, launch, options);
+                let action = request.and_then(|mut request| {
+                    if scope == Scope::User {
+                        request.private = true;
+                        request.lock = config.lock_suffix.map(|suffix| with_suffix(&path, suffix));
+                    }
+                    self.file(&path, request)
+                });
+                if plan.add(action) && !plan.launches.contains(launch) {
+                    plan.launches.push(launch.clone());
+                }
+            }
+        }
+        if plan.launches.contains(&personal) {
+            // Only now is there something to take the place of what the user had for all projects.
+            self.repair(plan, repairs);
+            if let Program::Copied(copy) = program {
+                let copying = self.copy_program(copy).inspect_err(|_| {
+                    plan.actions.clear();
+                    plan.launches.clear();
+                })?;
+                plan.actions.insert(0, copying);
+            }
+        }
+        Ok(())
+    }
+
+    fn repair(&mut self, plan: &mut Plan, repairs: impl IntoIterator<Item = Repair>) {
+        for repair in repairs.into_iter().filter(Repair::is_needed) {
+            let path = repair.path.clone();
+            let part = Part::Repair(Repaired { summary: repair.summary.into() });
+            let request = Request::new(&plan.harness, part, Intent::Repair(repair));
+            plan.add(self.file(&path, request));
+        }
+    }
+
+    fn copy_program(&mut self, copy: &Path) -> Result<Action, Error> {
+        let is_current =
+            self.copies_program || program::is_current(&self.machine.executable, copy).at(copy)?;
+        self.copies_program = true;
+        let effect = match (is_current, copy.exists()) {
+            (true, _) => Effect::Unchanged,
+            (false, true) => Effect::Update,
+            (false, false) => Effect::Create,
+        };
+        Ok(Action::program(copy, effect, Work::CopyProgram))
+    }
+}
+
+fn entry_request(
+    machine: &Machine,
+    harness: &Harness,
+    config: &Config,
+    path: &Path,
+    launch: &Launch,
+    options: Options,
+) -> Result<Request, Error> {
+    if let Some(hidden) = hiding::hidden_by(machine, path) {
+        return Err(Cause::WouldHide(hidden).at(path));
+    }
+    let value = (config.entry)(&config.expansion.protect(machine, launch).at(path)?);
+    let part = Part::Entry(Entry { format: config.format, at: (config.at)(), value, found: 0 });
+    let intent = Intent::Put { text: config.skeleton.into(), force: options.force };
+    Ok(Request::new(harness.id, part, intent))
+}
+
+/// The file of a guide, our part of it, and that part's text.
+fn guide_part(machine: &Machine, guide: Onboarding, options: Options) -> (PathBuf, Part, String) {
+    let prose =
+        |path, kind: fn(Prose) -> Part, template: &Template, invocation: Option<Invocation>| {
+            let text = template.render(invocation.as_ref());
+            let digest = files::digest(&text);
+            (path, kind(Prose { template: template.name.into(), digest, invocation }), text)
+        };
+    match guide {
+        Onboarding::Block(path, template) => prose(path, Part::Block, template, None),
+        Onboarding::File(path, template) => prose(path, Part::File, template, None),
+        Onboarding::Commands(path) => {
+            let command = shell_command(machine, options.scope);
+            prose(path, Part::Block, &COMMANDS, Some(Invocation { command, local: options.local }))
+        }
+        Onboarding::Listed { config, key, name } => {
+            let at = vec![key.into(), Step::Item(name.into())];
+            let entry = Entry { format: Format::Yaml, at, value: name.into(), found: 0 };
+            (config, Part::Entry(entry), String::new())
+        }
+    }
+}
+
+/// Words that start us in this user's shell. They may be committed, so they name nobody's home.
+fn shell_command(machine: &Machine, scope: Option<Scope>) -> String {
+    if program::is_on_path(machine) {
+        return "zeromind".into();
+    }
+    let copy = Program::copy(machine);
+    let in_home = copy.strip_prefix(&machine.home).ok().and_then(Path::to_str);
+    let is_plain = |path: &&str| path.chars().all(|c| c.is_alphanumeric() || "/\\._-".contains(c));
+    match (in_home.filter(is_plain), machine.os) {
+        _ if scope == Some(Scope::Project) => NPX.join(" "),
+        (Some(path), Os::Windows) => format!("\"%USERPROFILE%\\{}\"", path.replace('/', "\\")),
+        (Some(path), _) => format!("~/{path}"),
+        (None, Os::Windows) => r#""%LOCALAPPDATA%\zeromind\bin\zeromind.exe""#.into(),
+        (None, _) => r#""$XDG_DATA_HOME/zeromind/bin/zeromind""#.into(),
+    }
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
