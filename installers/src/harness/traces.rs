@@ -43,7 +43,8 @@ pub(super) fn is_only_ours(file: &Path) -> bool {
         Some("toml") => Format::Toml,
         Some("yaml" | "yml") => Format::Yaml,
         _ => {
-            return markdown::remove(&text).is_ok_and(|rest| rest != text && rest.trim().is_empty());
+            return markdown::remove(&text)
+                .is_ok_and(|rest| rest != text && rest.trim().is_empty());
         }
     };
     let settings = text.strip_prefix(continue_dev::SKELETON).unwrap_or(&text);
