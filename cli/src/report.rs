@@ -2,9 +2,10 @@
 
 use std::{fmt::Display, path::Path, process::ExitCode, time::Duration};
 
-use console::style;
+use console::{Term, style};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::{Value, json};
+use textwrap::WordSplitter;
 use zeromind_installers::{Action, Effect, GENERIC, Harness, Launch, Machine, Plan, Subject};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,11 +16,20 @@ pub enum View {
 }
 
 pub fn success(text: impl Display) {
-    println!("{} {text}", style("✓").green());
+    println!("{}", wrapped(&format!("{} ", style("✓").green()), &text.to_string()));
 }
 
 pub fn failure(text: impl Display) {
-    eprintln!("{} {}", style("✗").for_stderr().red(), printable(&text.to_string()));
+    let mark = format!("{} ", style("✗").for_stderr().red());
+    eprintln!("{}", wrapped(&mark, &printable(&text.to_string())));
+}
+
+/// `lead` and `text`. On a terminal, lines break between words and go on under the text's start.
+pub fn wrapped(lead: &str, text: &str) -> String {
+    let width = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
+    let indent = " ".repeat(console::measure_text_width(lead));
+    let layout = textwrap::Options::new(width).initial_indent(lead).subsequent_indent(&indent);
+    textwrap::fill(text, layout.break_words(false).word_splitter(WordSplitter::NoHyphenation))
 }
 
 /// Turns on a terminal until it is dropped.

@@ -49,7 +49,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn print(Status { issuer, link, harnesses, .. }: &Status) {
-    let row = |label, text: &str| println!("{:<11}{}", style(label).bold(), printable(text));
+    let row = |label, text: &str| {
+        let label = format!("{:<11}", style(label).bold());
+        println!("{}", report::wrapped(&label, &printable(text)));
+    };
     row("Service", issuer.as_deref().unwrap_or("the local stack"));
     let account = match link.linked {
         Some(true) => format!("linked to {}", link.account.name()),

@@ -79,7 +79,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let ready = options.local || link(asks);
         println!("{}", next_steps(&working, options.local, ready));
     }
-    Ok(if working.len() == plans.len() { report::exit_code(&plans) } else { ExitCode::FAILURE })
+    if working.len() < plans.len() {
+        eprintln!("\nNot every agent works. Fix the cause above, then run `zeromind setup` again.");
+        return Ok(ExitCode::FAILURE);
+    }
+    Ok(report::exit_code(&plans))
 }
 
 fn cancelled() -> ExitCode {
@@ -120,12 +124,10 @@ fn next_steps(working: &[&Harness], local: bool, ready: bool) -> String {
         true => "\"Create a ZeroMind world, find a module for it, and try it in Luau.\"",
         false => "\"Search ZeroMind for a small world to start from, and open it.\"",
     };
-    let steps = (!ready).then_some(LINK_LATER).into_iter();
-    let steps = steps.chain(working.iter().map(|harness| harness.restart));
-    let steps: String = steps.map(|step| format!("  {step}\n")).collect();
-    format!(
-        "\n{}\n{steps}  Then ask your agent:\n  {}",
-        style("Next").bold(),
-        style(request).cyan()
-    )
+    let ask = format!("Then ask your agent: {}", style(request).cyan());
+    let restarts = working.iter().map(|harness| harness.restart);
+    let steps = (!ready).then_some(LINK_LATER).into_iter().chain(restarts).chain([ask.as_str()]);
+    let steps =
+        steps.enumerate().map(|(at, step)| report::wrapped(&format!("{:>3}. ", at + 1), step));
+    format!("\n{}\n{}", style("Next").bold(), steps.collect::<Vec<_>>().join("\n"))
 }
