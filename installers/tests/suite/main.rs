@@ -6,3 +6,4 @@ mod editors;
 mod generate;
 mod plans;
 mod properties;
+mod yaml;

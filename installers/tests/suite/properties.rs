@@ -85,6 +85,46 @@ fn fields_join_an_entry_of_the_users_and_leave_it_again() {
 }
 
 #[test]
+fn an_encoding_mark_and_line_ends_do_not_change_the_edit() {
+    let plain = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    for_each_config(|format, _, before| {
+        let set = |text| format.set(text, &at(), &entry()).unwrap();
+        assert_eq!(plain(&set(before)), set(&plain(before)));
+    });
+}
+
+#[test]
+fn an_item_joins_a_list_of_the_users_and_leaves_it_again() {
+    for_each_config(|format, mut settings, before| {
+        let Some(Value::Array(list)) = settings.get_mut("k0") else { return };
+        let at = ["k0".into(), Step::Item(json!({"args": ["serve"]}))];
+        let after = format.set(before, &at, &entry()).unwrap();
+        assert_only_adds(before, &after);
+        let Some(Value::Array(mut items)) = format.get(&after, &at[..1]).unwrap().value else {
+            panic!("no list in {after:?}");
+        };
+        items.retain(|item| *item != entry());
+        assert_eq!(&items, list);
+        assert_eq!(format.get(&after, &at).unwrap().value, Some(entry()));
+        assert_eq!(format.remove(&after, &at).unwrap(), before);
+    });
+}
+
+#[test]
+fn a_value_is_replaced_and_the_other_settings_stay() {
+    for_each_config(|format, mut settings, before| {
+        if settings.get("k1").is_none_or(Value::is_object) {
+            return;
+        }
+        for value in [json!(["serve", "--local"]), json!("on"), json!([])] {
+            let after = format.set(before, &["k1".into()], &value).unwrap();
+            settings["k1"] = value;
+            assert_eq!(format.get(&after, &[]).unwrap().value.unwrap(), settings);
+        }
+    });
+}
+
+#[test]
 fn a_file_cut_anywhere_is_refused_or_edited_right() {
     for_each_config(|format, _, whole| {
         let cut = Rng::with_seed(whole.len() as u64).usize(..=whole.len());

@@ -89,10 +89,13 @@ impl Syntax for Yaml {
         if parent.layout == Layout::Inline {
             return Some(splice(text, vec![(start..start, "["), (end..end, "]")]));
         }
-        let column = column(text, string.start) + Style::of(text, trail[0]).list_step;
+        // The further lines of a string must stay deeper than its dash.
+        let is_one_line = line_end(text, start) >= end;
+        let step = if is_one_line { Style::of(text, trail[0]).list_step } else { 0 };
+        let column = column(text, string.start) + step;
         let at = text[..start].trim_end_matches(BLANKS).len();
-        let line_end = if text[..at].ends_with('\n') { "" } else { eol(text) };
-        Some(splice(text, vec![(at..at, &[line_end, &indented(text, column, "-")].concat())]))
+        let new_line = if text[..at].ends_with('\n') { "" } else { eol(text) };
+        Some(splice(text, vec![(at..at, &[new_line, &indented(text, column, "-")].concat())]))
     }
 }
 
@@ -111,7 +114,10 @@ fn indented(text: &str, column: usize, lines: &str) -> String {
 fn ends_inside_block_scalar(text: &str, node: &Node) -> bool {
     match node.children().last() {
         Some(last) => ends_inside_block_scalar(text, last),
-        None => node.span.end == text.len() && text[node.span.clone()].starts_with(['|', '>']),
+        None => {
+            let header = text[node.span.clone()].split_whitespace().next().unwrap_or_default();
+            node.span.end == text.len() && header.starts_with(['|', '>']) && !header.contains('-')
+        }
     }
 }
 

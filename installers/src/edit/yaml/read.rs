@@ -6,7 +6,7 @@ use std::{
     ops::Range,
 };
 
-use granit_parser::{Event, Parser, ScalarStyle, StrInput, options};
+use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, options};
 
 use super::{Data, Layout, Node, Refusal, line_end, next_line};
 use crate::edit::tree::without_twins;
@@ -30,10 +30,14 @@ pub fn document(text: &str) -> Result<Node<'_>, Refusal> {
         match reader.event()? {
             (Event::StreamEnd { .. }, _) => break,
             (Event::DocumentStart { .. }, span) if root.is_some() => {
-                return Err(Refusal::new(text, span.start, "a second YAML document starts here"));
+                return Err(Refusal::new(
+                    text,
+                    bytes(span).start,
+                    "a second YAML document starts here",
+                ));
             }
             (Event::DocumentStart { explicit, .. }, span) => {
-                reader.cursor = if explicit { span.end } else { 0 };
+                reader.cursor = if explicit { bytes(span).end } else { 0 };
                 let event = reader.event()?;
                 root = Some(reader.node(event, 0)?);
             }
@@ -44,7 +48,7 @@ pub fn document(text: &str) -> Result<Node<'_>, Refusal> {
     Ok(written.unwrap_or(Node::new(0..0, Layout::Implied, Data::Map(Vec::new()))))
 }
 
-type Placed<'a> = (Event<'a>, Range<usize>);
+type Placed<'a> = (Event<'a>, Span);
 
 struct Reader<'a> {
     text: &'a str,
@@ -58,7 +62,7 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn event(&mut self) -> Result<Placed<'a>, Refusal> {
         match self.parser.next_event() {
-            Some(Ok((event, span))) => Ok((event, span.byte_range().unwrap_or_default())),
+            Some(Ok((event, span))) => Ok((event, span)),
             Some(Err(error)) => {
                 let offset = error.marker().byte_offset().unwrap_or_default();
                 Err(Refusal::new(self.text, offset, format!("invalid YAML: {}", error.info())))
@@ -67,12 +71,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn node(&mut self, (event, span): Placed<'a>, depth: usize) -> Result<Node<'a>, Refusal> {
+    fn node(&mut self, (event, place): Placed<'a>, depth: usize) -> Result<Node<'a>, Refusal> {
+        let span = bytes(place);
         check_depth(self.text, span.start, depth)?;
         let anchor = event.anchor_id();
         let node = match event {
             Event::Scalar { value, style, tag, .. } => {
-                let span = self.scalar_span(span, style, &value);
+                let span = self.scalar_span(place, style, &value)?;
                 let data = match style {
                     ScalarStyle::Plain { implicit: true, .. } => Data::Null,
                     ScalarStyle::Plain { .. } if tag.is_none() => {
@@ -110,7 +115,9 @@ impl<'a> Reader<'a> {
         let mut members = Vec::new();
         let closing = loop {
             match self.event()? {
-                (Event::MappingEnd { .. } | Event::SequenceEnd { .. }, closing) => break closing,
+                (Event::MappingEnd { .. } | Event::SequenceEnd { .. }, closing) => {
+                    break bytes(closing);
+                }
                 event if is_map => members.push(self.field(event, depth + 1)?),
                 event => {
                     let dash = self.pass('-', !in_brackets);
@@ -165,24 +172,46 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn scalar_span(&self, span: Range<usize>, style: ScalarStyle, value: &str) -> Range<usize> {
-        match style {
-            ScalarStyle::Plain { implicit: true, .. } => self.cursor..self.cursor,
-            // From the header to the last line that the value keeps, which may be blank.
-            ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. } => {
-                let header = self.next_token();
-                let content = value.trim_ascii_end();
-                let (last, kept_lines) = match value[content.len()..].matches('\n').count() {
-                    ends if content.is_empty() => (header, ends),
-                    ends => (self.text[..span.end].trim_ascii_end().len(), ends.saturating_sub(1)),
-                };
-                let last =
-                    (0..kept_lines).fold(last, |at, _| next_line(self.text, at).unwrap_or(at));
-                header..line_end(self.text, last.max(header))
+    /// It takes in the scalar's tag, which would give a new value the wrong type.
+    fn scalar_span(
+        &self,
+        place: Span,
+        style: ScalarStyle,
+        value: &str,
+    ) -> Result<Range<usize>, Refusal> {
+        let tag = place.tag_span().map(bytes);
+        let span = match style {
+            ScalarStyle::Plain { implicit: true, .. } => {
+                return Ok(tag.unwrap_or(self.cursor..self.cursor));
             }
-            _ => span,
-        }
+            ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. } => {
+                self.block_span(bytes(place).end, value)?
+            }
+            _ => bytes(place),
+        };
+        Ok(tag.unwrap_or(span.clone()).start..span.end)
     }
+
+    /// From a block scalar's header to the last line that its value keeps, which may be blank.
+    fn block_span(&self, end: usize, value: &str) -> Result<Range<usize>, Refusal> {
+        let header = self.next_token();
+        if value.contains(['\u{85}', '\u{2028}', '\u{2029}']) {
+            let cause = "this text holds U+0085, U+2028 or U+2029, which only some readers take \
+                         for a line end";
+            return Err(Refusal::new(self.text, header, cause));
+        }
+        let content = value.trim_ascii_end();
+        let (last, kept_lines) = match value[content.len()..].matches('\n').count() {
+            ends if content.is_empty() => (header, ends),
+            ends => (self.text[..end].trim_ascii_end().len(), ends.saturating_sub(1)),
+        };
+        let last = (0..kept_lines).fold(last, |at, _| next_line(self.text, at).unwrap_or(at));
+        Ok(header..line_end(self.text, last.max(header)))
+    }
+}
+
+fn bytes(span: Span) -> Range<usize> {
+    span.byte_range().unwrap_or_default()
 }
 
 /// What a plain scalar is, if not a string.
