@@ -1,6 +1,9 @@
 //! Where each answer leads.
 
-use super::{terminal::DOWN, *};
+use super::{
+    terminal::{DOWN, RIGHT},
+    *,
+};
 use crate::support::local::Stack;
 
 #[tokio::test]
@@ -24,6 +27,20 @@ async fn the_bare_command_sets_up_checks_and_links_and_a_second_run_skips_the_li
     accept(&mut terminal, &[SERVICE, SCOPE]);
     let screen = terminal.finish(0);
     assert!(screen.contains("Linked to") && !screen.contains("zeromind link"), "{screen}");
+}
+
+#[test]
+fn the_list_fits_the_screen_and_choosing_none_gives_an_entry_to_paste() {
+    let home = home_with_codex();
+    let mut terminal = start(&home, &["setup", "--local"], None);
+    terminal.answer("❯ [x] Codex", &[" ", RIGHT]);
+    let screen = terminal.wait_for("Any MCP client");
+    assert!(screen.starts_with("ZeroMind setup") && !screen.contains("Codex"), "{screen}");
+    // The entry names a copy of the program, since this one is in a build folder.
+    accept(&mut terminal, &[AGENTS, SCOPE, CONFIRM]);
+    terminal.wait_for_output("\"mcpServers\"");
+    terminal.finish(0);
+    assert_eq!(home.read(CODEX), LIVED_IN);
 }
 
 #[test]

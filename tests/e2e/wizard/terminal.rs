@@ -13,6 +13,7 @@ use rustix::termios::{LocalModes, tcgetattr};
 
 pub const ENTER: &str = "\r";
 pub const DOWN: &str = "\x1b[B";
+pub const RIGHT: &str = "\x1b[C";
 pub const CTRL_C: &str = "\x03";
 /// Only turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(120);
