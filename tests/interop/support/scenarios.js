@@ -4,7 +4,8 @@
 //   name                         the harness's name for `zeromind install`
 //   install()                    installs the harness and gives the path of its program
 //   livedIn(server)              a user's files, as `{path in the home: text}`, which register
-//                                the MCP server `{command, args}` under the name "notes"
+//                                the MCP server `{command, args}` under the name "notes". Markdown
+//                                among them is instructions that the harness loads
 //   onboarding(home)             text that we wrote and that the harness must load
 //
 // A harness that a scripted model can drive also has:
@@ -42,22 +43,30 @@ export async function connectsFromEmptyHome(t, harness) {
   await assertConnects(t, home, harness);
 }
 
-/** The user's own server loads beside ours, and alone after `zeromind uninstall`. */
+/** The user's own server and instructions load beside ours, and alone after `zeromind uninstall`. */
 export async function sharesLivedInConfig(t, harness) {
   const home = await homeWith(t, harness);
   const listed = home.path("notes-listed");
-  writeFiles(home, harness.livedIn({ command: process.execPath, args: [NOTES_SERVER, listed] }));
+  const files = harness.livedIn({ command: process.execPath, args: [NOTES_SERVER, listed] });
+  writeFiles(home, files);
+
+  function assertUserKeptTheirs(shown, step) {
+    assert.ok(existsSync(listed), `the user's server did not load after ${step}`);
+    rmSync(listed);
+    for (const path of Object.keys(files).filter((path) => path.endsWith(".md"))) {
+      assert.ok(shown.includes(files[path].trim()), `${path} did not load after ${step}`);
+    }
+  }
 
   await home.run("zeromind", ["install", harness.name, "--local"]);
-  const onboarding = await assertConnects(t, home, harness);
-  assert.ok(existsSync(listed), "the user's server did not load after install");
+  const onboarding = harness.onboarding(home);
+  assertUserKeptTheirs(await assertConnects(t, home, harness), "install");
 
-  rmSync(listed);
   await home.run("zeromind", ["uninstall", harness.name]);
   const { tools, shown } = await (harness.dialect
     ? turn(t, home, harness, [])
     : harness.inspect(home, t));
-  assert.ok(existsSync(listed), "the user's server did not load after uninstall");
+  assertUserKeptTheirs(shown, "uninstall");
   assert.ok(!tools && !/world_connect/.test(shown), "our tools outlived uninstall");
   assert.ok(!shown.includes(onboarding), "the onboarding outlived uninstall");
 }
@@ -82,13 +91,13 @@ export function writeFiles(home, files) {
 /** Of a skill, harnesses show only the description up front. */
 export const skillDescription = (skill) => skill.match(/^description: "?(.+?)"?$/m)[1];
 
-/** Gives the onboarding that the harness loaded. */
+/** Gives the text that the harness showed. */
 async function assertConnects(t, home, harness) {
   const onboarding = harness.onboarding(home);
   assert.match(onboarding, /zeromind/i);
   const shown = await (harness.dialect ? runLuau : countTools)(t, home, harness);
   assert.ok(shown.includes(onboarding), `the harness did not load:\n${onboarding}`);
-  return onboarding;
+  return shown;
 }
 
 async function countTools(t, home, harness) {
