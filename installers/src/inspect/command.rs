@@ -7,26 +7,23 @@ use serde_json::Value;
 use crate::{
     Launch, Machine,
     harness::Config,
-    launch::{LOCAL, NPX, SERVE},
+    launch::{IDE_NAME, LOCAL, NPX, SERVE},
     program::Program,
 };
 
 const COMMAND: &str = "<command>";
 const ARGUMENT: &str = "<argument>";
 const VARIABLE: &str = "<variable>";
-const LABEL: &str = "ZEROMIND_IDE_NAME";
 const HARMLESS_WORDS: [&str; 3] = [SERVE, LOCAL, "--read-only"];
 
 /// An entry written with markers, which show where a harness keeps each part of a command.
 pub struct Shape(Value);
 
 impl Shape {
-    /// None for a config whose entry starts no server.
-    pub fn of(config: &Config) -> Option<Self> {
+    pub fn of(config: &Config) -> Self {
         let env = BTreeMap::from([(VARIABLE.into(), String::new())]);
         let marked = Launch { command: COMMAND.into(), args: vec![ARGUMENT.into()], env };
-        let shape = Self((config.entry)(&marked));
-        shape.read(&shape.0).is_some().then_some(shape)
+        Self((config.entry)(&marked))
     }
 
     pub fn read(&self, entry: &Value) -> Option<Launch> {
@@ -71,7 +68,7 @@ impl Launch {
     /// The same without the harness's label, which has no bearing on whether it starts.
     pub fn unlabelled(&self) -> Self {
         let mut launch = self.clone();
-        launch.env.remove(LABEL);
+        launch.env.remove(IDE_NAME);
         launch
     }
 
@@ -99,7 +96,7 @@ impl Launch {
     pub(super) fn has_placeholder(&self) -> bool {
         let settings = self.env.iter().filter(|(name, _)| name.starts_with("ZEROMIND_"));
         let mut words = self.args.iter().chain([&self.command]).chain(settings.map(|it| it.1));
-        words.any(|word| word.contains("${") || word.contains("{env:"))
+        words.any(|word| ["${", "{env:", "{file:"].iter().any(|mark| word.contains(mark)))
     }
 
     /// Whether it does no more than what we would write, or `written`. Variables count, since one

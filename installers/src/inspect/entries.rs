@@ -59,10 +59,10 @@ impl Examiner<'_> {
             }
             Err(_) => return false,
         };
-        if written.is_none() && (contents.entry.is_none() || shape.is_none()) {
+        if written.is_none() && contents.entry.is_none() {
             return false;
         }
-        let read = |entry: &Value| shape.as_ref()?.read(entry);
+        let read = |entry: &Value| shape.read(entry);
         let written = written.and_then(|written| read(&written.value));
         let launch = contents.entry.as_ref().and_then(read);
         let like = launch.clone().or(written.clone());
@@ -72,30 +72,25 @@ impl Examiner<'_> {
 
         self.add(validity(site, &contents), path);
         let entry = match (&contents.entry, &launch) {
-            (None, _) => {
-                let remedy = format!("Run `{}`.", repair.command());
-                Finding::failed("entry", "it has been removed", &remedy)
-                    .repairable(self.machine, Some(&repair))
-            }
+            (None, _) => Finding::failed("entry", "it has been removed", &repair.advice())
+                .repairable(self.machine, Some(&repair)),
             (Some(entry), _) if is_disabled(entry) => {
                 let remedy = "Switch it on in the harness, or in this file.";
                 self.add(Finding::failed("entry", "it is disabled", remedy), path);
                 return true;
             }
-            (Some(_), None) if shape.is_some() && written.is_none() => {
+            (Some(_), None) if written.is_none() => {
                 Finding::note("entry", "not checked: it is remote, or in a form of your own")
             }
-            (Some(_), None) if shape.is_some() => {
+            (Some(_), None) => {
                 let remedy = format!("`{} --force` replaces it.", repair.command());
                 Finding::failed("entry", "it has no command that can be started", &remedy)
                     .repairable(self.machine, Some(&repair))
             }
-            (Some(entry), _) => {
+            (Some(entry), Some(launch)) => {
                 let others = contents.listed.iter().filter(|it| *it != entry && !is_disabled(it));
                 let copies = contents.listed.iter().filter(|it| *it == entry).skip(1);
-                let is_twin = |other: &Launch| {
-                    other.names_us() && launch.as_ref().is_some_and(|it| same_stack(it, other))
-                };
+                let is_twin = |other: &Launch| other.names_us() && same_stack(launch, other);
                 match others.chain(copies).filter_map(read).filter(is_twin).count() {
                     0 => Finding::passed("entry", "listed once"),
                     twins => Finding::failed(

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::{Harness, Launch, Machine, Options, Plan, Planner, Scope, Subject, launch::LOCAL};
+use crate::{
+    Action, Harness, Launch, Machine, Options, Plan, Planner, Scope, Subject, launch::LOCAL,
+};
 
 /// The variables of an entry that say which service it uses.
 pub const SERVICE_VARIABLES: [&str; 2] = ["ZEROMIND_ISSUER", "ZEROMIND_BRIDGE_URL"];
@@ -94,16 +96,24 @@ impl Repair {
                 return None;
             }
             plan.problems.clear();
-            plan.actions.retain(|action| match action.subject {
-                Subject::Program => *subject == Subject::Server,
+            let is_wanted = |action: &Action| match (subject, action.subject) {
+                (Subject::Onboarding, Subject::Program) => self.harness.configs.is_empty(),
+                (_, Subject::Program) | (Subject::Repair, Subject::Repair) => true,
+                // What is taken away leaves the harness with no entry, unless it has another.
+                (Subject::Repair, Subject::Server) => self.like.is_none() || action.path == *path,
                 _ => action.subject == *subject && action.path == *path,
-            });
+            };
+            plan.actions.retain(is_wanted);
         }
         plan.changes_anything().then_some(plan)
     }
 
+    pub(super) fn advice(&self) -> String {
+        format!("Run `{}`.", self.command())
+    }
+
     /// The command that does the whole install.
-    pub fn command(&self) -> String {
+    pub(super) fn command(&self) -> String {
         let scope = match self.scope {
             Some(Scope::User) => " --global",
             Some(Scope::Project) => " --project",

@@ -60,16 +60,15 @@ impl Examiner<'_> {
         let (used, unused): (Vec<_>, Vec<_>) = sites.iter().partition(|it| self.check_site(it));
         self.note_coverage(&used, &unused);
         let planned = self.plan(&sites)?;
-        for (scope, action) in &planned {
-            self.check_misplaced(&sites, *scope, action);
-        }
+        self.check_leftovers(&planned);
         if is_installed || !used.is_empty() {
-            self.check_guides(&planned)?;
+            self.check_guides(&used, &planned)?;
         }
-        if self.report.findings.iter().all(|finding| finding.check == "guide") {
+        let has_only_guides = self.report.findings.iter().all(|finding| finding.check == "guide");
+        if has_only_guides && self.report.launches.is_empty() {
             let remedy = format!("`{}` sets it up.", self.install().command());
             let finding = match (is_installed, sites.is_empty()) {
-                (true, true) => Finding::note("entry", "in no file that we know, so not checked"),
+                (true, true) => Finding::note("entry", "in no file that we know here"),
                 (true, _) => Finding::note("entry", "set up elsewhere, not here").advise(&remedy),
                 (false, _) => Finding::note("entry", "not set up").advise(&remedy),
             };

@@ -1,11 +1,16 @@
-//! The checks that ask the planner what an install would change: guides and misplaced entries.
+//! The checks that ask the planner what an install would change: guides and leftovers.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::Path};
 
-use super::{Examiner, Finding, Repair, entries::Site};
+use super::{Examiner, Finding, Repair, Status, entries::Site};
 use crate::{
-    Action, Effect, Error, Options, Planner, Scope, Subject, edit::markdown, files, plan::Work,
-    receipt::Part,
+    Action, Effect, Error, Launch, Options, Planner, Scope, Subject,
+    edit::markdown,
+    files,
+    launch::NPX,
+    onboarding::Invocation,
+    plan::Work,
+    receipt::{Part, Repaired},
 };
 
 impl Examiner<'_> {
@@ -34,43 +39,50 @@ impl Examiner<'_> {
         Ok(planned)
     }
 
-    /// An install removes what the TypeScript package put where the harness does not look.
-    pub(super) fn check_misplaced(&mut self, sites: &[Site], scope: Scope, action: &Action) {
-        let Some(Part::Entry(entry)) = part(action) else { return };
-        let is_site = |site: &Site| site.path == action.path && (site.config.at)() == entry.at;
-        if sites.iter().any(is_site) || !removes_entry(action) {
-            return;
+    /// What the TypeScript package left wrong, once for each kind.
+    pub(super) fn check_leftovers(&mut self, planned: &[(Scope, Action)]) {
+        let mut seen = BTreeSet::new();
+        for (scope, action) in planned {
+            if let Some(Part::Repair(Repaired { summary })) = part(action)
+                && seen.insert(summary)
+            {
+                let repair = self.repair(Some(*scope), action);
+                let detail = format!("{}: {summary}", action.path.display());
+                let finding = Finding::failed("leftover", detail, &repair.advice());
+                self.add(finding.repairable(self.machine, Some(&repair)), &action.path);
+            }
         }
-        let mut repair = self.repair(scope, action);
-        if self.report.launches.is_empty() {
-            repair.only = None;
-        }
-        let detail = format!("{} holds an entry in the wrong place", action.path.display());
-        let finding = Finding::failed("entry", detail, &format!("Run `{}`.", repair.command()));
-        self.add(finding.repairable(self.machine, Some(&repair)), &action.path);
     }
 
-    pub(super) fn check_guides(&mut self, planned: &[(Scope, Action)]) -> Result<(), Error> {
+    pub(super) fn check_guides(
+        &mut self,
+        used: &[&Site],
+        planned: &[(Scope, Action)],
+    ) -> Result<(), Error> {
         let refresh = Planner::new(self.machine)?.refresh(self.report.harness.id);
-        let is_outdated = |action: &Action| {
-            let real = files::real_path(&action.path).ok();
-            let mut updates = refresh.actions.iter().filter(|it| it.effect == Effect::Update);
-            updates.any(|update| Some(&update.path) == real.as_ref())
+        let refreshed = |action: &Action| {
+            let real = files::real_path(&action.path).ok()?;
+            refresh.actions.iter().find(|it| it.path == real).map(|it| it.effect)
         };
         let mut guides = planned.iter().filter(|it| it.1.subject == Subject::Onboarding).peekable();
         let has_channel = guides.peek().is_some();
         for (scope, action) in guides {
-            let (repair, path) = (self.repair(*scope, action), action.path.display());
+            // Naming a scope moves the command too, so it is named only if the user did.
+            let is_shared = self.adopt_invocation(&action.path) == Some(NPX.join(" "))
+                || used.iter().any(|site| site.scope == Scope::Project);
+            let usual = self.report.harness.onboarding.default;
+            let scope = Some(*scope).filter(|scope| is_shared || *scope != usual);
+            let (repair, path) = (self.repair(scope, action), action.path.display());
             let failed = |state| {
-                let remedy = format!("Run `{}`.", repair.command());
-                Finding::failed("guide", format!("{path} is {state}"), &remedy)
+                Finding::failed("guide", format!("{path} is {state}"), &repair.advice())
                     .repairable(self.machine, Some(&repair))
             };
+            let effects = [Some(action.effect), refreshed(action)];
             let finding = match holds_guide(action) {
-                true if action.effect == Effect::Unchanged => {
+                true if effects.contains(&Some(Effect::Unchanged)) => {
                     Finding::passed("guide", path.to_string())
                 }
-                true if is_outdated(action) => failed("out of date"),
+                true if refreshed(action) == Some(Effect::Update) => failed("out of date"),
                 true => Finding::note("guide", format!("{path} has other text than ours"))
                     .advise(&format!("`{} --force` replaces it.", repair.command())),
                 false if self.claims(&action.path).count() > 0 => failed("missing our text"),
@@ -78,16 +90,28 @@ impl Examiner<'_> {
             };
             self.add(finding, &action.path);
         }
-        if has_channel && self.report.findings.iter().all(|finding| finding.check != "guide") {
+        // The planner skips the guides of a scope whose config is at fault.
+        let is_told = |it: &Finding| it.check == "guide" || it.status == Status::Failed;
+        if has_channel && !self.report.findings.iter().any(is_told) {
             let remedy = format!("`{}` adds one.", self.install().command());
             self.report.findings.push(Finding::note("guide", "none applies here").advise(&remedy));
         }
         Ok(())
     }
 
-    fn repair(&self, scope: Scope, action: &Action) -> Repair {
+    /// A guide that teaches our command line stands in for an entry. Gives that command.
+    fn adopt_invocation(&mut self, guide: &Path) -> Option<String> {
+        let Invocation { command, local } = self.claims(guide).find_map(|part| match part {
+            Part::Block(prose) => prose.invocation.clone(),
+            _ => None,
+        })?;
+        self.report.launches.push(Launch::shared(self.machine, self.report.harness.id, local));
+        Some(command)
+    }
+
+    fn repair(&self, scope: Option<Scope>, action: &Action) -> Repair {
         let only = Some((action.subject, action.path.clone()));
-        Repair { scope: Some(scope), only, ..self.install() }
+        Repair { scope, only, ..self.install() }
     }
 }
 
@@ -99,14 +123,7 @@ fn holds_guide(action: &Action) -> bool {
     let Work::File(work) = &action.work else { return false };
     work.1.before.text.as_deref().is_some_and(|text| match work.0.part {
         Part::Block(_) => markdown::get(text).is_ok_and(|block| block.is_some()),
+        Part::Entry(_) => action.effect == Effect::Unchanged,
         _ => true,
     })
-}
-
-fn removes_entry(action: &Action) -> bool {
-    let Work::File(work) = &action.work else { return false };
-    let Part::Entry(entry) = &work.0.part else { return false };
-    let [before, after] = [&work.1.before, &work.1.after]
-        .map(|state| entry.format.get(state.text.as_deref()?, &entry.at).ok()?.value);
-    before.is_some() && after.is_none()
 }

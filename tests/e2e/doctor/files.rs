@@ -71,6 +71,32 @@ fn a_removed_entry_and_guide_come_back_as_they_were_installed() {
 }
 
 #[test]
+fn what_the_typescript_package_left_is_replaced() {
+    let home = Home::new();
+    let old = "GOOSE_MODE: auto\nextensions:\n  - name: zeromind\n    cmd: npx\n    args: [-y, '@origozero/zeromind']\n";
+    let folder = if cfg!(windows) { "AppData/Roaming/Block/goose/config" } else { ".config/goose" };
+    home.write(&format!("{folder}/config.yaml"), old);
+    assert_finding(&doctor(&home, &[]), "leftover", "failed", "a list of extensions");
+    let report = doctor(&home, &["--fix"]);
+    assert_finding(&report, "handshake", "passed", "tools");
+    assert!(failures(&report).iter().all(|failure| failure["check"] == "link"), "{report:#}");
+}
+
+#[test]
+fn a_guide_to_the_command_line_comes_back_with_its_command_and_stack() {
+    for args in [&["aider"][..], &["aider", "--project"]] {
+        let home = installed(args);
+        let files = ["project/CONVENTIONS.md", "project/.aider.conf.yml"];
+        let before = files.map(|file| home.read(file));
+        assert_finding(&doctor(&home, &[]), "guide", "passed", "CONVENTIONS.md");
+        files.iter().for_each(|file| fs::remove_file(home.path(file)).unwrap());
+        assert_eq!(failures(&doctor(&home, &[])).len(), 2);
+        assert_finding(&doctor(&home, &["--fix"]), "issuer", "passed", "not needed");
+        assert_eq!(files.map(|file| home.read(file)), before);
+    }
+}
+
+#[test]
 fn a_disabled_entry_fails_and_stays_disabled() {
     let home = installed(&["codex"]);
     let config = home.read(".codex/config.toml").replace("command =", "enabled = false\ncommand =");
@@ -94,7 +120,9 @@ fn an_older_guide_is_refreshed_and_an_edited_one_is_kept() {
     let home = installed(&["claude"]);
     let current = home.read(SKILL);
     home.write(SKILL, "old");
-    assert_finding(&doctor(&home, &["--fix"]), "guide", "note", "other text");
+    let report = doctor(&home, &["--fix"]);
+    assert_finding(&report, "guide", "note", "other text");
+    assert!(report.to_string().contains("`zeromind install claude --local --force`"));
     assert_eq!(home.read(SKILL), "old");
 
     let folder = if cfg!(windows) { "AppData/Roaming" } else { ".config" };

@@ -75,7 +75,7 @@ fn judge(machine: &Machine, server: &Server, outcome: &Outcome) -> Finding {
     Finding::failed("handshake", detail, remedy).repairable(machine, server.repair.as_ref())
 }
 
-/// `words` without control characters and without the values that the entry holds.
+/// `words` without the values that the entry holds.
 fn masked(words: &str, launch: &Launch) -> String {
     let values = launch.args.iter().filter_map(|word| match word.starts_with('-') {
         true => Some(word.split_once('=')?.1),
@@ -84,6 +84,5 @@ fn masked(words: &str, launch: &Launch) -> String {
     let mut values: Vec<_> = values.chain(launch.env.values().map(String::as_str)).collect();
     values.retain(|value| value.len() >= SHORTEST_SECRET);
     values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-    let words = values.iter().fold(words.to_owned(), |text, it| text.replace(it, "(hidden)"));
-    words.replace(char::is_control, " ")
+    values.iter().fold(words.to_owned(), |text, value| text.replace(value, "(hidden)"))
 }

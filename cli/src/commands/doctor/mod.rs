@@ -4,15 +4,14 @@ mod harnesses;
 mod render;
 mod service;
 
-use std::{process::ExitCode, time::Duration};
+use std::process::ExitCode;
 
-use indicatif::ProgressBar;
 use zeromind_installers::{
     Launch, Machine, Plan, apply,
     inspect::{Finding, Status},
 };
 
-use crate::machine;
+use crate::{interrupt, machine, report::spinner};
 
 /// Each adds its sections to the report, and may read what the earlier ones found.
 const CHECKS: &[fn(&Machine, &mut Report)] = &[harnesses::check, service::check];
@@ -42,11 +41,9 @@ struct Section {
 
 impl Report {
     fn of(machine: &Machine) -> Self {
-        let spinner = ProgressBar::new_spinner().with_message("Checking");
-        spinner.enable_steady_tick(Duration::from_millis(80));
+        let _spinner = spinner("Checking");
         let mut report = Self::default();
         CHECKS.iter().for_each(|check| check(machine, &mut report));
-        spinner.finish_and_clear();
         report
     }
 
@@ -62,11 +59,12 @@ impl Report {
     /// Each repair is planned on what the earlier ones left, so none is made twice.
     fn repair(&self, machine: &Machine) -> Vec<Plan> {
         let plans = self.failures().filter_map(|failure| failure.repair.as_ref()?.plan(machine));
-        plans.map(|plan| apply(machine, plan)).collect()
+        plans.map(|plan| interrupt::deferred(|| apply(machine, plan))).collect()
     }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    interrupt::handle()?;
     let machine = machine::current(None)?;
     let mut report = Report::of(&machine);
     let repairs = if args.fix { report.repair(&machine) } else { Vec::new() };

@@ -52,7 +52,8 @@ pub fn print(machine: &Machine, report: &Report, repairs: &[Plan]) {
 
 fn print_finding(machine: &Machine, finding: &Finding) {
     let home = format!("{}{MAIN_SEPARATOR}", machine.home.display());
-    let detail = style(finding.detail.replacen(&home, &format!("~{MAIN_SEPARATOR}"), 1));
+    let detail =
+        style(report::printable(&finding.detail).replacen(&home, &format!("~{MAIN_SEPARATOR}"), 1));
     let (mark, detail) = match finding.status {
         Status::Passed => (style("✓").green(), detail.dim()),
         Status::Note => (style("·").yellow(), detail),

@@ -2,17 +2,17 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use serde_json::json;
 use zeromind_installers::{
     Launch, Machine,
     inspect::{Finding, SERVICE_VARIABLES},
 };
-use zeromind_mcp::Session;
+use zeromind_mcp::{Session, Settings};
 
 use super::Report;
-use crate::backend::{self, Backend};
-
-const LINK: &str = "Run `zeromind link`.";
+use crate::{
+    account::{self, LINK_LATER, Link},
+    backend::Backend,
+};
 
 pub fn check(machine: &Machine, report: &mut Report) {
     let hosted: Vec<_> = report.launches.iter().filter(|launch| !launch.is_local()).collect();
@@ -21,8 +21,8 @@ pub fn check(machine: &Machine, report: &mut Report) {
     if hosted.is_empty() && !report.launches.is_empty() {
         findings.push(Finding::passed("issuer", "not needed: every entry uses the local stack"));
     } else if hosted.is_empty() || differing.contains(&None) {
-        let backend = Backend::default();
-        let outcome = backend.run(async |session| ask(&session, !hosted.is_empty()).await);
+        let is_used = !hosted.is_empty();
+        let outcome = Backend::default().run(async |session| ask(&session, is_used).await);
         findings = outcome.unwrap_or_else(|error| vec![Finding::from_error("issuer", error)]);
     }
     for name in differing.into_iter().flatten().collect::<BTreeSet<_>>() {
@@ -43,22 +43,21 @@ fn differing_variable(machine: &Machine, launch: &Launch) -> Option<&'static str
 
 async fn ask(session: &Arc<Session>, is_used: bool) -> anyhow::Result<Vec<Finding>> {
     let unlinked = match is_used {
-        true => Finding::failed("link", "not linked to an account", LINK),
-        false => Finding::note("link", "not linked to an account").advise(LINK),
+        true => Finding::failed("link", "not linked to an account", LINK_LATER),
+        false => Finding::note("link", "not linked to an account").advise(LINK_LATER),
     };
     // Any request would register an install.
     if !session.has_identity() {
         let issuer = Finding::note("issuer", "not contacted: this machine is not registered yet");
         return Ok(vec![issuer, unlinked]);
     }
-    let status = backend::call(session, "auth_status", json!({})).await?;
-    let text = |field: &str| status[field].as_str().unwrap_or_default();
-    let issuer = Finding::passed("issuer", text("issuer"));
-    Ok(match status["linked"].as_bool() {
-        None => vec![Finding::from_error("issuer", text("cause"))],
+    let Link { linked, account, cause, .. } = account::current(session).await?;
+    let issuer = Finding::passed("issuer", Settings::from_env()?.issuer());
+    Ok(match linked {
+        None => vec![Finding::from_error("issuer", cause.unwrap_or_default())],
         Some(false) => vec![issuer, unlinked],
         Some(true) => {
-            let account = status["username"].as_str().unwrap_or("an account");
+            let account = account.name();
             let bridge = match session.check_engine().await {
                 Ok(()) => Finding::passed("bridge", "connected"),
                 Err(failure) => Finding::from_error("bridge", failure),
