@@ -12,7 +12,7 @@ use crate::{
 
 /// No installer of ours makes a larger file or a deeper folder.
 const MAX_BYTES: u64 = 64 << 10;
-const MAX_DEPTH: usize = 4;
+const MAX_DEPTH: usize = 5;
 
 /// Whether `path` exists, and is or holds anything that is not ours.
 pub(super) fn proves_use(path: &Path) -> bool {

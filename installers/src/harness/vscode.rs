@@ -1,7 +1,8 @@
 //! The folders of VS Code, which Copilot and several extensions share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::traces;
 use crate::{Machine, files};
 
 const EDITIONS: [&str; 2] = ["Code", "Code - Insiders"];
@@ -15,7 +16,7 @@ pub fn user_folder(machine: &Machine, edition: &str) -> PathBuf {
 pub fn user_folders(machine: &Machine) -> Vec<PathBuf> {
     let editions = EDITIONS.into_iter().zip(["code", "code-insiders"]);
     let is_here = |&(edition, program): &(&str, &str)| {
-        machine.in_app_data(edition).is_dir() || machine.has_program(program)
+        is_used(&user_folder(machine, edition)) || machine.has_program(program)
     };
     editions.filter(is_here).map(|(edition, _)| user_folder(machine, edition)).collect()
 }
@@ -44,4 +45,10 @@ pub fn storages(machine: &Machine, extension: &str) -> Vec<PathBuf> {
 /// The file `name` among the settings in each of those.
 pub fn settings_files(machine: &Machine, extension: &str, name: &str) -> Vec<PathBuf> {
     storages(machine, extension).iter().map(|folder| folder.join("settings").join(name)).collect()
+}
+
+/// An extension's config that we created is no sign of the editor.
+fn is_used(user: &Path) -> bool {
+    ["mcp.json", "settings.json"].iter().any(|name| user.join(name).exists())
+        || traces::proves_use(user)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness, Onboarding, Places, first_existing, hiding, nothing, traces};
+use super::{Config, Harness, Onboarding, Places, first_existing, hiding, nothing};
 use crate::{
     Machine, Os,
     machine::below,
@@ -25,7 +25,7 @@ pub static WINDSURF: Harness = Harness {
         Config {
             files: Places::user_first(
                 |machine| if_used(machine, devin, devin(machine).join(FILE)),
-                |machine| if_used(machine, devin, machine.in_project(".devin").join(FILE)),
+                project_config,
             ),
             ..Config::USUAL
         },
@@ -49,9 +49,13 @@ fn devin(machine: &Machine) -> PathBuf {
 
 /// `place`, if that agent is here. With no sign of either, both are served.
 fn if_used<T>(machine: &Machine, agent: fn(&Machine) -> PathBuf, place: T) -> Vec<T> {
-    let is_unknown =
-        !(traces::proves_use(&cascade(machine)) || traces::proves_use(&devin(machine)));
+    let is_unknown = !cascade(machine).exists() && !devin(machine).exists();
     Vec::from_iter((is_unknown || agent(machine).exists()).then_some(place))
+}
+
+fn project_config(machine: &Machine) -> Vec<PathBuf> {
+    let file = machine.in_project(".devin").join(FILE);
+    if file.exists() { vec![file] } else { if_used(machine, devin, file) }
 }
 
 fn user_onboarding(machine: &Machine) -> Vec<Onboarding> {

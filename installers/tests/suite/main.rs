@@ -6,4 +6,5 @@ mod editors;
 mod generate;
 mod plans;
 mod properties;
+mod systems;
 mod yaml;

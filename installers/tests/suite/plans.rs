@@ -7,7 +7,7 @@ use zeromind_installers::{
     Effect, Harness, Machine, Options, Os, Plan, Planner, Scope, Subject, apply,
 };
 
-fn machine() -> (TempDir, Machine) {
+pub fn machine() -> (TempDir, Machine) {
     let root = tempfile::tempdir().unwrap();
     let home = root.path().canonicalize().unwrap();
     let machine = Machine {
@@ -22,7 +22,7 @@ fn machine() -> (TempDir, Machine) {
     (root, machine)
 }
 
-fn write(machine: &Machine, path: &str, text: &str) {
+pub fn write(machine: &Machine, path: &str, text: &str) {
     let path = machine.home.join(path);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();
@@ -32,7 +32,7 @@ fn read(machine: &Machine, path: &str) -> String {
     fs::read_to_string(machine.home.join(path)).unwrap()
 }
 
-fn install(machine: &Machine, harness: &str, scope: Scope) -> Plan {
+pub fn install(machine: &Machine, harness: &str, scope: Scope) -> Plan {
     let options = Options { scope: Some(scope), ..Options::default() };
     Planner::new(machine).unwrap().install(Harness::find(harness).unwrap(), options)
 }

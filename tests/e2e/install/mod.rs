@@ -1,6 +1,9 @@
 //! `install`, `uninstall` and `setup`.
 
 mod entries;
+mod every_harness;
+mod places;
+mod repairs;
 mod safety;
 mod setup;
 mod undo;

@@ -1,0 +1,111 @@
+//! Every harness on every system and in every scope.
+
+use std::{fmt::Write, path::PathBuf};
+
+use zeromind_installers::{HARNESSES, Harness, Machine, Options, Os, Planner, Scope, Subject};
+
+use crate::plans::{install, machine, write};
+
+/// The same text on any host.
+fn portable(machine: &Machine, text: &str) -> String {
+    let slashed = |text: &str| text.replace("\\\\", "/").replace('\\', "/");
+    let home = slashed(machine.home.to_str().unwrap());
+    slashed(text).replace(&format!("{home}/project"), ".").replace(&home, "~")
+}
+
+/// A line a file, and under it the entry or, for prose, its opening.
+fn outline(machine: &Machine, harness: &Harness, scope: Option<Scope>) -> String {
+    let plan =
+        Planner::new(machine).unwrap().install(harness, Options { scope, ..Options::default() });
+    assert!(plan.problems.is_empty() && !plan.launches.is_empty(), "{:?}", plan.problems);
+    let mut text = String::new();
+    for action in plan.actions.iter().filter(|action| action.subject != Subject::Program) {
+        let diff = portable(machine, &action.diff());
+        let is_entry = action.subject == Subject::Server;
+        let lines = diff.lines().map(|line| line[1..].trim()).take(if is_entry { 99 } else { 2 });
+        let shown = lines.collect::<Vec<_>>().join(" ").replace('\'', "\"");
+        let path = portable(machine, action.path.to_str().unwrap());
+        writeln!(text, "  {:?} {path}\n      {}", action.effect, shown.trim_end()).unwrap();
+    }
+    text
+}
+
+#[test]
+fn plans_are_pinned() {
+    for harness in HARNESSES {
+        let mut text = String::new();
+        for os in [Os::Linux, Os::Mac, Os::Windows] {
+            for (flag, scope) in [
+                ("default", None),
+                ("--global", Some(Scope::User)),
+                ("--project", Some(Scope::Project)),
+            ] {
+                let (_root, base) = machine();
+                write!(text, "{os:?} {flag}\n{}", outline(&Machine { os, ..base }, harness, scope))
+                    .unwrap();
+            }
+        }
+        insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(harness.id, text);
+        });
+    }
+}
+
+fn configs(machine: &Machine, harness: &str) -> Vec<PathBuf> {
+    let actions = install(machine, harness, Scope::User).actions.into_iter();
+    actions.filter(|action| action.subject == Subject::Server).map(|action| action.path).collect()
+}
+
+#[test]
+fn packaged_claude_desktop_gets_its_own_copy_of_the_config() {
+    let (_root, mut machine) = machine();
+    machine.os = Os::Windows;
+    let packaged =
+        "AppData/Local/Packages/Claude_x/LocalCache/Roaming/Claude/claude_desktop_config.json";
+    write(&machine, "AppData/Roaming/Claude/claude_desktop_config.json", "{}");
+    write(&machine, packaged, "{}");
+    assert_eq!(configs(&machine, "claude-desktop"), [machine.home.join(packaged)]);
+}
+
+#[test]
+fn zed_on_macos_is_not_under_application_support() {
+    let (_root, mut machine) = machine();
+    machine.os = Os::Mac;
+    machine.env.insert("XDG_CONFIG_HOME".into(), machine.home.join("xdg").into());
+    assert_eq!(configs(&machine, "zed"), [machine.home.join(".config/zed/settings.json")]);
+}
+
+#[test]
+fn relocation_variables_are_honoured() {
+    for (harness, variable, file) in [
+        ("gemini", "GEMINI_CLI_HOME", "x/.gemini/settings.json"),
+        ("opencode", "XDG_CONFIG_HOME", "x/opencode/opencode.json"),
+        ("copilot", "COPILOT_HOME", "x/mcp-config.json"),
+        ("cline", "CLINE_DIR", "x/data/settings/cline_mcp_settings.json"),
+        ("cline", "CLINE_DATA_DIR", "x/settings/cline_mcp_settings.json"),
+        ("cline", "CLINE_MCP_SETTINGS_PATH", "x"),
+        ("continue", "CONTINUE_GLOBAL_DIR", "x/config.yaml"),
+        ("amp", "AMP_SETTINGS_FILE", "x"),
+        ("openclaw", "OPENCLAW_HOME", "x/.openclaw/openclaw.json"),
+        ("openclaw", "OPENCLAW_STATE_DIR", "x/openclaw.json"),
+        ("openclaw", "OPENCLAW_CONFIG_PATH", "x"),
+        ("goose", "GOOSE_PATH_ROOT", "x/config/config.yaml"),
+        ("hermes", "HERMES_HOME", "x/config.yaml"),
+        ("crush", "CRUSH_GLOBAL_CONFIG", "x/crush.json"),
+    ] {
+        let (_root, mut machine) = machine();
+        machine.env.insert(variable.into(), machine.home.join("x").into());
+        assert_eq!(configs(&machine, harness), [machine.home.join(file)], "{variable}");
+    }
+}
+
+#[test]
+fn a_path_is_escaped_or_refused_where_a_harness_would_expand_it() {
+    let (_root, mut machine) = machine();
+    machine.executable = machine.home.join("my $(tools) ${x}").join("zeromind");
+    let diff = |harness| install(&machine, harness, Scope::User).actions[0].diff();
+    assert!(diff("crush").contains(r"my \\$(tools) \\${x}"));
+    assert!(diff("codex").contains("my $(tools) ${x}"));
+    let refused = install(&machine, "gemini", Scope::User);
+    assert!(refused.actions.is_empty() && refused.problems[0].to_string().contains("would expand"));
+}
