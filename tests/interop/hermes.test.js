@@ -1,0 +1,7 @@
+import { hermes } from "./harnesses/hermes.js";
+import { connectsFromEmptyHome, sharesLivedInConfig } from "./support/scenarios.js";
+import { test } from "./support/test.js";
+
+test("Hermes connects from an empty home", (t) => connectsFromEmptyHome(t, hermes));
+
+test("Hermes shares a lived-in config", (t) => sharesLivedInConfig(t, hermes));
