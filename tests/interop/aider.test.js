@@ -3,6 +3,9 @@ import { aider } from "./harnesses/aider.js";
 import { homeWith, writeFiles } from "./support/scenarios.js";
 import { test } from "./support/test.js";
 
+// A first install can take minutes, which must not count against a test's time limit.
+aider.install();
+
 const CONVENTIONS = "project/CONVENTIONS.md";
 
 /** Installs into a home that holds `files`. Gives Aider's prompts, which must quote `guide`. */
