@@ -3,17 +3,14 @@
 use serde_json::json;
 
 use crate::support::{
-    mcp::{Mcp, assert_failure},
+    mcp::assert_failure,
     scripted::{Answer, Scripted, returns},
 };
 
 #[tokio::test]
 async fn a_silent_engine_times_out_and_a_late_answer_goes_to_nobody() {
     let service = Scripted::start().await;
-    let mut command = service.command(&[]);
-    command.env("ZEROMIND_TOOL_TIMEOUT_MS", "3000");
-    let mut mcp = Mcp::start(command).await;
-    mcp.ok("world_connect", json!({ "guid": "wld_snow" })).await;
+    let mut mcp = service.attached_with(&[("ZEROMIND_TOOL_TIMEOUT_MS", "3000")]).await;
     service.on_call(|_| Answer::Silence);
     let (write, read) = (
         mcp.begin("execute", json!({ "code": "a()" })).await,

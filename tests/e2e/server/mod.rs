@@ -2,9 +2,17 @@
 
 mod agent_text;
 mod arguments;
+mod bridge;
 mod deadlines;
 mod embedded;
 mod handshake;
 mod identity;
 mod listing;
 mod replay;
+mod replies;
+mod rest;
+mod tabs;
+mod tasks;
+mod uploads;
+mod watchers;
+mod worlds;

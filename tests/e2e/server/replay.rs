@@ -2,18 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{
-    mcp::Mcp,
-    scripted::{Answer, Http, Scripted, reply},
-};
+use crate::support::scripted::{Answer, Http, Scripted, reply};
 
 #[tokio::test]
 async fn recorded_calls_send_and_answer_the_same() {
     let service = Scripted::start().await;
-    let mut command = service.command(&[]);
-    command.env("ZEROMIND_IDE_NAME", "rig");
-    let mut mcp = Mcp::start(command).await;
-    mcp.ok("world.connect", json!({ "guid": "wld_snow" })).await;
+    let mut mcp = service.attached_with(&[("ZEROMIND_IDE_NAME", "rig")]).await;
     let recording = include_str!("calls.jsonl")
         .replace("<issuer>", &service.issuer)
         .replace("<version>", env!("CARGO_PKG_VERSION"));

@@ -9,7 +9,10 @@ use std::{
 
 use axum::{
     Json, Router,
-    extract::{FromRequestParts, Query, Request, State, WebSocketUpgrade, ws::Message},
+    extract::{
+        FromRequestParts, Query, Request, State, WebSocketUpgrade,
+        ws::{CloseFrame, Message},
+    },
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
 };
@@ -51,6 +54,8 @@ pub struct Scene {
     pub tabs: Vec<(String, String)>,
     /// Whether a new socket is told of the tabs that are already open.
     pub replays_tabs: bool,
+    /// Every new socket is closed at once with this code.
+    pub refusal: Option<u16>,
     pub sockets: Vec<mpsc::UnboundedSender<Message>>,
     rest: Option<RestScript>,
     engine: Option<EngineScript>,
@@ -84,7 +89,8 @@ impl Scripted {
     }
 
     pub fn scene(&self) -> MutexGuard<'_, Scene> {
-        self.scene.lock().unwrap()
+        // A test has one thread, so waiting for this lock would be waiting for ever.
+        self.scene.try_lock().unwrap()
     }
 
     /// A script that gives nothing leaves the request to the usual answers.
@@ -113,12 +119,22 @@ impl Scripted {
     }
 
     pub async fn window(&self) -> Mcp {
-        Mcp::start(self.command(&[])).await
+        self.window_with(&[]).await
+    }
+
+    pub async fn window_with(&self, variables: &[(&str, &str)]) -> Mcp {
+        let mut command = self.command(&[]);
+        command.envs(variables.iter().copied());
+        Mcp::start(command).await
     }
 
     /// A window that is attached to snowboard.
     pub async fn attached(&self) -> Mcp {
-        let mut mcp = self.window().await;
+        self.attached_with(&[]).await
+    }
+
+    pub async fn attached_with(&self, variables: &[(&str, &str)]) -> Mcp {
+        let mut mcp = self.window_with(variables).await;
         mcp.ok("world_connect", json!({ "name": "snowboard" })).await;
         mcp
     }
@@ -129,6 +145,26 @@ impl Scene {
     pub fn send(&mut self, frame: impl ToString) {
         self.sockets.retain(|socket| !socket.is_closed());
         self.sockets.last().map(|socket| socket.send(Message::text(frame.to_string())));
+    }
+
+    pub fn open_tab(&mut self, tab: &str, world: &str) {
+        self.tabs.push((tab.into(), world.into()));
+        self.announce(tab, world);
+    }
+
+    pub fn close_tab(&mut self, tab: &str) {
+        self.tabs.retain(|(open, _)| open != tab);
+        self.send(json!({ "type": "session.closed", "session_id": tab, "reason": "closed" }));
+    }
+
+    pub fn open_sockets(&self) -> usize {
+        self.sockets.iter().filter(|socket| !socket.is_closed()).count()
+    }
+
+    pub fn close_sockets(&mut self, code: u16) {
+        for socket in self.sockets.drain(..) {
+            socket.send(Message::Close(Some(CloseFrame { code, reason: "".into() }))).ok();
+        }
     }
 
     fn announce(&mut self, tab: &str, world: &str) {
@@ -224,6 +260,9 @@ fn bridge(service: Scripted, upgrade: WebSocketUpgrade) -> Response {
         {
             let mut scene = service.scene();
             scene.sockets.push(sender);
+            if let Some(code) = scene.refusal {
+                scene.close_sockets(code);
+            }
             let replayed = if scene.replays_tabs { scene.tabs.clone() } else { Vec::new() };
             replayed.iter().for_each(|(tab, world)| scene.announce(tab, world));
         }

@@ -63,7 +63,8 @@ impl Matcher {
     pub(super) fn accepts(&self, value: &Value, on_file: bool) -> bool {
         let spelled =
             || value.as_str().filter(|_| on_file).and_then(|text| serde_json::from_str(text).ok());
-        self.holds_for(value) || spelled().is_some_and(|spelled| self.holds_for(&spelled))
+        let compares = matches!(self, Self::Equals(_) | Self::Gte(_));
+        self.holds_for(value) || (compares && spelled().is_some_and(|it| self.holds_for(&it)))
     }
 
     fn holds_for(&self, value: &Value) -> bool {
