@@ -105,6 +105,7 @@ fn a_bad_file_is_refused_with_its_line_and_cause_and_no_secret() {
         ("a: &SECRET [*SECRET]\n", 1, "contains itself"),
         ("\ns: SECRET\n", 2, "`s` must be a map"),
         ("\nt: |\n  SECRET\u{85}s: {}\n", 2, "U+0085"),
+        ("a: SECRET\rb: 1\r", 1, "lone CR"),
         ("- SECRET\n", 1, "must be a map"),
         ("d: &d {o: SECRET}\ns: *d\n", 2, "comes from a YAML anchor"),
         ("d: &d\n  s: {o: SECRET}\n<<: *d\n", 3, "comes from a YAML anchor"),

@@ -17,6 +17,9 @@ const COPY_ALLOWANCE: usize = 16 << 20;
 const COPIES: usize = 16;
 
 pub fn document(text: &str) -> Result<Node<'_>, Refusal> {
+    if text.contains('\r') && !text.contains('\n') {
+        return Err(Refusal::new(text, 0, "lines end in a lone CR, where LF or CRLF is needed"));
+    }
     let options = options! { block_scalar_eof_without_line_feed: true };
     let mut reader = Reader {
         text,
