@@ -1,4 +1,4 @@
-// What every harness must be able to do, whatever its driver.
+// What every harness that a scripted model can drive must be able to do.
 //
 // A driver is an object with:
 //   name                         the harness's name for `zeromind install`
@@ -7,15 +7,9 @@
 //                                the MCP server `{command, args}` under the name "notes". Markdown
 //                                among them is instructions that the harness loads
 //   onboarding(home)             text that we wrote and that the harness must load
-//
-// A harness that a scripted model can drive also has:
 //   dialect                      the module under model/ for the API that it speaks
 //   steps(calls)                 the dialect's steps that make these `{tool, args}` calls
-//   run(home, modelUrl, prompt)  runs one unattended turn, and stops what it started
-//
-// Any other has:
-//   inspect(home, t)             has the harness connect to every server, and gives `{tools, shown}`:
-//                                how many tools of ours it found, and its listing of onboarding
+//   run(home, modelUrl, prompt)  runs one unattended turn
 
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
@@ -25,7 +19,6 @@ import { startModel } from "../model/endpoint.js";
 import { Home } from "./home.js";
 import { assertNothingRunsIn } from "./processes.js";
 
-const TOOL_COUNT = 35;
 const SUM_OF_SQUARES = "local sum = 0 for n = 1, 100 do sum += n * n end return sum";
 const NOTES_SERVER = fileURLToPath(new URL("notes-server.js", import.meta.url));
 
@@ -63,11 +56,9 @@ export async function sharesLivedInConfig(t, harness) {
   assertUserKeptTheirs(await assertConnects(t, home, harness), "install");
 
   await home.run("zeromind", ["uninstall", harness.name]);
-  const { tools, shown } = await (harness.dialect
-    ? turn(t, home, harness, [])
-    : harness.inspect(home, t));
+  const { shown } = await turn(t, home, harness, []);
   assertUserKeptTheirs(shown, "uninstall");
-  assert.ok(!tools && !/world_connect/.test(shown), "our tools outlived uninstall");
+  assert.ok(!/world_connect/.test(shown), "our tools outlived uninstall");
   assert.ok(!shown.includes(onboarding), "the onboarding outlived uninstall");
 }
 
@@ -91,18 +82,12 @@ export function writeFiles(home, files) {
 /** Of a skill, harnesses show only the description up front. */
 export const skillDescription = (skill) => skill.match(/^description: "?(.+?)"?$/m)[1];
 
-/** Gives the text that the harness showed. */
+/** Gives the text that the model was shown. */
 async function assertConnects(t, home, harness) {
   const onboarding = harness.onboarding(home);
   assert.match(onboarding, /zeromind/i);
-  const shown = await (harness.dialect ? runLuau : countTools)(t, home, harness);
+  const shown = await runLuau(t, home, harness);
   assert.ok(shown.includes(onboarding), `the harness did not load:\n${onboarding}`);
-  return shown;
-}
-
-async function countTools(t, home, harness) {
-  const { tools, shown } = await harness.inspect(home, t);
-  assert.equal(tools, TOOL_COUNT);
   return shown;
 }
 
