@@ -13,7 +13,9 @@ use std::{
 };
 
 use console::Term;
+use zeromind_installers::{Machine, Plan};
 
+pub const UNFINISHED: &str = "Stopped. Every file is whole; run the command again to finish.";
 const INTERRUPTED: i32 = 130;
 
 static PRESSED: AtomicBool = AtomicBool::new(false);
@@ -21,7 +23,8 @@ static PRESSED: AtomicBool = AtomicBool::new(false);
 static LAST_WORDS: Mutex<String> = Mutex::new(String::new());
 
 /// From here on, Ctrl-C ends the process by way of [`exit`].
-pub fn handle() -> io::Result<()> {
+pub fn handle(last_words: impl Into<String>) -> io::Result<()> {
+    set_last_words(last_words);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let _context = runtime.enter();
     #[cfg(unix)]
@@ -46,6 +49,11 @@ pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
     let result = (!is_pending()).then(work);
     drop(held);
     result.filter(|_| !is_pending()).unwrap_or_else(|| exit())
+}
+
+/// Applies a plan whole.
+pub fn apply(machine: &Machine, plan: Plan) -> Plan {
+    deferred(|| zeromind_installers::apply(machine, plan))
 }
 
 /// Lets a Ctrl-C take effect only while `work` is waiting.

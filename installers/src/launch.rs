@@ -63,7 +63,7 @@ impl Launch {
     fn new(machine: &Machine, command: &str, before: &[&str], harness: &str, local: bool) -> Self {
         let args = before.iter().copied().chain([SERVE]).chain(local.then_some(LOCAL));
         let mut env = BTreeMap::from([(IDE_NAME.to_owned(), harness.to_owned())]);
-        for name in ["ZEROMIND_ISSUER", "ZEROMIND_BRIDGE_URL"] {
+        for name in ["ZEROMIND_ISSUER", "ZEROMIND_BRIDGE_URL"].into_iter().filter(|_| !local) {
             if let Some(value) = machine.variable(name) {
                 env.insert(name.into(), value.to_string_lossy().into());
             }

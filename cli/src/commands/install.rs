@@ -4,10 +4,10 @@ use std::{path::PathBuf, process::ExitCode};
 
 use console::style;
 use serde_json::{Value, json};
-use zeromind_installers::{HARNESSES, Harness, Machine, Options, Planner, Scope, apply};
+use zeromind_installers::{HARNESSES, Harness, Machine, Options, Planner, Scope};
 
 use crate::{
-    harnesses, machine,
+    harnesses, interrupt, machine,
     report::{self, View},
 };
 
@@ -49,12 +49,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         list(&machine, &planner, args.json);
         return Ok(ExitCode::SUCCESS);
     }
+    interrupt::handle(interrupt::UNFINISHED)?;
     let scope = args.global.then_some(Scope::User).or(args.project.then_some(Scope::Project));
     let options = Options { scope, local: args.local, force: args.force };
     let view = if args.dry_run { View::Diff } else { View::Done };
     let plans = args.harnesses.iter().map(|harness| planner.install(harness, options));
-    let plans: Vec<_> =
-        plans.map(|plan| if args.dry_run { plan } else { apply(&machine, plan) }).collect();
+    let plans: Vec<_> = plans
+        .map(|plan| if args.dry_run { plan } else { interrupt::apply(&machine, plan) })
+        .collect();
 
     if args.json {
         let plans: Value = plans.iter().map(|plan| report::to_json(plan, view)).collect();

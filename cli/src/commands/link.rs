@@ -12,8 +12,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    interrupt::set_last_words(format!("Stopped. {}", account::LINK_LATER));
-    interrupt::handle()?;
+    interrupt::handle(format!("Stopped. {}", account::LINK_LATER))?;
     Backend::default().run(async |session| {
         interrupt::while_waiting(account::link(&session, args.username.as_deref())).await?;
         Ok(ExitCode::SUCCESS)

@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use zeromind_installers::{Harness, Planner, apply};
+use zeromind_installers::{Harness, Planner};
 
 use crate::{
-    harnesses, machine,
+    harnesses, interrupt, machine,
     report::{self, View},
 };
 
@@ -23,6 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    interrupt::handle(interrupt::UNFINISHED)?;
     let machine = machine::current(None)?;
     let mut planner = Planner::new(&machine)?;
     let ids: Vec<String> = match args.all {
@@ -40,7 +41,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         let (plan, view) = match args.dry_run {
             true => (plan, View::Diff),
-            false => (apply(&machine, plan), View::Done),
+            false => (interrupt::apply(&machine, plan), View::Done),
         };
         report::print(&machine, &plan, view);
         plans.push(plan);

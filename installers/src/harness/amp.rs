@@ -27,6 +27,10 @@ pub static AMP: Harness = Harness {
     repairs: nothing,
 };
 
+/// Amp loads the first that exists.
+pub(super) const GUIDANCE: [&str; 7] =
+    ["AGENTS.md", "Agents.md", "agents.md", "AGENT.md", "Agent.md", "agent.md", "CLAUDE.md"];
+
 /// The first hides the second.
 const NAMES: [&str; 2] = ["settings.json", "settings.jsonc"];
 
@@ -41,6 +45,6 @@ fn user_config(machine: &Machine) -> PathBuf {
 }
 
 fn project_onboarding(machine: &Machine) -> Onboarding {
-    hiding::block(machine, &["AGENTS.md", "AGENT.md", "CLAUDE.md"], "AGENT.md")
+    hiding::block(machine, &GUIDANCE, "AGENT.md")
         .unwrap_or_else(|| Onboarding::skill(machine.in_project(".agents")))
 }

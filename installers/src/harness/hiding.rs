@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Onboarding, SERVER, codex, traces};
+use super::{Onboarding, SERVER, amp, codex, traces};
 use crate::{Machine, files, onboarding::RULE};
 
 /// A project's files, as each harness ranks them.
-const RANKINGS: [&[&str]; 5] = [
-    // Continue, and in part Amp and OpenCode.
+const RANKINGS: [&[&str]; 6] = [
+    &amp::GUIDANCE,
+    // Continue, and in part OpenCode.
     &["AGENTS.md", "AGENT.md", "CLAUDE.md", "CODEX.md"],
     // Hermes.
     &[".hermes.md", "HERMES.md", "AGENTS.md", "CLAUDE.md", ".cursorrules", ".cursor/rules"],

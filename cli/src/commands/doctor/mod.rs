@@ -7,7 +7,7 @@ mod service;
 use std::process::ExitCode;
 
 use zeromind_installers::{
-    Launch, Machine, Plan, apply,
+    Launch, Machine, Plan,
     inspect::{Finding, Status},
 };
 
@@ -59,12 +59,12 @@ impl Report {
     /// Each repair is planned on what the earlier ones left, so none is made twice.
     fn repair(&self, machine: &Machine) -> Vec<Plan> {
         let plans = self.failures().filter_map(|failure| failure.repair.as_ref()?.plan(machine));
-        plans.map(|plan| interrupt::deferred(|| apply(machine, plan))).collect()
+        plans.map(|plan| interrupt::apply(machine, plan)).collect()
     }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    interrupt::handle()?;
+    interrupt::handle("Stopped.")?;
     let machine = machine::current(None)?;
     let mut report = Report::of(&machine);
     let repairs = if args.fix { report.repair(&machine) } else { Vec::new() };

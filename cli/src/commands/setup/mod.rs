@@ -1,4 +1,4 @@
-//! `zeromind setup`: detect, choose, plan, apply, check, link.
+//! `zeromind setup`: detect, choose, plan, check, link.
 
 mod checks;
 mod prompt;
@@ -12,7 +12,7 @@ use std::{
 };
 
 use console::style;
-use zeromind_installers::{Harness, Machine, Plan, Planner, apply};
+use zeromind_installers::{Harness, Machine, Plan, Planner};
 
 use crate::{
     account::{self, LINK_LATER},
@@ -52,8 +52,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         eprintln!("error: there is no terminal to ask in. Add --yes to accept the defaults");
         return Ok(ExitCode::from(BAD_USAGE));
     }
-    interrupt::set_last_words(UNCHANGED);
-    interrupt::handle()?;
+    interrupt::handle(UNCHANGED)?;
     let machine = machine::current(None)?;
     let mut planner = Planner::new(&machine)?;
     let Some((chosen, options)) = questions::choose(&machine, &args, asks)? else {
@@ -93,7 +92,7 @@ fn cancelled() -> ExitCode {
 
 /// Applies the plans. One that went as its preview said is not listed again.
 fn carry_out(machine: &Machine, plans: Vec<Plan>, previewed: bool) -> Vec<Plan> {
-    let plans = plans.into_iter().map(|plan| interrupt::deferred(|| apply(machine, plan)));
+    let plans = plans.into_iter().map(|plan| interrupt::apply(machine, plan));
     let plans: Vec<_> = plans.collect();
     let listed = plans.iter().filter(|plan| !previewed || !plan.problems.is_empty());
     report::print_all(machine, listed, View::Done);

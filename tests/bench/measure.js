@@ -1,0 +1,30 @@
+// Takes turns between the sides, and prints medians and ratios.
+
+export async function time(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+export function median(samples) {
+  return samples.toSorted((a, b) => a - b)[samples.length >> 1];
+}
+
+/** Each side gives one sample a round. Ratios are to the first side. */
+export async function compare(title, sides, { rounds = 9, unit = "ms" } = {}) {
+  const samples = Object.keys(sides).map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, sample] of Object.values(sides).entries())
+      samples[index].push(await sample());
+  }
+  const medians = samples.map(median);
+  const cells = Object.keys(sides).map((name, index) => {
+    const ratio = index > 0 ? ` (${figure(medians[index] / medians[0])}×)` : "";
+    return `${name} ${figure(medians[index])} ${unit}${ratio}`;
+  });
+  console.log(`  ${title.padEnd(48)} ${cells.join("; ")}`);
+}
+
+function figure(number) {
+  return Number(number.toPrecision(3)).toLocaleString("en");
+}
