@@ -16,7 +16,6 @@ fn an_empty_home_gets_entries_that_start_with_no_path_and_no_shell() {
 
     let entry = claude_entry(&home, CLAUDE);
     assert_eq!(entry["args"], json!(["serve", "--local"]));
-    let issuer = "http://127.0.0.1:9";
     assert_eq!(entry["env"], json!({"ZEROMIND_IDE_NAME": "claude"}));
     let command = Path::new(entry["command"].as_str().unwrap());
     assert!(command.starts_with(data));
