@@ -1,0 +1,82 @@
+// The stdio server against a service on loopback: round trips, memory, uploads and tokens.
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { Home } from "../../interop/support/home.js";
+import { Server } from "../client.js";
+import { compare, median, time } from "../measure.js";
+import { startService } from "../service.js";
+
+export default async function (t, { peer }) {
+  const commands = { zeromind: [process.env.ZEROMIND_BIN] };
+  if (peer) commands.peer = ["sh", "-c", `exec ${peer}`];
+  const [quick, slow] = [await startService(t), await startService(t, { latency: 20 })];
+  const files = await Home.create(t);
+
+  /** Gives each side a new, attached server, and takes what `work` returns as its sample. */
+  const measure = (title, work, { service = quick, ...options } = {}) => {
+    const side = (command) => async () => {
+      const home = await Home.create(t);
+      const attach = async () => {
+        const server = await Server.start(home, command, { ZEROMIND_ISSUER: service.url });
+        await server.call("world.connect", { name: "bench" });
+        return server;
+      };
+      const server = await attach();
+      return work(server, attach).finally(() => server.stop());
+    };
+    const sides = Object.entries(commands).map(([name, command]) => [name, side(command)]);
+    return compare(title, Object.fromEntries(sides), { rounds: 5, ...options });
+  };
+
+  const execute = (server) =>
+    roundTrip(500, () => server.call("execute", { code: "return 6 * 7" }));
+  await measure("execute round trip", execute);
+  await measure("zeromind.search round trip", (server) =>
+    roundTrip(500, () => server.call("zeromind.search", { q: "terrain" })),
+  );
+  await measure("capture of 4 MiB", (server) => roundTrip(9, () => server.call("capture")));
+  await measure(
+    "peak memory after 500 calls",
+    (server) => execute(server).then(() => server.peakMemory()),
+    { unit: "MiB" },
+  );
+
+  const upload = (count, bytes) => {
+    const folder = files.path(`${count}-${bytes}`);
+    mkdirSync(folder);
+    for (let n = 0; n < count; n++)
+      writeFileSync(`${folder}/${n}.bin`, Buffer.alloc(bytes, `${n}`));
+    return (server) =>
+      time(() => server.call("upload_file", { local_path: folder, vfs_path: "/source/a" }));
+  };
+  await measure("upload 300 × 8 KiB, latency 20 ms", upload(300, 8192), {
+    service: slow,
+    rounds: 3,
+  });
+  await measure("upload 1,000 × 1 KiB", upload(1000, 1024), { rounds: 3 });
+  await measure("upload 10,000 × 1 KiB", upload(10_000, 1024), { rounds: 3 });
+  const large = upload(1, 48 << 20);
+  await measure(
+    "peak memory uploading 48 MiB",
+    (server) => large(server).then(() => server.peakMemory()),
+    { unit: "MiB", rounds: 3 },
+  );
+
+  const firstText = async (server) => {
+    const { tools } = await server.request("tools/list");
+    const status = await server.call("auth_status");
+    return (
+      Buffer.byteLength(JSON.stringify(tools) + server.hello.instructions + status.text) / 1000
+    );
+  };
+  await measure("listing, instructions and first auth_status", firstText, {
+    unit: "KB",
+    rounds: 1,
+  });
+}
+
+async function roundTrip(count, call) {
+  const samples = [];
+  for (let n = 0; n < count; n++) samples.push(await time(call));
+  return median(samples);
+}
