@@ -21,3 +21,9 @@ pub fn current(project: Option<&Path>) -> anyhow::Result<Machine> {
             .collect(),
     })
 }
+
+/// A variable's value; an empty one counts as unset.
+pub fn variable(machine: &Machine, name: &str) -> Option<String> {
+    let value = machine.env.get(name)?.to_str()?.trim();
+    (!value.is_empty()).then(|| value.into())
+}

@@ -12,6 +12,7 @@ mod interrupt;
 mod machine;
 mod probe;
 mod report;
+mod update;
 
 use std::process::ExitCode;
 

@@ -22,3 +22,4 @@ pub use harness::{GENERIC, HARNESSES, Harness, Scope, snippets};
 pub use launch::Launch;
 pub use machine::{Machine, Os};
 pub use plan::{Action, Effect, Options, Plan, Planner, Subject};
+pub use program::Program;

@@ -9,4 +9,6 @@ mod local;
 mod server;
 mod support;
 #[cfg(unix)]
+mod update;
+#[cfg(unix)]
 mod wizard;

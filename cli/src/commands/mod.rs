@@ -10,6 +10,7 @@ mod setup;
 mod status;
 mod uninstall;
 mod unlink;
+mod update;
 
 use std::{
     io::{self, IsTerminal},
@@ -38,6 +39,8 @@ pub enum Command {
     Completions(completions::Args),
     /// Check each harness and the service, and say how to mend what fails
     Doctor(doctor::Args),
+    /// Update this program, and the guides that setup wrote
+    Update(update::Args),
 }
 
 pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
@@ -51,6 +54,7 @@ pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Link(args)) => link::run(args),
         Some(Command::Unlink(args)) => unlink::run(args),
         Some(Command::Status(args)) => status::run(args),
+        Some(Command::Update(args)) => update::run(args),
         Some(Command::Completions(args)) => completions::run(args),
         None if io::stdin().is_terminal() && io::stdout().is_terminal() => {
             setup::run(setup::Args::default())

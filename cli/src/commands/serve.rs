@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use zeromind_mcp::serve_stdio;
 
-use crate::backend::Backend;
+use crate::{backend::Backend, update};
 
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -14,6 +14,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     args.backend.run(async |session| {
+        session.check_updates_with(update::check_for_agent(args.backend.local));
         serve_stdio(session).await;
         Ok(ExitCode::SUCCESS)
     })

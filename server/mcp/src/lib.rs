@@ -16,6 +16,7 @@ mod session;
 mod settings;
 mod tools;
 mod transport;
+mod update;
 mod watch;
 
 pub use browser::open_in_browser;
@@ -24,6 +25,7 @@ pub use folders::config_dir;
 pub use inventory::Tool;
 pub use json::Json;
 pub use output::Output;
+pub use service::http::client_for;
 use session::Call;
 pub use session::{Caller, Session};
 pub use settings::Settings;

@@ -53,6 +53,7 @@ impl Home {
             .env("USERPROFILE", self.root.path())
             .env("PATH", self.path("bin"))
             .env("ZEROMIND_ISSUER", CLOSED_PORT)
+            .env("ZEROMIND_RELEASES_URL", CLOSED_PORT)
             .current_dir(self.path("project"))
             .stdin(Stdio::null());
         command

@@ -30,6 +30,7 @@ export class Home {
       TMPDIR: this.path("tmp"),
       ZEROMIND_ISSUER: nowhere,
       ZEROMIND_NPM_REGISTRY: nowhere,
+      ZEROMIND_RELEASES_URL: nowhere,
     };
     const proxy = { http_proxy: nowhere, https_proxy: nowhere, no_proxy: "127.0.0.1,localhost" };
     for (const [name, value] of Object.entries(proxy)) {

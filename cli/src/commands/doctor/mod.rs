@@ -3,6 +3,7 @@
 mod harnesses;
 mod render;
 mod service;
+mod version;
 
 use std::process::ExitCode;
 
@@ -14,7 +15,7 @@ use zeromind_installers::{
 use crate::{interrupt, machine, report::spinner};
 
 /// Each adds its sections to the report, and may read what the earlier ones found.
-const CHECKS: &[fn(&Machine, &mut Report)] = &[harnesses::check, service::check];
+const CHECKS: &[fn(&Machine, &mut Report)] = &[harnesses::check, service::check, version::check];
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -19,6 +19,7 @@ use crate::{
     backend::Backend,
     harnesses, interrupt, machine,
     report::{self, View},
+    update::{self, BRIEFLY},
 };
 
 const BAD_USAGE: u8 = 2;
@@ -77,6 +78,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         interrupt::set_last_words(next_steps(&working, options.local, false));
         let ready = options.local || link(asks);
         println!("{}", next_steps(&working, options.local, ready));
+    }
+    let update = update::check(&machine, options.local, BRIEFLY);
+    if let Some(update) = update.filter(|update| update.update_available) {
+        println!("\n{}", report::wrapped("", &update.notice()));
     }
     if working.len() < plans.len() {
         eprintln!("\nNot every agent works. Fix the cause above, then run `zeromind setup` again.");

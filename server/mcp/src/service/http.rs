@@ -34,7 +34,8 @@ impl LazyClient {
     }
 }
 
-pub(crate) fn client_for(target: &Url) -> Result<Client> {
+/// A client for `target` alone. It follows no redirect.
+pub fn client_for(target: &Url) -> Result<Client> {
     #[allow(deprecated, reason = "ring builds on every target with a C compiler alone")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut headers = HeaderMap::new();

@@ -13,12 +13,13 @@ use std::sync::Arc;
 pub(crate) use identity::{Credentials, Identity};
 pub(crate) use reply::{explain_refusal, shaped};
 
-use crate::Settings;
+use crate::{Settings, update::UpdateCheck};
 
 pub(crate) struct Service {
     pub settings: Arc<Settings>,
     pub identity: Identity,
     pub http: http::LazyClient,
+    pub update: UpdateCheck,
 }
 
 impl Service {
@@ -26,6 +27,7 @@ impl Service {
         Self {
             identity: Identity::new(settings.clone()),
             http: http::LazyClient::new(settings.issuer.url().clone()),
+            update: UpdateCheck::default(),
             settings,
         }
     }

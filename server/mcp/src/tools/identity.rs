@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::filled;
 use crate::{
-    Call, Output, Result, VERSION,
+    Call, Output, Result,
     inventory::{Declaration, Effect},
 };
 
@@ -23,15 +23,15 @@ impl Declaration for AuthStatus {
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call) -> Result<Output> {
-        let mut status = link_state(call).await;
         let session = &call.session;
+        let (update, mut status) = tokio::join!(session.service.update.report(), link_state(call));
         let extras = json!({
             "issuer": call.settings().issuer(),
             "local": call.settings().is_embedded().then_some(true),
             "engine": session.engine.status(),
             "world": call.target().ok().map(|it| json!({ "guid": it.world.guid, "name": it.world.name })),
             "notice": session.service.identity.take_notice(),
-            "update": { "current": VERSION, "update_available": false },
+            "update": update,
             "getting_started": (!session.greeted.swap(true, Ordering::Relaxed)).then(|| GREETING.trim()),
         });
         status.extend(crate::json::given(&extras));

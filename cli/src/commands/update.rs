@@ -1,0 +1,106 @@
+//! `zeromind update`: replaces a copy that is ours, and brings along what `setup` wrote.
+
+use std::{
+    fs,
+    process::{Command, ExitCode},
+};
+
+use anyhow::{Context, anyhow};
+use zeromind_installers::{Effect, Machine, Planner};
+
+use crate::{
+    interrupt, machine,
+    report::{self, View},
+    update::{CURRENT, Owner, PATIENTLY, Source, Status, release, swap},
+};
+
+const UNCHANGED: &str = "Nothing was changed.";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Say whether there is a newer version, and change nothing
+    #[arg(long)]
+    check: bool,
+    /// The last step of an update. Older releases pass this to newer ones, so it has to stay.
+    #[arg(long, hide = true, conflicts_with = "check")]
+    finish: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    interrupt::handle(UNCHANGED)?;
+    let machine = machine::current(None)?;
+    if args.finish {
+        return refresh(&machine);
+    }
+    let ask = || Source::of(&machine).ask(&machine, PATIENTLY).map_err(cannot_check);
+    if args.check {
+        println!("{}", ask()?.notice());
+        return Ok(ExitCode::SUCCESS);
+    }
+    let owner = Owner::of(&machine);
+    if owner == Owner::Us {
+        return replace(&machine);
+    }
+    match ask() {
+        Ok(status) if !status.update_available => return up_to_date(&machine, &status),
+        Ok(status) => println!("{}", status.summary()),
+        Err(error) => report::failure(error),
+    }
+    println!("This copy is not ZeroMind's to replace. {}", owner.advice(&machine));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn replace(machine: &Machine) -> anyhow::Result<ExitCode> {
+    let release = release::latest(machine, PATIENTLY).map_err(cannot_check)?;
+    let version = release.version().map_err(cannot_check)?;
+    let status = Status::new(machine, &version);
+    if !status.update_available {
+        return up_to_date(machine, &status);
+    }
+    let failed = |error: anyhow::Error| {
+        let cause = report::printable(&format!("{error:#}"));
+        anyhow!("cannot update to {version}: {cause}. {UNCHANGED} Run `zeromind update` to retry.")
+    };
+    let program = fs::canonicalize(&machine.executable)?;
+    let archive = release.download().map_err(failed)?;
+    interrupt::set_last_words(interrupt::UNFINISHED);
+    interrupt::deferred(|| swap::replace(&program, &version, |folder| archive.unpack(folder)))
+        .map_err(failed)?;
+    report::success(format_args!("Updated ZeroMind from {CURRENT} to {version}"));
+
+    // Only the new program has the new guides.
+    let finished = Command::new(&program).args(["update", "--finish"]).status();
+    let finished = finished.context("cannot refresh the guides; run `zeromind update` again")?;
+    println!("Restart your agents to use it.");
+    Ok(ExitCode::from(u8::from(!finished.success())))
+}
+
+/// Whoever brought this copy up to date may have left the rest behind.
+fn up_to_date(machine: &Machine, status: &Status) -> anyhow::Result<ExitCode> {
+    report::success(status.summary());
+    refresh(machine)
+}
+
+fn refresh(machine: &Machine) -> anyhow::Result<ExitCode> {
+    interrupt::set_last_words(interrupt::UNFINISHED);
+    if let Some(copy) = interrupt::deferred(|| swap::renew_user_copy(machine))? {
+        report::success(format_args!(
+            "Updated the copy that your agents start, {}",
+            copy.display()
+        ));
+    }
+    let mut planner = Planner::new(machine)?;
+    let mut plans = Vec::new();
+    for harness in planner.installed() {
+        let mut plan = interrupt::apply(machine, planner.refresh(&harness));
+        plan.actions.retain(|action| action.effect != Effect::Unchanged);
+        plans.push(plan);
+    }
+    report::print_all(machine, &plans, View::Done);
+    Ok(report::exit_code(&plans))
+}
+
+fn cannot_check(error: anyhow::Error) -> anyhow::Error {
+    let advice = "Check the network and HTTPS_PROXY, then try again.";
+    anyhow!("cannot find the latest version: {error:#}. {advice}")
+}

@@ -1,0 +1,74 @@
+//! Anonymous downloads, through the user's proxy and certificate authorities.
+
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use indicatif::ProgressBar;
+use reqwest::{Response, Url, header::LOCATION};
+use serde::de::DeserializeOwned;
+use tokio::time::timeout;
+
+use super::{PATIENTLY, block_on};
+
+const MAX_REDIRECTS: usize = 10;
+const MAX_TEXT_BYTES: usize = 4 << 20;
+const MAX_ARCHIVE_BYTES: usize = 256 << 20;
+
+pub fn json<T: DeserializeOwned>(address: &str, patience: Duration) -> anyhow::Result<T> {
+    let text = text(address, patience)?;
+    serde_json::from_str(&text).map_err(|_| anyhow!("the answer does not describe a release"))
+}
+
+pub fn text(address: &str, patience: Duration) -> anyhow::Result<String> {
+    let body = async { read(get(address).await?, MAX_TEXT_BYTES, &ProgressBar::hidden()).await };
+    let body = block_on(async { timeout(patience, body).await.context("no answer came")? })?;
+    Ok(String::from_utf8_lossy(&body).into())
+}
+
+/// Takes as long as it needs, provided that it does not stall.
+pub fn archive(address: &str, progress: &ProgressBar) -> anyhow::Result<Vec<u8>> {
+    block_on(async {
+        let response = timeout(PATIENTLY, get(address)).await.context("no answer came")??;
+        read(response, MAX_ARCHIVE_BYTES, progress).await
+    })
+}
+
+/// Each hop gets its own client, since the choice of proxy and authorities depends on the address.
+async fn get(address: &str) -> anyhow::Result<Response> {
+    let mut url = Url::parse(address).context("the source's address is not a URL")?;
+    for _ in 0..=MAX_REDIRECTS {
+        // Either would be sent as a credential.
+        let _ = (url.set_username(""), url.set_password(None));
+        let origin = url.origin().ascii_serialization();
+        let response = zeromind_mcp::client_for(&url)?.get(url.clone()).send().await;
+        let response = response.map_err(|it| anyhow!("cannot reach {origin}: {}", cause(it)))?;
+        let status = response.status();
+        let Some(next) = response.headers().get(LOCATION).filter(|_| status.is_redirection())
+        else {
+            ensure!(status.is_success(), "{origin} answered {status}");
+            return Ok(response);
+        };
+        let next = url.join(next.to_str()?)?;
+        ensure!(next.scheme() == "https" || url.scheme() == "http", "{origin} led away from HTTPS");
+        url = next;
+    }
+    bail!("there were more than {MAX_REDIRECTS} redirects")
+}
+
+async fn read(mut response: Response, limit: usize, bar: &ProgressBar) -> anyhow::Result<Vec<u8>> {
+    bar.set_length(response.content_length().unwrap_or_default());
+    let mut body = Vec::new();
+    loop {
+        let chunk = timeout(PATIENTLY, response.chunk()).await.context("the download stalled")?;
+        let chunk = chunk.map_err(|it| anyhow!("the download was cut off: {}", cause(it)))?;
+        let Some(chunk) = chunk else { return Ok(body) };
+        ensure!(body.len() + chunk.len() <= limit, "the download is over {} MiB", limit >> 20);
+        body.extend_from_slice(&chunk);
+        bar.inc(chunk.len() as u64);
+    }
+}
+
+/// Without the address, whose path or query may hold a token.
+fn cause(error: reqwest::Error) -> String {
+    anyhow!(error.without_url()).root_cause().to_string()
+}

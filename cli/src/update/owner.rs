@@ -1,0 +1,116 @@
+//! How this copy was installed, and so who may replace it.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde::Deserialize;
+use zeromind_installers::{Machine, Os, Program};
+
+use super::{PACKAGE, REPOSITORY};
+use crate::machine::variable;
+
+#[derive(PartialEq)]
+pub enum Owner {
+    /// The per-user copy, or the one from the shell or PowerShell installer.
+    Us,
+    Homebrew,
+    /// With the folder that holds the outermost `node_modules`.
+    Npm(PathBuf),
+    Cargo,
+    Unknown,
+}
+
+impl Owner {
+    pub fn of(machine: &Machine) -> Self {
+        let program = fs::canonicalize(&machine.executable).unwrap_or(machine.executable.clone());
+        let is_program = |path: &Path| fs::canonicalize(path).is_ok_and(|path| path == program);
+        let outermost = |name| program.ancestors().filter(|it| it.ends_with(name)).last();
+        if outermost("Cellar").is_some() {
+            Self::Homebrew
+        } else if let Some(root) = outermost("node_modules").and_then(Path::parent) {
+            Self::Npm(root.into())
+        } else if is_listed_by_cargo(&program) {
+            Self::Cargo
+        } else if is_program(&Program::copy(machine))
+            || installer_places(machine).is_some_and(|it| it.iter().any(|it| is_program(it)))
+        {
+            Self::Us
+        } else {
+            Self::Unknown
+        }
+    }
+
+    pub fn npm_root(&self) -> Option<&Path> {
+        let Self::Npm(root) = self else { return None };
+        Some(root)
+    }
+
+    pub fn advice(&self, machine: &Machine) -> String {
+        let then_refresh = |command: &str| format!("Run `{command}`, then `zeromind update`.");
+        match self {
+            Self::Us => format!("Run `{} update`.", own_command(machine)),
+            Self::Homebrew => then_refresh("brew upgrade origozero/tap/zeromind"),
+            Self::Cargo => {
+                then_refresh(&format!("cargo install --locked --git {REPOSITORY} zeromind"))
+            }
+            Self::Npm(root) if root.iter().any(|part| part == "_npx" || part == "dlx") => {
+                format!("Run `npx -y {PACKAGE}@latest update`.")
+            }
+            Self::Npm(root) if root.join("package.json").exists() => format!(
+                "In {}, run `{} {PACKAGE}@latest`, then `npx {PACKAGE} update`.",
+                root.display(),
+                project_installer(root)
+            ),
+            Self::Npm(_) => then_refresh(&format!("npm install -g {PACKAGE}@latest")),
+            Self::Unknown => format!(
+                "Replace {} the way that you installed it; releases are at {REPOSITORY}/releases.",
+                machine.executable.display()
+            ),
+        }
+    }
+}
+
+fn is_listed_by_cargo(program: &Path) -> bool {
+    let root = program.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent);
+    let list = root.and_then(|root| fs::read_to_string(root.join(".crates.toml")).ok());
+    list.is_some_and(|list| list.lines().any(|line| line.starts_with("\"zeromind ")))
+}
+
+/// Where the installer's receipt puts the program, in each of the layouts that it knows.
+fn installer_places(machine: &Machine) -> Option<[PathBuf; 2]> {
+    #[derive(Deserialize)]
+    struct Receipt {
+        install_prefix: PathBuf,
+    }
+    let on_windows = || variable(machine, "LOCALAPPDATA").filter(|_| machine.os == Os::Windows);
+    let config = variable(machine, "XDG_CONFIG_HOME").or_else(on_windows);
+    let config = config.map_or_else(|| machine.home.join(".config"), PathBuf::from);
+    let text = fs::read_to_string(config.join("zeromind").join("zeromind-receipt.json")).ok()?;
+    let Receipt { install_prefix } =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    let name = machine.executable.file_name()?;
+    Some([install_prefix.join(name), install_prefix.join("bin").join(name)])
+}
+
+fn project_installer(root: &Path) -> &'static str {
+    let locks =
+        [("pnpm-lock.yaml", "pnpm add"), ("yarn.lock", "yarn add"), ("bun.lock", "bun add")];
+    locks.into_iter().find(|(lock, _)| root.join(lock).exists()).map_or("npm install", |it| it.1)
+}
+
+/// A word that starts this very copy in a shell. The per-user one is seldom on `PATH`.
+fn own_command(machine: &Machine) -> String {
+    let real = |path: &Path| fs::canonicalize(path).ok();
+    if which::which("zeromind").is_ok_and(|found| real(&found) == real(&machine.executable)) {
+        return "zeromind".into();
+    }
+    let path = machine.executable.display().to_string();
+    let plain = if machine.os == Os::Windows { "\\:/._-" } else { "/._-" };
+    match machine.os {
+        _ if path.chars().all(|c| c.is_alphanumeric() || plain.contains(c)) => path,
+        Os::Windows => format!("& '{}'", path.replace('\'', "''")),
+        _ => format!("'{}'", path.replace('\'', r"'\''")),
+    }
+}
