@@ -1,5 +1,7 @@
 //! The MCP client behind one request, as tools and watchers see it.
 
+use futures_util::future::OptionFuture;
+use parking_lot::Mutex;
 use rmcp::{
     Peer, RoleServer,
     model::{
@@ -9,6 +11,7 @@ use rmcp::{
     service::RequestContext,
 };
 use serde_json::json;
+use tokio::task::JoinHandle;
 
 use crate::{Caller, Record};
 
@@ -16,6 +19,7 @@ pub(super) struct Client {
     name: String,
     peer: Peer<RoleServer>,
     progress_token: Option<ProgressToken>,
+    last_sent: Mutex<Option<JoinHandle<()>>>,
 }
 
 impl Client {
@@ -24,12 +28,20 @@ impl Client {
             name: context.client_info().map(|info| info.name).unwrap_or_default(),
             peer: context.peer.clone(),
             progress_token: context.meta.get_progress_token(),
+            last_sent: Mutex::default(),
         }
+    }
+
+    /// Progress that came after its call's result would be an error to some clients.
+    pub async fn flush(&self) {
+        let last_sent = self.last_sent.lock().take();
+        OptionFuture::from(last_sent).await;
     }
 
     fn notify(&self, notification: ServerNotification) {
         let peer = self.peer.clone();
-        tokio::spawn(async move { peer.send_notification(notification).await });
+        let sending = async move { drop(peer.send_notification(notification).await) };
+        *self.last_sent.lock() = Some(tokio::spawn(sending));
     }
 }
 

@@ -53,10 +53,9 @@ impl ServerHandler for Handler {
         let result = tokio::select! {
             biased;
             () = context.ct.cancelled() => Err(Failure::new("cancelled", "The call was cancelled.")),
-            result = self.session.call(&request.name, arguments, client) => result,
+            result = self.session.call(&request.name, arguments, client.clone()) => result,
         };
-        // Lets the call's last progress go out ahead of its result.
-        tokio::task::yield_now().await;
+        client.flush().await;
         Ok(output::to_mcp(result).into())
     }
 
