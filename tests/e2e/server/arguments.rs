@@ -164,3 +164,15 @@ async fn text_in_an_install_stays_text() {
         assert_eq!(luau.execute(&format!("{stand_in} {code}")).await, json!({ "guid": text }));
     }
 }
+
+#[tokio::test]
+async fn a_misnamed_argument_is_pointed_out_unless_an_engine_gets_it() {
+    let service = Scripted::start().await;
+    let mut mcp = service.attached().await;
+    let misnamed = json!({ "quarry": "a", "limit": 1, "wait_for_previous": true });
+    assert_eq!(
+        mcp.ok("zeromind_search", misnamed.clone()).await["ignored_arguments"],
+        json!(["quarry"])
+    );
+    assert!(mcp.ok("guides", misnamed).await.get("ignored_arguments").is_none());
+}

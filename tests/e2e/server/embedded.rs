@@ -119,3 +119,19 @@ async fn a_folder_is_uploaded_whole() {
         .await;
     assert_eq!(listed["stdout"], "a700000\n");
 }
+
+#[tokio::test]
+async fn a_deleted_world_is_not_waited_for() {
+    let home = Home::new();
+    let mut mcp = window(&home).await;
+    enter_new_world(&mut mcp, "a").await;
+    let world = mcp.ok("world_delete", json!({ "name": "a" })).await;
+    mcp.fails("execute", json!({ "code": "return 1" }), "not_connected", &[]).await;
+    mcp.fails(
+        "world_connect",
+        json!({ "guid": world["guid"] }),
+        "world_not_found",
+        &["world_trash"],
+    )
+    .await;
+}

@@ -51,6 +51,8 @@ async fn matchers_mean_what_they_say_for_every_shape_of_reply() {
         (SCRIPT, json!({ "state": "done" }), json!({ "equals": { "state": "done" } }), true),
         (FILE, json!({ "content": "10\r\n" }), json!({ "gte": 10 }), true),
         (FILE, json!({ "content_b64": "ZG9uZQ==" }), json!({ "equals": "done" }), true),
+        (FILE, json!({ "content": "done\n" }), json!({ "equals": "done" }), true),
+        (SCRIPT, json!({ "result": [] }), json!({ "equals": {} }), true),
         (FILE, json!({ "content": "" }), json!({ "exists": true }), true),
         (FILE, json!({ "content": "null" }), json!({ "exists": false }), false),
         (FILE, json!({ "ok": false, "error": "No such file" }), json!({ "exists": false }), true),

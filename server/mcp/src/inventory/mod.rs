@@ -86,7 +86,7 @@ impl Tool {
     }
 
     pub(crate) fn listing(&self, dotted: bool) -> rmcp::model::Tool {
-        let schema::Described { description, schema } = self.described();
+        let schema::Described { description, schema, .. } = self.described();
         let name = if dotted { Cow::Borrowed(self.name) } else { self.listed_name().into() };
         let mut annotations = ToolAnnotations::new().read_only(self.is_read_only());
         annotations.destructive_hint =
@@ -97,8 +97,16 @@ impl Tool {
     }
 
     pub(crate) async fn run(&self, arguments: JsonObject, call: &Call) -> Result<Output> {
-        let arguments = arguments::conform(arguments, &self.described().schema)?;
-        (self.handler)(arguments.into(), call).await
+        let schema::Described { schema, is_open, .. } = self.described();
+        let arguments = arguments::conform(arguments, schema)?;
+        let is_ignored = |name: &&String| !is_open && schema["properties"].get(name).is_none();
+        let ignored: Vec<_> = arguments.keys().filter(is_ignored).cloned().collect();
+        // Harnesses add arguments of their own, so a misnamed one is pointed out, not refused.
+        match (self.handler)(arguments.into(), call).await {
+            result if ignored.is_empty() => result,
+            Ok(Output::Json(json)) => Ok(json.with("ignored_arguments", ignored).into()),
+            result => result.map_err(|failure| failure.with("ignored_arguments", ignored)),
+        }
     }
 
     fn described(&self) -> &schema::Described {

@@ -8,9 +8,10 @@ use serde_json::json;
 
 use super::worlds::Which;
 use crate::{
-    Call, Failure, Output, Result,
+    Call, Failure, Json, Output, Result,
     engine::Target,
     inventory::{Declaration, Effect},
+    json::given,
     open_in_browser,
     service::worlds::{Shelf, World},
 };
@@ -89,7 +90,7 @@ impl Declaration for Connect {
         let World { guid, name, .. } = &target.world;
         let result = json!({ "ok": true, "session_id": target.tab(), "guid": guid, "name": name });
         *call.session.attached.lock() = Some(Arc::new(target));
-        Ok(result.into())
+        Ok(Json::of(&given(&result)).into())
     }
 }
 
@@ -110,6 +111,10 @@ impl Connect {
         if world.name.is_none() {
             // The guid may be a name, and a local stack announces a new world when it lists it.
             world = call.api().world_named(&world.guid, &[Shelf::Live]).await.unwrap_or(world);
+        }
+        if world.name.is_none() && call.settings().is_embedded() {
+            let message = "You have no world with that guid. See world_list and world_trash.";
+            return Err(Failure::new("world_not_found", message));
         }
         let launched = match self.auto_launch {
             Some(true) => open_in_browser(&address(call, &world)?).await,

@@ -114,7 +114,9 @@ impl Declaration for Delete {
 
     async fn run(self, call: &Call) -> Result<Output> {
         let shelves = [Shelf::Live, Shelf::Trash];
-        Ok(summary(act(call, &self.which, &shelves, Method::DELETE, &[], None).await?))
+        let (world, reply) = act(call, &self.which, &shelves, Method::DELETE, &[], None).await?;
+        call.session.attached.lock().take_if(|attached| attached.world.guid == world.guid);
+        Ok(summary((world, reply)))
     }
 }
 

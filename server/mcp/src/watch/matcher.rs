@@ -59,12 +59,15 @@ impl MatcherArgument {
 }
 
 impl Matcher {
-    /// A missing file is null. A file's text also counts as the JSON that it spells.
+    /// A missing file is null. A file also counts as its trimmed text, and as the JSON it spells.
     pub(super) fn accepts(&self, value: &Value, on_file: bool) -> bool {
-        let spelled =
-            || value.as_str().filter(|_| on_file).and_then(|text| serde_json::from_str(text).ok());
+        let spelled = || {
+            let text = value.as_str().filter(|_| on_file)?.trim_start_matches('\u{feff}').trim();
+            Some([serde_json::from_str(text).unwrap_or_else(|_| text.into()), text.into()])
+        };
         let compares = matches!(self, Self::Equals(_) | Self::Gte(_));
-        self.holds_for(value) || (compares && spelled().is_some_and(|it| self.holds_for(&it)))
+        self.holds_for(value)
+            || (compares && spelled().iter().flatten().any(|it| self.holds_for(it)))
     }
 
     fn holds_for(&self, value: &Value) -> bool {
@@ -76,7 +79,7 @@ impl Matcher {
     }
 }
 
-/// Equality as Luau has it: key order does not count, and 1 is 1.0.
+/// Equality as Luau has it: key order does not count, 1 is 1.0, and there is one empty table.
 fn same(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
@@ -87,6 +90,9 @@ fn same(a: &Value, b: &Value) -> bool {
         }
         (Value::Object(a), Value::Object(b)) => {
             a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+        }
+        (Value::Array(list), Value::Object(map)) | (Value::Object(map), Value::Array(list)) => {
+            list.is_empty() && map.is_empty()
         }
         _ => a == b,
     }
