@@ -43,6 +43,16 @@ export function condaProgram(spec, program) {
   return join(prefix, "env", "bin", program);
 }
 
+/** The path of `program` from the crate `spec`, such as `cargo-dist@0.34.0`. */
+export function cargoProgram(spec, program) {
+  // Optimising a tool takes far longer than the tests spend in it.
+  const options = ["--quiet", "--locked", "--debug", "--config", "profile.dev.debug=false"];
+  const prefix = installOnce("cargo", spec, (folder) =>
+    execFileSync("cargo", ["install", ...options, "--root", folder, spec]),
+  );
+  return join(prefix, "bin", program);
+}
+
 /** The folder that `install` has filled with `spec`, in this run or an earlier one. */
 function installOnce(registry, spec, install) {
   const link = join(cacheFolder(registry), spec.replace(/[^\w@.-]+/g, "+"));

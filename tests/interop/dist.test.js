@@ -1,0 +1,150 @@
+// The release setup: dist's plan, the workflows, and the installers that dist generates.
+
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { basename, join } from "node:path";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { ROOT, runInCheckout, workspace } from "./support/cargo.js";
+import { Home } from "./support/home.js";
+import { assertDoesTheJob, homeWithoutZeromind } from "./support/installed.js";
+import { listen } from "./support/loopback.js";
+import { cargoProgram, condaProgram, systemProgram } from "./support/packages.js";
+import { test } from "./support/test.js";
+
+const ARCHIVES = {
+  "aarch64-apple-darwin": "zeromind-aarch64-apple-darwin.tar.gz",
+  "aarch64-unknown-linux-musl": "zeromind-aarch64-unknown-linux-musl.tar.gz",
+  "x86_64-apple-darwin": "zeromind-x86_64-apple-darwin.tar.gz",
+  "x86_64-pc-windows-msvc": "zeromind-x86_64-pc-windows-msvc.zip",
+  "x86_64-unknown-linux-musl": "zeromind-x86_64-unknown-linux-musl.tar.gz",
+};
+const HOST = `${{ x64: "x86_64", arm64: "aarch64" }[process.arch]}-unknown-linux-musl`;
+
+const config = readFileSync(join(ROOT, "dist-workspace.toml"), "utf8");
+const [, distVersion] = config.match(/^cargo-dist-version = "(.+)"$/m);
+const DIST = cargoProgram(`cargo-dist@${distVersion}`, "dist");
+const { zeromind } = await workspace();
+const TAG = `v${zeromind.version}`;
+
+test("the release workflow is what dist generates", async () => {
+  await runInCheckout(DIST, ["generate", "--check"]);
+});
+
+test("dist plans every archive, checksum and installer, and the right compilers", async () => {
+  const plan = JSON.parse(await runInCheckout(DIST, ["plan", "--output-format=json"]));
+  assert.equal(plan.announcement_tag, TAG);
+  assert.deepEqual(
+    plan.releases.map((release) => release.app_name),
+    ["zeromind"],
+  );
+  const expected = [
+    ...Object.values(ARCHIVES).flatMap((archive) => [archive, `${archive}.sha256`]),
+    ...["zeromind-installer.sh", "zeromind-installer.ps1", "zeromind.rb", "sha256.sum"],
+  ];
+  assert.deepEqual(Object.keys(plan.artifacts).sort(), expected.sort());
+
+  const trials = readFileSync(join(ROOT, ".github/workflows/try-archives.yml"), "utf8");
+  for (const { targets, packages_install: setup } of plan.ci.github.artifacts_matrix.include) {
+    assert.ok(trials.includes(`target: ${targets},`), `${targets} would be published untried`);
+    if (targets[0].endsWith("musl")) assert.match(setup, /cargo-zigbuild/);
+  }
+});
+
+test("actionlint accepts the workflows", async () => {
+  const actionlint = condaProgram("actionlint=1.7.12", "actionlint");
+  const shellcheck = condaProgram("shellcheck=0.10.0", "shellcheck");
+  await runInCheckout(actionlint, ["-shellcheck", shellcheck]);
+});
+
+test("the generated installers", async (t) => {
+  const release = await buildRelease(await Home.create(t));
+
+  await t.test("the shell installer installs a copy that works", async (t) => {
+    const home = await homeWithoutZeromind(t);
+    const url = await serve(t, release);
+    await home.run("sh", [join(release, "zeromind-installer.sh")], { ZEROMIND_DOWNLOAD_URL: url });
+
+    const found = await home.run("sh", ["-c", '. "$HOME/.profile" && command -v zeromind']);
+    assert.equal(found.stdout.trim(), home.path(".local/bin/zeromind"));
+    const receipt = JSON.parse(home.read(".config/zeromind/zeromind-receipt.json"));
+    assert.equal(receipt.version, zeromind.version);
+    assert.equal(receipt.install_prefix, home.path(".local/bin"));
+    await assertDoesTheJob(home, found.stdout.trim());
+  });
+
+  await t.test("the shell installer refuses an altered archive", async (t) => {
+    const home = await homeWithoutZeromind(t);
+    // Still a sound archive, so that only the checksum can give it away.
+    const url = await serve(t, release, (archive) => gzipSync(gunzipSync(archive), { level: 0 }));
+    const installer = home.start("sh", [join(release, "zeromind-installer.sh")], {
+      ZEROMIND_DOWNLOAD_URL: url,
+    });
+    installer.stdout.resume();
+    assert.equal(await installer.exited, 1);
+    assert.match(await installer.stderr, /checksum mismatch/);
+    assert.ok(!existsSync(home.path(".local/bin/zeromind")));
+  });
+
+  await t.test("the Homebrew formula is Ruby, and names the archives", async (t) => {
+    const home = await Home.create(t);
+    await home.run(systemProgram("ruby"), ["-c", join(release, "zeromind.rb")]);
+
+    const formula = readFileSync(join(release, "zeromind.rb"), "utf8");
+    const url = (archive) => `${zeromind.repository}/releases/download/${TAG}/${archive}`;
+    const forUnix = Object.values(ARCHIVES).filter((archive) => archive.endsWith(".tar.gz"));
+    assert.deepEqual(formula.match(/(?<=url ")[^"]+/g).sort(), forUnix.map(url));
+
+    const sum = createHash("sha256").update(readFileSync(join(release, ARCHIVES[HOST])));
+    assert.match(formula, new RegExp(`${ARCHIVES[HOST]}"\\s+sha256 "${sum.digest("hex")}"`));
+  });
+});
+
+/** Runs dist's two steps as the workflow does, for this machine only. Gives the assets' folder. */
+async function buildRelease(home) {
+  const release = join(ROOT, "target/distrib");
+  rmSync(release, { recursive: true, force: true });
+  const env = { CARGO: await cargoThatHasBuilt(home), PATH: home.env.PATH };
+  const build = ["build", `--tag=${TAG}`, "--output-format=json"];
+  const dist = (...args) => runInCheckout(DIST, [...build, ...args], env);
+
+  const local = await dist("--artifacts=local", `--target=${HOST}`);
+  writeFileSync(join(release, `${HOST}-dist-manifest.json`), local);
+  await dist("--artifacts=global");
+  return release;
+}
+
+/** A cargo whose `build` reports the binary under test, which saves a release build. */
+async function cargoThatHasBuilt(home) {
+  const binary = home.path("zeromind");
+  // An unoptimised dist compresses slowly.
+  await home.run("strip", ["-o", binary, process.env.ZEROMIND_BIN]);
+  const artifact = {
+    reason: "compiler-artifact",
+    package_id: zeromind.id,
+    manifest_path: zeromind.manifest_path,
+    target: zeromind.targets.find(({ kind }) => kind.includes("bin")),
+    profile: { opt_level: "0", debug_assertions: true, overflow_checks: true, test: false },
+    features: [],
+    filenames: [binary],
+    fresh: true,
+  };
+  writeFileSync(home.path("cargo.json"), `${JSON.stringify(artifact)}\n`);
+
+  // The toolchain itself: if dist found rustup, it would download the musl target.
+  const sysroot = (await runInCheckout("rustc", ["--print", "sysroot"])).trim();
+  for (const tool of ["cargo", "rustc"]) home.addToPath(join(sysroot, "bin", tool));
+  const script = '[ "$1" = build ] && exec cat "$0.json"\nexec cargo "$@"\n';
+  writeFileSync(home.path("cargo"), `#!/bin/sh\n${script}`, { mode: 0o755 });
+  return home.path("cargo");
+}
+
+function serve(t, release, alter = (bytes) => bytes) {
+  const server = createServer(({ url }, response) => {
+    const asset = join(release, basename(url));
+    if (existsSync(asset)) response.end(alter(readFileSync(asset)));
+    else response.writeHead(404).end();
+  });
+  return listen(t, server);
+}
