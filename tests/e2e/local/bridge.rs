@@ -30,7 +30,20 @@ async fn sessions_come_and_go_with_their_worlds() {
     assert_eq!(session.bridge.frame("type", "session.closed").await["session_id"], *session.id);
     assert_eq!(session.try_call("guides", json!({})).await["code"], "forbidden");
     owner.post(&format!("/v1/worlds/{world}/restore"), NO_BODY).await;
-    assert_eq!(session.bridge.opened(&world).await, session.id);
+    assert_ne!(session.bridge.opened(&world).await, session.id);
+    assert_eq!(session.try_call("guides", json!({})).await["code"], "forbidden");
+}
+
+#[tokio::test]
+async fn a_session_belongs_to_one_process() {
+    let (stack, owner) = owner().await;
+    let world = owner.create_world("home", false).await;
+    let first = owner.attach(&world).await.id;
+    assert_eq!(owner.attach(&world).await.id, first);
+    let second = Stack::start_in(stack.home.clone());
+    let mut session = owner.at(&second).attach(&world).await;
+    session.id = first;
+    assert_eq!(session.try_call("wait", json!({ "taskId": 1 })).await["code"], "forbidden");
 }
 
 #[tokio::test]

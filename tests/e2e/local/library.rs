@@ -48,8 +48,25 @@ async fn search_ranks_filters_and_pages() {
     assert_eq!(page, empty);
     assert_eq!(owner.get("/v1/discover").await["ranking"]["mode"], "structured");
     for field in ["sort", "limit", "chunks_per_hit"] {
-        refused(&owner, &format!("GET /v1/discover?{field}=-1"), NO_BODY, 400, field).await;
+        refused(
+            &owner,
+            &format!("GET /v1/discover?{field}=-1"),
+            NO_BODY,
+            400,
+            &format!("bad parameter {field}"),
+        )
+        .await;
     }
+    for query in [
+        "discover?kind=modules",
+        "discover/worlds?kind=Module",
+        "discover?kind=world",
+        "feed?asset_kind=x",
+    ] {
+        refused(&owner, &format!("GET /v1/{query}"), NO_BODY, 400, "one of module, component")
+            .await;
+    }
+    refused(&owner, "GET /v1/feed?cursor=x", NO_BODY, 400, "pass the next_cursor").await;
     refused(&owner, "GET /v1/discover?chunks_per_hit=11", NO_BODY, 400, "1 to 10").await;
 }
 

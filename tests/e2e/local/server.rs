@@ -75,7 +75,9 @@ async fn the_link_form_approves_a_code_and_escapes_names() {
     assert!(status == 200 && html.contains("<strong>&lt;b&gt;</strong>"), "{html}");
     assert_eq!(install.get("/v1/me").await["username"], "<b>");
     let (status, html) = submit().await;
-    assert!(status == 404 && html.contains("expired") && html.contains(r#"name="user_code""#));
+    assert!(
+        status == 404 && html.contains("expired") && html.contains(&format!("value=\"{code}\""))
+    );
 }
 
 #[tokio::test]
@@ -90,4 +92,40 @@ async fn the_edit_page_shows_a_live_world_s_files_as_text() {
     }
     owner.ok(&format!("DELETE /v1/worlds/{world}"), NO_BODY).await;
     assert_eq!(edit().await.0, 404);
+}
+
+#[tokio::test]
+async fn secrets_leave_a_world_by_no_push_fork_or_page() {
+    let (stack, owner) = owner().await;
+    let key = "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2";
+    let files = [
+        ("granite/init.luau", "return 'plain'"),
+        ("granite/.luaurc", "{}"),
+        ("granite/.ENV.local", "A=hunter2"),
+        ("granite/deploy", key),
+        ("granite/.git/config", "hunter2"),
+        (".drafts/note", "draft"),
+    ];
+    let world = publish(&owner, "quarry", true, &files).await;
+    let shell = async |install: &Install, world: &str, command: &str| {
+        let reply = install.attach(world).await.call("bash", json!({ "command": command })).await;
+        text(&reply["stdout"])
+    };
+    let report = "skipped /source/.drafts: dot-folders are not published
+skipped /source/granite/.ENV.local: it may hold secrets
+skipped /source/granite/.git: dot-folders are not published
+skipped /source/granite/deploy: it may hold secrets
+published granite ";
+    let pushed = shell(&owner, &world, "zm push").await;
+    assert!(pushed.starts_with(report) && pushed.ends_with("(assets: 1)\n"), "{pushed}");
+    let asset = owner.get(&format!("/v1/assets/{}", guid_of(&owner, "granite").await)).await;
+    assert_eq!(column(&asset["files"], "path"), [".luaurc", "init.luau"]);
+
+    let (_, html) = page(stack.request(Method::GET, &format!("/edit/{world}"))).await;
+    assert!(html.contains("plain") && !html.contains("hunter2"), "{html}");
+    for (install, count) in [(&stack.link("scout").await, 3), (&owner, 6)] {
+        let fork = install.post(&format!("/v1/worlds/{world}/fork"), NO_BODY).await;
+        let found = shell(install, &text(&fork["world_guid"]), "find . -type f").await;
+        assert_eq!(found.lines().count(), count, "{found}");
+    }
 }

@@ -27,7 +27,7 @@ async fn racing_first_starts_share_one_database() {
 fn a_newer_or_damaged_database_is_refused_and_left_alone() {
     let home = Home::new();
     let path = home.write(DATABASE, "");
-    database(&home).pragma_update(None, "user_version", 2).unwrap();
+    database(&home).pragma_update(None, "user_version", 3).unwrap();
     let newer = std::fs::read(&path).unwrap();
     for (content, cause) in [(newer, "update zeromind"), (vec![7; 4096], "not a database")] {
         home.write(DATABASE, &content);
@@ -40,11 +40,16 @@ fn a_newer_or_damaged_database_is_refused_and_left_alone() {
     }
 }
 
-/// The fixture was written by 0.7.0, and is never to be made again.
+/// The fixtures are never to be made again. The second is the first, upgraded.
 #[tokio::test]
-async fn a_version_1_database_opens_whole() {
+async fn a_database_of_each_version_opens_whole() {
+    opens_whole(include_bytes!("version-1.db")).await;
+    opens_whole(include_bytes!("version-2.db")).await;
+}
+
+async fn opens_whole(fixture: &[u8]) {
     let home = Home::new();
-    home.write(DATABASE, include_bytes!("version-1.db"));
+    home.write(DATABASE, fixture);
     let stack = Stack::start_in(Arc::new(home));
     let mut keeper = stack.register().await;
     keeper.secret = "fixture".into();

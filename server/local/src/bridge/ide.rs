@@ -49,7 +49,7 @@ async fn announce(
     let user = peer.user.clone();
     let worlds = peer.app.read(move |db| worlds::list(db, &user)).await?;
     let headless =
-        worlds.into_iter().map(|world| (format!("{HEADLESS}{}", world.guid), world.guid));
+        worlds.into_iter().map(|world| (headless_session(&peer.app, &world.guid), world.guid));
     let open: Vec<_> = headless.chain(peer.app.hub.tabs_of(&peer.user)).collect();
 
     let before = std::mem::replace(announced, open.iter().cloned().collect());
@@ -68,6 +68,10 @@ async fn announce(
     Ok(())
 }
 
+fn headless_session(app: &App, world: &str) -> String {
+    format!("{HEADLESS}{world}-{}", app.engines.run_id(world))
+}
+
 fn dispatch(peer: &Peer, outbox: &Outbox, text: &str) {
     let refuse = |asker: &mut Asker, cause: serde_json::Error| {
         asker.fail("bad_request", &format!("cannot read the call: {cause}"));
@@ -82,17 +86,20 @@ fn dispatch(peer: &Peer, outbox: &Outbox, text: &str) {
         Err(cause) => return refuse(&mut asker, cause),
     };
     let params = params.unwrap_or_else(|| json!({}));
-    let Some(world) = target_session.strip_prefix(HEADLESS).map(str::to_owned) else {
+    let Some((world, run)) =
+        target_session.strip_prefix(HEADLESS).and_then(|id| id.split_once('-'))
+    else {
         return peer.app.hub.forward(&peer.user, &target_session, &method, params, asker);
     };
     // A task of its own, so that the call runs to its end even if the socket closes.
-    tokio::spawn(call_headless(peer.app.clone(), peer.user.clone(), world, method, params, asker));
+    let target = (world.into(), run.into());
+    tokio::spawn(call_headless(peer.app.clone(), peer.user.clone(), target, method, params, asker));
 }
 
 async fn call_headless(
     app: App,
     user: String,
-    world: String,
+    (world, run): (String, String),
     method: String,
     params: Value,
     mut asker: Asker,
@@ -103,6 +110,10 @@ async fn call_headless(
         Err(gone @ Error::NotFound(_)) => return asker.fail("forbidden", &gone.to_string()),
         Err(error) => return asker.fail("internal", &error.to_string()),
     };
+    if app.engines.run_id(&world) != run {
+        app.hub.refresh();
+        return asker.fail("forbidden", "that session has ended; the world now has a new one");
+    }
     match app.engines.call(&user, &world, &method, params).await {
         Ok(result) => asker.succeed(result),
         Err(fault) => asker.fail(fault.code, &fault.message),

@@ -22,7 +22,7 @@ use crate::{
 
 const MESSAGE_BYTES: usize = 128 << 20;
 
-/// A world's headless session is this, followed by its guid.
+/// A world's headless session is this, its guid, a hyphen and the id of its engine's run.
 const HEADLESS: &str = "ses_headless_";
 
 const NOT_LINKED: u16 = 4401;

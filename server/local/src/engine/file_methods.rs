@@ -84,12 +84,15 @@ pub struct Edit {
 pub fn edit(world: &World, params: Edit) -> Result<Value> {
     let path = path::parse(&params.path)?;
     let refuse = |why: &str| Error::Invalid(format!("{path} is unchanged: {why}"));
+    if params.old_string.is_empty() {
+        return Err(refuse("old_string is empty; give the text to replace, or use write_file"));
+    }
     world.write(|files| {
         let text = String::from_utf8(files.read(&path)?)
             .map_err(|_| refuse("it is not text; replace it with write_file"))?;
         let old = with_line_ends_of(&text, &params.old_string);
         let new = with_line_ends_of(&text, &params.new_string);
-        let count = if old.is_empty() { 0 } else { text.matches(&old).count() };
+        let count = text.matches(&old).count();
         if count == 0 {
             return Err(refuse("old_string is not in it; read the file and copy the text exactly"));
         }

@@ -8,7 +8,7 @@ use super::manifest::Manifest;
 use super::path::{self, LIBRARIES};
 use crate::store::assets::{self, Package};
 use crate::store::files::{Files, SOURCE};
-use crate::store::worlds;
+use crate::store::{self, worlds};
 use crate::{Error, Result};
 
 const LATEST: [&str; 3] = ["main", "latest", "HEAD"];
@@ -86,6 +86,7 @@ fn install(
         while let Some(package) = packages.get(installed.len()) {
             installed.push(unpack(&files, package, folder, options.overwrite)?);
             assets::record_pull(tx, &world.guid, &package.guid, false, Some(&package.commit))?;
+            store::installed::record(tx, &world.guid, package)?;
             for guid in Manifest::of(&package.name, &package.files)?.dependencies {
                 if packages.iter().all(|package| package.guid != guid) {
                     packages.push(assets::fetch(tx, &world.user, &guid)?);

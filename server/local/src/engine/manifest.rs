@@ -2,11 +2,9 @@
 
 use serde::Deserialize;
 
-use crate::store::assets::NewAsset;
+use crate::store::assets::{NewAsset, check_kind};
 use crate::{Error, Result};
 
-const KINDS: [&str; 9] =
-    ["module", "component", "tool", "bundle", "scene", "material", "shader", "preset", "package"];
 const SUMMARY_CHARACTERS: usize = 300;
 
 type Folder = [(String, Vec<u8>)];
@@ -29,12 +27,8 @@ impl Manifest {
         let invalid = |why: String| Error::Invalid(format!("{name}/asset.json: {why}"));
         let Some(text) = text_of(files, "asset.json") else { return Ok(Self::default()) };
         let manifest: Self = serde_json::from_str(&text).map_err(|why| invalid(why.to_string()))?;
-        match &manifest.kind {
-            Some(kind) if !KINDS.contains(&kind.as_str()) => {
-                Err(invalid(format!("kind {kind:?} is not one of {}", KINDS.join(", "))))
-            }
-            _ => Ok(manifest),
-        }
+        check_kind(manifest.kind.as_deref()).map_err(|why| invalid(why.to_string()))?;
+        Ok(manifest)
     }
 }
 

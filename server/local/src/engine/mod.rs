@@ -13,7 +13,6 @@ mod starters;
 mod world;
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
@@ -25,7 +24,7 @@ use self::params::{Execute, LuauTest, SearchTools, UseTool, Wait, parse};
 pub use self::starters::starters;
 use self::world::World;
 use crate::lock;
-use crate::store::Store;
+use crate::store::{Store, new_id};
 
 type Outcome = Result<Value, Fault>;
 
@@ -36,12 +35,24 @@ const METHODS: &str = "execute, wait, read_file, write_file, edit_file, bash, lu
 #[derive(Clone)]
 pub struct Engines {
     store: Store,
-    workers: Arc<Mutex<HashMap<String, Worker>>>,
+    runs: Arc<Mutex<HashMap<String, Run>>>,
+}
+
+/// One life of a world's globals and tasks.
+struct Run {
+    id: String,
+    worker: Option<Worker>,
+}
+
+impl Default for Run {
+    fn default() -> Self {
+        Self { id: new_id("run"), worker: None }
+    }
 }
 
 impl Engines {
     pub fn new(store: Store) -> Self {
-        Self { store, workers: Arc::default() }
+        Self { store, runs: Arc::default() }
     }
 
     /// Runs a method of the bridge. The caller has checked that `user` owns `world`.
@@ -67,9 +78,19 @@ impl Engines {
         }
     }
 
+    /// An id that changes whenever a world's globals and task numbers start afresh.
+    pub fn run_id(&self, world: &str) -> String {
+        let mut runs = lock(&self.runs);
+        let run = runs.entry(world.into()).or_default();
+        if run.worker.as_ref().is_some_and(|worker| !worker.is_alive()) {
+            *run = Run::default();
+        }
+        run.id.clone()
+    }
+
     /// Stops a world's scripts and forgets its globals. Its files stay.
     pub fn close(&self, world: &str) {
-        lock(&self.workers).remove(world);
+        lock(&self.runs).remove(world);
     }
 
     async fn run(&self, world: World, method: &'static str, params: impl Serialize) -> Outcome {
@@ -78,9 +99,9 @@ impl Engines {
     }
 
     async fn ask(&self, world: World, request: Request) -> Outcome {
-        let answer = match lock(&self.workers).entry(world.guid.clone()) {
-            Entry::Occupied(worker) if worker.get().is_alive() => worker.get().ask(request),
-            slot => slot.insert_entry(Worker::start(world)?).get().ask(request),
+        let answer = match &mut lock(&self.runs).entry(world.guid.clone()).or_default().worker {
+            Some(worker) => worker.ask(request),
+            none => none.insert(Worker::start(world)?).ask(request),
         };
         let stopped = "the world's engine stopped before it answered; its files are kept";
         answer.await.map_err(|_| Fault::new("closed", stopped))?

@@ -84,7 +84,11 @@ impl<T: DeserializeOwned> FromRequestParts<App> for Params<T> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self> {
-        Ok(Self(extract::Query::try_from_uri(&parts.uri).map_err(invalid)?.0))
+        let query = extract::Query::try_from_uri(&parts.uri).map_err(|rejection| {
+            let text = rejection.body_text();
+            invalid(text.replacen("Failed to deserialize query string:", "bad parameter", 1))
+        });
+        Ok(Self(query?.0))
     }
 }
 

@@ -100,17 +100,17 @@ async fn unlink(State(app): State<App>, install: Install, Path(id): Path<String>
 async fn approve(State(app): State<App>, request: Request) -> Result<Response> {
     let form = b"application/x-www-form-urlencoded";
     if request.headers().get(header::CONTENT_TYPE).is_some_and(|t| t.as_bytes().starts_with(form)) {
-        let Form(code) = Form::from_request(request, &app).await.map_err(invalid)?;
-        return Ok(pages::approval(redeem(&app, code).await));
+        let Form(Code { user_code }) = Form::from_request(request, &app).await.map_err(invalid)?;
+        return Ok(pages::approval(&user_code, redeem(&app, user_code.clone()).await));
     }
-    let Body(code) = Body::from_request(request, &app).await?;
-    let approval = redeem(&app, code).await?;
+    let Body(Code { user_code }) = Body::from_request(request, &app).await?;
+    let approval = redeem(&app, user_code).await?;
     Ok(reply(json!({ "ok": true, "username": approval.username })).into_response())
 }
 
-async fn redeem(app: &App, code: Code) -> Result<Approval> {
+async fn redeem(app: &App, code: String) -> Result<Approval> {
     app.standalone()?;
-    let approval = app.write(move |tx| identity::approve(tx, &code.user_code)).await?;
+    let approval = app.write(move |tx| identity::approve(tx, &code)).await?;
     app.hub.refresh();
     approval.ok_or_else(|| {
         Error::NotFound("that code is wrong, used or expired; ask your agent for a new one".into())

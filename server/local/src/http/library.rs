@@ -41,7 +41,7 @@ pub fn routes() -> Router<App> {
         .route("/v1/discover/similar/{guid}", view(similar))
         .route("/v1/schemas", scope(schemas))
         .route("/v1/search", scope(both))
-        .route("/v1/feed", scope(feed))
+        .route("/v1/feed", get(feed))
         .route("/v1/worlds/{guid}", view(world_detail))
         .route("/v1/worlds/{guid}/summary", view(world_summary))
         .route("/v1/worlds/{guid}/contents", view(world_assets))
@@ -69,6 +69,7 @@ async fn look(
     Path(guid): Path<String>,
     Params(query): Params<Query>,
 ) -> super::Reply {
+    let query = query.checked()?;
     reply(caller.read(move |db, user| answer(Look { db, user, guid: &guid, query: &query })).await?)
 }
 
@@ -106,9 +107,13 @@ fn both(Look { db, user, query, .. }: Look) -> Result<Value> {
     }))
 }
 
-fn feed(Look { db, user, query, .. }: Look) -> Result<Value> {
-    let (items, next_cursor) = search::feed(db, user, query)?;
-    Ok(json!({ "items": items, "next_cursor": next_cursor }))
+/// Here alone, `kind` chooses worlds or assets, and `asset_kind` is the kind of asset.
+async fn feed(caller: Caller, Params(mut query): Params<Query>) -> super::Reply {
+    let only = std::mem::replace(&mut query.kind, query.asset_kind.take());
+    let query = query.checked()?;
+    let page = caller.read(move |db, user| search::feed(db, user, &query, only.as_deref()));
+    let (items, next_cursor) = page.await?;
+    reply(json!({ "items": items, "next_cursor": next_cursor }))
 }
 
 fn similar(Look { db, user, guid, query }: Look) -> Result<Value> {

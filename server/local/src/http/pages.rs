@@ -15,12 +15,14 @@ use crate::{
     app::App,
     store::{
         identity::Approval,
+        secrets::{self, is_secret},
         worlds::{self, File, World},
     },
 };
 
 const LISTED_FILES: usize = 500;
-const PREVIEW_BYTES: usize = 32 * 1024;
+/// No more is shown of a file than was searched for a key.
+const PREVIEW_BYTES: usize = secrets::SEARCHED_BYTES;
 
 pub fn routes() -> Router<App> {
     let style = ([(header::CONTENT_TYPE, "text/css")], include_str!("style.css"));
@@ -56,19 +58,19 @@ fn failure(title: &str, error: &Error) -> Response {
 
 async fn link(State(app): State<App>) -> Response {
     match app.standalone() {
-        Ok(()) => link_form(None),
+        Ok(()) => link_form("", None),
         Err(error) => failure("Nothing to link", &error),
     }
 }
 
-fn link_form(error: Option<Error>) -> Response {
+fn link_form(typed: &str, error: Option<Error>) -> Response {
     let status = error.as_ref().map_or(StatusCode::OK, |error| error.status().0);
     let content = html! {
         p { "Enter the code that your coding agent showed you. It can then search the library, \
              and create and change worlds, on this machine." }
         form method="post" action="/v1/link/approve" {
             label for="user_code" { "Link code" }
-            input #user_code name="user_code" placeholder="XXXX-XXXX" required autofocus
+            input #user_code name="user_code" value=(typed) placeholder="XXXX-XXXX" required autofocus
                 autocomplete="off" autocapitalize="characters" spellcheck="false";
             @if let Some(error) = error { p.error role="alert" { (error) "." } }
             button type="submit" { "Approve" }
@@ -78,10 +80,10 @@ fn link_form(error: Option<Error>) -> Response {
     page(status, "Link your agent", "narrow", content)
 }
 
-pub fn approval(outcome: Result<Approval>) -> Response {
+pub fn approval(typed: &str, outcome: Result<Approval>) -> Response {
     let approval = match outcome {
         Ok(approval) => approval,
-        Err(error) => return link_form(Some(error)),
+        Err(error) => return link_form(typed, Some(error)),
     };
     let content = html! {
         p.success role="status" {
@@ -115,7 +117,9 @@ fn listing(world: &World, files: &[File]) -> Markup {
         @for file in files.iter().take(LISTED_FILES) {
             details open[files.len() <= 3] {
                 summary { code { (file.path) } span.size { (file.size) " bytes" } }
-                @if file.preview.contains(&0) {
+                @if is_secret(&file.path, &file.preview) {
+                    p.note { "Not shown: it may hold secrets." }
+                } @else if file.preview.contains(&0) {
                     p.note { "A binary file." }
                 } @else {
                     pre { (String::from_utf8_lossy(&file.preview)) }

@@ -16,6 +16,15 @@ use crate::{Error, Result};
 /// Search reads no larger file.
 pub(super) const SEARCHED_FILE_BYTES: usize = 1 << 20;
 
+const KINDS: [&str; 9] =
+    ["module", "component", "tool", "bundle", "scene", "material", "shader", "preset", "package"];
+
+pub fn check_kind(kind: Option<&str>) -> Result<()> {
+    kind.filter(|kind| !KINDS.contains(kind)).map_or(Ok(()), |kind| {
+        Err(Error::Invalid(format!("kind {kind:?} is not one of {}", KINDS.join(", "))))
+    })
+}
+
 #[derive(Clone, Debug, Default, Hash)]
 pub struct NewAsset {
     pub name: String,

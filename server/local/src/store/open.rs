@@ -17,7 +17,7 @@ use super::{
 use crate::{Error, Result};
 
 /// Entry N takes a database from version N to N + 1. A released entry never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("installed.sql")];
 
 pub fn connect(folder: &Path, starters: fn() -> Vec<NewAsset>) -> Result<Connection> {
     let path = folder.join("zeromind.db");

@@ -4,10 +4,11 @@ use rusqlite::{Connection, params_from_iter, types::Value};
 use serde::Deserialize;
 
 use super::{
+    assets::check_kind,
     sql::{DAY, Record, Sql, now},
     words::Words,
 };
-use crate::Result;
+use crate::{Error, Result};
 
 #[derive(Clone, Default, Deserialize)]
 pub struct Query {
@@ -24,7 +25,8 @@ pub struct Query {
     pub sort: Option<Sort>,
     pub window: Option<Window>,
     pub limit: Option<u32>,
-    #[serde(default, alias = "cursor")]
+    pub cursor: Option<String>,
+    #[serde(default)]
     pub offset: u32,
     pub include_matched_chunks: Option<bool>,
     pub chunks_per_hit: Option<u32>,
@@ -55,6 +57,18 @@ pub enum Window {
 }
 
 impl Query {
+    /// Refuses an unknown kind, and turns the cursor into the offset that it stands for.
+    pub fn checked(mut self) -> Result<Self> {
+        check_kind(self.kind.as_deref())?;
+        if let Some(cursor) = self.cursor.take() {
+            let rule = "pass the next_cursor of the page before, or leave it out";
+            self.offset = cursor
+                .parse()
+                .map_err(|_| Error::Invalid(format!("cursor {cursor:?} is not known; {rule}")))?;
+        }
+        Ok(self)
+    }
+
     pub fn limit(&self) -> u32 {
         self.limit.unwrap_or(20).clamp(1, 100)
     }

@@ -127,14 +127,18 @@ pub fn similar(db: &Connection, user: &str, guid: &str, query: &Query) -> Result
 }
 
 /// A page of worlds and assets in one order, and the cursor of the next page.
-pub fn feed(db: &Connection, user: &str, query: &Query) -> Result<(Vec<FeedItem>, Option<String>)> {
-    let (worlds, assets) = match query.kind.as_deref() {
-        None => (query.asset_kind.is_none(), true),
+pub fn feed(
+    db: &Connection,
+    user: &str,
+    query: &Query,
+    only: Option<&str>,
+) -> Result<(Vec<FeedItem>, Option<String>)> {
+    let (worlds, assets) = match only {
+        None => (query.kind.is_none(), true),
         Some("world") => (true, false),
         Some("asset") => (false, true),
         Some(_) => return Err(Error::Invalid("kind takes world or asset".into())),
     };
-    let query = &Query { kind: query.asset_kind.clone(), ..query.clone() };
     let key = query.sort_column();
     let matches = Matches::find(db, query, |expression| {
         let worlds = query.worlds(user, expression).and("?", Some(worlds));

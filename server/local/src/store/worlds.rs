@@ -3,6 +3,7 @@
 use rusqlite::{Connection, Transaction, params};
 
 use super::{
+    secrets::{SEARCHED_BYTES, is_secret},
     sql::{DAY, Sql, Time, new_id, now, record},
     words,
 };
@@ -86,9 +87,22 @@ pub fn fork(
         forked_from: Some(&source.guid),
     };
     let fork = create(tx, &fork)?;
+    let paths: Vec<String> = tx.all("SELECT path FROM files WHERE world = ?", [&source.guid])?;
+    for path in paths {
+        let start: Vec<u8> = tx.one(
+            "SELECT coalesce(substr(content, 1, ?), x'') FROM files WHERE world = ? AND path = ?",
+            params![SEARCHED_BYTES as i64, source.guid, path],
+        )?;
+        if source.owner_user_id == user || !is_secret(&path, &start) {
+            tx.run(
+                "INSERT INTO files (world, path, content, modified)
+                 SELECT ?, path, content, modified FROM files WHERE world = ? AND path = ?",
+                [&fork.guid, &source.guid, &path],
+            )?;
+        }
+    }
     tx.run(
-        "INSERT INTO files (world, path, content, modified)
-         SELECT ?, path, content, modified FROM files WHERE world = ?",
+        "INSERT INTO installed SELECT ?, digest, asset FROM installed WHERE world = ?",
         [&fork.guid, &source.guid],
     )?;
     Ok(fork)

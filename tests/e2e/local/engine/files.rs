@@ -57,7 +57,7 @@ async fn an_edit_changes_exactly_what_it_names() {
     let edit = |old, new, all| json!({"path": "f", "old_string": old, "new_string": new, "replace_all": all});
     world.refuses("edit_file", edit("a", "x", false), "occurs 2 times").await;
     world.refuses("edit_file", edit("z", "x", false), "not in it").await;
-    world.refuses("edit_file", edit("", "x", true), "not in it").await;
+    world.refuses("edit_file", edit("", "x", true), "old_string is empty").await;
     world.call("edit_file", edit("a\nb", "a\nc\nd", false)).await;
     assert_eq!(world.call("edit_file", edit("a", "é", true)).await["replacements"], 2);
     assert_eq!(world.eval("return vfs.read('f')").await, "\u{feff}é\r\nc\r\nd\r\né\r\n");
@@ -89,4 +89,33 @@ async fn the_shell_sees_nothing_of_the_host() {
     world.sh_fails(&format!("cat '{path}'"), "no such file").await;
     world.sh_fails(&format!("cat '../../..{path}'"), "no such file").await;
     assert_eq!(world.sh("echo $HOME; env | grep ZEROMIND; true").await, "/source\n");
+}
+
+#[tokio::test]
+async fn the_shell_keeps_binary_data_whole_or_refuses() {
+    let (_local, mut world) = fresh().await;
+    world.sh("echo AP+A | base64 -d > q").await;
+    for (command, bytes) in [
+        ("cat q | tee out > /dev/null", &b"\0\xff\x80"[..]),
+        ("cat q | tee /dev/null > out; tee -a out < q", b"\0\xff\x80\0\xff\x80"),
+        ("cat q | head -c 2 > out", b"\0\xff"),
+        ("cat q | tail -c 2 | dd of=out", b"\xff\x80"),
+        (r"printf '\xff\x001\\x00' > out", b"\xff\x001\\x00"),
+        ("yes | head -n 1 > out", b"y\n"),
+        ("echo \u{fffd} > out", "\u{fffd}\n".as_bytes()),
+        ("sed -i 's/^/a/' out", "a\u{fffd}\n".as_bytes()),
+    ] {
+        world.sh(command).await;
+        let read = world.eval("return { string.byte(vfs.read('out'), 1, -1) }").await;
+        assert_eq!(read, json!(bytes), "{command}");
+    }
+    for command in ["cat q | cut -f1 > out", "split q"] {
+        let reply = world.call("bash", json!({"command": command})).await;
+        assert!(
+            reply["exit_code"] != 0 && reply.to_string().contains("not UTF-8"),
+            "{command}: {reply}"
+        );
+    }
+    world.call("bash", json!({"command": "sed -i s/zzz/y/ q"})).await;
+    assert_eq!(world.sh("base64 q").await, "AP+A\n");
 }

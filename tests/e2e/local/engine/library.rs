@@ -100,3 +100,34 @@ async fn each_starter_installs_and_passes_its_tests() {
         world.eval(example.trim_start_matches("luau")).await;
     }
 }
+
+#[tokio::test]
+async fn zm_takes_the_usual_forms_of_git() {
+    let (_local, mut world) = fresh().await;
+    world.sh("mkdir a; echo 1 > a/x; echo 1 > a/y; zm add .; zm commit -m one -m body").await;
+    world.sh("echo 2 > a/x; rm a/y; echo 1 > a/z; zm add a/z; echo 2 > a/z; echo 1 > a/new").await;
+    assert_eq!(world.sh("zm status --short").await, " M a/x\n D a/y\nAM a/z\n?? a/new\n");
+    assert_eq!(world.sh("zm commit -am two > /dev/null; zm status -s").await, "?? a/new\n");
+    assert!(world.sh("zm push -u origin main").await.starts_with("published a "));
+    assert!(world.sh("zm log --oneline").await.ends_with(" one\n"));
+    world.sh_fails("zm push origin draft", "possible values: main").await;
+}
+
+#[tokio::test]
+async fn an_installed_asset_is_published_only_once_it_is_changed() {
+    let (local, mut author) = fresh().await;
+    let mut user = local.world("user").await;
+    author.write("lamp/init.luau", "return 1").await;
+    let lamp = publish(&mut author, "lamp").await;
+    for world in [&mut author, &mut user] {
+        world.eval(&install(&lamp, "")).await;
+    }
+    assert!(author.sh("zm push").await.starts_with("published lamp "));
+    author.write("lamp/init.luau", "return 2").await;
+    author.sh(PUBLISH).await;
+
+    let output = user.sh(PUBLISH).await;
+    assert!(output.contains("skipped /source/lamp: installed") && output.contains("assets: 0"));
+    user.write("lamp/init.luau", "return 3").await;
+    assert_ne!(publish(&mut user, "lamp").await, lamp);
+}

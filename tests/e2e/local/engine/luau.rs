@@ -128,3 +128,26 @@ async fn require_follows_edits_and_finds_cycles() {
     std::fs::write(&module, "return 1").unwrap();
     world.raises(&format!("return require({})", json!(module)), "no module").await;
 }
+
+#[tokio::test]
+async fn decoded_json_keeps_its_shape() {
+    let (_local, mut world) = fresh().await;
+    for text in [r#"{"a":[],"b":{},"c":null,"d":[1,null,2]}"#, r#"[null,{"1":0.5},[null],null]"#] {
+        assert_eq!(world.eval(&format!("return json.encode(json.decode('{text}'))")).await, text);
+    }
+    let edits = r#"local t = json.decode('{"a":[1,2],"b":{"x":1},"c":null,"d":[null]}')
+        table.remove(t.a) t.b.x = nil t.c = t.c == nil t.d[3] = 3 return t"#;
+    assert_eq!(
+        world.eval(edits).await,
+        json!({"a": [1], "b": {}, "c": true, "d": [null, null, 3]})
+    );
+    world.raises("local t = json.decode('[]') t[2^30] = 1 return t", "too large").await;
+}
+
+#[tokio::test]
+async fn a_deferred_function_runs_once_its_caller_pauses() {
+    let (_local, mut world) = fresh().await;
+    let code =
+        "local t = {} task.defer(table.insert, t, 2) table.insert(t, 1) task.wait() return t";
+    assert_eq!(world.eval(code).await, json!([1, 2]));
+}

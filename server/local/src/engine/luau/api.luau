@@ -108,6 +108,13 @@ function task.delay(seconds: number?, work, ...): thread
 	return thread
 end
 
+function task.defer(work, ...): thread
+	if type(work) ~= "function" then
+		host.raise("task.defer takes a function")
+	end
+	return task.delay(0, work, ...)
+end
+
 function task.cancel(thread: thread)
 	coroutine.close(thread)
 end

@@ -39,6 +39,7 @@ impl From<crate::Error> for Error {
 
 /// Sets up the globals, and gives the function that runs a job.
 pub fn install(lua: &Lua, world: &World, jobs: &Rc<RefCell<Jobs>>) -> Result<Function> {
+    json::install(lua)?;
     let host = lua.create_table()?;
     add_language(&Functions { lua, host: &host, context: () })?;
     add_world(&Functions { lua, host: &host, context: world.clone() })?;
@@ -88,7 +89,7 @@ fn add_language(host: &Functions<()>) -> Result<()> {
         chunk.set_name(format!("={name}")).set_environment(globals).into_function()
     })?;
     host.add("describe", |_, (), error: Error| Ok(describe(&error)))?;
-    host.add("encode", |_, (), value: Value| Ok(json::from_lua(&value)?.to_string()))?;
+    host.add("encode", |lua, (), value: Value| Ok(json::from_lua(lua, &value)?.to_string()))?;
     host.add("decode", |lua, (), text: String| {
         let value = serde_json::from_str::<serde_json::Value>(text.trim_start_matches('\u{feff}'));
         json::to_lua(lua, &value.map_err(Error::runtime)?)
@@ -122,10 +123,10 @@ fn add_world(host: &Functions<World>) -> Result<()> {
         Ok(modules::resolve(world, &name, from.as_deref())?)
     })?;
     host.add("installAsset", |lua, world, options: Value| {
-        json::to_lua(lua, &install::asset(world, parse(json::from_lua(&options)?)?)?)
+        json::to_lua(lua, &install::asset(world, parse(json::from_lua(lua, &options)?)?)?)
     })?;
     host.add("installLibrary", |lua, world, options: Value| {
-        json::to_lua(lua, &install::library(world, parse(json::from_lua(&options)?)?)?)
+        json::to_lua(lua, &install::library(world, parse(json::from_lua(lua, &options)?)?)?)
     })
 }
 
@@ -138,8 +139,8 @@ fn add_jobs(host: &Functions<Rc<RefCell<Jobs>>>) -> Result<()> {
         let time = Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(LONGEST_WAIT);
         jobs.borrow_mut().sleep(thread, time.clamp(SHORTEST_WAIT, LONGEST_WAIT))
     })?;
-    host.add("finish", |_, jobs, (job, value): (u64, Value)| {
-        let state = match json::from_lua(&value) {
+    host.add("finish", |lua, jobs, (job, value): (u64, Value)| {
+        let state = match json::from_lua(lua, &value) {
             Ok(result) => State::Finished(result),
             Err(error) => State::Failed(describe(&error)),
         };

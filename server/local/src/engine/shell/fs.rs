@@ -6,11 +6,12 @@ use std::time::{Duration, SystemTime};
 
 use bashkit::{DirEntry, FileType, FsBackend, Metadata, Result, async_trait};
 
+use super::binary::DamageGuard;
 use crate::Error;
 use crate::engine::{World, path};
 use crate::store::files::{Entry, Files};
 
-pub struct WorldFs(pub World);
+pub struct WorldFs(pub World, pub DamageGuard);
 
 impl WorldFs {
     fn look<T>(&self, at: &Path, job: impl FnOnce(&Files, &str) -> crate::Result<T>) -> Result<T> {
@@ -54,14 +55,16 @@ fn no_links<T>() -> Result<T> {
 #[async_trait]
 impl FsBackend for WorldFs {
     async fn read(&self, path: &Path) -> Result<Vec<u8>> {
-        self.look(path, |files, path| files.read(path))
+        self.look(path, |files, path| files.read(path)).inspect(|content| self.1.note_read(content))
     }
 
     async fn write(&self, path: &Path, content: &[u8]) -> Result<()> {
+        self.1.check_write(content)?;
         self.change(path, |files, path| files.write(path, content))
     }
 
     async fn append(&self, path: &Path, content: &[u8]) -> Result<()> {
+        self.1.check_write(content)?;
         self.change(path, |files, path| {
             let before = files.stat(path)?.map(|_| files.read(path)).transpose()?;
             files.write(path, &[&before.unwrap_or_default(), content].concat())

@@ -1,6 +1,8 @@
 //! `bash`: an interpreted shell over a world's files. It starts no process and has no network.
 
+mod binary;
 mod fs;
+mod push;
 mod zm;
 
 use std::sync::{Arc, Mutex};
@@ -42,12 +44,14 @@ pub async fn run(world: World, params: Params) -> Outcome {
 
 async fn interpret(world: World, command: &str) -> ExecResult {
     let mut shell = Bash::builder()
-        .fs(Arc::new(PosixFs::new(WorldFs(world.clone()))))
+        .fs(Arc::new(PosixFs::new(WorldFs(world.clone(), binary::DamageGuard::new(command)))))
         .rootfs(false)
         .follow_symlinks(false)
         .cwd(SOURCE)
         .env("HOME", SOURCE)
         .builtin("zm", Box::new(Zm(world)))
+        .builtin("tee", Box::new(binary::Tee))
+        .before_tool(Box::new(binary::keep_nul))
         .build();
     // A script that hits a limit gives no result, so its output so far is kept on the side.
     let so_far = Arc::new(Mutex::new([Vec::new(), Vec::new()]));

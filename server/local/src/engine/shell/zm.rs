@@ -7,8 +7,8 @@ use bashkit::clap::{self, Parser};
 use bashkit::{BashkitContext, ClapBuiltin, async_trait};
 
 use super::fs::inside;
-use crate::engine::{World, manifest};
-use crate::store::assets;
+use super::push::push;
+use crate::engine::World;
 use crate::store::files::{Files, SOURCE};
 use crate::{Error, Result};
 
@@ -19,7 +19,11 @@ pub struct Zm(pub World);
 #[command(name = "zm")]
 pub enum Command {
     /// Show what is staged, changed and not yet pushed
-    Status,
+    Status {
+        /// A line for each file, as in git
+        #[arg(short, long, alias = "porcelain")]
+        short: bool,
+    },
     /// Stage the changes under these paths
     Add {
         #[arg(required_unless_present = "all")]
@@ -30,13 +34,29 @@ pub enum Command {
     },
     /// Commit what is staged
     Commit {
-        #[arg(short, long, allow_hyphen_values = true)]
-        message: String,
+        /// Several are joined as paragraphs
+        #[arg(short, long, required = true, allow_hyphen_values = true)]
+        message: Vec<String>,
+        /// First stage the changes to files that are already tracked
+        #[arg(short, long)]
+        all: bool,
     },
     /// Publish each committed folder as an asset
-    Push,
+    Push {
+        #[arg(value_name = "REMOTE", value_parser = ["origin"])]
+        _remote: Option<String>,
+        #[arg(value_name = "BRANCH", value_parser = ["main", "HEAD"])]
+        _branch: Option<String>,
+        /// Changes nothing: there is one remote, with one branch
+        #[arg(short = 'u', long = "set-upstream")]
+        _upstream: bool,
+    },
     /// List the commits, newest first
-    Log,
+    Log {
+        /// Changes nothing: each commit takes one line
+        #[arg(long = "oneline")]
+        _oneline: bool,
+    },
 }
 
 #[async_trait]
@@ -50,14 +70,16 @@ impl ClapBuiltin for Zm {
     ) -> bashkit::Result<()> {
         let world = &self.0;
         let lines = match command {
-            Command::Status => world.read(status),
+            Command::Status { short } => world.read(if short { short_status } else { status }),
             Command::Add { all: true, .. } => {
                 world.write(|f| add(f, shell.cwd(), &[SOURCE.into()]))
             }
             Command::Add { paths, .. } => world.write(|files| add(files, shell.cwd(), &paths)),
-            Command::Commit { message } => world.write(|files| commit(files, &message)),
-            Command::Push => push(world),
-            Command::Log => world.read(log),
+            Command::Commit { message, all } => {
+                world.write(|files| commit(files, &message.join("\n\n"), all))
+            }
+            Command::Push { .. } => push(world),
+            Command::Log { .. } => world.read(log),
         };
         match lines {
             Ok(lines) => lines.into_iter().for_each(|line| shell.write_stdout(line + "\n")),
@@ -81,6 +103,27 @@ fn status(files: &Files) -> Result<Vec<String>> {
     Ok(lines)
 }
 
+/// The staged change, the unstaged one, and the path from `/source`.
+fn short_status(files: &Files) -> Result<Vec<String>> {
+    let mut marks = BTreeMap::new();
+    for (column, changes) in [files.staged()?, files.unstaged()?].into_iter().enumerate() {
+        for (change, path) in changes {
+            let untracked = column == 1 && change == "added";
+            let mark = marks.entry((untracked, path)).or_insert([' '; 2]);
+            match change.as_str() {
+                _ if untracked => *mark = ['?'; 2],
+                "added" => mark[column] = 'A',
+                "deleted" => mark[column] = 'D',
+                _ => mark[column] = 'M',
+            }
+        }
+    }
+    let lines = marks.into_iter().map(|((_, path), [staged, unstaged])| {
+        format!("{staged}{unstaged} {}", &path[SOURCE.len() + 1..])
+    });
+    Ok(lines.collect())
+}
+
 fn add(files: &Files, cwd: &Path, paths: &[String]) -> Result<Vec<String>> {
     for path in paths {
         let path = inside(&cwd.join(path))?;
@@ -95,46 +138,31 @@ fn add(files: &Files, cwd: &Path, paths: &[String]) -> Result<Vec<String>> {
     Ok(Vec::new())
 }
 
-fn commit(files: &Files, message: &str) -> Result<Vec<String>> {
+fn commit(files: &Files, message: &str, all: bool) -> Result<Vec<String>> {
+    if all {
+        for (_, path) in files.unstaged()?.iter().filter(|(change, _)| change != "added") {
+            files.stage(path)?;
+        }
+    }
     let changed = files.staged()?.len();
     if changed == 0 {
         return Err(Error::Invalid("nothing is staged; change a file, then run zm add .".into()));
     }
-    Ok(vec![format!("[{}] {message} (files changed: {changed})", files.commit(message)?)])
+    Ok(vec![format!(
+        "[{}] {} (files changed: {changed})",
+        files.commit(message)?,
+        subject(message)
+    )])
+}
+
+fn subject(message: &str) -> &str {
+    message.lines().next().unwrap_or_default()
 }
 
 fn log(files: &Files) -> Result<Vec<String>> {
     let lines = files.commits()?.into_iter().map(|commit| {
         let mark = if commit.pushed { "" } else { " (not pushed)" };
-        format!("{} {}{mark}", commit.id, commit.message)
+        format!("{} {}{mark}", commit.id, subject(&commit.message))
     });
     Ok(lines.collect())
-}
-
-fn push(world: &World) -> Result<Vec<String>> {
-    world.store.write(|tx| {
-        let files = Files { db: tx, world: &world.guid };
-        let head = files.commits()?.into_iter().next().ok_or_else(|| {
-            Error::Invalid("nothing is committed; run zm add . and zm commit -m MESSAGE".into())
-        })?;
-        let mut lines = Vec::new();
-        let mut folders = BTreeMap::<String, Vec<_>>::new();
-        for (path, content) in files.committed()? {
-            match path.splitn(4, '/').collect::<Vec<_>>()[..] {
-                [_, _, folder, file] => {
-                    folders.entry(folder.into()).or_default().push((file.into(), content));
-                }
-                _ => lines.push(format!("skipped {path}: only folders are published")),
-            }
-        }
-        let new = folders.into_iter().map(|(name, files)| manifest::asset(&name, files));
-        let new = new.collect::<Result<Vec<_>>>()?;
-        let published = assets::publish(tx, &world.guid, &head.id, &new)?;
-        files.mark_pushed()?;
-        lines.extend(
-            published.iter().map(|asset| format!("published {} {}", asset.name, asset.guid)),
-        );
-        lines.push(format!("pushed {} (assets: {})", head.id, published.len()));
-        Ok(lines)
-    })
 }
