@@ -3,7 +3,7 @@
 use std::{env, path::Path};
 
 use anyhow::{Context, ensure};
-use zeromind_installers::{Machine, Os};
+use zeromind_installers::{Machine, Options, Os};
 
 /// `project` is the current folder unless one is named.
 pub fn current(project: Option<&Path>) -> anyhow::Result<Machine> {
@@ -26,4 +26,12 @@ pub fn current(project: Option<&Path>) -> anyhow::Result<Machine> {
 pub fn variable(machine: &Machine, name: &str) -> Option<String> {
     let value = machine.env.get(name)?.to_str()?.trim();
     (!value.is_empty()).then(|| value.into())
+}
+
+/// Entries take their service from the shell, so what the server would refuse is refused now.
+pub fn check_service(options: Options) -> anyhow::Result<()> {
+    if !options.local {
+        zeromind_mcp::Settings::from_env()?;
+    }
+    Ok(())
 }

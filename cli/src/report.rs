@@ -68,6 +68,9 @@ pub fn print(machine: &Machine, plan: &Plan, view: View) {
     for action in &plan.actions {
         print_action(machine, action, view);
     }
+    for note in plan.notes(machine) {
+        println!("{}", wrapped(&format!("  {} ", style("note:").yellow()), &printable(&note)));
+    }
     for problem in &plan.problems {
         eprintln!("{} {name}: {problem}", style("error:").for_stderr().red().bold());
     }
@@ -83,7 +86,7 @@ pub fn print_generic_entry(plan: &Plan, view: View) -> anyhow::Result<()> {
     Ok(())
 }
 
-pub fn to_json(plan: &Plan, view: View) -> Value {
+pub fn to_json(machine: &Machine, plan: &Plan, view: View) -> Value {
     let action = |action: &Action| {
         json!({
             "path": action.path.to_string_lossy(),
@@ -96,6 +99,7 @@ pub fn to_json(plan: &Plan, view: View) -> Value {
         "harness": plan.harness,
         "actions": plan.actions.iter().map(action).collect::<Value>(),
         "entries": shown_launches(plan, view),
+        "notes": plan.notes(machine),
         "errors": plan.problems.iter().map(ToString::to_string).collect::<Vec<_>>(),
     })
 }

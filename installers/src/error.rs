@@ -33,6 +33,18 @@ pub(crate) enum Cause {
     #[error("names a remote server `zeromind`, so it was kept. `install --force` replaces it")]
     Remote,
     #[error(
+        "its `zeromind` entry runs a command of your own, so it was kept. `install --force` replaces it"
+    )]
+    OwnCommand,
+    #[error(
+        "starts with a byte order mark, which this harness cannot read. Save it as UTF-8 without a BOM and run this again"
+    )]
+    Bom,
+    #[error(
+        "this is where your own config lies, not a project's. Run this in a project's folder, or without `--project`"
+    )]
+    NoProject,
+    #[error(
         "creating it would stop another harness from loading `{0}`. Move that file's servers here and run this again"
     )]
     WouldHide(String),
@@ -56,6 +68,7 @@ impl Cause {
     fn position(&self) -> String {
         match self {
             Self::Refused(refusal) => format!(":{}", refusal.line),
+            Self::Bom => ":1".into(),
             _ => String::new(),
         }
     }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use serde::Serialize;
 
 use crate::{
-    Error, Machine, Os,
+    Error, Harness, Machine, Os,
     error::{At, Cause},
 };
 
@@ -13,6 +13,8 @@ pub(crate) const IDE_NAME: &str = "ZEROMIND_IDE_NAME";
 pub(crate) const SERVE: &str = "serve";
 pub(crate) const LOCAL: &str = "--local";
 pub(crate) const NPX: [&str; 3] = ["npx", "-y", "@origozero/zeromind"];
+/// The variables of an entry that say which service it uses.
+pub const SERVICE_VARIABLES: [&str; 2] = ["ZEROMIND_ISSUER", "ZEROMIND_BRIDGE_URL"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Launch {
@@ -37,6 +39,12 @@ impl Launch {
         } else if xdg != machine.in_home(".config") && machine.config_dir.starts_with(&xdg) {
             launch.env.insert("XDG_CONFIG_HOME".into(), unicode(&xdg)?);
         }
+        let configs = Harness::find(harness).into_iter().flat_map(|harness| harness.configs);
+        for &name in configs.flat_map(|config| config.dropped_folders) {
+            if machine.variable(name).is_some() {
+                launch.env.insert(name.into(), unicode(&machine.folder(name, ""))?);
+            }
+        }
         Ok(launch)
     }
 
@@ -60,10 +68,41 @@ impl Launch {
         launch
     }
 
+    pub fn is_local(&self) -> bool {
+        self.args.iter().any(|word| word == LOCAL)
+    }
+
+    /// The stack and the service that it chooses, which are none for the hosted one.
+    pub(crate) fn choices(&self) -> Vec<(&str, &str)> {
+        let named = SERVICE_VARIABLES
+            .into_iter()
+            .filter_map(|name| Some((name, self.env.get(name)?.as_str())));
+        named.chain(self.is_local().then_some((LOCAL, ""))).collect()
+    }
+
+    /// Whether it names our binary or our package, and not a wrapper of the user's.
+    pub(crate) fn names_us(&self) -> bool {
+        let name = self.command.rsplit(['/', '\\']).next().unwrap_or_default();
+        let is_package = |word: &String| {
+            word.strip_prefix(NPX[2]).is_some_and(|rest| rest.is_empty() || rest.starts_with('@'))
+        };
+        !self.command.contains(|c: char| c == '=' || c.is_control())
+            && match name.trim_end_matches(".exe").trim_end_matches(".cmd") {
+                "zeromind" => true,
+                "npx" | "cmd" | "bunx" | "pnpm" | "yarn" => self.args.iter().any(is_package),
+                _ => false,
+            }
+    }
+
+    /// Whether it names us, or is our binary under the other file name that `known` has for it.
+    pub(crate) fn is_ours<'a>(&self, known: impl IntoIterator<Item = &'a Self>) -> bool {
+        self.names_us() || known.into_iter().any(|it| !it.names_us() && it.command == self.command)
+    }
+
     fn new(machine: &Machine, command: &str, before: &[&str], harness: &str, local: bool) -> Self {
         let args = before.iter().copied().chain([SERVE]).chain(local.then_some(LOCAL));
         let mut env = BTreeMap::from([(IDE_NAME.to_owned(), harness.to_owned())]);
-        for name in ["ZEROMIND_ISSUER", "ZEROMIND_BRIDGE_URL"].into_iter().filter(|_| !local) {
+        for name in SERVICE_VARIABLES.into_iter().filter(|_| !local) {
             if let Some(value) = machine.variable(name) {
                 env.insert(name.into(), value.to_string_lossy().into());
             }

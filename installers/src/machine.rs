@@ -87,6 +87,15 @@ impl Machine {
         below(&self.project, relative)
     }
 
+    /// The project's folder, by a name that is the same however it was reached.
+    pub(crate) fn real_project(&self) -> PathBuf {
+        self.project.canonicalize().unwrap_or_else(|_| self.project.clone())
+    }
+
+    pub(crate) fn is_at_home(&self) -> bool {
+        self.home.canonicalize().is_ok_and(|home| home == self.real_project())
+    }
+
     pub(crate) fn has_program(&self, name: &str) -> bool {
         self.programs(name).next().is_some()
     }

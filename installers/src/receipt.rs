@@ -38,6 +38,9 @@ pub struct Record {
     pub written: Option<String>,
     /// The folder that the harness creates to lock the file.
     pub lock: Option<PathBuf>,
+    /// The project that the file belongs to; none for a file of the user's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<PathBuf>,
     pub claims: Vec<Claim>,
 }
 
@@ -68,6 +71,9 @@ pub struct Entry {
     pub value: Value,
     /// How many steps of `at` the file had before. We added the containers below them.
     pub found: usize,
+    /// The entry that was there before ours, to be put back. It may hold secrets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub displaced: Option<Value>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -81,6 +87,12 @@ pub struct Prose {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Repaired {
     pub summary: String,
+}
+
+impl Entry {
+    pub fn new(format: Format, at: Vec<Step>, value: Value) -> Self {
+        Self { format, at, value, found: 0, displaced: None }
+    }
 }
 
 impl Part {

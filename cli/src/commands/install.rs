@@ -25,7 +25,7 @@ pub struct Args {
     /// Put everything in the project's files, for everyone who works on it
     #[arg(long)]
     project: bool,
-    /// Replace a guide that has been edited, or a remote entry of our name
+    /// Replace a guide that has been edited, or an entry of our name that is your own
     #[arg(long)]
     force: bool,
     /// The project's folder [default: the current one]
@@ -52,6 +52,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     interrupt::handle(interrupt::UNFINISHED)?;
     let scope = args.global.then_some(Scope::User).or(args.project.then_some(Scope::Project));
     let options = Options { scope, local: args.local, force: args.force };
+    machine::check_service(options)?;
     let view = if args.dry_run { View::Diff } else { View::Done };
     let plans = args.harnesses.iter().map(|harness| planner.install(harness, options));
     let plans: Vec<_> = plans
@@ -59,7 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .collect();
 
     if args.json {
-        let plans: Value = plans.iter().map(|plan| report::to_json(plan, view)).collect();
+        let plans: Value = plans.iter().map(|plan| report::to_json(&machine, plan, view)).collect();
         println!("{:#}", json!({"dry_run": args.dry_run, "harnesses": plans}));
     } else {
         for (harness, plan) in args.harnesses.iter().zip(&plans) {

@@ -1,8 +1,8 @@
-//! `zeromind uninstall`: undoes what the receipt records, in every project.
+//! `zeromind uninstall`: undoes what the receipt records.
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
-use zeromind_installers::{Harness, Planner};
+use zeromind_installers::{Harness, Planner, Reach};
 
 use crate::{
     harnesses, interrupt, machine,
@@ -11,12 +11,15 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The harnesses to remove ZeroMind from
+    /// The harnesses to remove ZeroMind from, in your config and in this project
     #[arg(value_name = "HARNESS", value_parser = harnesses::parser(), required_unless_present = "all")]
     harnesses: Vec<&'static Harness>,
-    /// Remove it from every harness
+    /// Remove it from every harness and every project
     #[arg(long, conflicts_with = "harnesses")]
     all: bool,
+    /// The project's folder [default: the current one]
+    #[arg(long, value_name = "DIR", conflicts_with = "all")]
+    cwd: Option<PathBuf>,
     /// Show the changes, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -24,7 +27,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     interrupt::handle(interrupt::UNFINISHED)?;
-    let machine = machine::current(None)?;
+    let machine = machine::current(args.cwd.as_deref())?;
     let mut planner = Planner::new(&machine)?;
     let ids: Vec<String> = match args.all {
         true => planner.installed().into_iter().collect(),
@@ -33,11 +36,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if ids.is_empty() {
         println!("Nothing to remove: no install is on record.");
     }
+    let reach = if args.all { Reach::Everywhere } else { Reach::Here };
     let mut plans = Vec::new();
     for id in ids {
-        let plan = planner.uninstall(&id);
+        let plan = planner.uninstall(&id, reach);
         if plan.actions.is_empty() && plan.problems.is_empty() {
-            println!("Nothing to remove: no install for {id} is on record.");
+            println!("Nothing to remove: no install for {id} is on record here.");
         }
         let (plan, view) = match args.dry_run {
             true => (plan, View::Diff),

@@ -17,7 +17,7 @@ pub static AMP: Harness = Harness {
             |machine| vec![first_existing(&machine.in_project(".amp"), &NAMES)],
         ),
         format: Format::Jsonc,
-        at: || under("amp.mcpServers"),
+        at: |_| under("amp.mcpServers"),
         ..Config::USUAL
     }],
     onboarding: Places::project_first(

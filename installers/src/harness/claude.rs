@@ -2,8 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness, Onboarding, Places, Repair, SERVER, repair, stdio_entry};
-use crate::{Machine, edit::Format};
+use super::{
+    Config, Harness, Onboarding, Places, Repair, SERVER, keys, repair, stdio_entry, under,
+};
+use crate::{
+    Machine, Os,
+    edit::{Format, Step},
+    files,
+};
 
 pub static CLAUDE: Harness = Harness {
     id: "claude",
@@ -11,15 +17,27 @@ pub static CLAUDE: Harness = Harness {
     restart: "Start a new Claude Code session, in a folder that it trusts.",
     programs: &["claude"],
     traces: |machine| vec![folder(machine), user_config(machine)],
-    configs: &[Config {
-        files: Places::user_first(
-            |machine| vec![user_config(machine)],
-            |machine| vec![machine.in_project(".mcp.json")],
-        ),
-        entry: stdio_entry,
-        lock_suffix: Some(".lock"),
-        ..Config::USUAL
-    }],
+    configs: &[
+        Config {
+            files: Places::user_first(
+                |machine| vec![user_config(machine)],
+                |machine| vec![machine.in_project(".mcp.json")],
+            ),
+            entry: stdio_entry,
+            lock_suffix: Some(".lock"),
+            ..Config::USUAL
+        },
+        // An entry that the user has for this project alone outranks both, so it is kept current too.
+        Config {
+            files: Places::user_only(|machine| {
+                Vec::from_iter(local_entry(machine).map(|_| user_config(machine)))
+            }),
+            at: |machine| local_entry(machine).unwrap_or_else(|| under("mcpServers")),
+            entry: stdio_entry,
+            lock_suffix: Some(".lock"),
+            ..Config::USUAL
+        },
+    ],
     onboarding: Places::project_first(
         |machine| vec![Onboarding::skill(machine.in_project(".claude"))],
         |machine| vec![Onboarding::skill(folder(machine))],
@@ -40,6 +58,18 @@ fn folder(machine: &Machine) -> PathBuf {
 /// It lies beside the folder, but inside a relocated one.
 fn user_config(machine: &Machine) -> PathBuf {
     machine.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json")
+}
+
+/// The path to an entry of our name under this project in the user's config, if there is one.
+fn local_entry(machine: &Machine) -> Option<Vec<Step>> {
+    let project = match machine.os {
+        Os::Windows => machine.project.to_str()?.replace('\\', "/"),
+        _ => machine.real_project().to_str()?.into(),
+    };
+    let at = keys(&["projects", &project, "mcpServers", SERVER]);
+    let text =
+        Some(files::text_or_empty(&user_config(machine))).filter(|it| it.contains(SERVER))?;
+    Format::Json.get(&text, &at).ok()?.value.map(|_| at)
 }
 
 fn without_stray_entry(text: &str) -> Option<String> {

@@ -19,6 +19,7 @@ pub static CLAUDE_DESKTOP: Harness = Harness {
                 .collect()
         }),
         expansion: Expansion::None,
+        refuses_bom: true,
         ..Config::USUAL
     }],
     onboarding: Places::NONE,

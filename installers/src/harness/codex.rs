@@ -22,8 +22,9 @@ pub static CODEX: Harness = Harness {
             |machine| vec![machine.in_project(".codex/config.toml")],
         ),
         format: Format::Toml,
-        at: || under("mcp_servers"),
+        at: |_| under("mcp_servers"),
         expansion: Expansion::None,
+        dropped_folders: &["CODEX_HOME"],
         ..Config::USUAL
     }],
     onboarding: Places::user_first(

@@ -23,7 +23,7 @@ pub static CONTINUE: Harness = Harness {
         Config {
             files: Places::user_only(|machine| config(machine, "config.yaml")),
             format: Format::Yaml,
-            at: || item_of(&["mcpServers"]),
+            at: |_| item_of(&["mcpServers"]),
             entry: |launch| json!({"name": SERVER, "command": launch.command, "args": launch.args, "env": launch.env}),
             skeleton: SKELETON,
             ..Config::USUAL
@@ -31,7 +31,7 @@ pub static CONTINUE: Harness = Harness {
         Config {
             files: Places::user_only(|machine| config(machine, "config.json")),
             format: Format::Jsonc,
-            at: || item_of(&["experimental", "modelContextProtocolServers"]),
+            at: |_| item_of(&["experimental", "modelContextProtocolServers"]),
             entry: |launch| json!({"name": SERVER, "transport": stdio_entry(launch)}),
             ..Config::USUAL
         },

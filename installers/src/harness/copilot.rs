@@ -37,7 +37,7 @@ pub static COPILOT: Harness = Harness {
         Config {
             files: Places::user_first(profile_configs, workspace_config),
             format: Format::Jsonc,
-            at: || under("servers"),
+            at: |_| under("servers"),
             entry: stdio_entry,
             ..Config::USUAL
         },

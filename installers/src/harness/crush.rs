@@ -18,7 +18,7 @@ pub static CRUSH: Harness = Harness {
             |machine| vec![folder(machine).join("crush.json")],
             |machine| vec![merged_file(&machine.project, &[".crush.json", "crush.json"], "mcp")],
         ),
-        at: || under("mcp"),
+        at: |_| under("mcp"),
         entry: stdio_entry,
         expansion: Expansion::Shell,
         ..Config::USUAL

@@ -16,7 +16,7 @@ pub static GOOSE: Harness = Harness {
     configs: &[Config {
         files: Places::user_only(|machine| vec![user_config(machine)]),
         format: Format::Yaml,
-        at: || under("extensions"),
+        at: |_| under("extensions"),
         entry,
         ..Config::USUAL
     }],

@@ -14,7 +14,7 @@ pub static HERMES: Harness = Harness {
     configs: &[Config {
         files: Places::user_only(|machine| vec![user_config(machine)]),
         format: Format::Yaml,
-        at: || under("mcp_servers"),
+        at: |_| under("mcp_servers"),
         ..Config::USUAL
     }],
     onboarding: Places::user_only(|machine| vec![Onboarding::skill(folder(machine))]),

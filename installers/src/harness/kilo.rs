@@ -21,7 +21,7 @@ pub static KILO: Harness = Harness {
             |machine| vec![merged_file(&machine.project, &NAMES, "mcp")],
         ),
         format: Format::Jsonc,
-        at: || under("mcp"),
+        at: |_| under("mcp"),
         entry: opencode::entry,
         expansion: Expansion::Tokens,
         ..Config::USUAL

@@ -26,6 +26,7 @@ mod opencode;
 mod qwen;
 mod repair;
 mod roo;
+pub(crate) mod shape;
 mod traces;
 mod vscode;
 mod windsurf;
@@ -35,12 +36,13 @@ use std::path::{Path, PathBuf};
 
 use expansion::Expansion;
 pub use generic::{GENERIC, snippets};
-pub(crate) use repair::Repair;
+pub(crate) use repair::{Repair, old_skills};
 use serde_json::Value;
 
 use crate::{
     Launch, Machine,
     edit::{Format, Step},
+    error::Cause,
     files,
     onboarding::{SKILL, Template},
 };
@@ -112,13 +114,24 @@ pub(crate) struct Config {
     pub files: Places<PathBuf>,
     pub format: Format,
     /// The path to our entry.
-    pub at: fn() -> Vec<Step>,
+    pub at: fn(&Machine) -> Vec<Step>,
     pub entry: fn(&Launch) -> Value,
     /// The harness locks the user's file by creating a folder of its name plus this.
     pub lock_suffix: Option<&'static str>,
     pub expansion: Expansion,
     /// What the harness requires of a new file.
     pub skeleton: &'static str,
+    /// Set only where the harness is known to fail on a byte order mark.
+    pub refuses_bom: bool,
+    /// Variables that name the harness's folders, which it does not pass on to the server.
+    pub dropped_folders: &'static [&'static str],
+}
+
+/// A file in which a harness looks for its servers.
+pub(crate) struct Site {
+    pub config: &'static Config,
+    pub scope: Scope,
+    pub path: PathBuf,
 }
 
 pub(crate) enum Onboarding {
@@ -148,12 +161,18 @@ impl Config {
     const USUAL: Self = Self {
         files: Places::NONE,
         format: Format::Json,
-        at: || under("mcpServers"),
+        at: |_| under("mcpServers"),
         entry: plain_entry,
         lock_suffix: None,
         expansion: Expansion::Braces,
         skeleton: "",
+        refuses_bom: false,
+        dropped_folders: &[],
     };
+
+    pub fn check_readable(&self, text: &str) -> Result<(), Cause> {
+        if self.refuses_bom && text.starts_with('\u{feff}') { Err(Cause::Bom) } else { Ok(()) }
+    }
 }
 
 impl<T> Places<T> {

@@ -16,7 +16,7 @@ pub static OPENCLAW: Harness = Harness {
     configs: &[Config {
         files: Places::user_only(|machine| vec![user_config(machine)]),
         format: Format::Json5,
-        at: || keys(&["mcp", "servers", SERVER]),
+        at: |_| keys(&["mcp", "servers", SERVER]),
         ..Config::USUAL
     }],
     onboarding: Places::user_first(

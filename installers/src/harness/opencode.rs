@@ -19,7 +19,7 @@ pub static OPENCODE: Harness = Harness {
             |machine| vec![merged_file(&machine.project, &NAMES, "mcp")],
         ),
         format: Format::Jsonc,
-        at: || under("mcp"),
+        at: |_| under("mcp"),
         entry,
         expansion: Expansion::Tokens,
         ..Config::USUAL

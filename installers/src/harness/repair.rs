@@ -58,6 +58,16 @@ impl Repair {
     }
 }
 
+/// The folders of that package's skills beside our `guide`. The user may have edited them.
+pub fn old_skills(guide: &Path) -> Vec<PathBuf> {
+    let base = guide.ancestors().nth(3).filter(|_| guide.ends_with("SKILL.md"));
+    let skills = base.into_iter().flat_map(|base| SKILLS.map(|name| below(base, name)));
+    skills
+        .filter(|skill| skill.is_file())
+        .filter_map(|skill| Some(skill.parent()?.into()))
+        .collect()
+}
+
 /// The value at `path`, if it starts that package as its installer wrote it.
 pub fn old_entry(format: Format, text: &str, path: &[&str]) -> Option<Value> {
     format.get(text, &keys(path)).ok()?.value.filter(starts_package)

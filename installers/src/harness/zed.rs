@@ -17,7 +17,7 @@ pub static ZED: Harness = Harness {
             |machine| vec![machine.in_project(".zed/settings.json")],
         ),
         format: Format::Jsonc,
-        at: || under("context_servers"),
+        at: |_| under("context_servers"),
         expansion: Expansion::None,
         ..Config::USUAL
     }],

@@ -1,70 +1,14 @@
-//! The command in an entry: reading it out of any shape, and judging whose it is.
-
-use std::collections::BTreeMap;
-
-use serde_json::Value;
+//! The command in an entry: what it needs, and whether it is safe to start.
 
 use crate::{
     Launch, Machine,
-    harness::Config,
     launch::{IDE_NAME, LOCAL, NPX, SERVE},
     program::Program,
 };
 
-const COMMAND: &str = "<command>";
-const ARGUMENT: &str = "<argument>";
-const VARIABLE: &str = "<variable>";
 const HARMLESS_WORDS: [&str; 3] = [SERVE, LOCAL, "--read-only"];
 
-/// An entry written with markers, which show where a harness keeps each part of a command.
-pub struct Shape(Value);
-
-impl Shape {
-    pub fn of(config: &Config) -> Self {
-        let env = BTreeMap::from([(VARIABLE.into(), String::new())]);
-        let marked = Launch { command: COMMAND.into(), args: vec![ARGUMENT.into()], env };
-        Self((config.entry)(&marked))
-    }
-
-    pub fn read(&self, entry: &Value) -> Option<Launch> {
-        let mut launch = Launch { command: String::new(), args: vec![], env: BTreeMap::new() };
-        fill(&mut launch, &self.0, entry)?;
-        Some(launch).filter(|launch| !launch.command.is_empty())
-    }
-}
-
-/// Gives None if a part has the wrong type.
-fn fill(launch: &mut Launch, shape: &Value, found: &Value) -> Option<()> {
-    let words = || serde_json::from_value::<Vec<String>>(found.clone()).ok();
-    match shape {
-        _ if found.is_null() => {}
-        Value::String(marker) if marker == COMMAND => launch.command = found.as_str()?.into(),
-        Value::Array(markers) if markers.iter().any(|marker| marker == COMMAND) => {
-            let mut words = words()?.into_iter();
-            (launch.command, launch.args) = (words.next()?, words.collect());
-        }
-        Value::Array(markers) if markers.iter().any(|marker| marker == ARGUMENT) => {
-            launch.args = words()?;
-        }
-        Value::Object(markers) if markers.contains_key(VARIABLE) => {
-            for (name, value) in found.as_object()? {
-                let value = value.as_str().map_or_else(|| value.to_string(), String::from);
-                launch.env.insert(name.clone(), value);
-            }
-        }
-        Value::Object(fields) => {
-            fields.iter().try_for_each(|(key, field)| fill(launch, field, &found[key]))?;
-        }
-        _ => {}
-    }
-    Some(())
-}
-
 impl Launch {
-    pub fn is_local(&self) -> bool {
-        self.args.iter().any(|word| word == LOCAL)
-    }
-
     /// The same without the harness's label, which has no bearing on whether it starts.
     pub fn unlabelled(&self) -> Self {
         let mut launch = self.clone();
@@ -76,20 +20,6 @@ impl Launch {
     pub(super) fn programs(&self) -> impl Iterator<Item = &str> {
         let npx = self.args.iter().take(2).filter(|word| *word == NPX[0]);
         [&self.command].into_iter().chain(npx).map(String::as_str)
-    }
-
-    /// Whether it names our binary or our package, and not a wrapper of the user's.
-    pub(super) fn names_us(&self) -> bool {
-        let name = self.command.rsplit(['/', '\\']).next().unwrap_or_default();
-        let is_package = |word: &String| {
-            word.strip_prefix(NPX[2]).is_some_and(|rest| rest.is_empty() || rest.starts_with('@'))
-        };
-        !self.command.contains(|c: char| c == '=' || c.is_control())
-            && match name.trim_end_matches(".exe").trim_end_matches(".cmd") {
-                "zeromind" => true,
-                "npx" | "cmd" => self.args.iter().any(is_package),
-                _ => false,
-            }
     }
 
     /// Whether it holds a variable that the harness fills in.

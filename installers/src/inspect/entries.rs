@@ -1,58 +1,55 @@
 //! The checks of one config: that it is valid, and that our entry in it can start.
 
-use std::path::PathBuf;
-
 use serde_json::Value;
 
-use super::{Examiner, Finding, Repair, Server, command::Shape};
+use super::{Examiner, Finding, Repair, Server};
 use crate::{
     Error, Launch, Machine, Os, Scope, Subject,
-    edit::Format,
+    edit::Step,
     error::At,
     files,
-    harness::Config,
+    harness::{
+        Site,
+        shape::{Shape, is_disabled},
+    },
     launch::NPX,
     receipt::{Entry, Part},
 };
-
-/// A file in which a harness looks for its servers.
-pub struct Site {
-    pub config: &'static Config,
-    pub scope: Scope,
-    pub path: PathBuf,
-}
 
 #[derive(Default)]
 struct Contents {
     entry: Option<Value>,
     /// All the entries beside ours, and ours.
     listed: Vec<Value>,
-    has_bom: bool,
 }
 
 impl Site {
-    fn read(&self) -> Result<Contents, Error> {
+    fn read(&self, at: &[Step]) -> Result<Contents, Error> {
         let Self { config, path, .. } = self;
         let Some(text) = files::read(path).at(path)? else { return Ok(Contents::default()) };
-        let at = (config.at)();
+        config.check_readable(&text).at(path)?;
         let get = |steps| config.format.get(&text, steps).at(path).map(|found| found.value);
-        let entry = get(&at)?;
+        let entry = get(at)?;
         let listed = match get(&at[..at.len().saturating_sub(1)])? {
             Some(Value::Object(entries)) => entries.into_values().collect(),
             Some(Value::Array(entries)) => entries,
             _ => Vec::new(),
         };
-        Ok(Contents { entry, listed, has_bom: text.starts_with('\u{feff}') })
+        Ok(Contents { entry, listed })
     }
 }
 
 impl Examiner<'_> {
-    /// Tells whether the site has anything to do with us.
-    pub(super) fn check_site(&mut self, site: &Site) -> bool {
+    /// Tells whether the site has anything to do with us. What is wrong with one that
+    /// `awaits_repair` is told as a leftover.
+    pub(super) fn check_site(&mut self, site: &Site, awaits_repair: bool) -> bool {
         let Site { config, path, .. } = site;
-        let (shape, written) = (Shape::of(config), self.written_entry(site));
-        let contents = match site.read() {
+        let text = files::text_or_empty(path);
+        let at = config.entry_path(self.machine, &text, self.record(path), |_| true);
+        let (shape, written) = (Shape::of(config), self.written_entry(site, &at));
+        let contents = match site.read(&at) {
             Ok(contents) => contents,
+            Err(_) if awaits_repair => return true,
             Err(error) if self.concerns_us(path) => {
                 self.add(Finding::from_error("config", error), path);
                 return true;
@@ -70,7 +67,7 @@ impl Examiner<'_> {
         let only = Some((Subject::Server, path.clone()));
         let repair = Repair { harness: self.report.harness, scope: Some(site.scope), like, only };
 
-        self.add(validity(site, &contents), path);
+        self.add(Finding::passed("config", path.display().to_string()), path);
         let entry = match (&contents.entry, &launch) {
             (None, _) => Finding::failed("entry", "it has been removed", &repair.advice())
                 .repairable(self.machine, Some(&repair)),
@@ -79,6 +76,7 @@ impl Examiner<'_> {
                 self.add(Finding::failed("entry", "it is disabled", remedy), path);
                 return true;
             }
+            (Some(_), None) if awaits_repair => return true,
             (Some(_), None) if written.is_none() => {
                 Finding::note("entry", "not checked: it is remote, or in a form of your own")
             }
@@ -90,7 +88,8 @@ impl Examiner<'_> {
             (Some(entry), Some(launch)) => {
                 let others = contents.listed.iter().filter(|it| *it != entry && !is_disabled(it));
                 let copies = contents.listed.iter().filter(|it| *it == entry).skip(1);
-                let is_twin = |other: &Launch| other.names_us() && same_stack(launch, other);
+                let is_twin =
+                    |other: &Launch| other.names_us() && launch.choices() == other.choices();
                 match others.chain(copies).filter_map(read).filter(is_twin).count() {
                     0 => Finding::passed("entry", "listed once"),
                     twins => Finding::failed(
@@ -109,8 +108,9 @@ impl Examiner<'_> {
     }
 
     fn check_command(&mut self, site: &Site, launch: Launch, written: Option<&Launch>, to: Repair) {
-        let is_ours = launch.names_us() || written.is_some_and(|it| it.command == launch.command);
-        let reinstall = format!("`{}` replaces the command with ours.", to.command());
+        let is_ours = launch.is_ours(written);
+        let force = if is_ours { "" } else { " --force" };
+        let reinstall = format!("`{}{force}` replaces the command with ours.", to.command());
         // A command of the user's own is neither replaced nor quoted.
         let repair = is_ours.then_some(to);
         let shown = if is_ours { launch.command.as_str() } else { "a command of your own" };
@@ -152,31 +152,12 @@ impl Examiner<'_> {
             .is_ok()
     }
 
-    fn written_entry(&self, site: &Site) -> Option<Entry> {
+    fn written_entry(&self, site: &Site, at: &[Step]) -> Option<Entry> {
         self.claims(&site.path).find_map(|part| match part {
-            Part::Entry(entry) if entry.at == (site.config.at)() => Some(entry.clone()),
+            Part::Entry(entry) if entry.at == at => Some(entry.clone()),
             _ => None,
         })
     }
-}
-
-fn validity(Site { config, path, .. }: &Site, contents: &Contents) -> Finding {
-    // Readers of plain JSON may refuse the mark, and some then drop every server.
-    if contents.has_bom && config.format == Format::Json {
-        let detail = format!("{}:1: starts with a byte order mark", path.display());
-        let remedy = "Save it as UTF-8 without a BOM, which plain JSON does not allow.";
-        return Finding::failed("config", detail, remedy);
-    }
-    Finding::passed("config", path.display().to_string())
-}
-
-fn is_disabled(entry: &Value) -> bool {
-    entry["disabled"] == true || entry["enabled"] == false
-}
-
-fn same_stack(one: &Launch, other: &Launch) -> bool {
-    let has_same = |name: &&str| one.env.get(*name) == other.env.get(*name);
-    one.is_local() == other.is_local() && super::SERVICE_VARIABLES.iter().all(has_same)
 }
 
 fn is_for_another_system(program: &str, os: Os) -> bool {

@@ -5,11 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::{
-    Action, Harness, Launch, Machine, Options, Plan, Planner, Scope, Subject, launch::LOCAL,
+    Action, Harness, Launch, Machine, Options, Plan, Planner, Scope, Subject,
+    launch::{LOCAL, SERVICE_VARIABLES},
 };
-
-/// The variables of an entry that say which service it uses.
-pub const SERVICE_VARIABLES: [&str; 2] = ["ZEROMIND_ISSUER", "ZEROMIND_BRIDGE_URL"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -8,12 +8,13 @@ mod planned;
 
 use std::path::{Path, PathBuf};
 
-use entries::Site;
-pub use finding::{Finding, Repair, SERVICE_VARIABLES, Status};
+pub use finding::{Finding, Repair, Status};
 
+pub use crate::launch::SERVICE_VARIABLES;
 use crate::{
-    Error, HARNESSES, Harness, Launch, Machine, Planner, Scope, files,
-    receipt::{Part, Receipt},
+    Error, HARNESSES, Harness, Launch, Machine, Planner, Scope, Subject, files,
+    harness::Site,
+    receipt::{Part, Receipt, Record},
 };
 
 pub struct Examination {
@@ -34,11 +35,13 @@ pub struct Server {
     pub position: usize,
 }
 
-/// Examines the harnesses that are in the receipt or on the machine.
+/// Examines the harnesses that are in the receipt or on the machine, or that another installer set up.
 pub fn examine(machine: &Machine) -> Result<Vec<Examination>, Error> {
     let receipt = &Receipt::load(&machine.config_dir)?;
     let installed = Planner::new(machine)?.installed();
-    let known = HARNESSES.iter().filter(|it| installed.contains(it.id) || it.is_detected(machine));
+    let known = HARNESSES.iter().filter(|it| {
+        installed.contains(it.id) || it.is_detected(machine) || has_been_set_up(it, machine)
+    });
     known
         .map(|harness| {
             let (findings, launches, servers) = Default::default();
@@ -46,6 +49,14 @@ pub fn examine(machine: &Machine) -> Result<Vec<Examination>, Error> {
             Examiner { machine, receipt, report }.run(installed.contains(harness.id))
         })
         .collect()
+}
+
+/// Detection takes no account of files that hold only our entry, such as the TypeScript package's.
+fn has_been_set_up(harness: &Harness, machine: &Machine) -> bool {
+    let mut paths =
+        harness.configs.iter().flat_map(|it| it.files.locate(machine, Some(Scope::User)).1);
+    paths.any(|path| files::text_or_empty(&path).contains("zeromind"))
+        || (harness.repairs)(machine).iter().any(|repair| repair.is_needed())
 }
 
 struct Examiner<'a> {
@@ -57,9 +68,13 @@ struct Examiner<'a> {
 impl Examiner<'_> {
     fn run(mut self, is_installed: bool) -> Result<Examination, Error> {
         let sites = self.sites();
-        let (used, unused): (Vec<_>, Vec<_>) = sites.iter().partition(|it| self.check_site(it));
-        self.note_coverage(&used, &unused);
         let planned = self.plan(&sites)?;
+        let awaits_repair = |site: &Site| {
+            planned.iter().any(|(_, it)| it.subject == Subject::Repair && it.path == site.path)
+        };
+        let (used, unused): (Vec<_>, Vec<_>) =
+            sites.iter().partition(|it| self.check_site(it, awaits_repair(it)));
+        self.note_coverage(&used, &unused);
         self.check_leftovers(&planned);
         if is_installed || !used.is_empty() {
             self.check_guides(&used, &planned)?;
@@ -74,6 +89,7 @@ impl Examiner<'_> {
             };
             self.report.findings.insert(0, finding);
         }
+        self.note_old_skills(&planned);
         Ok(self.report)
     }
 
@@ -83,7 +99,9 @@ impl Examiner<'_> {
             for asked in [Scope::User, Scope::Project] {
                 let (scope, paths) = config.files.locate(self.machine, Some(asked));
                 for path in paths {
-                    let is_same = |it: &Site| it.path == path && (it.config.at)() == (config.at)();
+                    let is_same = |it: &Site| {
+                        it.path == path && (it.config.at)(self.machine) == (config.at)(self.machine)
+                    };
                     if !sites.iter().any(is_same) {
                         sites.push(Site { config, scope, path });
                     }
@@ -112,10 +130,13 @@ impl Examiner<'_> {
         Repair { harness: self.report.harness, scope: None, like, only: None }
     }
 
+    fn record(&self, path: &Path) -> Option<&Record> {
+        self.receipt.files.get(&files::real_path(path).ok()?)
+    }
+
     /// What the receipt says that we wrote in a file for this harness.
     fn claims(&self, path: &Path) -> impl Iterator<Item = &Part> {
-        let record = files::real_path(path).ok().and_then(|real| self.receipt.files.get(&real));
-        let claims = record.into_iter().flat_map(|record| &record.claims);
+        let claims = self.record(path).into_iter().flat_map(|record| &record.claims);
         claims.filter(|it| it.harnesses.contains(self.report.harness.id)).map(|it| &it.part)
     }
 

@@ -2,11 +2,12 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use super::{Examiner, Finding, Repair, Status, entries::Site};
+use super::{Examiner, Finding, Repair, Status};
 use crate::{
     Action, Effect, Error, Launch, Options, Planner, Scope, Subject,
     edit::markdown,
     files,
+    harness::{Site, old_skills},
     launch::NPX,
     onboarding::Invocation,
     plan::Work,
@@ -19,7 +20,9 @@ impl Examiner<'_> {
         let mut planned: Vec<(Scope, Action)> = Vec::new();
         let mut seen: BTreeSet<_> = sites.iter().map(|site| site.path.clone()).collect();
         for scope in [Scope::User, Scope::Project] {
-            let options = Options { scope: Some(scope), force: true, ..Options::default() };
+            // At home `--project` is refused, but an install with no flag puts its guide there.
+            let asked = Some(scope).filter(|it| *it == Scope::User || !self.machine.is_at_home());
+            let options = Options { scope: asked, force: true, ..Options::default() };
             let plan = Planner::new(self.machine)?.install(self.report.harness, options);
             for problem in plan.problems {
                 if seen.insert(problem.path.clone()) && self.claims(&problem.path).count() > 0 {
@@ -51,6 +54,17 @@ impl Examiner<'_> {
                 let finding = Finding::failed("leftover", detail, &repair.advice());
                 self.add(finding.repairable(self.machine, Some(&repair)), &action.path);
             }
+        }
+    }
+
+    pub(super) fn note_old_skills(&mut self, planned: &[(Scope, Action)]) {
+        for folder in planned.iter().flat_map(|(_, action)| old_skills(&action.path)) {
+            let detail = format!(
+                "{}: the TypeScript package's skill, with old tool names",
+                folder.display()
+            );
+            let remedy = "Delete this folder, after saving anything that you added to it.";
+            self.add(Finding::note("leftover", detail).advise(remedy), &folder);
         }
     }
 

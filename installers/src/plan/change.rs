@@ -22,6 +22,8 @@ pub struct Request {
     /// Whether a new file is for the user's eyes only.
     pub private: bool,
     pub lock: Option<PathBuf>,
+    /// The project that the file belongs to.
+    pub project: Option<PathBuf>,
 }
 
 pub enum Intent {
@@ -53,6 +55,8 @@ pub struct Change {
     pub backup: Option<String>,
     /// The backup that the file is restored from, and which is then needed no more.
     pub restored: Option<String>,
+    /// Whether text that we did not write goes from our block or file.
+    pub discards_text: bool,
 }
 
 impl State {
@@ -63,7 +67,7 @@ impl State {
 
 impl Request {
     pub fn new(harness: &str, part: Part, intent: Intent) -> Self {
-        Self { harness: harness.into(), part, intent, private: false, lock: None }
+        Self { harness: harness.into(), part, intent, private: false, lock: None, project: None }
     }
 
     pub fn resolve(&self, before: State, path: &Path, config_dir: &Path) -> Result<Change, Cause> {
@@ -93,9 +97,17 @@ impl Request {
         };
         let backup =
             if old == new.as_deref() { None } else { draft.note_write(path, new.as_deref()) };
+        let held_text = match self.part {
+            Part::Block(_) => {
+                old.is_some_and(|old| markdown::get(old).is_ok_and(|it| it.is_some()))
+            }
+            Part::File(_) => true,
+            Part::Entry(_) | Part::Repair(_) => false,
+        };
+        let discards_text = backup.is_some() && held_text && !is_as_written(previous, old)?;
         let Draft { record, restored, .. } = draft;
         let after = State { text: new.map(Arc::from), record };
-        Ok(Change { before, after, effect, backup, restored })
+        Ok(Change { before, after, effect, backup, restored, discards_text })
     }
 }
 
@@ -140,7 +152,7 @@ impl<'s> Draft<'s> {
                 if let Some(shared) = previous.filter(|_| self.is_held_by_another(request)) {
                     entry::keep_ide_name(wanted, shared);
                 }
-                entry::put(old.unwrap_or(text), wanted, previous, force)?
+                entry::put(&request.harness, old.unwrap_or(text), wanted, previous, force)?
             }
             (Part::Block(_), old) => markdown::set(old.unwrap_or_default(), text)?,
             (Part::File(_), Some(old)) if normalized(old) == text => old.into(),
@@ -160,6 +172,9 @@ impl<'s> Draft<'s> {
     }
 
     fn hold(&mut self, request: &Request, part: Part) {
+        if self.record.claims.is_empty() {
+            self.record.project = request.project.clone();
+        }
         let mut harnesses = [request.harness.clone()].into();
         match self.claim.map(|index| &mut self.record.claims[index]) {
             Some(claim) => {
@@ -191,7 +206,10 @@ impl<'s> Draft<'s> {
         let Some(old) = self.old else { return Ok(None) };
         let rest = match &part {
             Part::Repair(_) => return Ok(self.keep(Effect::Unchanged)),
-            Part::Entry(entry) => entry::remove(old, entry)?,
+            Part::Entry(entry) => match entry::withdraw(harness, old, entry)? {
+                Some(rest) => rest,
+                None => return Ok(self.keep(Effect::Edited)),
+            },
             Part::Block(_) => markdown::remove(old)?,
             Part::File(_) if is_as_written(Some(&part), Some(old))? => return Ok(None),
             Part::File(_) => return Ok(self.keep(Effect::Edited)),

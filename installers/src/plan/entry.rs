@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use crate::{
+    Harness,
     edit::{Refusal, Step},
     error::Cause,
     launch::{IDE_NAME, LOCAL, SERVE},
@@ -13,9 +14,11 @@ use crate::{
 
 /// An entry with one of these is for a server over HTTP, and a command beside it is an error.
 const REMOTE_KEYS: [&str; 4] = ["url", "httpUrl", "serverUrl", "uri"];
+const COMMAND_KEYS: [&str; 2] = ["command", "cmd"];
 
-/// Sets the entry, and notes in `wanted` how much of its path the file had.
+/// Sets the entry, and notes in `wanted` what the file had in its place.
 pub fn put(
+    harness: &str,
     text: &str,
     wanted: &mut Entry,
     previous: Option<&Entry>,
@@ -25,17 +28,21 @@ pub fn put(
     let text = &*with_list(text, wanted)?;
     let found = format.get(text, &wanted.at)?;
     wanted.found = previous.map_or(found.depth, |previous| previous.found.min(found.depth));
+    wanted.displaced = previous.and_then(|previous| previous.displaced.clone());
     let Some(existing) = found.value else {
         return Ok(format.set(text, &wanted.at, &wanted.value)?);
     };
-    if REMOTE_KEYS.iter().any(|key| existing.get(key).or(existing["transport"].get(key)).is_some())
-    {
-        let cleared = force.then(|| format.remove(text, &wanted.at)).ok_or(Cause::Remote)??;
-        return Ok(format.set(&cleared, &wanted.at, &wanted.value)?);
+    if let Some(cause) = foreign(harness, &existing, previous.into_iter().chain([&*wanted])) {
+        force.then_some(()).ok_or(cause)?;
+        wanted.displaced = Some(existing);
+        return Ok(replace(text, wanted, &wanted.value)?);
     }
     let value = with_users_flags(&wanted.value, &existing);
     if contains(&existing, &value) && previous.is_none_or(|written| written.value == wanted.value) {
         return Ok(text.into());
+    }
+    if previous.is_none() {
+        wanted.displaced = Some(existing.clone());
     }
     let mut text = format.set(text, &wanted.at, &value)?;
     let written = previous.map_or(&Value::Null, |previous| &previous.value);
@@ -45,9 +52,38 @@ pub fn put(
     Ok(text)
 }
 
+/// Gives the place back to the entry that had it. None if the user has made ours their own.
+pub fn withdraw(harness: &str, text: &str, entry: &Entry) -> Result<Option<String>, Refusal> {
+    match (entry.format.get(text, &entry.at)?.value, &entry.displaced) {
+        (Some(existing), _) if foreign(harness, &existing, [entry]).is_some() => Ok(None),
+        (Some(_), Some(displaced)) => replace(text, entry, displaced).map(Some),
+        _ => remove(text, entry).map(Some),
+    }
+}
+
+/// Why an entry is the user's own, if it is. One that names no command starts nothing of theirs.
+fn foreign<'e>(
+    harness: &str,
+    existing: &Value,
+    ours: impl IntoIterator<Item = &'e Entry>,
+) -> Option<Cause> {
+    let has = |key: &&str| existing.get(key).or(existing["transport"].get(key)).is_some();
+    if REMOTE_KEYS.iter().any(has) {
+        return Some(Cause::Remote);
+    }
+    let read = |entry| Harness::find(harness)?.launch_in(entry);
+    let known: Vec<_> = ours.into_iter().filter_map(|entry| read(&entry.value)).collect();
+    let is_ours = read(existing).is_some_and(|launch| launch.is_ours(&known));
+    (!is_ours && COMMAND_KEYS.iter().any(has)).then_some(Cause::OwnCommand)
+}
+
+fn replace(text: &str, entry: &Entry, value: &Value) -> Result<String, Refusal> {
+    entry.format.set(&entry.format.remove(text, &entry.at)?, &entry.at, value)
+}
+
 /// Removes the whole entry, since what is left without a command can stop a harness from
 /// starting, and then the containers that we added for it, if they are empty.
-pub fn remove(text: &str, entry: &Entry) -> Result<String, Refusal> {
+fn remove(text: &str, entry: &Entry) -> Result<String, Refusal> {
     let mut text = entry.format.remove(text, &entry.at)?;
     for depth in (entry.found + 1..entry.at.len()).rev() {
         let container = &entry.at[..depth];

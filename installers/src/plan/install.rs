@@ -8,8 +8,8 @@ use crate::{
     edit::{Format, Step},
     error::{At, Cause},
     files,
-    harness::{Config, Onboarding, Repair, hiding},
-    launch::NPX,
+    harness::{Onboarding, Repair, Site, hiding, old_skills},
+    launch::{NPX, SERVICE_VARIABLES},
     onboarding::{COMMANDS, Invocation, Template},
     program::{self, Program},
     receipt::{Entry, Part, Prose, Repaired},
@@ -18,7 +18,11 @@ use crate::{
 impl Planner<'_> {
     pub fn install(&mut self, harness: &Harness, options: Options) -> Plan {
         let mut plan = Plan::new(harness.id);
-        let guides = harness.onboarding.locate(self.machine, options.scope).1;
+        if options.scope == Some(Scope::Project) && self.machine.is_at_home() {
+            plan.problems.push(Cause::NoProject.at(&self.machine.project));
+            return plan;
+        }
+        let (scope, guides) = harness.onboarding.locate(self.machine, options.scope);
         let teaches_commands = guides.iter().any(|guide| matches!(guide, Onboarding::Commands(_)));
         let program = if teaches_commands && !program::is_on_path(self.machine) {
             Program::Copied(Program::copy(self.machine))
@@ -35,9 +39,15 @@ impl Planner<'_> {
         for guide in guides {
             let (path, part, text) = guide_part(self.machine, guide, options);
             let intent = Intent::Put { text, force: options.force };
-            if !plan.add(self.file(&path, Request::new(harness.id, part, intent)))
-                && teaches_commands
-            {
+            plan.remarks.extend(old_skills(&path).iter().map(|folder| {
+                format!(
+                    "{} is the TypeScript package's skill, with old tool names. Delete it.",
+                    folder.display()
+                )
+            }));
+            let project = self.project_of(scope, &path);
+            let request = Request { project, ..Request::new(harness.id, part, intent) };
+            if !plan.add(self.file(&path, request)) && teaches_commands {
                 break;
             }
         }
@@ -63,14 +73,14 @@ impl Planner<'_> {
             let launch = if scope == Scope::User { &personal } else { &shared };
             for path in paths {
                 self.repair(plan, repairs.extract_if(.., |repair| repair.path == path));
-                let request = entry_request(self.machine, harness, config, &path, launch, options);
-                let action = request.and_then(|mut request| {
-                    if scope == Scope::User {
-                        request.private = true;
-                        request.lock = config.lock_suffix.map(|suffix| with_suffix(&path, suffix));
-                    }
-                    self.file(&path, request)
-                });
+                let site = Site { config, scope, path };
+                let request = self.entry_request(harness, &site, launch, options);
+                let action = request.and_then(|request| self.file(&site.path, request));
+                if scope == Scope::Project
+                    && action.as_ref().is_ok_and(|it| it.effect != Effect::Unchanged)
+                {
+                    plan.remarks.extend(shared_variables(launch, &site.path));
+                }
                 if plan.add(action) && !plan.launches.contains(launch) {
                     plan.launches.push(launch.clone());
                 }
@@ -88,6 +98,52 @@ impl Planner<'_> {
             }
         }
         Ok(())
+    }
+
+    fn entry_request(
+        &self,
+        harness: &Harness,
+        site: &Site,
+        launch: &Launch,
+        options: Options,
+    ) -> Result<Request, Error> {
+        let (machine, Site { config, scope, path }) = (self.machine, site);
+        if let Some(hidden) = hiding::hidden_by(machine, path) {
+            return Err(Cause::WouldHide(hidden).at(path));
+        }
+        let is_users = *scope == Scope::User;
+        if !is_users && config.files.user.is_some_and(|locate| locate(machine).contains(path)) {
+            return Err(Cause::NoProject.at(path));
+        }
+        let (real, text) = self.read(path)?;
+        let text = text.as_deref().unwrap_or_default();
+        config.check_readable(text).at(path)?;
+        // An entry that the user pointed at another stack or service is a second server.
+        let suits =
+            |other: &Launch| other.choices().is_empty() || other.choices() == launch.choices();
+        let at = config.entry_path(machine, text, self.receipt.files.get(&real), suits);
+        let mut value = (config.entry)(&config.expansion.protect(machine, launch).at(path)?);
+        match (value.get_mut("name"), at.last()) {
+            (Some(name), Some(Step::Key(key))) => *name = key.as_str().into(),
+            (Some(name), Some(Step::Item(fields))) => *name = fields["name"].clone(),
+            _ => {}
+        }
+        let part = Part::Entry(Entry::new(config.format, at, value));
+        let intent = Intent::Put { text: config.skeleton.into(), force: options.force };
+        Ok(Request {
+            private: is_users,
+            lock: config.lock_suffix.filter(|_| is_users).map(|suffix| with_suffix(path, suffix)),
+            project: self.project_of(*scope, path),
+            ..Request::new(harness.id, part, intent)
+        })
+    }
+
+    fn project_of(&self, scope: Scope, path: &Path) -> Option<PathBuf> {
+        let Machine { project, home, .. } = self.machine;
+        // Aider's list may lie above the project, at the root of its repository.
+        let is_above = path.parent().is_some_and(|it| project.starts_with(it) && it != home);
+        let is_projects = scope == Scope::Project && (path.starts_with(project) || is_above);
+        (is_projects && !self.machine.is_at_home()).then(|| self.machine.real_project())
     }
 
     fn repair(&mut self, plan: &mut Plan, repairs: impl IntoIterator<Item = Repair>) {
@@ -112,21 +168,16 @@ impl Planner<'_> {
     }
 }
 
-fn entry_request(
-    machine: &Machine,
-    harness: &Harness,
-    config: &Config,
-    path: &Path,
-    launch: &Launch,
-    options: Options,
-) -> Result<Request, Error> {
-    if let Some(hidden) = hiding::hidden_by(machine, path) {
-        return Err(Cause::WouldHide(hidden).at(path));
-    }
-    let value = (config.entry)(&config.expansion.protect(machine, launch).at(path)?);
-    let part = Part::Entry(Entry { format: config.format, at: (config.at)(), value, found: 0 });
-    let intent = Intent::Put { text: config.skeleton.into(), force: options.force };
-    Ok(Request::new(harness.id, part, intent))
+/// An address from one person's shell may be of no use to the others, as one on loopback is not.
+fn shared_variables(launch: &Launch, path: &Path) -> Vec<String> {
+    let remark = |name| {
+        Some(format!(
+            "{} is shared, and gets {name}={} from your shell. If that address is yours alone, unset it and run this again.",
+            path.display(),
+            launch.env.get(name)?
+        ))
+    };
+    SERVICE_VARIABLES.into_iter().filter_map(remark).collect()
 }
 
 /// The file of a guide, our part of it, and that part's text.
@@ -146,7 +197,7 @@ fn guide_part(machine: &Machine, guide: Onboarding, options: Options) -> (PathBu
         }
         Onboarding::Listed { config, key, name } => {
             let at = vec![key.into(), Step::Item(name.into())];
-            let entry = Entry { format: Format::Yaml, at, value: name.into(), found: 0 };
+            let entry = Entry::new(Format::Yaml, at, name.into());
             (config, Part::Entry(entry), String::new())
         }
     }

@@ -16,7 +16,7 @@ pub(crate) use change::{Change, Intent, Request, State};
 use serde::Serialize;
 
 use crate::{
-    Error, Launch, Machine, Scope,
+    Error, Harness, Launch, Machine, Scope,
     error::{At, Cause},
     files, onboarding,
     receipt::{Part, Receipt},
@@ -30,6 +30,13 @@ pub struct Options {
     pub force: bool,
 }
 
+/// Which projects an uninstall covers, besides the user's own files.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Here,
+    Everywhere,
+}
+
 /// The work for one harness or, after [`crate::apply`], what was done.
 pub struct Plan {
     pub harness: String,
@@ -38,6 +45,7 @@ pub struct Plan {
     pub problems: Vec<Error>,
     /// The commands that the harness will run.
     pub launches: Vec<Launch>,
+    remarks: Vec<String>,
 }
 
 pub struct Action {
@@ -97,10 +105,27 @@ impl<'m> Planner<'m> {
         users.flatten().cloned().collect()
     }
 
-    pub fn uninstall(&mut self, harness: &str) -> Plan {
+    pub fn uninstall(&mut self, harness: &str, reach: Reach) -> Plan {
         let mut plan = Plan::new(harness);
+        let (here, mut others) = (self.machine.real_project(), BTreeSet::new());
         for (path, part) in self.parts_of(harness) {
-            plan.add(self.file(&path, Request::new(harness, part, Intent::Withdraw)));
+            let project = self.receipt.files.get(&path).and_then(|record| record.project.clone());
+            match project.filter(|it| reach == Reach::Here && *it != here && it.exists()) {
+                Some(other) => others.extend([other]),
+                None => {
+                    plan.add(self.file(&path, Request::new(harness, part, Intent::Withdraw)));
+                }
+            }
+        }
+        plan.remarks.extend(others.iter().map(|project| {
+            format!(
+                "{} still has its files. Run this there, or name it with `--cwd`.",
+                project.display()
+            )
+        }));
+        // With no server entry, it is a project's guide that names the program.
+        if !others.is_empty() && Harness::find(harness).is_some_and(|it| it.configs.is_empty()) {
+            return plan;
         }
         for (path, users) in &mut self.receipt.programs {
             // An entry that could not be removed still needs its program.
@@ -137,12 +162,18 @@ impl<'m> Planner<'m> {
         held.map(|(path, claim)| (path.clone(), claim.part.clone())).collect()
     }
 
-    fn file(&mut self, path: &Path, request: Request) -> Result<Action, Error> {
+    /// A file's real path, and its text as the plans so far leave it.
+    fn read(&self, path: &Path) -> Result<(PathBuf, Option<Arc<str>>), Error> {
         let real = files::real_path(path).at(path)?;
         let text = match self.texts.get(&real) {
             Some(planned) => planned.clone(),
             None => files::read(&real).at(path)?.map(Arc::from),
         };
+        Ok((real, text))
+    }
+
+    fn file(&mut self, path: &Path, request: Request) -> Result<Action, Error> {
+        let (real, text) = self.read(path)?;
         let before = State::new(text, &self.receipt, &real);
         let change = request.resolve(before, &real, &self.machine.config_dir).at(path)?;
         let is_read_only = fs::metadata(&real).is_ok_and(|file| file.permissions().readonly());
@@ -167,12 +198,32 @@ impl<'m> Planner<'m> {
 
 impl Plan {
     fn new(harness: &str) -> Self {
-        Self { harness: harness.into(), actions: vec![], problems: vec![], launches: vec![] }
+        Self {
+            harness: harness.into(),
+            actions: vec![],
+            problems: vec![],
+            launches: vec![],
+            remarks: vec![],
+        }
     }
 
     /// Files an action or the problem in its way, and tells whether it was an action.
     pub(crate) fn add(&mut self, action: Result<Action, Error>) -> bool {
         action.map(|action| self.actions.push(action)).map_err(|e| self.problems.push(e)).is_ok()
+    }
+
+    /// What the user should know, though nothing failed.
+    pub fn notes(&self, machine: &Machine) -> Vec<String> {
+        let discarded = self.actions.iter().filter_map(|action| {
+            let Work::File(work) = &action.work else { return None };
+            let name = work.1.backup.as_ref().filter(|_| work.1.discards_text)?;
+            Some(format!(
+                "{} loses text that we did not write, from our part of it. The backup is {}",
+                action.path.display(),
+                Receipt::backup(&machine.config_dir, name).display()
+            ))
+        });
+        discarded.chain(self.remarks.iter().cloned()).collect()
     }
 
     pub fn changes_anything(&self) -> bool {

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use tempfile::TempDir;
 use zeromind_installers::{
-    Effect, Harness, Machine, Options, Os, Plan, Planner, Scope, Subject, apply,
+    Effect, Harness, Machine, Options, Os, Plan, Planner, Reach, Scope, Subject, apply,
 };
 
 pub fn machine() -> (TempDir, Machine) {
@@ -99,7 +99,7 @@ fn a_change_made_after_planning_is_kept() {
     write(&machine, ".claude.json", r#"{"starts":2}"#);
     carry_out(&machine, plan);
     assert!(read(&machine, ".claude.json").starts_with(r#"{"starts":2,"mcpServers":{"zeromind""#));
-    carry_out(&machine, Planner::new(&machine).unwrap().uninstall("claude"));
+    carry_out(&machine, Planner::new(&machine).unwrap().uninstall("claude", Reach::Here));
     assert_eq!(read(&machine, ".claude.json"), r#"{"starts":2}"#);
 }
 
@@ -130,7 +130,7 @@ fn a_receipt_of_version_1_is_refreshed_and_undone() {
     assert!(read(&machine, "AGENTS.md").contains("zeromind_search"));
     assert!(read(&machine, "skills/SKILL.md").starts_with("---\nname: zeromind\n"));
 
-    carry_out(&machine, Planner::new(&machine).unwrap().uninstall("claude"));
+    carry_out(&machine, Planner::new(&machine).unwrap().uninstall("claude", Reach::Here));
     assert_eq!(read(&machine, "config.json"), "{ }");
     assert_eq!(read(&machine, "AGENTS.md"), "mine\n");
     assert!(!machine.home.join("skills").exists());
@@ -153,7 +153,7 @@ fn a_refresh_leaves_what_the_user_edited_or_deleted() {
 fn shared_files_stay_until_the_last_harness_leaves() {
     let (_root, machine) = home_of_version_1(|text| text.replace("\"claude\"", "\"a\", \"b\""));
     let mut planner = Planner::new(&machine).unwrap();
-    let (first, last) = (planner.uninstall("a"), planner.uninstall("b"));
+    let (first, last) = (planner.uninstall("a", Reach::Here), planner.uninstall("b", Reach::Here));
     assert!(!first.changes_anything() && last.changes_anything());
     assert_eq!(carry_out(&machine, first), [Effect::Shared; 4]);
     assert_eq!(read(&machine, "skills/SKILL.md"), "old guide\n");

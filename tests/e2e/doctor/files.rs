@@ -42,14 +42,12 @@ fn a_broken_config_is_named_with_its_line_and_left_alone() {
 }
 
 #[test]
-fn a_bom_is_flagged_in_plain_json_only() {
+fn a_bom_is_no_fault_unless_the_harness_is_known_to_refuse_it() {
     let home = installed(&["claude", "codex"]);
     for file in [CLAUDE, ".codex/config.toml"] {
         home.write(file, format!("\u{feff}{}", home.read(file)));
     }
-    let report = doctor(&home, &[]);
-    assert_finding(&report, "config", "failed", ".claude.json:1: starts with a byte order mark");
-    assert_eq!(failures(&report).len(), 1);
+    assert_healthy(&doctor(&home, &[]));
 }
 
 #[test]
@@ -76,10 +74,44 @@ fn what_the_typescript_package_left_is_replaced() {
     let old = "GOOSE_MODE: auto\nextensions:\n  - name: zeromind\n    cmd: npx\n    args: [-y, '@origozero/zeromind']\n";
     let folder = if cfg!(windows) { "AppData/Roaming/Block/goose/config" } else { ".config/goose" };
     home.write(&format!("{folder}/config.yaml"), old);
-    assert_finding(&doctor(&home, &[]), "leftover", "failed", "a list of extensions");
+    let report = doctor(&home, &[]);
+    assert_finding(&report, "leftover", "failed", "a list of extensions");
+    assert!(failures(&report).iter().all(|failure| failure["check"] != "config"), "{report:#}");
     let report = doctor(&home, &["--fix"]);
     assert_finding(&report, "handshake", "passed", "tools");
     assert!(failures(&report).iter().all(|failure| failure["check"] == "link"), "{report:#}");
+}
+
+#[test]
+fn that_packages_broken_entry_is_found_in_a_harnesss_only_file() {
+    let args = ["-y", "@origozero/zeromind"];
+    let zed = if cfg!(windows) { "AppData/Roaming/Zed" } else { ".config/zed" };
+    for (folder, key, entry, phrase) in [
+        (".claude", "mcpServers", json!({"command": "npx", "args": args}), "ignores it"),
+        (zed, "context_servers", json!({"command": {"path": "npx", "args": args}}), "nested"),
+    ] {
+        let home = Home::new();
+        home.write(
+            &format!("{folder}/settings.json"),
+            json!({key: {"zeromind": entry}}).to_string(),
+        );
+        let report = doctor(&home, &[]);
+        assert_finding(&report, "leftover", "failed", phrase);
+        assert!(!report.to_string().contains("a form of your own"));
+        assert_finding(&doctor(&home, &["--fix"]), "handshake", "passed", "tools");
+    }
+}
+
+#[test]
+fn that_packages_skills_are_noted_and_left() {
+    let home = installed(&["claude"]);
+    let skills =
+        [".claude/skills/zeromind-library", "project/.claude/skills/zeromind-getting-started"];
+    let files = skills.map(|folder| home.write(&format!("{folder}/SKILL.md"), "old"));
+    let report = doctor(&home, &["--fix"]);
+    assert_finding(&report, "leftover", "note", "zeromind-library");
+    assert_finding(&report, "leftover", "note", "zeromind-getting-started");
+    assert!(files.iter().all(|file| file.exists()));
 }
 
 #[test]

@@ -67,6 +67,8 @@ fn relocated_folders_are_honoured_and_ours_is_passed_on() {
         install.env("CLAUDE_CONFIG_DIR", home.path("a")).env("CODEX_HOME", home.path("b"));
         finish(install.env(variable, home.path("c")), 0);
         assert_eq!(claude_entry(&home, "a/.claude.json")["env"][variable], json!(home.path("c")));
+        assert!(home.read("b/config.toml").contains("CODEX_HOME = "));
+        assert!(!home.read("a/.claude.json").contains("CODEX_HOME"));
         for file in ["a/skills/zeromind/SKILL.md", "b/config.toml", "b/AGENTS.md"] {
             assert!(home.path(file).exists(), "{file}");
         }
@@ -76,8 +78,7 @@ fn relocated_folders_are_honoured_and_ours_is_passed_on() {
 #[test]
 fn an_update_keeps_what_the_user_put_in_our_entry_and_drops_what_we_no_longer_set() {
     let home = Home::new();
-    let entry =
-        json!({"command": "old", "args": ["serve", "--read-only"], "env": {"K": "v"}, "t": 5});
+    let entry = json!({"command": "/old/zeromind", "args": ["serve", "--read-only"], "env": {"K": "v"}, "t": 5});
     home.write(CLAUDE, json!({"mcpServers": {"zeromind": entry}}).to_string());
     run(&home, "install claude --local", 0);
     finish(zeromind(&home, "install claude").env_remove("ZEROMIND_ISSUER"), 0);

@@ -1,8 +1,10 @@
 //! `install`, `uninstall` and `setup`.
 
+mod earlier_entries;
 mod entries;
 mod every_harness;
 mod places;
+mod projects;
 mod repairs;
 mod safety;
 mod setup;

@@ -37,8 +37,8 @@ fn another_servers_comments_and_unknown_keys_stay() {
 
 #[test]
 fn a_byte_order_mark_is_read_and_kept_but_never_added() {
-    let desktop = app_data("Claude/claude_desktop_config.json");
-    for (line, file) in [("claude-desktop", &*desktop), ("claude --project", "project/.mcp.json")] {
+    for (line, file) in [("cursor", ".cursor/mcp.json"), ("claude --project", "project/.mcp.json")]
+    {
         let [plain, marked] = ["", "\u{feff}"].map(|mark| {
             let home = Home::new();
             home.write(file, format!("{mark}{{\"mcpServers\": {{}}}}"));
@@ -48,6 +48,19 @@ fn a_byte_order_mark_is_read_and_kept_but_never_added() {
         assert!(plain.starts_with('{') && plain.contains("ZEROMIND_IDE_NAME"));
         assert!(marked.starts_with("\u{feff}{") && marked.contains("ZEROMIND_IDE_NAME"));
     }
+}
+
+#[test]
+fn a_byte_order_mark_that_the_harness_cannot_read_fails_install_setup_and_doctor() {
+    let (home, file) = (Home::new(), app_data("Claude/claude_desktop_config.json"));
+    run(&home, "install claude-desktop --local", 0);
+    let marked = format!("\u{feff}{}", home.read(&file));
+    home.write(&file, &marked);
+    for line in ["install claude-desktop", "setup --yes --local --harness claude-desktop", "doctor"]
+    {
+        assert!(run(&home, line, 1).contains("json:1: starts with a byte order mark"), "{line}");
+    }
+    assert_eq!(home.read(&file), marked);
 }
 
 #[test]
@@ -67,7 +80,7 @@ fn every_edition_and_profile_of_vs_code_gets_the_entry() {
 
 #[test]
 fn the_file_in_use_is_edited_and_none_is_created_over_it() {
-    let entry = r#"{"mcp": {"zeromind": {"type": "local", "command": ["old"]}}}"#;
+    let entry = r#"{"mcp": {"zeromind": {"type": "local", "command": ["zeromind"]}}}"#;
     for (line, file, text, rival) in [
         ("amp", ".config/amp/settings.jsonc", "// mine\n{}", ".config/amp/settings.json"),
         ("opencode", ".config/opencode/opencode.jsonc", entry, ".config/opencode/opencode.json"),
@@ -114,7 +127,7 @@ fn a_project_config_that_would_hide_copilots_is_refused() {
 #[test]
 fn an_entry_in_clines_own_form_is_updated_in_that_form() {
     let (home, file) = (Home::new(), ".cline/data/settings/cline_mcp_settings.json");
-    let entry = json!({"transport": {"type": "stdio", "command": "old"}, "timeout": 9});
+    let entry = json!({"transport": {"type": "stdio", "command": "zeromind"}, "timeout": 9});
     home.write(file, json!({"mcpServers": {"zeromind": entry}}).to_string());
     run(&home, "install cline", 0);
     let entry = super::claude_entry(&home, file);

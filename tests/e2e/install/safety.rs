@@ -25,15 +25,14 @@ fn a_broken_config_is_untouched_and_the_other_harness_goes_on() {
 #[test]
 fn a_dry_run_writes_nothing_and_shows_no_secret() {
     let home = Home::new();
-    let ours = r#"{"command":"npx","args":["--key","SECRET"],"env":{"TOKEN":"SECRET"}}"#;
+    let ours = r#"{"command":"npx","args":["@origozero/zeromind","--key","SECRET"],"env":{"TOKEN":"SECRET"}}"#;
     home.write(CLAUDE, format!(r#"{{"key":"SECRET","mcpServers":{{"zeromind":{ours}}}}}"#));
     home.write(CODEX, "key = \"SECRET\"");
     home.write(".codex/AGENTS.md", "SECRET");
     home.write(SKILL, "SECRET");
     let dry_run = |line: &str, expected: &str| {
         let before = contents(&home);
-        let mut command = zeromind(&home, &format!("{line} --dry-run"));
-        let output = finish(command.env("ZEROMIND_ISSUER", "http://me:SECRET@127.0.0.1:9"), 0);
+        let output = run(&home, &format!("{line} --dry-run"), 0);
         assert!(output.contains(expected) && !output.contains("SECRET"), "{output}");
         assert_eq!(contents(&home), before);
     };
@@ -56,6 +55,33 @@ fn an_edited_guide_needs_force_and_is_backed_up() {
     assert!(home.read(SKILL).contains("name: zeromind"));
     run(&home, "uninstall claude", 0);
     assert_eq!(home.read(SKILL), "my own skill\n");
+}
+
+#[test]
+fn text_of_the_users_in_our_block_goes_with_a_note_that_names_its_backup() {
+    let (home, file) = (Home::new(), ".codex/AGENTS.md");
+    assert!(!run(&home, "install codex", 0).contains("note:"));
+    for (line, mine) in [("install codex", "first"), ("uninstall codex", "second")] {
+        let edited = home.read(file).replace("<!-- END", &format!("{mine}\n<!-- END"));
+        home.write(file, &edited);
+        let output = run(&home, line, 0);
+        let backup = output.lines().find_map(|line| line.split_once("The backup is ")).unwrap().1;
+        assert_eq!(fs::read_to_string(backup).unwrap(), edited);
+    }
+}
+
+#[test]
+fn an_address_that_the_server_would_refuse_is_refused() {
+    let home = Home::new();
+    let before = contents(&home);
+    for name in ["ZEROMIND_ISSUER", "ZEROMIND_BRIDGE_URL"] {
+        for line in ["install claude", "install claude --project", "setup --yes"] {
+            let output = finish(zeromind(&home, line).env(name, "http://me:SECRET@127.0.0.1:9"), 1);
+            assert!(output.contains(&format!("{name} must be")), "{output}");
+            assert!(!output.contains("SECRET"));
+        }
+    }
+    assert_eq!(contents(&home), before);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::support::Home;
 #[test]
 fn an_untouched_home_comes_back_exactly() {
     let home = Home::new();
-    let old_entry = r#"{"zeromind": {"command": "npx", "args": [ "-y" ]}}"#;
+    let old_entry = r#"{"zeromind": {"command": "npx", "args": [ "-y", "@origozero/zeromind" ]}}"#;
     home.write(CLAUDE, format!("\u{feff}{{\r\n\t\"mcpServers\": {old_entry}\r\n}}"));
     home.write(CODEX, "[mcp_servers.a] # note\nlater_key = 1.0");
     home.write("project/AGENTS.md", "");

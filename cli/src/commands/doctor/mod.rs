@@ -73,7 +73,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         report = Report::of(&machine);
     }
     if args.json {
-        println!("{:#}", render::json(&report, &repairs));
+        println!("{:#}", render::json(&machine, &report, &repairs));
     } else {
         render::print(&machine, &report, &repairs);
     }

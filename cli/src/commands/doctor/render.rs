@@ -14,7 +14,7 @@ use crate::report::{self, View};
 
 const NAME_WIDTH: usize = 10;
 
-pub fn json(report: &Report, repairs: &[Plan]) -> Value {
+pub fn json(machine: &Machine, report: &Report, repairs: &[Plan]) -> Value {
     let check = |section: &Section, finding: &Finding| {
         json!({
             "section": section.id,
@@ -30,7 +30,7 @@ pub fn json(report: &Report, repairs: &[Plan]) -> Value {
     json!({
         "ok": report.failures().next().is_none(),
         "checks": checks.collect::<Value>(),
-        "repairs": repairs.iter().map(|plan| report::to_json(plan, View::Done)).collect::<Value>(),
+        "repairs": repairs.iter().map(|plan| report::to_json(machine, plan, View::Done)).collect::<Value>(),
     })
 }
 

@@ -59,6 +59,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let Some((chosen, options)) = questions::choose(&machine, &args, asks)? else {
         return Ok(cancelled());
     };
+    machine::check_service(options)?;
     let plans: Vec<_> = chosen.iter().map(|harness| planner.install(harness, options)).collect();
     if args.dry_run {
         report::print_all(&machine, &plans, View::Diff);

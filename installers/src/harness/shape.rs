@@ -1,0 +1,116 @@
+//! Reading entries: the command in one, and which of a file's entries is ours.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{Config, Harness};
+use crate::{
+    Launch, Machine,
+    edit::Step,
+    receipt::{Part, Record},
+};
+
+const COMMAND: &str = "<command>";
+const ARGUMENT: &str = "<argument>";
+const VARIABLE: &str = "<variable>";
+
+/// An entry written with markers, which show where a harness keeps each part of a command.
+pub struct Shape(Value);
+
+impl Shape {
+    pub fn of(config: &Config) -> Self {
+        let env = BTreeMap::from([(VARIABLE.into(), String::new())]);
+        let marked = Launch { command: COMMAND.into(), args: vec![ARGUMENT.into()], env };
+        Self((config.entry)(&marked))
+    }
+
+    pub fn read(&self, entry: &Value) -> Option<Launch> {
+        let mut launch = Launch { command: String::new(), args: vec![], env: BTreeMap::new() };
+        fill(&mut launch, &self.0, entry)?;
+        Some(launch).filter(|launch| !launch.command.is_empty())
+    }
+}
+
+/// Gives None if a part has the wrong type.
+fn fill(launch: &mut Launch, shape: &Value, found: &Value) -> Option<()> {
+    let words = || serde_json::from_value::<Vec<String>>(found.clone()).ok();
+    match shape {
+        _ if found.is_null() => {}
+        Value::String(marker) if marker == COMMAND => launch.command = found.as_str()?.into(),
+        Value::Array(markers) if markers.iter().any(|marker| marker == COMMAND) => {
+            let mut words = words()?.into_iter();
+            (launch.command, launch.args) = (words.next()?, words.collect());
+        }
+        Value::Array(markers) if markers.iter().any(|marker| marker == ARGUMENT) => {
+            launch.args = words()?;
+        }
+        Value::Object(markers) if markers.contains_key(VARIABLE) => {
+            for (name, value) in found.as_object()? {
+                let value = value.as_str().map_or_else(|| value.to_string(), String::from);
+                launch.env.insert(name.clone(), value);
+            }
+        }
+        Value::Object(fields) => {
+            fields.iter().try_for_each(|(key, field)| fill(launch, field, &found[key]))?;
+        }
+        _ => {}
+    }
+    Some(())
+}
+
+impl Harness {
+    /// The command in an entry of any of its configs.
+    pub(crate) fn launch_in(&self, entry: &Value) -> Option<Launch> {
+        self.configs.iter().find_map(|config| Shape::of(config).read(entry))
+    }
+}
+
+impl Config {
+    /// The path to our entry in `text`. Failing the usual one, it is that of an entry that we took
+    /// over before, or of one that starts us under another name and that `suits`.
+    pub fn entry_path(
+        &self,
+        machine: &Machine,
+        text: &str,
+        record: Option<&Record>,
+        suits: impl Fn(&Launch) -> bool,
+    ) -> Vec<Step> {
+        let usual = (self.at)(machine);
+        let Some((name, list)) = usual.split_last() else { return usual };
+        let listed = self.listed(text, list);
+        if listed.iter().any(|(step, _)| step == name) {
+            return usual;
+        }
+        let mut claims = record.into_iter().flat_map(|record| &record.claims);
+        let recorded = claims.find_map(|claim| match &claim.part {
+            Part::Entry(entry) => entry.at.split_last().filter(|it| it.1 == list).map(|it| it.0),
+            _ => None,
+        });
+        let shape = Shape::of(self);
+        let renamed = listed.iter().find(|(_, entry)| {
+            !is_disabled(entry) && shape.read(entry).is_some_and(|it| it.names_us() && suits(&it))
+        });
+        let name = recorded.or(renamed.map(|it| &it.0)).unwrap_or(name);
+        [list, std::slice::from_ref(name)].concat()
+    }
+
+    fn listed(&self, text: &str, list: &[Step]) -> Vec<(Step, Value)> {
+        // This spares a large file that has nothing of ours a parse.
+        let found = text.contains(super::SERVER).then(|| self.format.get(text, list).ok()?.value);
+        match found.flatten() {
+            Some(Value::Object(entries)) => {
+                entries.into_iter().map(|(name, it)| (Step::Key(name), it)).collect()
+            }
+            Some(Value::Array(entries)) => {
+                let named = entries.into_iter().filter(|it| it["name"].is_string());
+                named.map(|it| (Step::Item(json!({"name": it["name"]})), it)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+pub fn is_disabled(entry: &Value) -> bool {
+    entry["disabled"] == true || entry["enabled"] == false
+}
