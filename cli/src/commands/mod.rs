@@ -11,6 +11,7 @@ mod status;
 mod uninstall;
 mod unlink;
 mod update;
+mod wait;
 
 use std::{
     io::{self, IsTerminal},
@@ -35,6 +36,8 @@ pub enum Command {
     Unlink(unlink::Args),
     /// Show the service, the account and the agents that are set up
     Status(status::Args),
+    /// Block until a watcher ends, and print its record
+    Wait(wait::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
     /// Check each harness and the service, and say how to mend what fails
@@ -55,6 +58,7 @@ pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Unlink(args)) => unlink::run(args),
         Some(Command::Status(args)) => status::run(args),
         Some(Command::Update(args)) => update::run(args),
+        Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Completions(args)) => completions::run(args),
         None if io::stdin().is_terminal() && io::stdout().is_terminal() => {
             setup::run(setup::Args::default())

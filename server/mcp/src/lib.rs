@@ -30,7 +30,7 @@ use session::Call;
 pub use session::{Caller, Session};
 pub use settings::Settings;
 pub use transport::serve_stdio;
-pub use watch::{Record, WatcherState};
+pub use watch::{Record, StoredWatcher, Wake, WatcherState};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

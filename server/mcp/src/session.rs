@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use rmcp::model::JsonObject;
 
 use crate::{
-    Failure, Output, Record, Result, Settings, Tool,
+    Failure, Output, Record, Result, Settings, Tool, Wake,
     engine::{Engine, Target},
     service::{Api, Service},
     tools::TOOLS,
@@ -19,6 +19,10 @@ pub trait Caller: Send + Sync {
     fn name(&self) -> String;
 
     fn progress(&self, _done: u64, _total: Option<u64>, _message: &str) {}
+
+    fn wake(&self) -> Wake {
+        Wake::Never
+    }
 
     fn watcher_ended(&self, _record: &Record) {}
 }

@@ -13,12 +13,13 @@ mod profile;
 mod relay;
 mod search;
 mod upload;
+pub(crate) mod wait;
 mod watch;
 mod worlds;
 
 use crate::{Failure, Result, Tool};
 
-pub(crate) static TOOLS: [Tool; 35] = [
+pub(crate) static TOOLS: [Tool; 36] = [
     Tool::of::<identity::AuthStatus>(),
     Tool::of::<identity::Link>(),
     Tool::of::<identity::LinkPoll>(),
@@ -54,6 +55,7 @@ pub(crate) static TOOLS: [Tool; 35] = [
     Tool::of::<upload::Upload>(),
     Tool::of::<watch::Watch>(),
     Tool::of::<watch::Unwatch>(),
+    Tool::of::<wait::Wait>(),
 ];
 
 /// Models often send an empty string for an argument that they mean to leave out.

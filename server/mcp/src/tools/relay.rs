@@ -5,7 +5,6 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::json;
 
-use super::watch::wake_instructions;
 use crate::{
     Call, Failure, Json, Output, Result,
     engine::{
@@ -44,7 +43,7 @@ fn hand_off(call: &Call, target: &Arc<Target>, task: (TabId, TaskId), reply: Jso
     let (id, label) = (task.1.value().clone(), format!("{} task", call.tool.listed_name()));
     let running = "This goes on as a background task; do not send the call again.";
     match call.session.watchers.follow_task(call.caller.clone(), target.clone(), task, label) {
-        Ok(watcher) => reply.with("handoff", format!("{running} {}", wake_instructions(&watcher))).with(
+        Ok(watcher) => reply.with("handoff", format!("{running} {}", watcher.wake_instructions())).with(
             "_meta",
             json!({ "taskId": id, "watcher_id": watcher.id, "fire_path": watcher.fire_path, "state": "watching" }),
         ),

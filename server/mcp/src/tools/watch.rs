@@ -11,7 +11,7 @@ use crate::{
     Call, Failure, Output, Result,
     inventory::{Declaration, Effect},
     json::given,
-    watch::{Condition, MatcherArgument, Source, Watcher},
+    watch::{Condition, MatcherArgument, Source},
 };
 
 const SHORTEST_POLL_MS: u64 = 250;
@@ -68,18 +68,11 @@ impl Declaration for Watch {
         let result = json!({
             "watcher_id": watcher.id,
             "fire_path": watcher.fire_path,
-            "wake_instructions": wake_instructions(&watcher),
+            "wake_instructions": watcher.wake_instructions(),
             "first_poll_error": first_error,
         });
         Ok(Value::Object(given(&result)).into())
     }
-}
-
-pub(super) fn wake_instructions(watcher: &Watcher) -> String {
-    let path = watcher.fire_path.display();
-    format!(
-        "The outcome is written to {path}. It has ended when its state is no longer \"watching\"."
-    )
 }
 
 /// Stops a watcher.

@@ -1,5 +1,7 @@
 //! The MCP client behind one request, as tools and watchers see it.
 
+use std::sync::Arc;
+
 use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
 use rmcp::{
@@ -13,23 +15,35 @@ use rmcp::{
 use serde_json::json;
 use tokio::task::JoinHandle;
 
-use crate::{Caller, Record};
+use super::codex::{Queue, Thread};
+use crate::{Caller, Record, Wake, settings::variable};
 
 pub(super) struct Client {
     name: String,
     peer: Peer<RoleServer>,
     progress_token: Option<ProgressToken>,
+    takes_tasks: bool,
+    codex: Option<(Arc<Queue>, Thread)>,
     last_sent: Mutex<Option<JoinHandle<()>>>,
 }
 
 impl Client {
-    pub fn of(context: &RequestContext<RoleServer>) -> Self {
+    pub fn of(context: &RequestContext<RoleServer>, queue: &Arc<Queue>) -> Self {
+        let name = context.client_info().map(|info| info.name).unwrap_or_default();
+        let thread = context.meta.get("threadId").filter(|_| name == "codex-mcp-client");
         Self {
-            name: context.client_info().map(|info| info.name).unwrap_or_default(),
+            takes_tasks: context.client_capabilities().is_some_and(|it| it.supports_tasks()),
+            codex: thread.and_then(|id| Some((queue.clone(), Thread::parse(id.as_str()?)?))),
+            name,
             peer: context.peer.clone(),
             progress_token: context.meta.get_progress_token(),
             last_sent: Mutex::default(),
         }
+    }
+
+    /// For a call that goes on after its request has been answered.
+    pub fn without_progress(self) -> Self {
+        Self { progress_token: None, ..self }
     }
 
     /// Progress that came after its call's result would be an error to some clients.
@@ -57,7 +71,24 @@ impl Caller for Client {
         self.notify(ProgressNotification::new(progress).into());
     }
 
+    fn wake(&self) -> Wake {
+        // Any program that OpenCode starts inherits the variable, another harness too.
+        let has_plugin = || {
+            self.name == "opencode" && variable("ZEROMIND_WAKE").is_some_and(|it| it == "plugin")
+        };
+        if self.takes_tasks {
+            Wake::Task
+        } else if self.codex.as_ref().is_some_and(|(queue, _)| queue.works()) || has_plugin() {
+            Wake::Message
+        } else {
+            Wake::Never
+        }
+    }
+
     fn watcher_ended(&self, record: &Record) {
+        if let Some((queue, thread)) = &self.codex {
+            queue.announce(thread, record.watcher_id.clone());
+        }
         self.notify(
             CustomNotification::new("notifications/zeromind/watcher", Some(json!(record))).into(),
         );

@@ -5,26 +5,41 @@ use std::sync::Arc;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
-        Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams,
-        ServerCapabilities, ServerConfig,
+        CallToolRequestParams, CallToolResponse, CancelTaskParams, GetPromptRequestParams,
+        GetPromptResponse, GetTaskParams, GetTaskResult, Implementation, ListPromptsResult,
+        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
+    task_manager::TaskManager,
 };
 
-use super::{client::Client, prompts};
-use crate::{Failure, Session, VERSION, output, tools::help::INSTRUCTIONS};
+use super::{client::Client, codex::Queue, prompts, tasks};
+use crate::{
+    Caller, Failure, Session, VERSION, Wake,
+    inventory::Declaration,
+    output,
+    tools::{help::INSTRUCTIONS, wait::Wait},
+};
 
 type Context = RequestContext<RoleServer>;
 type Reply<T> = Result<T, ErrorData>;
 
 pub(super) struct Handler {
-    pub session: Arc<Session>,
+    session: Arc<Session>,
+    tasks: TaskManager,
+    codex: Arc<Queue>,
+}
+
+impl Handler {
+    pub fn new(session: Arc<Session>) -> Self {
+        Self { tasks: TaskManager::new(), codex: Queue::new(&session.watchers), session }
+    }
 }
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_prompts().enable_tools().build())
+        let capabilities = ServerCapabilities::builder().enable_prompts().enable_tools();
+        ServerConfig::new(capabilities.enable_tasks().build())
             .with_server_info(Implementation::new("zeromind", VERSION).with_title("ZeroMind"))
             .with_instructions(INSTRUCTIONS.trim())
     }
@@ -45,11 +60,19 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: Context,
     ) -> Reply<CallToolResponse> {
-        self.session
+        let tool = self
+            .session
             .tool(&request.name)
             .map_err(|it| ErrorData::invalid_params(it.message, None))?;
         let (arguments, client) =
-            (request.arguments.unwrap_or_default(), Arc::new(Client::of(&context)));
+            (request.arguments.unwrap_or_default(), Client::of(&context, &self.codex));
+        if tool.name() == Wait::NAME && client.wake() == Wake::Task {
+            let (session, client) = (self.session.clone(), Arc::new(client.without_progress()));
+            let call =
+                async move { output::to_mcp(session.call(Wait::NAME, arguments, client).await) };
+            return Ok(tasks::answer(&self.tasks, call));
+        }
+        let client = Arc::new(client);
         let result = tokio::select! {
             biased;
             () = context.ct.cancelled() => Err(Failure::new("cancelled", "The call was cancelled.")),
@@ -57,6 +80,14 @@ impl ServerHandler for Handler {
         };
         client.flush().await;
         Ok(output::to_mcp(result).into())
+    }
+
+    async fn get_task(&self, request: GetTaskParams, _: Context) -> Reply<GetTaskResult> {
+        self.tasks.get_task(&request.task_id).map(GetTaskResult::new)
+    }
+
+    async fn cancel_task(&self, request: CancelTaskParams, _: Context) -> Reply<()> {
+        self.tasks.cancel_task(&request.task_id)
     }
 
     async fn list_prompts(

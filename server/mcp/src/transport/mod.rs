@@ -1,9 +1,11 @@
 //! MCP, on rmcp.
 
 mod client;
+mod codex;
 mod handler;
 mod messages;
 mod prompts;
 mod stdio;
+mod tasks;
 
 pub use stdio::serve_stdio;

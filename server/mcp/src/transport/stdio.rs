@@ -38,7 +38,7 @@ pub async fn serve_stdio(session: Arc<Session>) {
         tokio::time::sleep(LAST_CALLS).await;
     };
     let serving = async {
-        let handler = Handler { session: session.clone() };
+        let handler = Handler::new(session.clone());
         if let Ok(service) = handler.serve(Lines { incoming, writer: writer.clone() }).await {
             let _ = service.waiting().await;
         }

@@ -1,16 +1,19 @@
 //! Watchers: they poll a world until a condition holds or a task ends, and then say so.
 
 mod matcher;
+mod owner;
 mod polls;
 mod record;
 mod run;
 mod source;
+mod stored;
 mod task;
+mod wake;
 mod watcher;
 
 use std::{
     collections::VecDeque,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Arc, Once},
 };
 
@@ -18,12 +21,20 @@ pub(crate) use matcher::{Matcher, MatcherArgument};
 use parking_lot::Mutex;
 pub use record::{Record, WatcherState};
 pub(crate) use run::Condition;
-use serde_json::{Value, json};
+use serde_json::Value;
 pub(crate) use source::Source;
+pub use stored::StoredWatcher;
+pub use wake::Wake;
 pub(crate) use watcher::Watcher;
 
-use crate::{Caller, Failure, Result, Settings, engine::Target, private_files};
+use crate::{
+    Caller, Failure, Result, Settings,
+    engine::{Target, reply::TaskId},
+    private_files,
+};
 
+pub(crate) const ID_PREFIX: &str = "wat_";
+const UNWATCHED: &str = "The watcher was stopped with unwatch.";
 const MAX_WATCHING: usize = 1024;
 /// Ended watchers stay, for the agent to ask about, until there are this many in all.
 const MAX_KEPT: usize = MAX_WATCHING + 256;
@@ -32,6 +43,7 @@ const MAX_KEPT: usize = MAX_WATCHING + 256;
 pub(crate) struct Watchers {
     folder: PathBuf,
     swept: Once,
+    owner: Mutex<owner::Owner>,
     /// Oldest first.
     all: Mutex<VecDeque<Arc<Watcher>>>,
     polls: polls::Polls,
@@ -45,8 +57,35 @@ struct Subject {
 
 impl Watchers {
     pub fn new(settings: &Settings) -> Self {
-        let folder = settings.state_dir.join("watch");
-        Self { folder, swept: Once::new(), all: Mutex::default(), polls: Default::default() }
+        Self {
+            folder: folder(settings),
+            swept: Once::new(),
+            owner: Mutex::default(),
+            all: Mutex::default(),
+            polls: Default::default(),
+        }
+    }
+
+    pub fn find(&self, id: &str) -> Option<Arc<Watcher>> {
+        self.all.lock().iter().find(|watcher| watcher.id == id).cloned()
+    }
+
+    /// Task ids start again with each tab, so an earlier tab's counts only until it is delivered.
+    pub fn find_task(&self, target: &Target, id: &TaskId) -> Option<Arc<Watcher>> {
+        let text = |id: &Value| id.as_str().map_or_else(|| id.to_string(), str::to_owned);
+        let (id, tab) = (text(id.value()), serde_json::json!(target.tab()));
+        let follows_it = |watcher: &&Arc<Watcher>| {
+            let record = watcher.record.borrow();
+            record.world == target.world.guid
+                && record.task_id().is_some_and(|it| text(it) == id)
+                && (record.source["session_id"] == tab || !record.delivered)
+        };
+        self.all.lock().iter().rfind(follows_it).cloned()
+    }
+
+    /// Newest first.
+    pub fn list<T>(&self, summary: impl Fn(&Record) -> T) -> Vec<T> {
+        self.all.lock().iter().rev().map(|watcher| summary(&watcher.record.borrow())).collect()
     }
 
     /// False if there was nothing to stop.
@@ -56,7 +95,7 @@ impl Watchers {
         let found =
             all.iter().position(|watcher| watcher.id == id).and_then(|index| all.remove(index));
         let Some(watcher) = found else { return Ok(false) };
-        let was_watching = watcher.end(WatcherState::Cancelled, json!({}));
+        let was_watching = watcher.end(WatcherState::Cancelled, record::because(UNWATCHED));
         let _ = std::fs::remove_file(&watcher.fire_path);
         Ok(was_watching)
     }
@@ -64,11 +103,9 @@ impl Watchers {
     /// Leaves no file that says "watching" with nobody behind it.
     pub fn cancel_all(&self, reason: &str) {
         for watcher in self.all.lock().iter() {
-            watcher.end(
-                WatcherState::Cancelled,
-                json!({ "reason": reason, "fired_at": record::now_ms() }),
-            );
+            watcher.end(WatcherState::Cancelled, record::because(reason));
         }
+        *self.owner.lock() = Default::default();
     }
 
     fn watching(&self) -> usize {
@@ -88,7 +125,8 @@ impl Watchers {
             return Err(Failure::new("too_many_watchers", message));
         }
         self.swept.call_once(|| private_files::sweep(&self.folder));
-        let id = format!("wat_{}", crate::random_id());
+        let owner = self.owner.lock().claim(&self.folder);
+        let id = format!("{ID_PREFIX}{}", crate::random_id());
         let record = Record {
             state: WatcherState::Watching,
             watcher_id: id.clone(),
@@ -98,10 +136,12 @@ impl Watchers {
             matcher: subject.matcher,
             started_at: record::now_ms(),
             poll_count: 0,
+            owner: owner.map_err(|error| Failure::file(&self.folder, error))?,
+            delivered: false,
             outcome: Default::default(),
         };
         let watcher = Arc::new(Watcher {
-            fire_path: self.folder.join(format!("{id}.json")),
+            fire_path: fire_path(&self.folder, &id),
             id,
             record: tokio::sync::watch::Sender::new(record),
             caller,
@@ -117,10 +157,18 @@ impl Watchers {
     }
 }
 
+fn folder(settings: &Settings) -> PathBuf {
+    settings.state_dir.join("watch")
+}
+
+fn fire_path(folder: &Path, id: &str) -> PathBuf {
+    folder.join(format!("{id}.json"))
+}
+
 /// An id becomes a file name, so only the form that we issue is taken.
 fn check_id(id: &str) -> Result<()> {
     let is_issued =
-        id.strip_prefix("wat_").is_some_and(|it| it.chars().all(|c| c.is_ascii_alphanumeric()));
+        id.strip_prefix(ID_PREFIX).is_some_and(|it| it.chars().all(|c| c.is_ascii_alphanumeric()));
     is_issued.then_some(()).ok_or_else(|| {
         Failure::argument("`id` takes a watcher_id that watch gave, such as wat_1f0c.")
     })

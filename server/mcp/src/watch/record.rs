@@ -1,7 +1,9 @@
 //! A watcher's state, as its file and its notification show it.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -9,7 +11,7 @@ pub enum WatcherState {
     Watching,
     Fired,
     Timeout,
-    /// The tab that ran the task is gone.
+    /// The tab that ran the task is gone, or the server that ran the watcher.
     Lost,
     /// Stopped by `unwatch`, or by the server's exit.
     Cancelled,
@@ -25,6 +27,12 @@ pub struct Record {
     pub matcher: Value,
     pub started_at: i64,
     pub poll_count: u64,
+    /// The file beside this one that the server keeps locked.
+    #[serde(default)]
+    pub(super) owner: PathBuf,
+    /// `wait` has given the agent the outcome, so nothing needs to wake it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub delivered: bool,
     /// What the end state adds.
     #[serde(flatten)]
     pub outcome: Map<String, Value>,
@@ -34,6 +42,28 @@ impl Record {
     pub fn has_ended(&self) -> bool {
         self.state != WatcherState::Watching
     }
+
+    pub fn task_failed(&self) -> bool {
+        self.task_id().is_some() && self.outcome.get("value").is_some_and(|it| it != "finished")
+    }
+
+    pub(crate) fn task_id(&self) -> Option<&Value> {
+        self.source.get("task_id")
+    }
+
+    /// False if it had ended already.
+    pub(super) fn end(&mut self, state: WatcherState, outcome: Value) -> bool {
+        let ends_now = !self.has_ended();
+        if ends_now && let Value::Object(outcome) = outcome {
+            (self.state, self.outcome) = (state, outcome);
+        }
+        ends_now
+    }
+}
+
+/// The outcome of a watcher that was cut short.
+pub(super) fn because(reason: &str) -> Value {
+    json!({ "reason": reason, "fired_at": now_ms() })
 }
 
 pub(super) fn now_ms() -> i64 {

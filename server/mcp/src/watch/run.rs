@@ -6,8 +6,11 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{
-    Matcher, Source, Subject, Watcher, WatcherState, Watchers, polls::unanswered, record::now_ms,
-    source::is_hopeless, task,
+    Matcher, Source, Subject, Watcher, WatcherState, Watchers,
+    polls::unanswered,
+    record::{because, now_ms},
+    source::is_hopeless,
+    task,
 };
 use crate::{
     Caller, Result,
@@ -111,7 +114,7 @@ impl Watchers {
                         biased;
                         () = target.left(&tab) => {
                             let reason = "The tab closed or reloaded, and the task went with it.";
-                            return (WatcherState::Lost, json!({ "reason": reason, "fired_at": now_ms() }));
+                            return (WatcherState::Lost, because(reason));
                         }
                         outcome = timeout(TASK_POLL_DEADLINE, task::outcome(&target, &id)) => outcome,
                     };

@@ -30,6 +30,22 @@ impl Watcher {
         let _ = self.record.subscribe().wait_for(Record::has_ended).await;
     }
 
+    pub fn is_delivered(&self) -> bool {
+        self.record.borrow().delivered
+    }
+
+    /// The record, for the agent. Once that has seen the end, nothing wakes it for this watcher.
+    pub fn deliver(&self) -> Record {
+        let is_news = self.record.send_if_modified(|record| {
+            record.has_ended() && !std::mem::replace(&mut record.delivered, true)
+        });
+        // Saving would bring back the file that `unwatch` removed.
+        if is_news && self.fire_path.exists() {
+            let _ = self.save();
+        }
+        self.record()
+    }
+
     pub(super) fn save(&self) -> io::Result<()> {
         *self.saved_at.lock() = Instant::now();
         private_files::write_json(&self.fire_path, &*self.record.borrow())
@@ -48,13 +64,7 @@ impl Watcher {
 
     /// False if it had ended already.
     pub(super) fn end(&self, state: WatcherState, outcome: Value) -> bool {
-        let ends_now = self.record.send_if_modified(|record| {
-            let ends_now = !record.has_ended();
-            if ends_now && let Value::Object(outcome) = outcome {
-                (record.state, record.outcome) = (state, outcome);
-            }
-            ends_now
-        });
+        let ends_now = self.record.send_if_modified(|record| record.end(state, outcome));
         if ends_now {
             // The notification below still tells the agent if the disk is full.
             let _ = self.save();

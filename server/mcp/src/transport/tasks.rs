@@ -1,0 +1,31 @@
+//! The MCP tasks extension: a call that the client polls for, so that its agent need not.
+
+use futures_util::FutureExt;
+use rmcp::{
+    model::{CallToolResponse, CallToolResult, CreateTaskResult},
+    task_manager::{TaskExit, TaskManager, TaskOptions},
+};
+
+/// Longer than any watcher runs, since rmcp fails a task that outlives this.
+const LIFETIME_MS: u64 = 25 * 60 * 60 * 1000;
+
+/// A call that has its result at once is answered as usual.
+pub(super) fn answer(
+    tasks: &TaskManager,
+    call: impl Future<Output = CallToolResult> + Send + 'static,
+) -> CallToolResponse {
+    let mut call = call.boxed();
+    if let Some(result) = (&mut call).now_or_never() {
+        return result.into();
+    }
+    let task = tasks.spawn(TaskOptions::new().with_ttl_ms(LIFETIME_MS), |task| {
+        Box::pin(async move {
+            tokio::select! {
+                biased;
+                () = task.cancelled() => Err(TaskExit::Cancelled),
+                result = call => Ok(result),
+            }
+        })
+    });
+    CallToolResponse::Task(CreateTaskResult::new(task))
+}

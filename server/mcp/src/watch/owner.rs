@@ -1,0 +1,43 @@
+//! Tells other processes whether the server behind a state file still runs.
+//!
+//! The server holds a lock, which the system releases however the process ends.
+
+use std::{
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use tempfile::NamedTempFile;
+
+use crate::private_files;
+
+#[derive(Default)]
+pub(super) struct Owner(Option<NamedTempFile>);
+
+impl Owner {
+    /// The name of the locked file, which no sweep will take during the next day.
+    pub fn claim(&mut self, folder: &Path) -> io::Result<PathBuf> {
+        let lock = match self.0.take().filter(|lock| lock.path().exists()) {
+            Some(lock) => lock,
+            None => {
+                private_files::create_folder(folder)?;
+                let lock = tempfile::Builder::new().prefix("lock_").tempfile_in(folder)?;
+                // Where a file system has no locks, `is_gone` cannot take one either.
+                let _ = lock.as_file().lock();
+                lock
+            }
+        };
+        let lock = self.0.insert(lock);
+        lock.as_file().set_modified(SystemTime::now())?;
+        Ok(lock.path().file_name().unwrap_or_default().into())
+    }
+}
+
+pub(super) fn is_gone(lock: &Path) -> bool {
+    match File::open(lock) {
+        Ok(file) => file.try_lock_shared().is_ok(),
+        Err(error) => error.kind() == io::ErrorKind::NotFound,
+    }
+}
