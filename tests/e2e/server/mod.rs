@@ -14,5 +14,7 @@ mod rest;
 mod tabs;
 mod tasks;
 mod uploads;
+mod waiting;
+mod waking;
 mod watchers;
 mod worlds;
