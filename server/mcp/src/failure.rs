@@ -34,6 +34,10 @@ impl Failure {
         Self::new("not_linked", message)
     }
 
+    pub(crate) fn connection_lost(cause: impl fmt::Display) -> Self {
+        Self::new("connection_lost", format!("The connection to the engine was lost: {cause}"))
+    }
+
     /// A request that was sent and got no answer.
     pub(crate) fn outcome_unknown(cause: impl fmt::Display) -> Self {
         let advice = "The outcome is unknown: the call may have run. Check before repeating it.";

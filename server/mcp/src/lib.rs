@@ -38,3 +38,9 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 fn random_id() -> String {
     format!("{:012x}", (fastrand::u64(..) ^ u64::from(std::process::id())) & 0xffff_ffff_ffff)
 }
+
+fn random_token() -> std::io::Result<String> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes)?;
+    Ok(hex::encode(bytes))
+}

@@ -87,6 +87,7 @@ impl Session {
         let tool = self.tool(name)?;
         let harness =
             self.service.settings.harness.clone().unwrap_or_else(|| harness_label(&caller.name()));
+        self.service.first_harness.get_or_init(|| harness.clone());
         tool.run(arguments, &Call { session: self.clone(), tool, harness, caller }).await
     }
 }

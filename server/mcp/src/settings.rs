@@ -4,7 +4,7 @@ use std::{env, path::PathBuf, time::Duration};
 
 use url::Url;
 
-use crate::{Failure, Result, folders, service::Credentials};
+use crate::{Failure, Result, engine::Route, folders, service::Credentials};
 
 pub(crate) const HOSTED_ISSUER: &str = "https://origozero.ai";
 
@@ -20,6 +20,8 @@ pub struct Settings {
     pub(crate) tool_timeout: Duration,
     pub(crate) dotted_names: bool,
     pub(crate) max_message_bytes: usize,
+    /// With none, the bridge is tried first.
+    pub(crate) engine_route: Option<Route>,
     pub(crate) credentials: CredentialSource,
 }
 
@@ -47,6 +49,11 @@ impl Settings {
             ),
             dotted_names: choice("ZEROMIND_TOOL_NAMES", &["underscored", "dotted"])? == "dotted",
             max_message_bytes: number("ZEROMIND_MAX_MESSAGE_BYTES", 100 << 20)? as usize,
+            engine_route: match choice("ZEROMIND_ENGINE_ROUTE", &["auto", "bridge", "hosted"])? {
+                "bridge" => Some(Route::Bridge),
+                "hosted" => Some(Route::Hosted),
+                _ => None,
+            },
             credentials: CredentialSource::Stored,
         })
     }
@@ -60,7 +67,13 @@ impl Settings {
     ) -> Result<Self> {
         let issuer = Origin::parse("the local stack's address", issuer)?;
         let credentials = CredentialSource::Embedded(Credentials { install_id, install_secret });
-        Ok(Self { bridge: issuer.clone(), issuer, credentials, ..self })
+        Ok(Self {
+            bridge: issuer.clone(),
+            issuer,
+            credentials,
+            engine_route: Some(Route::Bridge),
+            ..self
+        })
     }
 
     pub fn issuer(&self) -> &str {

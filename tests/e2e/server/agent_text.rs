@@ -6,12 +6,14 @@ use serde_json::{Value, json};
 
 use crate::support::{Home, mcp::Mcp};
 
-/// Fields of results, and error codes, that the text mentions.
+/// Fields of results, error codes and values that the text mentions.
 const RESULT_WORDS: &str = "matched_chunks agent_score pulled_into_count import_hint fire_path \
-                            wake_instructions outcome_unknown node_modules";
+                            wake_instructions outcome_unknown node_modules always_on ui_window";
 
 /// The snake-case words that no tool, argument or choice has, and the `tool(argument)` pairs that do not fit.
 fn unknown_names(text: &str, tools: &[Value]) -> BTreeSet<String> {
+    // A fenced block lists the engine's names, not ours.
+    let text = &text.split("```").step_by(2).collect::<String>();
     let words = |text: &str| -> Vec<String> {
         text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').map(str::to_owned).collect()
     };

@@ -29,7 +29,7 @@ use tokio_tungstenite::{
 
 use super::{
     frames,
-    line::{Call, Event, FarEnd, Line, lost},
+    line::{Call, Event, FarEnd, Line, Route},
 };
 use crate::{
     Failure, Result, Settings,
@@ -64,7 +64,7 @@ pub(super) async fn dial(
         .max_frame_size(limit)
         .read_buffer_size(16 << 10);
     let socket = Socket::from_raw_socket(heard(upgraded), Role::Client, Some(config)).await;
-    let (line, FarEnd { calls, events }) = Line::pair();
+    let (line, FarEnd { calls, events }) = Line::pair(Route::Bridge);
     tokio::spawn(async move {
         let (sink, stream) = socket.split();
         let failure = tokio::select! {
@@ -108,7 +108,9 @@ async fn upgrade(
     }
     let accept = response.headers().get(header::SEC_WEBSOCKET_ACCEPT);
     if accept.is_none_or(|accept| *accept != derive_accept_key(key.as_bytes())) {
-        return Err(lost("the bridge's handshake was wrong. Is a proxy in the way?"));
+        return Err(Failure::connection_lost(
+            "the bridge's handshake was wrong. Is a proxy in the way?",
+        ));
     }
     response.upgrade().await.map_err(|error| http::unreachable(&url, &error))
 }
@@ -120,13 +122,15 @@ async fn receive(mut stream: SplitStream<Socket>, events: &UnboundedSender<Event
                 let _ = frames::event(&text).map(|event| events.send(event));
             }
             Some(Ok(Message::Close(Some(frame)))) => return closed(&frame),
-            Some(Ok(Message::Close(None))) | None => return lost("the bridge closed it"),
+            Some(Ok(Message::Close(None))) | None => {
+                return Failure::connection_lost("the bridge closed it");
+            }
             Some(Ok(_)) => {}
             Some(Err(tungstenite::Error::Capacity(_))) => {
                 let message = "A reply was over ZEROMIND_MAX_MESSAGE_BYTES; ask for less at a time";
                 return Failure::new("too_large", message);
             }
-            Some(Err(error)) => return lost(http::root_cause(&error)),
+            Some(Err(error)) => return Failure::connection_lost(http::root_cause(&error)),
         }
     }
 }
@@ -139,7 +143,7 @@ fn closed(frame: &CloseFrame) -> Failure {
                            one, and set ZEROMIND_MAX_MESSAGE_BYTES to have such calls refused early";
             Failure::new("too_large", message)
         }
-        code => lost(format_args!("the bridge closed it with code {code}")),
+        code => Failure::connection_lost(format_args!("the bridge closed it with code {code}")),
     }
 }
 

@@ -10,7 +10,7 @@ use tokio::{
 
 use super::{
     dialer::Dialer,
-    line::{Call, Event, Line, TabId, lost},
+    line::{Call, Event, Line, Route, TabId},
     tabs::{Standing, Tabs},
 };
 use crate::{Failure, Json, Result, service::Credentials};
@@ -46,7 +46,7 @@ pub(super) enum Delivery {
 pub(super) enum Phase {
     #[default]
     Idle,
-    Up(Arc<Credentials>),
+    Up(Arc<Credentials>, Route),
     Down(Failure, Instant),
 }
 
@@ -130,20 +130,20 @@ impl Connection {
     }
 
     async fn serve(&mut self, mut line: Line, credentials: Arc<Credentials>) -> Option<Failure> {
-        self.go_up(credentials.clone());
+        self.go_up(credentials.clone(), line.route);
         let mut tabs_changed = false;
         loop {
             tokio::select! {
                 biased;
                 event = line.next() => {
-                    tabs_changed |= !matches!(event, Event::Reply { .. });
+                    tabs_changed |= matches!(event, Event::TabOpened { .. } | Event::TabClosed { .. });
                     if let Err(failure) = self.hear(event) {
                         return Some(failure);
                     }
                 }
                 command = self.commands.recv() => match command? {
                     Command::Dial if !self.dialer.is_current(&credentials) => {
-                        return Some(lost("the identity changed"));
+                        return Some(Failure::connection_lost("the identity changed"));
                     }
                     command => {
                         tabs_changed |= matches!(command, Command::Forget(_));
@@ -160,11 +160,11 @@ impl Connection {
         }
     }
 
-    fn go_up(&mut self, credentials: Arc<Credentials>) {
-        self.tabs_file = self.dialer.tabs_file(&credentials);
+    fn go_up(&mut self, credentials: Arc<Credentials>, route: Route) {
+        self.tabs_file = self.dialer.tabs_file(&credentials).filter(|_| route == Route::Bridge);
         self.state.send_modify(|state| {
             self.tabs_file.iter().for_each(|file| state.tabs.recall(file));
-            state.phase = Phase::Up(credentials);
+            state.phase = Phase::Up(credentials, route);
         });
     }
 
@@ -203,14 +203,14 @@ impl Connection {
         }
     }
 
+    fn settle(&mut self, id: &str, delivery: Delivery) {
+        let _ = self.pending.remove(id).map(|(_, reply)| reply.send(delivery));
+    }
+
     fn hear(&mut self, event: Event) -> Result<()> {
         match event {
-            Event::Reply { id, outcome } => {
-                let _ = self
-                    .pending
-                    .remove(&id)
-                    .map(|(_, reply)| reply.send(Delivery::Answered(outcome)));
-            }
+            Event::Reply { id, outcome } => self.settle(&id, Delivery::Answered(outcome)),
+            Event::NotSent { id } => self.settle(&id, Delivery::NotSent),
             Event::TabOpened { world, tab } => {
                 self.state.send_modify(|state| state.tabs.open(world, tab))
             }

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use super::{bridge, line::Line};
+use super::{Route, bridge, hosted, line::Line, share};
 use crate::{
     Failure, Result,
     service::{Credentials, Service, http::LazyClient},
@@ -20,9 +20,26 @@ impl Dialer {
 
     pub async fn dial(&self) -> Result<(Line, Arc<Credentials>)> {
         let credentials = self.service.identity.current()?.ok_or_else(Failure::not_linked)?;
-        let line =
-            bridge::dial(&self.service.settings, self.bridge_http.get()?, &credentials).await?;
-        Ok((line, credentials))
+        let dialling = self.dial_service(&credentials);
+        // Each embedded stack is a service of its own.
+        let line = if self.service.settings.is_embedded() {
+            dialling.await
+        } else {
+            share::join_or_hold(&self.service.identity.cache_file(&credentials, "line"), dialling)
+                .await
+        };
+        Ok((line?, credentials))
+    }
+
+    async fn dial_service(&self, credentials: &Credentials) -> Result<Line> {
+        let settings = &self.service.settings;
+        if settings.engine_route != Some(Route::Hosted) {
+            match bridge::dial(settings, self.bridge_http.get()?, credentials).await {
+                Err(failure) if settings.engine_route.is_none() && has_no_bridge(&failure) => {}
+                dialled => return dialled,
+            }
+        }
+        hosted::dial(&self.service, credentials).await
     }
 
     pub fn is_current(&self, credentials: &Credentials) -> bool {
@@ -34,4 +51,8 @@ impl Dialer {
         let Service { settings, identity, .. } = &*self.service;
         (!settings.is_embedded()).then(|| identity.cache_file(credentials, "tabs"))
     }
+}
+
+fn has_no_bridge(refusal: &Failure) -> bool {
+    matches!(refusal.http_status(), Some(400 | 404 | 410 | 426))
 }

@@ -3,12 +3,28 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::{Failure, Json, Result};
 
 /// One browser tab, or a headless engine. The wire calls it a session.
 pub(crate) type TabId = Arc<str>;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Route {
+    Bridge,
+    Hosted,
+}
+
+/// On the hosted route tabs have to be asked for. A call of this method names a world as its tab.
+pub(super) const LOCATE: &str = "zeromind/locate";
+
+/// A call's id is its caller's, a dash, and a number.
+pub(super) fn caller_of(id: &str) -> &str {
+    id.split_once('-').map_or(id, |(caller, _)| caller)
+}
 
 pub(super) struct Call {
     pub id: String,
@@ -18,7 +34,12 @@ pub(super) struct Call {
     pub params: Bytes,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) enum Event {
+    /// The call is known not to have run.
+    NotSent {
+        id: String,
+    },
     Reply {
         id: String,
         outcome: Result<Json>,
@@ -36,6 +57,7 @@ pub(super) enum Event {
 
 /// Dropping it hangs up.
 pub(super) struct Line {
+    pub route: Route,
     pub calls: UnboundedSender<Call>,
     pub events: UnboundedReceiver<Event>,
 }
@@ -46,17 +68,16 @@ pub(super) struct FarEnd {
 }
 
 impl Line {
-    pub fn pair() -> (Line, FarEnd) {
+    pub fn pair(route: Route) -> (Line, FarEnd) {
         let (calls, far_calls) = unbounded_channel();
         let (far_events, events) = unbounded_channel();
-        (Line { calls, events }, FarEnd { calls: far_calls, events: far_events })
+        (Line { route, calls, events }, FarEnd { calls: far_calls, events: far_events })
     }
 
     pub async fn next(&mut self) -> Event {
-        self.events.recv().await.unwrap_or_else(|| Event::Closed(lost("it was hung up")))
+        self.events
+            .recv()
+            .await
+            .unwrap_or_else(|| Event::Closed(Failure::connection_lost("it was hung up")))
     }
-}
-
-pub(super) fn lost(cause: impl std::fmt::Display) -> Failure {
-    Failure::new("connection_lost", format!("The connection to the engine was lost: {cause}"))
 }

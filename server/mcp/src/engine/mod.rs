@@ -4,9 +4,11 @@ mod bridge;
 mod connection;
 mod dialer;
 mod frames;
+mod hosted;
 mod line;
 pub(crate) mod reply;
 mod search;
+mod share;
 mod tabs;
 mod target;
 
@@ -14,7 +16,7 @@ use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use connection::{Command, Connection, Delivery, Phase, State};
-pub(crate) use line::TabId;
+pub(crate) use line::{Route, TabId};
 use serde_json::{Value, json};
 pub(crate) use target::{Answer, Request, Target};
 use tokio::sync::{mpsc, oneshot, watch};
@@ -64,11 +66,17 @@ impl Engine {
         let state = self.state.borrow();
         match &state.phase {
             Phase::Idle => None,
-            Phase::Up(_) => Some(json!({ "connected": true, "tabs": state.tabs.len() })),
+            Phase::Up(_, route) => {
+                Some(json!({ "connected": true, "route": route, "tabs": state.tabs.len() }))
+            }
             Phase::Down(failure, _) => {
                 Some(json!({ "connected": false, "cause": failure.message }))
             }
         }
+    }
+
+    pub fn route(&self) -> Option<Route> {
+        if let Phase::Up(_, route) = self.state.borrow().phase { Some(route) } else { None }
     }
 
     fn command(&self, command: Command) {

@@ -2,12 +2,13 @@
 
 use std::{future::pending, time::Duration};
 
-use futures_util::future::select_all;
+use futures_util::{FutureExt, future::select_all};
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
 use super::{
-    Engine, TabId,
+    Engine, Route, TabId,
     connection::{Command, Delivery, Phase, may_pass},
+    line::LOCATE,
     tabs::{Standing, Tab},
 };
 use crate::{Failure, Result};
@@ -62,7 +63,7 @@ impl Engine {
             let tabs: Option<Vec<Tab>> = {
                 let state = state.borrow_and_update();
                 match &state.phase {
-                    Phase::Up(credentials) if self.service.identity.is_current(credentials) => {
+                    Phase::Up(credentials, _) if self.service.identity.is_current(credentials) => {
                         Some(state.tabs.of(search.world).cloned().collect())
                     }
                     Phase::Down(failure, at) if *at >= started && !may_pass(failure) => {
@@ -76,6 +77,7 @@ impl Engine {
                     biased;
                     tab = self.best(&tabs, search.preferred) => return Ok(tab),
                     _ = state.changed() => continue,
+                    () = self.ask_for_tabs(search.world), if tabs.is_empty() => continue,
                 }
             }
             if Instant::now() >= next_nudge {
@@ -86,6 +88,15 @@ impl Engine {
             }
             let _ = timeout_at(next_nudge, state.changed()).await;
         }
+    }
+
+    /// The bridge announces tabs by itself.
+    async fn ask_for_tabs(&self, world: &str) {
+        if self.route() != Some(Route::Hosted) {
+            return pending().await;
+        }
+        self.deliver(world.into(), LOCATE, "{}".into()).await;
+        sleep(NUDGE_INTERVAL).await;
     }
 
     /// The first to prove itself; of those that already have, the newest.
@@ -110,24 +121,25 @@ impl Engine {
     /// Never returns for a tab that is gone.
     async fn prove(&self, tab: &Tab) {
         let probe = || self.deliver(tab.id.clone(), "execute", PROBE.into());
-        match tab.standing {
+        let is_proven = match tab.standing {
             Standing::Answering => return,
             Standing::Announced(at) if at.elapsed() >= WARM_UP => return,
-            Standing::Announced(at) => {
-                if !matches!(timeout_at(at + WARM_UP, probe()).await, Ok(Delivery::Answered(Ok(_))))
-                {
-                    sleep_until(at + WARM_UP).await;
-                    return;
-                }
-            }
-            Standing::Doubtful => match probe().await {
+            Standing::Announced(at) => match timeout_at(at + WARM_UP, probe()).await {
+                // Slow is not gone: the service has vouched for this one.
+                Ok(Delivery::Answered(Ok(_))) | Err(_) => true,
+                Ok(_) => sleep_until(at + WARM_UP).map(|()| false).await,
+            },
+            Standing::Doubtful => false,
+        };
+        if !is_proven {
+            match probe().await {
                 Delivery::Answered(Err(failure)) if failure.is("forbidden") => {
                     self.command(Command::Forget(tab.id.clone()));
                     pending().await
                 }
                 Delivery::Answered(_) => {}
                 _ => pending().await,
-            },
+            }
         }
         self.command(Command::Mark(tab.id.clone(), Standing::Answering));
     }

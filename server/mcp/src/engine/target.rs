@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{
-    Engine, TabId,
+    Engine, Route, TabId,
     connection::{Command, Delivery},
     search::Search,
     tabs::Standing,
@@ -80,6 +80,10 @@ impl Target {
             reported_tab: Mutex::new(tab.clone()),
             tab: Mutex::new(tab),
         })
+    }
+
+    pub fn route(&self) -> Option<Route> {
+        self.engine.route()
     }
 
     pub fn tab(&self) -> TabId {

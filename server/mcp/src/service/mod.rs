@@ -1,5 +1,6 @@
 //! The client of the service's REST API, and the identity that it calls with.
 
+pub(crate) mod hosted;
 pub(crate) mod http;
 mod identity;
 mod link;
@@ -8,7 +9,7 @@ mod reply;
 mod request;
 pub(crate) mod worlds;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use identity::{Credentials, Identity};
 pub(crate) use reply::{explain_refusal, shaped};
@@ -20,6 +21,8 @@ pub(crate) struct Service {
     pub identity: Identity,
     pub http: http::LazyClient,
     pub update: UpdateCheck,
+    /// The harness that called first, for connections that outlive a call.
+    pub first_harness: OnceLock<String>,
 }
 
 impl Service {
@@ -28,8 +31,17 @@ impl Service {
             identity: Identity::new(settings.clone()),
             http: http::LazyClient::new(settings.issuer.url().clone()),
             update: UpdateCheck::default(),
+            first_harness: OnceLock::new(),
             settings,
         }
+    }
+
+    pub fn harness(&self) -> &str {
+        self.settings
+            .harness
+            .as_ref()
+            .or(self.first_harness.get())
+            .map_or("mcp-client", String::as_str)
     }
 }
 

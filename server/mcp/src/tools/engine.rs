@@ -2,11 +2,15 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
-use super::{filled, relay::forward};
+use super::{
+    filled,
+    relay::{forward, relay},
+};
 use crate::{
     Call, Failure, Output, Result,
+    engine::Request,
     inventory::{Declaration, Effect},
 };
 
@@ -93,9 +97,17 @@ impl Declaration for UseTool {
     }
 }
 
-/// Takes a picture of the attached world. Use it to check every visual change.
+/// Takes a picture of the attached world. Use it to check every visual change. The tools topic of
+/// zeromind_help has more parameters.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Capture {
+    /// main (default), editor, screen, camera, entity, position or ui_window
+    source: Option<String>,
+    /// What to frame
+    entity: Option<Value>,
+    /// "collage" shows motion over duration
+    mode: Option<String>,
+    duration: Option<Number>,
     /// final (default), albedo, normal, depth and more
     pass: Option<String>,
     layers: Option<Vec<String>>,
@@ -132,3 +144,28 @@ pub(super) struct InstanceHealth {
     more: Map<String, Value>,
 }
 engine_method!(InstanceHealth, "instance_health", Reads);
+
+/// Calls an engine method that has no tool of its own, such as play, edit, pause or preview. The tools
+/// topic of zeromind_help lists them.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct EngineCall {
+    method: String,
+    params: Option<Map<String, Value>>,
+}
+
+impl Declaration for EngineCall {
+    const NAME: &str = "engine_call";
+    const EFFECT: Effect = Effect::Destroys;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        // On the hosted route, other names reach the service's own tools, and some move the pin.
+        let is_method = !self.method.is_empty()
+            && self.method.chars().all(|c| c == '_' || c.is_ascii_alphanumeric());
+        if !is_method || self.method.ends_with("connect") {
+            return Err(Failure::argument(
+                "`method` takes the name of an engine method, such as play.",
+            ));
+        }
+        relay(call, Request::new(&self.method, &self.params.unwrap_or_default())).await
+    }
+}

@@ -19,7 +19,7 @@ mod worlds;
 
 use crate::{Failure, Result, Tool};
 
-pub(crate) static TOOLS: [Tool; 36] = [
+pub(crate) static TOOLS: [Tool; 37] = [
     Tool::of::<identity::AuthStatus>(),
     Tool::of::<identity::Link>(),
     Tool::of::<identity::LinkPoll>(),
@@ -52,6 +52,7 @@ pub(crate) static TOOLS: [Tool; 36] = [
     Tool::of::<engine::Bash>(),
     Tool::of::<engine::LuauTest>(),
     Tool::of::<engine::InstanceHealth>(),
+    Tool::of::<engine::EngineCall>(),
     Tool::of::<upload::Upload>(),
     Tool::of::<watch::Watch>(),
     Tool::of::<watch::Unwatch>(),

@@ -68,8 +68,12 @@ impl ServerHandler for Handler {
             (request.arguments.unwrap_or_default(), Client::of(&context, &self.codex));
         if tool.name() == Wait::NAME && client.wake() == Wake::Task {
             let (session, client) = (self.session.clone(), Arc::new(client.without_progress()));
-            let call =
-                async move { output::to_mcp(session.call(Wait::NAME, arguments, client).await) };
+            let call = async move {
+                output::to_mcp(
+                    session.call(Wait::NAME, arguments, client).await,
+                    &session.service.settings,
+                )
+            };
             return Ok(tasks::answer(&self.tasks, call));
         }
         let client = Arc::new(client);
@@ -79,7 +83,7 @@ impl ServerHandler for Handler {
             result = self.session.call(&request.name, arguments, client.clone()) => result,
         };
         client.flush().await;
-        Ok(output::to_mcp(result).into())
+        Ok(output::to_mcp(result, &self.session.service.settings).into())
     }
 
     async fn get_task(&self, request: GetTaskParams, _: Context) -> Reply<GetTaskResult> {

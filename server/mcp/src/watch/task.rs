@@ -1,26 +1,31 @@
 //! Asks the engine how a background task is doing.
 
+use std::time::Duration;
+
 use serde_json::{Map, Value, json};
+use tokio::time::timeout;
 
 use super::Source;
 use crate::{
-    Result,
+    Json, Result,
     engine::{
-        Request, Target,
+        Request, Route, Target,
         reply::{Reply, TaskId},
     },
-    json::given,
+    json::{given, pick},
     luau,
 };
 
+const LOGS_PATIENCE: Duration = Duration::from_millis(500);
 pub(super) const END_STATES: [&str; 3] = ["finished", "failed", "cancelled"];
 
 /// Once the task has ended: its last status as `value`, and its `result`.
 pub(super) async fn outcome(target: &Target, task: &TaskId) -> Result<Option<Map<String, Value>>> {
     let id = match task {
+        _ if target.route() == Some(Route::Hosted) => return waited_outcome(target, task).await,
         TaskId::Task(Value::Number(id)) => id.to_string(),
         TaskId::Task(id) => luau::string(id.as_str().unwrap_or_default()),
-        TaskId::Kickoff(_) => return kickoff_outcome(target, task).await,
+        TaskId::Kickoff(_) => return waited_outcome(target, task).await,
     };
     let ask = async |function: &str| {
         Source::Expr(format!("return tasks.{function}({id})")).read(target).await
@@ -38,20 +43,29 @@ pub(super) async fn outcome(target: &Target, task: &TaskId) -> Result<Option<Map
         }
         Err(failure) => return Err(failure),
     };
+    // Only an engine that has `wait` keeps what a task printed.
+    if let Ok(Ok(reply)) = timeout(LOGS_PATIENCE, wait(target, task)).await {
+        outcome.extend(pick(&reply.parse::<Value>(), "logs"));
+    }
     Ok(Some(outcome))
 }
 
-/// Luau does not know these ids; only the engine's `wait` method does.
-async fn kickoff_outcome(target: &Target, task: &TaskId) -> Result<Option<Map<String, Value>>> {
-    let mut params = given(task);
-    params.insert("timeout_secs".into(), json!(1));
-    let reply = target.call(Request::new("wait", &params).in_background()).await?.reply;
-    let mut reply = match Reply::finished(reply) {
+/// Luau does not know a kickoff's id, and the hosted route promises only `wait`.
+async fn waited_outcome(target: &Target, task: &TaskId) -> Result<Option<Map<String, Value>>> {
+    let mut reply = match Reply::finished(wait(target, task).await?) {
         Err(failure) if failure.is("still_running") => return Ok(None),
         Err(failure) => json!({ "status": "failed", "result": failure.to_json() }),
         Ok(reply) => reply,
     };
     let status = reply["status"].as_str().unwrap_or("finished").to_owned();
+    let mut outcome = pick(&reply, "logs error");
     let result = reply.get_mut("result").map(Value::take).unwrap_or(reply);
-    Ok((status != "running").then(|| given(&json!({ "value": status, "result": result }))))
+    outcome.extend([("value".into(), json!(status)), ("result".into(), result)]);
+    Ok((status != "running").then_some(outcome))
+}
+
+async fn wait(target: &Target, task: &TaskId) -> Result<Json> {
+    let mut params = given(task);
+    params.insert("timeout_secs".into(), json!(1));
+    Ok(target.call(Request::new("wait", &params).in_background()).await?.reply)
 }

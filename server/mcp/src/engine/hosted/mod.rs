@@ -1,0 +1,215 @@
+//! A line to the engines through the service's MCP endpoint, for a service that has no bridge.
+//!
+//! The endpoint has one pinned world, and engine methods are its tools. So a call holds the pin
+//! while it runs, and a call for another world waits for its turn to move it.
+
+mod results;
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use rmcp::model::Tool;
+use serde_json::{Value, json};
+use tokio::{
+    sync::{RwLock, RwLockReadGuard, mpsc::UnboundedSender},
+    task::JoinSet,
+    time::{sleep, timeout},
+};
+
+use super::line::{Call, Event, FarEnd, LOCATE, Line, Route, TabId};
+use crate::{
+    Failure, Json, Result,
+    json::given,
+    service::{
+        Credentials, Service,
+        hosted::{Hosted, Trouble},
+    },
+};
+
+const HEARTBEAT: Duration = Duration::from_secs(5);
+const LONGEST_SILENCE: Duration = Duration::from_secs(15);
+
+type Attempt<T> = std::result::Result<T, Trouble>;
+
+struct Adapter {
+    service: Hosted,
+    /// The tool that pins a world, and its argument: both have changed their names.
+    connect: (String, &'static str),
+    list_sessions: Option<String>,
+    /// A call that its caller has given up on must not hold the pin for ever.
+    call_deadline: Duration,
+    pinned: RwLock<Option<TabId>>,
+    pin_is_stale: AtomicBool,
+    /// The world of each tab that we have announced.
+    worlds: Mutex<HashMap<TabId, String>>,
+    events: UnboundedSender<Event>,
+}
+
+pub(super) async fn dial(service: &Service, credentials: &Credentials) -> Result<Line> {
+    let (hosted, tools) = Hosted::connect(service, credentials).await?;
+    let find = |name: &str| tools.iter().find(|tool: &&Tool| tool.name.replace('_', ".") == name);
+    let connect = find("world.connect").ok_or_else(|| {
+        Failure::new(
+            "unsupported",
+            "The service's MCP endpoint has no world.connect. Update ZeroMind.",
+        )
+    })?;
+    let takes_guid =
+        connect.input_schema.get("properties").is_some_and(|it| it.get("guid").is_some());
+    let (line, FarEnd { mut calls, events }) = Line::pair(Route::Hosted);
+    let adapter = Arc::new(Adapter {
+        connect: (connect.name.to_string(), if takes_guid { "guid" } else { "world" }),
+        list_sessions: find("session.list").map(|tool| tool.name.to_string()),
+        call_deadline: service.settings.tool_timeout.max(Duration::from_secs(45)),
+        service: hosted,
+        pinned: RwLock::default(),
+        pin_is_stale: AtomicBool::new(false),
+        worlds: Mutex::default(),
+        events,
+    });
+    tokio::spawn(async move {
+        let mut running = JoinSet::new();
+        running.spawn(adapter.clone().keep_watch());
+        while let Some(call) = calls.recv().await {
+            while running.try_join_next().is_some() {}
+            running.spawn(adapter.clone().serve(call));
+        }
+    });
+    Ok(line)
+}
+
+impl Adapter {
+    async fn serve(self: Arc<Self>, call: Call) {
+        let id = call.id.clone();
+        let outcome = match timeout(self.call_deadline, self.attempt(&call)).await {
+            Ok(Ok(Some(outcome))) => outcome,
+            Ok(Err(Trouble::Refused(failure))) => Err(failure),
+            Err(_) => Err(Failure::outcome_unknown("The service did not answer")),
+            Ok(Ok(None)) => {
+                self.tell(Event::NotSent { id });
+                return self.close(&call.tab);
+            }
+            Ok(Err(trouble)) => {
+                if matches!(trouble, Trouble::Expired) {
+                    self.tell(Event::NotSent { id });
+                }
+                return self.tell(Event::Closed(trouble.into_failure()));
+            }
+        };
+        if outcome.is_err() {
+            // The error may mean that the tab has gone. The next call pins it again, which tells.
+            self.pin_is_stale.store(true, Ordering::Relaxed);
+        }
+        self.tell(Event::Reply { id, outcome });
+    }
+
+    /// Nothing if the call's tab is gone.
+    async fn attempt(&self, call: &Call) -> Attempt<Option<Result<Json>>> {
+        if call.method == LOCATE {
+            return self.locate(&call.tab).await.map(|()| Some(Ok(Json::default())));
+        }
+        let Some(_pin) = self.pin(&call.tab).await? else { return Ok(None) };
+        let arguments = serde_json::from_slice(&call.params).unwrap_or_default();
+        Ok(Some(results::reply(self.service.call(&call.method, arguments).await?)))
+    }
+
+    async fn pin(&self, tab: &TabId) -> Attempt<Option<RwLockReadGuard<'_, Option<TabId>>>> {
+        let pinned = self.pinned.read().await;
+        if pinned.as_ref() == Some(tab) && !self.pin_is_stale.load(Ordering::Relaxed) {
+            return Ok(Some(pinned));
+        }
+        drop(pinned);
+        let mut pinned = self.pinned.write().await;
+        pinned.take_if(|_| self.pin_is_stale.swap(false, Ordering::Relaxed));
+        let world = self.worlds.lock().get(tab).cloned();
+        if let Some(world) = world.filter(|_| pinned.as_ref() != Some(tab)) {
+            self.connect(&world, &mut pinned).await?;
+        }
+        Ok((pinned.as_ref() == Some(tab)).then(|| pinned.downgrade()))
+    }
+
+    async fn locate(&self, world: &str) -> Attempt<()> {
+        if self.worlds.lock().values().all(|known| known != world)
+            && self.may_be_open(world).await?
+        {
+            self.connect(world, &mut *self.pinned.write().await).await?;
+        }
+        Ok(())
+    }
+
+    /// Connecting to a world that is not open blocks every other call for half a minute.
+    async fn may_be_open(&self, world: &str) -> Attempt<bool> {
+        Ok(self.sessions().await?.is_none_or(|open| open.iter().any(|(_, it)| it == world)))
+    }
+
+    /// Moves the pin to `world` and announces its tab, if it has one.
+    async fn connect(&self, world: &str, pinned: &mut Option<TabId>) -> Attempt<()> {
+        if !self.may_be_open(world).await? {
+            return Ok(());
+        }
+        *pinned = None;
+        let (tool, argument) = &self.connect;
+        let result = self.service.call(tool, given(&json!({ *argument: world }))).await?;
+        let Ok(reply) = results::reply(result) else { return Ok(()) };
+        let reply: Value = reply.parse().unwrap_or_default();
+        if reply["ok"] != false {
+            let tab = TabId::from(reply["session_id"].as_str().unwrap_or(world));
+            if self.worlds.lock().insert(tab.clone(), world.to_owned()).is_none() {
+                self.tell(Event::TabOpened { world: world.to_owned(), tab: tab.clone() });
+            }
+            *pinned = Some(tab);
+        }
+        Ok(())
+    }
+
+    async fn sessions(&self) -> Attempt<Option<Vec<(String, String)>>> {
+        let Some(tool) = &self.list_sessions else { return Ok(None) };
+        match self.service.call(tool, Default::default()).await {
+            Err(Trouble::Refused(_)) => Ok(None),
+            result => result.map(results::sessions),
+        }
+    }
+
+    /// Notices tabs that have closed, and a service that has gone silent.
+    async fn keep_watch(self: Arc<Self>) {
+        let failure = loop {
+            sleep(HEARTBEAT).await;
+            let known = self.worlds.lock().clone();
+            let look = async {
+                match self.list_sessions {
+                    Some(_) => self.sessions().await,
+                    None => self.service.tools().await.map(|_| None),
+                }
+            };
+            match timeout(LONGEST_SILENCE, look).await {
+                Ok(Ok(Some(open))) => {
+                    // A tab whose id we never learnt goes by its world's.
+                    let is_open =
+                        |tab: &str| open.iter().any(|(id, world)| id == tab || world == tab);
+                    known.keys().filter(|tab| !is_open(tab)).for_each(|tab| self.close(tab));
+                }
+                Ok(Ok(None) | Err(Trouble::Refused(_))) => {}
+                Ok(Err(trouble)) => break trouble.into_failure(),
+                Err(_) => break Failure::connection_lost("the service fell silent"),
+            }
+        };
+        self.tell(Event::Closed(failure));
+    }
+
+    fn close(&self, tab: &TabId) {
+        self.worlds.lock().remove(tab);
+        self.pin_is_stale.store(true, Ordering::Relaxed);
+        self.tell(Event::TabClosed { tab: tab.clone() });
+    }
+
+    fn tell(&self, event: Event) {
+        let _ = self.events.send(event);
+    }
+}

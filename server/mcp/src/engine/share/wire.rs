@@ -1,0 +1,72 @@
+//! What windows send each other: parts, each after its length.
+
+use std::{io, pin::Pin};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
+
+use crate::engine::line::{Call, Event, Route};
+
+/// From the holder. The first is `Welcome`.
+#[derive(Serialize, Deserialize)]
+pub(super) enum News {
+    Welcome(Route),
+    Heartbeat,
+    Event(Event),
+}
+
+pub(super) struct Reader(BufReader<Pin<Box<dyn AsyncRead + Send>>>);
+pub(super) struct Writer(BufWriter<Pin<Box<dyn AsyncWrite + Send>>>);
+
+pub(super) fn split(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> (Reader, Writer) {
+    let (reader, writer) = tokio::io::split(stream);
+    (Reader(BufReader::new(Box::pin(reader))), Writer(BufWriter::new(Box::pin(writer))))
+}
+
+impl Reader {
+    /// Read before the other side is trusted, so its length is ours to say.
+    pub async fn has_token(&mut self, token: &str) -> io::Result<bool> {
+        Ok(self.0.read_u64().await? == token.len() as u64
+            && self.bytes(token.len()).await? == token.as_bytes())
+    }
+
+    pub async fn json<T: DeserializeOwned>(&mut self) -> io::Result<T> {
+        Ok(serde_json::from_slice(&self.part().await?)?)
+    }
+
+    pub async fn call(&mut self) -> io::Result<Call> {
+        let (id, tab, method) = self.json().await?;
+        Ok(Call { id, tab, method, params: self.part().await?.into() })
+    }
+
+    async fn part(&mut self) -> io::Result<Vec<u8>> {
+        let length = self.0.read_u64().await?;
+        self.bytes(u32::try_from(length).map_err(io::Error::other)? as usize).await
+    }
+
+    async fn bytes(&mut self, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        self.0.read_exact(&mut bytes).await?;
+        Ok(bytes)
+    }
+}
+
+impl Writer {
+    pub async fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        self.part(&serde_json::to_vec(value)?).await
+    }
+
+    pub async fn call(&mut self, Call { id, tab, method, params }: Call) -> io::Result<()> {
+        self.json(&(id, tab, method)).await?;
+        self.part(&params).await
+    }
+
+    pub async fn part(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.0.write_u64(bytes.len() as u64).await?;
+        self.0.write_all(bytes).await
+    }
+
+    pub async fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().await
+    }
+}
