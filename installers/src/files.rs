@@ -28,12 +28,17 @@ pub fn read(path: &Path) -> Result<Option<String>, Cause> {
 
 /// Where a write to `path` must land for its links to survive, dangling ones included.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    // Windows resolves to the form `\\?\C:\`, which no other path starts with or equals.
+    Ok(dunce::simplified(&follow_links(path)?).into())
+}
+
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
     match (fs::canonicalize(path), path.parent(), path.file_name()) {
         // A loop of links is another kind of error, so this recursion ends.
         (Err(error), Some(parent), Some(name)) if error.kind() == io::ErrorKind::NotFound => {
             match fs::read_link(path) {
-                Ok(target) => real_path(&parent.join(target)),
-                Err(_) => Ok(real_path(parent)?.join(name)),
+                Ok(target) => follow_links(&parent.join(target)),
+                Err(_) => Ok(follow_links(parent)?.join(name)),
             }
         }
         (resolved, ..) => resolved,

@@ -56,6 +56,17 @@ pub fn copy_program(source: &Path, path: &Path) -> io::Result<()> {
     sync_folder(path)
 }
 
+/// Windows cannot delete a running program, so there it goes among the temporary files.
+pub fn remove_program(path: &Path, temp_dir: &Path) -> io::Result<()> {
+    match remove(path) {
+        Err(_) if cfg!(windows) => {
+            let aside = Builder::new().prefix(TEMPORARY).tempdir_in(temp_dir)?;
+            fs::rename(path, aside.path().join("old"))
+        }
+        removed => removed,
+    }
+}
+
 pub fn remove(path: &Path) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),

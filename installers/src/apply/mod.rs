@@ -125,7 +125,7 @@ impl<'m> Ledger<'m> {
         if users.iter().any(|user| user != harness) {
             users.remove(harness);
         } else {
-            disk::remove(path).at(path)?;
+            disk::remove_program(path, &self.machine.temp_dir).at(path)?;
             self.receipt.programs.remove(path);
         }
         Ok(())

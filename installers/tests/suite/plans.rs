@@ -9,7 +9,7 @@ use zeromind_installers::{
 
 pub fn machine() -> (TempDir, Machine) {
     let root = tempfile::tempdir().unwrap();
-    let home = root.path().canonicalize().unwrap();
+    let home = dunce::canonicalize(root.path()).unwrap();
     let machine = Machine {
         os: Os::Linux,
         project: home.join("project"),
