@@ -1,0 +1,34 @@
+import assert from "node:assert/strict";
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { connect } from "../interop/support/client.js";
+
+const quoted = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** Connects the official client to the server that the command `words` starts. */
+export function connectTo(t, home, words, { env, options } = {}) {
+  // `connect` starts whichever `zeromind` comes first on PATH.
+  const folder = mkdtempSync(home.path("launcher-"));
+  const script = `#!/bin/sh\nexec ${words.map(quoted).join(" ")}\n`;
+  writeFileSync(join(folder, "zeromind"), script, { mode: 0o755 });
+  const place = {
+    project: home.project,
+    env: { ...home.env, ...env, PATH: `${folder}:${home.env.PATH}` },
+  };
+  return connect(t, place, new URL(home.env.ZEROMIND_ISSUER), options);
+}
+
+export async function enter({ call }, { guid }) {
+  assert.equal((await call("world_connect", { guid })).ok, true);
+}
+
+/** Runs Luau in a new world, and gives that world. */
+export async function assertRunsLuau(server) {
+  const world = await server.call("world_create", { name: "Playground" });
+  await enter(server, world);
+  const code = 'local sum = 0 for n = 1, 100 do sum += n * n end print("añadido") return sum';
+  const { result, logs } = await server.call("execute", { code });
+  assert.equal(result, 338_350);
+  assert.match(JSON.stringify(logs), /añadido/);
+  return world;
+}
