@@ -83,6 +83,7 @@ async fn a_task_id_is_not_answered_from_another_world() {
     mcp.ok("world_connect", json!({ "name": "kart" })).await;
     let other = mcp.ok("wait", json!({ "id": 7, "timeout_ms": 0 })).await;
     assert_eq!([&other["state"], &other["world"]], ["watching", "wld_kart"]);
+    assert_eq!(state_file(&other["_meta"])["watcher_id"], other["_meta"]["watcher_id"]);
 }
 
 #[tokio::test]

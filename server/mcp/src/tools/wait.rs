@@ -66,7 +66,9 @@ impl Declaration for Wait {
         if record.has_ended() {
             return outcome(&record);
         }
-        let json = Json::of(&record).with("fire_path", &watcher.fire_path);
+        // As in a task's handoff: this call may have started the watcher, and a plugin looks here.
+        let meta = json!({ "watcher_id": watcher.id, "fire_path": watcher.fire_path });
+        let json = Json::of(&record).with("_meta", meta);
         Ok(json.with("next_step", watcher.wake_instructions()).into())
     }
 }
