@@ -51,6 +51,11 @@ pub const SKILL: Template = Template {
     ),
 };
 
+pub const OPENCODE_PLUGIN: Template = Template {
+    name: "opencode-plugin",
+    text: include_str!("../../templates/opencode/zeromind.js"),
+};
+
 impl Template {
     pub fn render(&self, invocation: Option<&Invocation>) -> String {
         let Some(Invocation { command, local }) = invocation else { return self.text.into() };
@@ -70,6 +75,7 @@ pub fn named(name: &str) -> Option<&'static Template> {
         &INSTRUCTIONS,
         &COMMANDS,
         &SKILL,
+        &OPENCODE_PLUGIN,
     ]
     .into_iter()
     .find(|template| template.name == name)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::{Config, Expansion, Harness, Onboarding, Places, merged_file, nothing, under};
-use crate::{Launch, Machine, edit::Format};
+use crate::{Launch, Machine, edit::Format, onboarding::OPENCODE_PLUGIN};
 
 pub static OPENCODE: Harness = Harness {
     id: "opencode",
@@ -25,8 +25,8 @@ pub static OPENCODE: Harness = Harness {
         ..Config::USUAL
     }],
     onboarding: Places::project_first(
-        |machine| vec![Onboarding::skill(machine.in_project(".opencode"))],
-        |machine| vec![Onboarding::skill(folder(machine))],
+        |machine| skill_and_plugin(machine.in_project(".opencode")),
+        |machine| skill_and_plugin(folder(machine)),
     ),
     repairs: nothing,
 };
@@ -35,6 +35,12 @@ const NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 
 fn folder(machine: &Machine) -> PathBuf {
     machine.in_xdg_config("opencode")
+}
+
+/// The plugin starts a turn when a watcher ends.
+fn skill_and_plugin(base: PathBuf) -> Vec<Onboarding> {
+    let plugin = base.join("plugins").join("zeromind.js");
+    vec![Onboarding::skill(base), Onboarding::File(plugin, &OPENCODE_PLUGIN)]
 }
 
 pub fn entry(launch: &Launch) -> Value {
