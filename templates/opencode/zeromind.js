@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 /**
  * @typedef {{ id: string, path: string }} Watcher
+ * @typedef {{ command?: string[], environment?: Record<string, string> }} Server
  * @typedef {{ content?: { text?: string }[] }} ToolResult
  * @typedef {{ agent?: string, model?: { providerID: string, modelID: string, variant?: string } }} Mode
  * @typedef {{ session: {
@@ -16,6 +17,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 const POLL_MS = 500;
 /** Time for a `wait` in progress to hand the outcome over itself. */
 const GRACE_MS = 1500;
+const OUR_PROGRAM = /(^|[\\/])zeromind(\.exe|\.cmd|@[^\\/]+)?$/;
 const ENDINGS = ["fired", "timeout", "lost"];
 
 /** OpenCode loads both a project's copy of this file and the user's. Only one may follow a watcher. */
@@ -25,8 +27,8 @@ const followed = shared.zeromindWatchers;
 
 /** @param {{ client: Client }} opencode */
 export async function ZeroMind({ client }) {
-  // The server inherits this, and then tells the agent that it may end its turn.
-  process.env.ZEROMIND_WAKE = "plugin";
+  /** @type {string[]} */
+  const prefixes = [];
   /** @type {Map<string, Mode>} */
   const modes = new Map();
 
@@ -44,6 +46,17 @@ export async function ZeroMind({ client }) {
   }
 
   return {
+    /** @type {(config: { mcp?: Record<string, Server> }) => Promise<void>} */
+    config: async ({ mcp = {} }) => {
+      // The user may have renamed our entry, and its name begins the names of its tools.
+      for (const [name, server] of Object.entries(mcp)) {
+        if (!server.command?.some((word) => OUR_PROGRAM.test(word))) continue;
+        prefixes.push(`${name.replace(/[^\w-]/g, "_")}_`);
+        // With this, the server tells the agent that it may end its turn.
+        server.environment = { ...server.environment, ZEROMIND_WAKE: "plugin" };
+      }
+    },
+
     /** @type {(input: { sessionID: string }, output: { message: Mode }) => Promise<void>} */
     "chat.message": async ({ sessionID }, { message: { agent, model } }) => {
       modes.set(sessionID, { agent, model });
@@ -51,7 +64,8 @@ export async function ZeroMind({ client }) {
 
     /** @type {(call: { tool: string, sessionID: string }, result: ToolResult) => Promise<void>} */
     "tool.execute.after": async ({ tool, sessionID }, result) => {
-      const watcher = tool.startsWith("zeromind_") && startedBy(tool, result);
+      const isOurs = prefixes.some((prefix) => tool.startsWith(prefix));
+      const watcher = isOurs && startedBy(tool, result);
       if (!watcher || followed.has(watcher.id)) return;
       followed.add(watcher.id);
       endsUnheard(watcher)
@@ -67,7 +81,7 @@ export async function ZeroMind({ client }) {
 function startedBy(tool, result) {
   try {
     const json = JSON.parse(result.content?.[0].text ?? "");
-    const { watcher_id: id, fire_path: path } = tool === "zeromind_watch" ? json : json._meta;
+    const { watcher_id: id, fire_path: path } = tool.endsWith("_watch") ? json : json._meta;
     return typeof id === "string" && /^wat_[A-Za-z0-9]+$/.test(id) ? { id, path } : undefined;
   } catch {
     // Most results start no watcher, and some are not JSON.
