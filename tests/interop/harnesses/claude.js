@@ -1,8 +1,10 @@
 import * as dialect from "../model/anthropic-messages.js";
 import { npmProgram } from "../support/packages.js";
-import { skillDescription } from "../support/scenarios.js";
+import { skillDescription, writeFiles } from "../support/scenarios.js";
 
 const SKILL = ".claude/skills/zeromind/SKILL.md";
+const API_KEY = "scripted";
+const ALLOW = ["--allowedTools", "mcp__zeromind"];
 
 export const claude = {
   name: "claude",
@@ -27,16 +29,29 @@ export const claude = {
     return [{ name: "ToolSearch", args: { query } }, ...steps];
   },
 
-  run: (home, modelUrl, prompt) =>
-    home.run("claude", ["-p", prompt, "--allowedTools", "mcp__zeromind"], {
-      ANTHROPIC_BASE_URL: modelUrl,
-      ANTHROPIC_API_KEY: "scripted",
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      // Otherwise the turn begins without a server that a busy machine is slow to start.
-      MCP_CONNECTION_NONBLOCKING: "false",
-      MCP_CONNECT_TIMEOUT_MS: "60000",
-    }),
+  run: (home, modelUrl, prompt) => home.run("claude", ["-p", prompt, ...ALLOW], env(modelUrl)),
+
+  interactive(home, modelUrl, prompt) {
+    // What a user has answered by their second start. Claude Code keeps it beside the servers.
+    const answers = {
+      hasCompletedOnboarding: true,
+      customApiKeyResponses: { approved: [API_KEY] },
+      projects: { [home.project]: { hasTrustDialogAccepted: true } },
+    };
+    const config = { ...JSON.parse(home.read(".claude.json")), ...answers };
+    writeFiles(home, { ".claude.json": JSON.stringify(config) });
+    return ["claude", [prompt, "--permission-mode", "manual", ...ALLOW], env(modelUrl)];
+  },
 };
+
+const env = (modelUrl) => ({
+  ANTHROPIC_BASE_URL: modelUrl,
+  ANTHROPIC_API_KEY: API_KEY,
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  // Otherwise the turn begins without a server that a busy machine is slow to start.
+  MCP_CONNECTION_NONBLOCKING: "false",
+  MCP_CONNECT_TIMEOUT_MS: "60000",
+});
 
 /** Setup puts the skill in the home, where install puts it in the project. */
 export const claudeInUserScope = {

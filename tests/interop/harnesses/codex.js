@@ -28,7 +28,7 @@ export const codexCodeMode = {
   ...codex,
   steps: (calls) =>
     calls.map((call) => ({ namespace: "functions", name: "exec", input: js(call) })),
-  run: (home, modelUrl, prompt) => exec(home, modelUrl, [prompt]),
+  ...commands([]),
 };
 
 /** Codex with a model that it does not know, which gets every tool as a function. */
@@ -36,15 +36,29 @@ export const codexDirect = {
   ...codex,
   steps: (calls) =>
     calls.map(({ tool, args }) => ({ namespace: "mcp__zeromind", name: tool, args })),
-  run: (home, modelUrl, prompt) => exec(home, modelUrl, ["--model", "scripted", prompt]),
+  ...commands(["--model", "scripted"]),
 };
 
 function js({ tool, args }) {
   return `text((await tools.mcp__zeromind__${tool}(${JSON.stringify(args)})).content[0].text)`;
 }
 
+function commands(flags) {
+  return {
+    run: (home, modelUrl, prompt) =>
+      home.run("codex", ["exec", ...overrides(home, modelUrl), ...flags, prompt]),
+
+    interactive(home, modelUrl, prompt) {
+      const trust = `projects={${JSON.stringify(home.project)}={trust_level="trusted"}}`;
+      // Its daemon would outlive the test.
+      const own = ["--no-daemon", "--config", trust];
+      return ["codex", [...own, ...overrides(home, modelUrl), ...flags, prompt]];
+    },
+  };
+}
+
 /** Settings go on the command line, so that config.toml stays as the installer wrote it. */
-function exec(home, modelUrl, args) {
+function overrides(home, modelUrl) {
   const settings = {
     check_for_update_on_startup: false,
     "analytics.enabled": false,
@@ -64,9 +78,8 @@ function exec(home, modelUrl, args) {
   // Without an entry to add them to, they would be a broken entry of their own.
   if (home.read(".codex/config.toml").includes("[mcp_servers.zeromind]"))
     Object.assign(settings, serverSettings);
-  const overrides = Object.entries(settings).flatMap(([key, value]) => [
+  return Object.entries(settings).flatMap(([key, value]) => [
     "--config",
     `${key}=${JSON.stringify(value)}`,
   ]);
-  return home.run("codex", ["exec", ...overrides, ...args]);
 }

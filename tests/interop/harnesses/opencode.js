@@ -2,6 +2,8 @@ import * as dialect from "../model/openai-chat.js";
 import { npmProgram } from "../support/packages.js";
 import { skillDescription } from "../support/scenarios.js";
 
+const MODEL = ["--model", "scripted/scripted"];
+
 export const opencode = {
   name: "opencode",
   install: () => npmProgram("opencode-ai@1.19.5", "opencode"),
@@ -21,21 +23,29 @@ export const opencode = {
 
   steps: (calls) => calls.map(({ tool, args }) => ({ name: `zeromind_${tool}`, args })),
 
-  run(home, modelUrl, prompt) {
-    const scripted = {
-      npm: "@ai-sdk/openai-compatible",
-      options: { baseURL: `${modelUrl}/v1`, apiKey: "scripted" },
-      models: { scripted: {} },
-    };
-    return home.run("opencode", ["run", "--model", "scripted/scripted", prompt], {
-      // A layer of its own, so that the config file stays as the installer wrote it.
-      OPENCODE_CONFIG_CONTENT: JSON.stringify({ provider: { scripted } }),
-      OPENCODE_DISABLE_AUTOUPDATE: "1",
-      OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
-      OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
-      OPENCODE_DISABLE_MODELS_FETCH: "1",
-      // It fetches its plugin package at start, and does without when told that there is none.
-      npm_config_registry: modelUrl,
-    });
-  },
+  run: (home, modelUrl, prompt) => home.run("opencode", ["run", ...MODEL, prompt], env(modelUrl)),
+
+  interactive: (_home, modelUrl, prompt) => [
+    "opencode",
+    [...MODEL, "--prompt", prompt],
+    env(modelUrl),
+  ],
 };
+
+function env(modelUrl) {
+  const scripted = {
+    npm: "@ai-sdk/openai-compatible",
+    options: { baseURL: `${modelUrl}/v1`, apiKey: "scripted" },
+    models: { scripted: {} },
+  };
+  return {
+    // A layer of its own, so that the config file stays as the installer wrote it.
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({ provider: { scripted } }),
+    OPENCODE_DISABLE_AUTOUPDATE: "1",
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+    OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
+    // It fetches its plugin package at start, and does without when told that there is none.
+    npm_config_registry: modelUrl,
+  };
+}

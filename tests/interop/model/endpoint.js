@@ -12,7 +12,10 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { listen } from "../support/loopback.js";
 
-/** `requests` records the body of every request of the main conversation. */
+/**
+ * A step's `args` may be a function of the results so far. `requests` records the body of every
+ * request of the main conversation.
+ */
 export async function startModel(t, dialect, steps) {
   const requests = [];
 
@@ -20,9 +23,12 @@ export async function startModel(t, dialect, steps) {
     if (!dialect.offersTools(body)) return dialect.say("Untitled", body);
     requests.push(body);
     // The conversation says how far the script has come, so a retried request skips no step.
-    const next = dialect.results(body).length;
+    const results = dialect.results(body);
+    const next = results.length;
     if (next >= steps.length) return dialect.say("Done.", body);
-    return dialect.call(steps[next], `call_${next}`, body);
+    const step = steps[next];
+    const args = typeof step.args === "function" ? step.args(results) : step.args;
+    return dialect.call({ ...step, args }, `call_${next}`, body);
   }
 
   const server = createServer(async (request, response) => {

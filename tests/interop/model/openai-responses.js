@@ -3,7 +3,9 @@
 
 export const path = /^\/v1\/responses$/;
 
-export const offersTools = (body) => [body, ...body.input].some((part) => part.tools?.length > 0);
+/** Codex offers tools even when it asks for a title, but then it also dictates the reply's format. */
+export const offersTools = (body) =>
+  !body.text?.format && [body, ...body.input].some((part) => part.tools?.length > 0);
 
 export function results(body) {
   return body.input
