@@ -22,6 +22,7 @@ use tokio::{
     task::JoinSet,
     time::{sleep, timeout},
 };
+use tokio_util::sync::CancellationToken;
 
 use super::line::{Call, Event, FarEnd, LOCATE, Line, Route, TabId};
 use crate::{
@@ -47,9 +48,15 @@ struct Adapter {
     call_deadline: Duration,
     pinned: RwLock<Option<TabId>>,
     pin_is_stale: AtomicBool,
-    /// The world of each tab that we have announced.
-    worlds: Mutex<HashMap<TabId, String>>,
+    /// The tabs that we have announced.
+    tabs: Mutex<HashMap<TabId, Tab>>,
     events: UnboundedSender<Event>,
+}
+
+#[derive(Clone)]
+struct Tab {
+    world: String,
+    closed: CancellationToken,
 }
 
 pub(super) async fn dial(service: &Service, credentials: &Credentials) -> Result<Line> {
@@ -71,7 +78,7 @@ pub(super) async fn dial(service: &Service, credentials: &Credentials) -> Result
         service: hosted,
         pinned: RwLock::default(),
         pin_is_stale: AtomicBool::new(false),
-        worlds: Mutex::default(),
+        tabs: Mutex::default(),
         events,
     });
     tokio::spawn(async move {
@@ -103,10 +110,6 @@ impl Adapter {
                 return self.tell(Event::Closed(trouble.into_failure()));
             }
         };
-        if outcome.is_err() {
-            // The error may mean that the tab has gone. The next call pins it again, which tells.
-            self.pin_is_stale.store(true, Ordering::Relaxed);
-        }
         self.tell(Event::Reply { id, outcome });
     }
 
@@ -115,12 +118,40 @@ impl Adapter {
         if call.method == LOCATE {
             return self.locate(&call.tab).await.map(|()| Some(Ok(Json::default())));
         }
-        let Some(_pin) = self.pin(&call.tab).await? else { return Ok(None) };
+        let Some(tab) = self.tab(&call.tab).await? else { return Ok(None) };
+        let Some(_pin) = self.pin(&call.tab, &tab.world).await? else { return Ok(None) };
+        if tab.closed.is_cancelled() {
+            return Ok(None);
+        }
         let arguments = serde_json::from_slice(&call.params).unwrap_or_default();
-        Ok(Some(results::reply(self.service.call(&call.method, arguments).await?)))
+        // A tab that has closed will not answer, and waiting for it would keep the pin.
+        let calling = tab.closed.run_until_cancelled(self.service.call(&call.method, arguments));
+        let Some(result) = calling.await else {
+            return Ok(Some(Err(Failure::outcome_unknown("The tab closed before it answered"))));
+        };
+        if !result.as_ref().is_ok_and(|it| it.is_error != Some(true)) {
+            // The error may mean that the tab has gone. The next call pins it again, which tells.
+            self.pin_is_stale.store(true, Ordering::Relaxed);
+        }
+        Ok(Some(results::reply(result?)))
     }
 
-    async fn pin(&self, tab: &TabId) -> Attempt<Option<RwLockReadGuard<'_, Option<TabId>>>> {
+    /// A window may know a tab from an earlier line, and have tasks that are still running in it.
+    async fn tab(&self, id: &TabId) -> Attempt<Option<Tab>> {
+        if !self.tabs.lock().contains_key(id) {
+            let open = self.sessions().await?.unwrap_or_default();
+            if let Some((_, world)) = open.iter().find(|(open, _)| **open == **id) {
+                self.open(id, world);
+            }
+        }
+        Ok(self.tabs.lock().get(id).cloned())
+    }
+
+    async fn pin(
+        &self,
+        tab: &TabId,
+        world: &str,
+    ) -> Attempt<Option<RwLockReadGuard<'_, Option<TabId>>>> {
         let pinned = self.pinned.read().await;
         if pinned.as_ref() == Some(tab) && !self.pin_is_stale.load(Ordering::Relaxed) {
             return Ok(Some(pinned));
@@ -128,15 +159,14 @@ impl Adapter {
         drop(pinned);
         let mut pinned = self.pinned.write().await;
         pinned.take_if(|_| self.pin_is_stale.swap(false, Ordering::Relaxed));
-        let world = self.worlds.lock().get(tab).cloned();
-        if let Some(world) = world.filter(|_| pinned.as_ref() != Some(tab)) {
-            self.connect(&world, &mut pinned).await?;
+        if pinned.as_ref() != Some(tab) {
+            self.connect(world, &mut pinned).await?;
         }
         Ok((pinned.as_ref() == Some(tab)).then(|| pinned.downgrade()))
     }
 
     async fn locate(&self, world: &str) -> Attempt<()> {
-        if self.worlds.lock().values().all(|known| known != world)
+        if self.tabs.lock().values().all(|known| known.world != world)
             && self.may_be_open(world).await?
         {
             self.connect(world, &mut *self.pinned.write().await).await?;
@@ -161,9 +191,7 @@ impl Adapter {
         let reply: Value = reply.parse().unwrap_or_default();
         if reply["ok"] != false {
             let tab = TabId::from(reply["session_id"].as_str().unwrap_or(world));
-            if self.worlds.lock().insert(tab.clone(), world.to_owned()).is_none() {
-                self.tell(Event::TabOpened { world: world.to_owned(), tab: tab.clone() });
-            }
+            self.open(&tab, world);
             *pinned = Some(tab);
         }
         Ok(())
@@ -181,7 +209,7 @@ impl Adapter {
     async fn keep_watch(self: Arc<Self>) {
         let failure = loop {
             sleep(HEARTBEAT).await;
-            let known = self.worlds.lock().clone();
+            let known = self.tabs.lock().clone();
             let look = async {
                 match self.list_sessions {
                     Some(_) => self.sessions().await,
@@ -203,10 +231,17 @@ impl Adapter {
         self.tell(Event::Closed(failure));
     }
 
+    fn open(&self, tab: &TabId, world: &str) {
+        self.tabs.lock().entry(tab.clone()).or_insert_with(|| {
+            self.tell(Event::TabOpened { world: world.to_owned(), tab: tab.clone() });
+            Tab { world: world.to_owned(), closed: CancellationToken::new() }
+        });
+    }
+
     fn close(&self, tab: &TabId) {
-        self.worlds.lock().remove(tab);
         self.pin_is_stale.store(true, Ordering::Relaxed);
         self.tell(Event::TabClosed { tab: tab.clone() });
+        self.tabs.lock().remove(tab).inspect(|it| it.closed.cancel());
     }
 
     fn tell(&self, event: Event) {
