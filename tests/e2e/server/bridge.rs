@@ -147,3 +147,15 @@ async fn a_message_that_is_too_large_is_explained() {
     service.scene().close_sockets(1009);
     assert_failure(&mcp.finish(call).await.unwrap_err(), "outcome_unknown", &["1009", "smaller"]);
 }
+
+#[tokio::test]
+async fn a_reply_without_a_result_is_null() {
+    let service = Scripted::start().await;
+    service.on_call(|_| Answer::Silence);
+    let mut mcp = service.attached().await;
+    let call = mcp.begin("guides", json!({})).await;
+    service.until(|scene| scene.calls.len() == 1).await;
+    let id = service.scene().calls[0]["id"].take();
+    service.scene().send(json!({ "type": "rpc.response", "id": id }));
+    assert_eq!(mcp.finish(call).await, Ok(json!(null)));
+}

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::support::{
+    hosted::also_hosted,
     mcp::assert_failure,
     scripted::{Answer, Scripted, returns},
 };
@@ -29,3 +30,5 @@ async fn a_silent_engine_times_out_and_a_late_answer_goes_to_nobody() {
     service.on_call(|_| returns("mine"));
     assert_eq!(mcp.execute("b()").await, "mine");
 }
+
+also_hosted!(a_silent_engine_times_out_and_a_late_answer_goes_to_nobody);

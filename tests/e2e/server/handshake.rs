@@ -66,6 +66,7 @@ fn a_bad_setting_is_named() {
         ("ZEROMIND_BRIDGE_URL", "wss://user:hunter2@example.com"),
         ("ZEROMIND_TOOL_TIMEOUT_MS", "3s"),
         ("ZEROMIND_TOOL_NAMES", "dots"),
+        ("ZEROMIND_ENGINE_ROUTE", "both"),
     ];
     for (name, value) in settings {
         let output = Home::new().zeromind(&[]).env(name, value).output().unwrap();
@@ -124,4 +125,18 @@ async fn arguments_may_be_null_or_spelled_as_a_string() {
     assert!(outcome(help(Value::Null).await).unwrap()["topics"].is_array());
     assert_eq!(outcome(help(json!(r#"{"topic":"linking"}"#)).await).unwrap()["topic"], "linking");
     assert_eq!(help(json!("linking")).await["error"]["code"], -32602);
+}
+
+#[tokio::test]
+async fn output_is_only_answers_even_with_logging_on() {
+    let service = Scripted::start().await;
+    let mut command = service.command(&[]);
+    command.env("RUST_LOG", "trace").env("DEBUG", "*");
+    let mut mcp = Mcp::start(command).await;
+    mcp.ok("auth_status", json!({})).await;
+    mcp.ok("world_connect", json!({ "name": "snowboard" })).await;
+    mcp.execute("a()").await;
+    assert!(mcp.unread.iter().all(|it| it["method"] == "notifications/progress"));
+    let unasked = service.command(&[]).env("RUST_LOG", "trace").output().unwrap();
+    assert!(unasked.status.success() && unasked.stdout.is_empty());
 }

@@ -3,17 +3,17 @@
 use serde_json::{Value, json};
 
 use crate::support::{
+    hosted::also_hosted,
+    local::text,
     mcp::Mcp,
-    scripted::{Answer, Scripted},
+    scripted::{Answer, Scripted, returns},
 };
 
-/// The tool's result when the engine's frame has these fields, spelled exactly so.
-async fn result_for(service: &Scripted, mcp: &mut Mcp, fields: &str) -> Value {
-    service.on_call(|_| Answer::Silence);
+/// The tool's result when the engine gives this answer.
+async fn result_for(service: &Scripted, mcp: &mut Mcp, answer: Answer) -> Value {
+    let mut answer = Some(answer);
+    service.on_call(move |_| answer.take().unwrap());
     let call = mcp.begin("execute", json!({ "code": "a()" })).await;
-    service.until(|scene| !scene.calls.is_empty()).await;
-    let id = service.scene().calls.remove(0)["id"].take();
-    service.scene().send(format!(r#"{{"type":"rpc.response","id":{id}{fields}}}"#));
     mcp.response(call).await["result"].take()
 }
 
@@ -29,11 +29,10 @@ async fn numbers_and_unknown_fields_pass_exactly() {
         &deep,
     ] {
         assert_eq!(
-            result_for(&service, &mut mcp, &format!(r#","result":{reply}"#)).await["content"][0]["text"],
+            result_for(&service, &mut mcp, Answer::Verbatim(reply.into())).await["content"][0]["text"],
             reply
         );
     }
-    assert_eq!(result_for(&service, &mut mcp, "").await["content"][0]["text"], "null");
 }
 
 #[tokio::test]
@@ -42,7 +41,7 @@ async fn images_among_blocks_stay_images() {
     let mut mcp = service.attached().await;
     let blocks = json!([{ "type": "text", "text": "a\nb" }, { "type": "image", "data": "AAEC", "mimeType": "image/jpeg" }]);
     assert_eq!(
-        result_for(&service, &mut mcp, &format!(r#","result":{blocks}"#)).await["content"],
+        result_for(&service, &mut mcp, Answer::Result(blocks.clone())).await["content"],
         blocks
     );
 }
@@ -61,3 +60,66 @@ async fn an_engines_failure_is_flagged_and_keeps_its_code_and_fields() {
         2
     );
 }
+
+#[tokio::test]
+async fn a_method_without_a_tool_is_called_by_name() {
+    let service = Scripted::start().await;
+    let mut mcp = service.attached().await;
+    let params = json!({ "paused": "no", "more": [1, { "a": null }] });
+    let answer = mcp.ok("engine_call", json!({ "method": "play", "params": params })).await;
+    assert_eq!(answer["result"], json!(["ses_1", params]));
+    assert_eq!(mcp.ok("engine_call", json!({ "method": "play" })).await["result"][1], json!({}));
+    for arguments in [json!({}), json!({ "method": "play", "params": [1] })] {
+        mcp.fails("engine_call", arguments, "invalid_argument", &[]).await;
+    }
+    let methods: Vec<_> = service.scene().calls.iter().map(|it| text(&it["method"])).collect();
+    assert_eq!(methods, ["play", "play"]);
+}
+
+#[tokio::test]
+async fn a_long_result_goes_whole_to_a_private_file_and_old_ones_are_swept() {
+    let service = Scripted::start().await;
+    let stale = service.home.write(".zeromind/results/old.json", "{}");
+    let file = std::fs::File::options().write(true).open(&stale).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    drop(file);
+    let mut mcp = service.attached().await;
+    service.on_call(|_| returns("é".repeat(29_000)));
+    assert_eq!(mcp.execute("a()").await, "é".repeat(29_000));
+
+    let long = json!({ "result": "é".repeat(1 << 20) });
+    let reply = long.clone();
+    service.on_call(move |_| Answer::Result(reply.clone()));
+    let short = mcp.ok("guides", json!({})).await;
+    assert!(short["truncated"] == true && short.to_string().chars().count() < 30_000);
+    let path = std::path::PathBuf::from(text(&short["path"]));
+    assert!(path.starts_with(service.home.path(".zeromind/results")) && !stale.exists());
+    let saved = std::fs::read_to_string(&path).unwrap();
+    assert!(serde_json::from_str::<Value>(&saved).unwrap() == long);
+    assert_eq!(short["characters"], long.to_string().chars().count());
+    assert!(text(&short["preview"]).contains("éééé"));
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o077, 0);
+}
+
+#[tokio::test]
+async fn a_long_failure_is_cut_short_and_a_long_image_is_not() {
+    let service = Scripted::start().await;
+    let mut mcp = service.attached().await;
+    let long = "AAEC".repeat(50_000);
+    let failure = Answer::Result(json!({ "ok": false, "error": long, "logs": [long] }));
+    let result = result_for(&service, &mut mcp, failure).await;
+    assert!(result["isError"] == true && result.to_string().len() < 30_000);
+    let image = json!({ "type": "image", "data": long, "mimeType": "image/png" });
+    let result = result_for(&service, &mut mcp, Answer::Result(image.clone())).await;
+    assert!(result["content"] == json!([image]));
+}
+
+also_hosted!(
+    numbers_and_unknown_fields_pass_exactly,
+    images_among_blocks_stay_images,
+    an_engines_failure_is_flagged_and_keeps_its_code_and_fields,
+    a_method_without_a_tool_is_called_by_name,
+    a_long_result_goes_whole_to_a_private_file_and_old_ones_are_swept,
+    a_long_failure_is_cut_short_and_a_long_image_is_not,
+);

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::support::{
+    hosted::also_hosted,
     mcp::assert_failure,
     scripted::{Answer, Scripted, returns},
 };
@@ -119,3 +120,11 @@ async fn a_cancelled_connect_does_not_switch_worlds() {
     tokio::time::sleep(std::time::Duration::from_secs(1)).await;
     assert_eq!(mcp.execute("b()").await[0], "ses_1");
 }
+
+also_hosted!(
+    a_reload_fails_the_call_in_flight_and_the_next_goes_to_the_new_tab,
+    the_engines_own_refusal_does_not_cost_the_tab,
+    a_second_tab_neither_takes_over_nor_takes_the_world_with_it,
+    a_failed_connect_and_every_write_name_the_attached_world,
+    a_cancelled_connect_does_not_switch_worlds,
+);

@@ -6,6 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
 use crate::support::{
+    hosted::also_hosted,
     local::text,
     scripted::{Answer, Scripted},
 };
@@ -156,3 +157,12 @@ async fn each_failure_is_named_and_the_other_files_go() {
     let failed = json!([{ "path": "/source/pack/0001", "reason": "disk full" }, { "path": "/source/pack/0003", "reason": "locked" }]);
     assert_eq!((&summary["uploaded"], &summary["failed"]), (&json!(3), &failed));
 }
+
+also_hosted!(
+    many_files_give_progress_and_a_short_summary,
+    the_window_is_bounded_and_a_cancellation_stops_the_rest,
+    a_large_file_arrives_exactly,
+    limits_are_checked_before_the_first_write,
+    secrets_and_version_control_stay_here_and_ignored_files_go,
+    each_failure_is_named_and_the_other_files_go,
+);

@@ -151,6 +151,13 @@ impl Mcp {
         self.receive(is_end).await["params"].take()
     }
 
+    /// Sends the server a signal such as `STOP`.
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.process.id().unwrap());
+        assert!(Command::new("/bin/sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
     pub async fn close_input(&mut self) -> ExitStatus {
         self.input.take();
         timeout(PATIENCE, self.process.wait()).await.expect("the server lives on").unwrap()

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    path::PathBuf,
     process::Command,
     sync::{Arc, Mutex, MutexGuard},
     time::Duration,
@@ -22,6 +23,7 @@ use tokio::{net::TcpListener, sync::mpsc};
 
 use super::{
     Home,
+    hosted::{self, Hosted, WITHOUT_BRIDGE},
     mcp::{Mcp, PATIENCE},
 };
 
@@ -38,6 +40,8 @@ pub struct Http {
 
 pub enum Answer {
     Result(Value),
+    /// A result, as JSON spelled exactly so.
+    Verbatim(String),
     Error(&'static str, &'static str),
     Silence,
 }
@@ -56,6 +60,9 @@ pub struct Scene {
     pub replays_tabs: bool,
     /// Every new socket is closed at once with this code.
     pub refusal: Option<u16>,
+    /// The bridge answers every upgrade with this status.
+    pub upgrade_refusal: Option<u16>,
+    pub hosted: Hosted,
     pub sockets: Vec<mpsc::UnboundedSender<Message>>,
     rest: Option<RestScript>,
     engine: Option<EngineScript>,
@@ -76,6 +83,7 @@ impl Scripted {
         let scene = Scene {
             tabs: vec![("ses_1".into(), "wld_snow".into())],
             replays_tabs: true,
+            upgrade_refusal: WITHOUT_BRIDGE.try_with(|()| 404).ok(),
             ..Scene::default()
         };
         let service =
@@ -108,6 +116,17 @@ impl Scripted {
 
     pub async fn until(&self, condition: impl Fn(&Scene) -> bool) {
         eventually(|| condition(&self.scene())).await;
+    }
+
+    /// Names the process that holds the install's socket.
+    pub fn holder_file(&self) -> PathBuf {
+        let files = self.home.path("config/cache").read_dir().unwrap();
+        let mut paths = files.map(|file| file.unwrap().path());
+        paths.find(|path| path.extension().is_some_and(|it| it == "holder")).unwrap()
+    }
+
+    pub fn holder(&self) -> Value {
+        serde_json::from_slice(&std::fs::read(self.holder_file()).unwrap()).unwrap()
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
@@ -173,7 +192,15 @@ impl Scene {
 
     pub fn answer(&mut self, call: &Value, answer: Answer) {
         let id = &call["id"];
+        if !matches!(answer, Answer::Silence)
+            && let Some(caller) = self.hosted.waiting.remove(id.as_str().unwrap())
+        {
+            return drop(caller.send(answer));
+        }
         match answer {
+            Answer::Verbatim(json) => {
+                self.send(format!(r#"{{"type":"rpc.response","id":{id},"result":{json}}}"#));
+            }
             Answer::Result(result) => {
                 self.send(json!({ "type": "rpc.response", "id": id, "result": result }))
             }
@@ -186,7 +213,7 @@ impl Scene {
         }
     }
 
-    fn take(&mut self, call: &Value) -> Answer {
+    pub(super) fn take(&mut self, call: &Value) -> Answer {
         if self.tabs.iter().all(|(tab, _)| call["target_session"] != **tab) {
             return Answer::Error("forbidden", "no such session");
         }
@@ -245,12 +272,18 @@ async fn serve(State(service): State<Scripted>, request: Request) -> Response {
         body: serde_json::from_slice(&body).unwrap_or_default(),
     };
     let upgrade = WebSocketUpgrade::from_request_parts(&mut parts, &()).await;
-    let mut scene = service.scene();
-    scene.requests.push(request.clone());
-    match (scene.rest.as_mut().and_then(|script| script(&request)), upgrade) {
-        (Some(response), _) => response,
-        (None, Ok(upgrade)) => bridge(service.clone(), upgrade),
-        (None, Err(_)) => scene.usual_reply(&request),
+    service.scene().requests.push(request.clone());
+    if let Some(response) = service.scene().rest.as_mut().and_then(|script| script(&request)) {
+        return response;
+    }
+    if parts.uri.path() == "/mcp" {
+        return hosted::serve(service, Request::from_parts(parts, body.into())).await;
+    }
+    let scene = service.scene();
+    match (upgrade, scene.upgrade_refusal) {
+        (Ok(_), Some(status)) => reply(status, Value::Null).unwrap(),
+        (Ok(upgrade), None) => bridge(service.clone(), upgrade),
+        (Err(_), _) => scene.usual_reply(&request),
     }
 }
 
