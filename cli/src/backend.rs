@@ -15,6 +15,17 @@ pub struct Backend {
     pub local: bool,
 }
 
+/// Which tools there are.
+#[derive(clap::Args, Default)]
+pub struct Selection {
+    /// From identity, library, worlds, engine, watch, default (those five) and platform
+    #[arg(long, value_name = "LIST", env = "ZEROMIND_TOOLSETS", value_parser = zeromind_mcp::Selection::parse)]
+    toolsets: Option<zeromind_mcp::Selection>,
+    /// Only the tools that change nothing
+    #[arg(long)]
+    read_only: bool,
+}
+
 impl Backend {
     pub fn settings(&self) -> anyhow::Result<Settings> {
         let settings = Settings::from_env()?;
@@ -29,7 +40,17 @@ impl Backend {
         &self,
         work: impl AsyncFnOnce(Arc<Session>) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
-        let settings = self.settings()?;
+        self.run_with(&Selection::default(), work)
+    }
+
+    pub fn run_with<T>(
+        &self,
+        selection: &Selection,
+        work: impl AsyncFnOnce(Arc<Session>) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let mut settings = self.settings()?;
+        settings.selection = selection.toolsets.clone().unwrap_or_default();
+        settings.selection.read_only = selection.read_only;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let result = runtime.block_on(async { work(Session::new(settings)).await });
         // A blocking read of stdin cannot be cancelled, and must not hold up the exit.

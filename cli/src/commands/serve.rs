@@ -1,21 +1,42 @@
 //! `zeromind serve`: the MCP server.
 
-use std::process::ExitCode;
+use std::{convert::Infallible, process::ExitCode};
 
-use zeromind_mcp::serve_stdio;
+use zeromind_mcp::{Session, serve_stdio};
 
-use crate::{backend::Backend, update};
+use crate::{
+    backend::{Backend, Selection},
+    update,
+};
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Parser)]
 pub struct Args {
     #[command(flatten)]
     backend: Backend,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+/// As with no flags, but for what the environment says.
+impl Default for Args {
+    fn default() -> Self {
+        clap::Parser::parse_from(["zeromind"])
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    args.backend.run(async |session| {
+    args.backend.run_with(&args.selection, async |session| {
         session.check_updates_with(update::check_for_agent(args.backend.local));
-        serve_stdio(session).await;
-        Ok(ExitCode::SUCCESS)
+        tokio::select! {
+            biased;
+            () = serve_stdio(session.clone()) => Ok(ExitCode::SUCCESS),
+            never = session.keep_discovering() => match never {},
+            never = report_outage(&session) => match never {},
+        }
     })
+}
+
+async fn report_outage(session: &Session) -> Infallible {
+    eprintln!("zeromind: {} Reports are kept until it answers.", session.first_outage().await);
+    std::future::pending().await
 }

@@ -28,6 +28,7 @@ struct Status {
     /// The embedded stack has no address that outlives this process.
     issuer: Option<String>,
     local: bool,
+    credentials: &'static str,
     #[serde(flatten)]
     link: Link,
     harnesses: Vec<String>,
@@ -35,8 +36,10 @@ struct Status {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let local = args.backend.local;
+    let settings = if local { None } else { Some(Settings::from_env()?) };
     let status = Status {
-        issuer: if local { None } else { Some(Settings::from_env()?.issuer().into()) },
+        issuer: settings.as_ref().map(|settings| settings.issuer().into()),
+        credentials: settings.as_ref().map_or("local", Settings::credential_source),
         local,
         harnesses: Planner::new(&machine::current(None)?)?.installed().into_iter().collect(),
         link: args.backend.run(async |session| account::current(&session).await)?,
@@ -48,7 +51,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(u8::from(status.link.linked.is_none())))
 }
 
-fn print(Status { issuer, link, harnesses, .. }: &Status) {
+fn print(Status { issuer, credentials, link, harnesses, .. }: &Status) {
     let row = |label, text: &str| {
         let label = format!("{:<11}", style(label).bold());
         println!("{}", report::wrapped(&label, &printable(text)));
@@ -61,7 +64,7 @@ fn print(Status { issuer, link, harnesses, .. }: &Status) {
     };
     row("Account", &account);
     if let Some(id) = &link.install_id {
-        row("Install", id);
+        row("Install", &format!("{id} ({credentials} credentials)"));
     }
     let names: Vec<_> = harnesses.iter().map(|id| report::harness_name(id)).collect();
     match names[..] {

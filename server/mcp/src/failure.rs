@@ -34,6 +34,13 @@ impl Failure {
         Self::new("not_linked", message)
     }
 
+    pub(crate) fn read_only(what: &str) -> Self {
+        Self::new(
+            "read_only",
+            format!("{what} can change things, and this server runs with --read-only."),
+        )
+    }
+
     pub(crate) fn connection_lost(cause: impl fmt::Display) -> Self {
         Self::new("connection_lost", format!("The connection to the engine was lost: {cause}"))
     }

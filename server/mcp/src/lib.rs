@@ -3,6 +3,7 @@
 //! It runs one way: transport, inventory, tools, watchers, engine connection, REST and bridge.
 
 mod browser;
+mod discovery;
 mod engine;
 mod failure;
 mod folders;
@@ -10,7 +11,9 @@ mod inventory;
 mod json;
 mod luau;
 mod output;
+mod platform;
 mod private_files;
+mod project;
 mod service;
 mod session;
 mod settings;
@@ -22,13 +25,15 @@ mod watch;
 pub use browser::open_in_browser;
 pub use failure::{Failure, Result};
 pub use folders::config_dir;
-pub use inventory::Tool;
+pub use inventory::{Selection, Tool, Toolset};
 pub use json::Json;
 pub use output::Output;
+pub use project::Project;
 pub use service::http::client_for;
 use session::Call;
 pub use session::{Caller, Session};
 pub use settings::Settings;
+pub use tools::built_in_tools;
 pub use transport::serve_stdio;
 pub use watch::{Record, StoredWatcher, Wake, WatcherState};
 

@@ -6,10 +6,10 @@ use parking_lot::Mutex;
 use rmcp::model::JsonObject;
 
 use crate::{
-    Failure, Output, Record, Result, Settings, Tool, Wake,
+    Failure, Output, Project, Record, Result, Settings, Tool, Wake,
     engine::{Engine, Target},
+    inventory::Inventory,
     service::{Api, Service},
-    tools::TOOLS,
     watch::Watchers,
 };
 
@@ -30,7 +30,8 @@ pub trait Caller: Send + Sync {
 pub struct Session {
     pub(crate) service: Arc<Service>,
     pub(crate) engine: Engine,
-    pub(crate) attached: Mutex<Option<Arc<Target>>>,
+    pub(crate) inventory: Arc<Inventory>,
+    attached: Mutex<Option<Arc<Target>>>,
     pub(crate) watchers: Arc<Watchers>,
     pub(crate) greeted: AtomicBool,
 }
@@ -38,16 +39,37 @@ pub struct Session {
 impl Session {
     /// Needs a tokio runtime. Touches neither the disk nor the network.
     pub fn new(settings: Settings) -> Arc<Self> {
-        let watchers = Arc::new(Watchers::new(&settings));
+        let inventory = Arc::new(Inventory::new(settings.selection.clone()));
         let service = Arc::new(Service::new(Arc::new(settings)));
-        let engine = Engine::start(service.clone());
+        Self::over(Engine::start(service.clone()), service, inventory)
+    }
+
+    /// A session for another client.
+    pub fn sibling(&self) -> Arc<Self> {
+        Self::over(self.engine.clone(), self.service.clone(), self.inventory.clone())
+    }
+
+    fn over(engine: Engine, service: Arc<Service>, inventory: Arc<Inventory>) -> Arc<Self> {
+        let watchers = Arc::new(Watchers::new(&service.settings));
         Arc::new(Self {
             service,
             engine,
+            inventory,
             attached: Mutex::default(),
             watchers,
             greeted: AtomicBool::new(false),
         })
+    }
+
+    /// Returns, with the cause, once the service has been found out of reach.
+    pub async fn first_outage(&self) -> String {
+        self.service.first_outage.wait().await.clone()
+    }
+
+    pub(crate) fn attach(&self, target: Option<Target>) {
+        Project::current(&self.service.settings)
+            .remember_world(target.as_ref().map(|it| &it.world));
+        *self.attached.lock() = target.map(Arc::new);
     }
 
     /// False until the first call that needs the service has registered this installation.
@@ -60,21 +82,12 @@ impl Session {
         self.engine.check().await
     }
 
-    pub fn tools(&self) -> impl Iterator<Item = &'static Tool> {
-        TOOLS.iter()
+    pub fn tools(&self) -> Vec<Arc<Tool>> {
+        self.inventory.offered()
     }
 
-    pub(crate) fn tool(&self, name: &str) -> Result<&'static Tool> {
-        self.tools().find(|tool| tool.answers_to(name)).ok_or_else(|| {
-            let name = crate::failure::excerpt(name, 80);
-            let names = self.tools().map(Tool::listed_name);
-            let nearest =
-                names.min_by_key(|known| strsim::levenshtein(known, &name)).unwrap_or_default();
-            Failure::new(
-                "unknown_tool",
-                format!("There is no tool named {name:?}. The nearest is {nearest}."),
-            )
-        })
+    pub fn tool(&self, name: &str) -> Result<Arc<Tool>> {
+        self.inventory.find(name)
     }
 
     /// Dropping the future cancels the call.
@@ -88,7 +101,10 @@ impl Session {
         let harness =
             self.service.settings.harness.clone().unwrap_or_else(|| harness_label(&caller.name()));
         self.service.first_harness.get_or_init(|| harness.clone());
-        tool.run(arguments, &Call { session: self.clone(), tool, harness, caller }).await
+        let call = Call { session: self.clone(), tool, harness, caller };
+        let result = call.tool.run(arguments, &call).await;
+        call.api().send_kept_reports().await;
+        result
     }
 }
 
@@ -101,7 +117,7 @@ impl Drop for Session {
 /// One call of a tool.
 pub(crate) struct Call {
     pub session: Arc<Session>,
-    pub tool: &'static Tool,
+    pub tool: Arc<Tool>,
     pub harness: String,
     pub caller: Arc<dyn Caller>,
 }

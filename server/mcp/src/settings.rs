@@ -4,7 +4,7 @@ use std::{env, path::PathBuf, time::Duration};
 
 use url::Url;
 
-use crate::{Failure, Result, engine::Route, folders, service::Credentials};
+use crate::{Failure, Result, Selection, engine::Route, folders, service::Credentials};
 
 pub(crate) const HOSTED_ISSUER: &str = "https://origozero.ai";
 
@@ -22,13 +22,36 @@ pub struct Settings {
     pub(crate) max_message_bytes: usize,
     /// With none, the bridge is tried first.
     pub(crate) engine_route: Option<Route>,
+    pub(crate) discovery_interval: Duration,
+    pub selection: Selection,
     pub(crate) credentials: CredentialSource,
 }
 
 #[derive(Clone)]
 pub(crate) enum CredentialSource {
     Stored,
+    Environment(Credentials),
     Embedded(Credentials),
+}
+
+impl CredentialSource {
+    /// Half a pair must not fall back to the stored identity, which may be allowed much more.
+    fn from_env() -> Result<Self> {
+        const NAMES: &str = "ZEROMIND_INSTALL_ID and ZEROMIND_INSTALL_SECRET";
+        let credentials =
+            match (variable("ZEROMIND_INSTALL_ID"), variable("ZEROMIND_INSTALL_SECRET")) {
+                (None, None) => return Ok(Self::Stored),
+                (Some(install_id), Some(install_secret)) => {
+                    Some(Credentials { install_id, install_secret })
+                }
+                _ => None,
+            };
+        let message = format!("{NAMES} go together, each one word. Set both, or neither.");
+        credentials
+            .filter(Credentials::are_usable)
+            .map(Self::Environment)
+            .ok_or(Failure::new("invalid_setting", message))
+    }
 }
 
 impl Settings {
@@ -54,7 +77,11 @@ impl Settings {
                 "hosted" => Some(Route::Hosted),
                 _ => None,
             },
-            credentials: CredentialSource::Stored,
+            credentials: CredentialSource::from_env()?,
+            discovery_interval: Duration::from_millis(
+                number("ZEROMIND_DISCOVERY_INTERVAL_MS", 60_000)?.into(),
+            ),
+            selection: Selection::default(),
         })
     }
 
@@ -78,6 +105,14 @@ impl Settings {
 
     pub fn issuer(&self) -> &str {
         self.issuer.as_str()
+    }
+
+    pub fn credential_source(&self) -> &'static str {
+        match self.credentials {
+            CredentialSource::Stored => "stored",
+            CredentialSource::Environment(_) => "environment",
+            CredentialSource::Embedded(_) => "local",
+        }
     }
 
     pub(crate) fn is_embedded(&self) -> bool {

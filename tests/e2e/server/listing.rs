@@ -63,6 +63,7 @@ async fn read_only_tools_send_only_reads_and_the_others_say_what_they_risk() {
     for tool in mcp.tools().await {
         if tool["annotations"]["readOnlyHint"].as_bool().unwrap() {
             mcp.ok(tool["name"].as_str().unwrap(), arguments.clone()).await;
+            mcp.ok("world_connect", arguments.clone()).await;
         } else {
             assert!(tool["annotations"]["destructiveHint"].is_boolean(), "{tool}");
         }

@@ -5,10 +5,14 @@ use serde_json::{Value, json};
 
 use crate::{Failure, Result, failure::excerpt};
 
-/// Fields that the schema does not list pass unchecked: an engine may know them.
-pub(super) fn conform(mut arguments: JsonObject, schema: &JsonObject) -> Result<JsonObject> {
+pub(super) fn without_harness_fields(mut arguments: JsonObject) -> JsonObject {
     // Gemini CLI adds this to every tool, for its own use.
     arguments.shift_remove("wait_for_previous");
+    arguments
+}
+
+/// Fields that the schema does not list pass unchecked: an engine may know them.
+pub(super) fn conform(mut arguments: JsonObject, schema: &JsonObject) -> Result<JsonObject> {
     conform_fields(&mut arguments, schema, "")?;
     Ok(arguments)
 }

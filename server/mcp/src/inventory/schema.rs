@@ -38,6 +38,15 @@ pub(super) fn describe<T: JsonSchema>() -> Described {
     Described { description: description.unwrap_or_default(), schema: Arc::new(schema), is_open }
 }
 
+/// Someone else's schema stays as it is, but for what would cost us all our tools in some harness.
+pub(super) fn adopt(description: &str, mut schema: JsonObject) -> Described {
+    schema.insert("type".into(), json!("object"));
+    if let Value::Object(properties) = schema.entry("properties").or_insert(json!({})) {
+        properties.values_mut().filter(|it| !it.is_object()).for_each(|it| *it = json!({}));
+    }
+    Described { description: description.to_owned(), schema: Arc::new(schema), is_open: true }
+}
+
 fn make_portable(schema: &mut Value) {
     // One boolean schema costs the server all of its tools in Gemini CLI and OpenCode.
     let Value::Object(keywords) = schema else { return *schema = json!({}) };

@@ -64,7 +64,9 @@ impl Identity {
 
     /// The credentials as they are now: another window may have changed the file.
     pub fn current(&self) -> Result<Option<Arc<Credentials>>> {
-        if let CredentialSource::Embedded(credentials) = &self.settings.credentials {
+        if let CredentialSource::Embedded(credentials)
+        | CredentialSource::Environment(credentials) = &self.settings.credentials
+        {
             return Ok(Some(Arc::new(credentials.clone())));
         }
         let mut loaded = self.loaded.lock();

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
 use super::{Api, Credentials, reply::not_the_api, shaped};
-use crate::{Failure, Result, json::given, private_files};
+use crate::{Failure, Result, json::given, private_files, settings::CredentialSource};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct LinkStatus {
@@ -50,7 +50,7 @@ impl Api<'_> {
         match self.link_status().await {
             Ok(status) if status.is_approved() => return Ok(json!(status)),
             Ok(_) => {}
-            Err(failure) if failure.is("not_linked") && self.owns_identity() => {
+            Err(failure) if failure.is("not_linked") && self.require_stored_identity().is_ok() => {
                 let lock = self.service.identity.lock().await?;
                 self.service.identity.retire(&credentials)?;
                 drop(lock);
@@ -99,10 +99,7 @@ impl Api<'_> {
     /// Deletes the identity, and says whether the service has revoked it.
     pub async fn unlink(self, local_only: bool) -> Result<bool> {
         let identity = &self.service.identity;
-        if !self.owns_identity() {
-            let message = "This server was started with its identity, so there is none to unlink.";
-            return Err(Failure::new("fixed_identity", message));
-        }
+        self.require_stored_identity()?;
         let Some(credentials) = identity.current()? else { return Ok(false) };
         if !local_only {
             let route = ["installs", &credentials.install_id, "unlink"];
@@ -119,8 +116,14 @@ impl Api<'_> {
         Ok(!local_only)
     }
 
-    fn owns_identity(self) -> bool {
-        matches!(self.service.settings.credentials, crate::settings::CredentialSource::Stored)
+    pub(super) fn require_stored_identity(self) -> Result<()> {
+        let source = match self.service.settings.credentials {
+            CredentialSource::Stored => return Ok(()),
+            CredentialSource::Embedded(_) => "the embedded local stack",
+            CredentialSource::Environment(_) => "ZEROMIND_INSTALL_ID and ZEROMIND_INSTALL_SECRET",
+        };
+        let message = format!("The identity comes from {source}, so it cannot be changed here.");
+        Err(Failure::new("fixed_identity", message))
     }
 
     fn saved_code(self, credentials: &Credentials) -> Option<Code> {

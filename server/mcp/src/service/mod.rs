@@ -3,13 +3,17 @@
 pub(crate) mod hosted;
 pub(crate) mod http;
 mod identity;
+mod import;
 mod link;
+mod outbox;
 mod registration;
 mod reply;
 mod request;
 pub(crate) mod worlds;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, atomic::AtomicBool};
+
+use tokio::sync::SetOnce;
 
 pub(crate) use identity::{Credentials, Identity};
 pub(crate) use reply::{explain_refusal, shaped};
@@ -23,6 +27,10 @@ pub(crate) struct Service {
     pub update: UpdateCheck,
     /// The harness that called first, for connections that outlive a call.
     pub first_harness: OnceLock<String>,
+    pub first_outage: SetOnce<String>,
+    /// Since the outbox was last considered.
+    has_answered: AtomicBool,
+    may_have_mail: AtomicBool,
 }
 
 impl Service {
@@ -32,6 +40,9 @@ impl Service {
             http: http::LazyClient::new(settings.issuer.url().clone()),
             update: UpdateCheck::default(),
             first_harness: OnceLock::new(),
+            first_outage: SetOnce::new(),
+            has_answered: AtomicBool::new(false),
+            may_have_mail: AtomicBool::new(true),
             settings,
         }
     }

@@ -1,6 +1,6 @@
 //! Sends REST requests. Reads are retried; a write is sent once.
 
-use std::time::Duration;
+use std::{sync::atomic::Ordering, time::Duration};
 
 use reqwest::{Method, Response, StatusCode, header::LOCATION};
 use serde_json::{Map, Value};
@@ -64,7 +64,10 @@ impl Api<'_> {
                 Ok(response) => {
                     let asked_pause = reply::retry_after(&response);
                     match reply::read(request, response, credentials).await {
-                        Ok(json) => return Ok(json),
+                        Ok(json) => {
+                            self.service.has_answered.store(true, Ordering::Relaxed);
+                            return Ok(json);
+                        }
                         Err(failure) => (failure, asked_pause),
                     }
                 }
@@ -76,7 +79,12 @@ impl Api<'_> {
                 Some(pause) if passing && pause <= LONGEST_PAUSE.min(self.deadline() / 2) => {
                     tokio::time::sleep(pause).await;
                 }
-                _ => return Err(failure),
+                _ => {
+                    if failure.is("unreachable") || failure.is("timeout") {
+                        let _ = self.service.first_outage.set(failure.message.clone());
+                    }
+                    return Err(failure);
+                }
             }
         }
     }

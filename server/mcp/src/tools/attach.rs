@@ -1,6 +1,6 @@
 //! Opening a world in the browser, and attaching the engine tools to it.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -73,9 +73,10 @@ pub(super) struct Connect {
     auto_launch: Option<bool>,
 }
 
+// Attaching changes no world, and without it a read-only server could read none.
 impl Declaration for Connect {
     const NAME: &str = "world.connect";
-    const EFFECT: Effect = Effect::Adds;
+    const EFFECT: Effect = Effect::Reads;
 
     fn deadline(&self, _: Duration) -> Duration {
         self.patience() + Duration::from_secs(15)
@@ -89,7 +90,7 @@ impl Declaration for Connect {
         })?;
         let World { guid, name, .. } = &target.world;
         let result = json!({ "ok": true, "session_id": target.tab(), "guid": guid, "name": name });
-        *call.session.attached.lock() = Some(Arc::new(target));
+        call.session.attach(Some(target));
         Ok(Json::of(&given(&result)).into())
     }
 }
@@ -135,10 +136,10 @@ pub(super) struct Disconnect {}
 
 impl Declaration for Disconnect {
     const NAME: &str = "world.disconnect";
-    const EFFECT: Effect = Effect::Adds;
+    const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call) -> Result<Output> {
-        call.session.attached.lock().take();
+        call.session.attach(None);
         Ok(json!({ "ok": true }).into())
     }
 }

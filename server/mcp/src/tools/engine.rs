@@ -117,7 +117,18 @@ pub(super) struct Capture {
     #[serde(flatten)]
     more: Map<String, Value>,
 }
-engine_method!(Capture, "capture", Reads);
+
+impl Declaration for Capture {
+    const NAME: &str = "capture";
+    const EFFECT: Effect = Effect::Reads;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        if call.settings().selection.read_only && self.more.contains_key("save_path") {
+            return Err(Failure::read_only("capture with save_path"));
+        }
+        forward(call, &self).await
+    }
+}
 
 /// Runs a shell over the world's files, not this machine's. Publish with zm add, commit and push.
 #[derive(Serialize, Deserialize, JsonSchema)]

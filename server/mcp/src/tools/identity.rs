@@ -27,6 +27,7 @@ impl Declaration for AuthStatus {
         let (update, mut status) = tokio::join!(session.service.update.report(), link_state(call));
         let extras = json!({
             "issuer": call.settings().issuer(),
+            "credentials": call.settings().credential_source(),
             "local": call.settings().is_embedded().then_some(true),
             "engine": session.engine.status(),
             "world": call.target().ok().map(|it| json!({ "guid": it.world.guid, "name": it.world.name })),
@@ -117,7 +118,7 @@ impl Declaration for Unlink {
     async fn run(self, call: &Call) -> Result<Output> {
         let revoked = call.api().unlink(self.local_only.unwrap_or(false)).await?;
         let session = &call.session;
-        session.attached.lock().take();
+        session.attach(None);
         session.watchers.cancel_all("The installation was unlinked.");
         session.engine.wake();
         Ok(json!({ "ok": true, "revoked": revoked }).into())

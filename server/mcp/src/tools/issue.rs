@@ -41,7 +41,20 @@ impl Declaration for Issue {
         }
         let mut report = given(&self);
         report.extend(given(&json!({ "plugin_version": VERSION, "harness": call.harness })));
-        match call.api().post(&["issues"], report).await {
+        let api = call.api();
+        // A registration that fails has sent no report, whatever became of it.
+        let (sent, may_have_arrived) = match api.credentials().await {
+            Ok(_) => (api.post(&["issues"], report.clone()).await, true),
+            Err(failure) => (Err(failure), false),
+        };
+        match sent {
+            Err(failure)
+                if is_outage(&failure) || (failure.is("outcome_unknown") && !may_have_arrived) =>
+            {
+                let path = api.keep_report(report)?.display().to_string();
+                let note = "The service is out of reach. The report is kept, and goes when it answers again.";
+                Ok(json!({ "status": "queued", "path": path, "note": note }).into())
+            }
             Err(failure) if failure.http_status() == Some(404) => Err(Failure::new(
                 "unsupported",
                 "This service takes no reports. Tell the user what you found.",
@@ -49,4 +62,8 @@ impl Declaration for Issue {
             reply => Ok(reply?.into()),
         }
     }
+}
+
+fn is_outage(failure: &Failure) -> bool {
+    failure.is("unreachable") || matches!(failure.http_status(), Some(429 | 503))
 }

@@ -115,7 +115,9 @@ impl Declaration for Delete {
     async fn run(self, call: &Call) -> Result<Output> {
         let shelves = [Shelf::Live, Shelf::Trash];
         let (world, reply) = act(call, &self.which, &shelves, Method::DELETE, &[], None).await?;
-        call.session.attached.lock().take_if(|attached| attached.world.guid == world.guid);
+        if call.target().is_ok_and(|attached| attached.world.guid == world.guid) {
+            call.session.attach(None);
+        }
         Ok(summary((world, reply)))
     }
 }

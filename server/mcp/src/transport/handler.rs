@@ -8,10 +8,12 @@ use rmcp::{
         CallToolRequestParams, CallToolResponse, CancelTaskParams, GetPromptRequestParams,
         GetPromptResponse, GetTaskParams, GetTaskResult, Implementation, ListPromptsResult,
         ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+        SubscriptionFilter,
     },
-    service::RequestContext,
+    service::{NotificationContext, RequestContext, SubscriptionContext},
     task_manager::TaskManager,
 };
+use tokio::sync::watch;
 
 use super::{client::Client, codex::Queue, prompts, tasks};
 use crate::{
@@ -28,20 +30,58 @@ pub(super) struct Handler {
     session: Arc<Session>,
     tasks: TaskManager,
     codex: Arc<Queue>,
+    /// From before the first listing, so that no change falls between that and a subscription.
+    changes: watch::Receiver<()>,
 }
 
 impl Handler {
     pub fn new(session: Arc<Session>) -> Self {
-        Self { tasks: TaskManager::new(), codex: Queue::new(&session.watchers), session }
+        Self {
+            tasks: TaskManager::new(),
+            codex: Queue::new(&session.watchers),
+            changes: session.inventory.changes(),
+            session,
+        }
     }
 }
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_prompts().enable_tools();
+        let capabilities = ServerCapabilities::builder()
+            .enable_prompts()
+            .enable_tools()
+            .enable_tool_list_changed();
         ServerConfig::new(capabilities.enable_tasks().build())
             .with_server_info(Implementation::new("zeromind", VERSION).with_title("ZeroMind"))
             .with_instructions(INSTRUCTIONS.trim())
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let mut changes = self.changes.clone();
+        tokio::spawn(async move {
+            while changes.changed().await.is_ok()
+                && context.peer.notify_tool_list_changed().await.is_ok()
+            {}
+        });
+    }
+
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Reply<()> {
+        let mut changes = self.changes.clone();
+        let telling = async {
+            while changes.changed().await.is_ok() {
+                // A client may listen for other things only.
+                let _ = context.sink().notify_tool_list_changed().await;
+            }
+        };
+        tokio::select! { () = telling => {}, () = context.cancelled() => {} }
+        Ok(())
     }
 
     async fn list_tools(
@@ -51,7 +91,7 @@ impl ServerHandler for Handler {
     ) -> Reply<ListToolsResult> {
         let dotted = self.session.service.settings.dotted_names;
         Ok(ListToolsResult::with_all_items(
-            self.session.tools().map(|tool| tool.listing(dotted)).collect(),
+            self.session.tools().iter().map(|tool| tool.listing(dotted)).collect(),
         ))
     }
 
@@ -60,13 +100,15 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: Context,
     ) -> Reply<CallToolResponse> {
-        let tool = self
-            .session
-            .tool(&request.name)
-            .map_err(|it| ErrorData::invalid_params(it.message, None))?;
+        let tool = match self.session.tool(&request.name) {
+            Err(failure) if failure.is("unknown_tool") => {
+                return Err(ErrorData::invalid_params(failure.message, None));
+            }
+            tool => tool,
+        };
         let (arguments, client) =
             (request.arguments.unwrap_or_default(), Client::of(&context, &self.codex));
-        if tool.name() == Wait::NAME && client.wake() == Wake::Task {
+        if tool.is_ok_and(|tool| tool.name() == Wait::NAME) && client.wake() == Wake::Task {
             let (session, client) = (self.session.clone(), Arc::new(client.without_progress()));
             let call = async move {
                 output::to_mcp(

@@ -1,0 +1,84 @@
+//! Which tools the user wants.
+
+use std::collections::BTreeSet;
+
+use super::Tool;
+use crate::{Failure, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Toolset {
+    Identity,
+    Library,
+    Worlds,
+    Engine,
+    Watch,
+    Platform,
+}
+
+/// Each with its name, and whether `default` has it.
+const TOOLSETS: &[(Toolset, &str, bool)] = &[
+    (Toolset::Identity, "identity", true),
+    (Toolset::Library, "library", true),
+    (Toolset::Worlds, "worlds", true),
+    (Toolset::Engine, "engine", true),
+    (Toolset::Watch, "watch", true),
+    (Toolset::Platform, "platform", false),
+];
+
+impl Toolset {
+    pub fn name(self) -> &'static str {
+        TOOLSETS.iter().find(|(toolset, ..)| *toolset == self).map_or("", |(_, name, _)| name)
+    }
+}
+
+#[derive(Clone)]
+pub struct Selection {
+    toolsets: BTreeSet<Toolset>,
+    pub read_only: bool,
+}
+
+impl Default for Selection {
+    fn default() -> Self {
+        Self { toolsets: named("default").collect(), read_only: false }
+    }
+}
+
+impl Selection {
+    /// `list` has names separated by commas. An empty one means `default`.
+    pub fn parse(list: &str) -> Result<Self> {
+        let mut toolsets = BTreeSet::new();
+        for name in list.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+            if named(name).next().is_none() {
+                let known =
+                    TOOLSETS.iter().map(|(_, name, _)| *name).collect::<Vec<_>>().join(", ");
+                let message =
+                    format!("There is no toolset {name:?}. Choose from default, {known}.");
+                return Err(Failure::new("invalid_setting", message));
+            }
+            toolsets.extend(named(name));
+        }
+        Ok(if toolsets.is_empty() { Self::default() } else { Self { toolsets, read_only: false } })
+    }
+
+    pub(crate) fn has(&self, toolset: Toolset) -> bool {
+        self.toolsets.contains(&toolset)
+    }
+
+    pub(super) fn refusal(&self, tool: &Tool) -> Option<Failure> {
+        if !self.has(tool.toolset) {
+            let (name, toolset) = (tool.listed_name(), tool.toolset.name());
+            let message = format!(
+                "{name} is in the toolset {toolset}, which is off. The user can add it to --toolsets."
+            );
+            return Some(Failure::new("tool_disabled", message));
+        }
+        (self.read_only && !tool.is_read_only()).then(|| Failure::read_only(&tool.listed_name()))
+    }
+}
+
+fn named(wanted: &str) -> impl Iterator<Item = Toolset> {
+    let is_wanted = move |(_, name, is_default): &&(_, &str, bool)| {
+        *name == wanted || (*is_default && wanted == "default")
+    };
+    TOOLSETS.iter().filter(is_wanted).map(|(toolset, ..)| *toolset)
+}

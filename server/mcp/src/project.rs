@@ -1,0 +1,75 @@
+//! What we remember of a project folder, for the command line and the hooks.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Session, Settings, private_files, service::worlds::World};
+
+const FORMAT_VERSION: u32 = 1;
+
+/// One folder's dealings with one service.
+pub struct Project {
+    file: PathBuf,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Memory {
+    version: u32,
+    world: Option<LastWorld>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LastWorld {
+    pub guid: String,
+    pub name: Option<String>,
+}
+
+impl Project {
+    /// Harnesses start a server in the project's folder.
+    pub fn current(settings: &Settings) -> Self {
+        Self::at(settings, Path::new("."))
+    }
+
+    pub fn at(settings: &Settings, folder: &Path) -> Self {
+        let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        // An embedded stack has a new address at each start.
+        let service = if settings.is_embedded() { "local" } else { settings.issuer() };
+        let key = private_files::digest(format!("{service} {}", folder.display()));
+        Self { file: settings.config_dir.join("projects").join(format!("{key}.json")) }
+    }
+
+    pub fn last_world(&self) -> Option<LastWorld> {
+        self.memory().world
+    }
+
+    pub(crate) fn remember_world(&self, world: Option<&World>) {
+        let world = world
+            .map(|World { guid, name, .. }| LastWorld { guid: guid.clone(), name: name.clone() });
+        self.update(|memory| memory.world = world);
+    }
+
+    fn memory(&self) -> Memory {
+        private_files::read_json(&self.file).unwrap_or_default()
+    }
+
+    /// A call does not fail because it could not be remembered.
+    fn update(&self, change: impl FnOnce(&mut Memory)) {
+        let mut memory = self.memory();
+        if memory.version <= FORMAT_VERSION {
+            change(&mut memory);
+            let _ = private_files::write_json(
+                &self.file,
+                &Memory { version: FORMAT_VERSION, ..memory },
+            );
+        }
+    }
+}
+
+impl Session {
+    /// The guid of the world that was last attached from this folder.
+    pub fn last_world(&self) -> Option<String> {
+        Project::current(&self.service.settings).last_world().map(|world| world.guid)
+    }
+}
