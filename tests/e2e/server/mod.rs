@@ -3,6 +3,7 @@
 mod agent_text;
 mod arguments;
 mod bridge;
+mod credentials;
 mod deadlines;
 mod embedded;
 mod handshake;
@@ -17,6 +18,7 @@ mod sharing;
 mod soak;
 mod tabs;
 mod tasks;
+mod toolsets;
 mod uploads;
 mod waiting;
 mod waking;

@@ -123,3 +123,13 @@ also_hosted!(
     a_long_result_goes_whole_to_a_private_file_and_old_ones_are_swept,
     a_long_failure_is_cut_short_and_a_long_image_is_not,
 );
+
+#[tokio::test]
+async fn an_image_past_the_limit_is_saved_and_not_shown() {
+    let service = Scripted::start().await;
+    let data = "A".repeat((16 << 20) + 4);
+    let image = json!({ "type": "image", "data": data });
+    service.on_call(move |_| Answer::Result(image.clone()));
+    let summary = service.attached().await.ok("capture", json!({})).await;
+    assert!(std::fs::read_to_string(summary["path"].as_str().unwrap()).unwrap() == data);
+}

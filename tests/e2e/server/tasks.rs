@@ -61,3 +61,9 @@ async fn a_task_belongs_to_its_tab_and_is_lost_with_it() {
     service.scene().open_tab("ses_2", "wld_snow");
     assert_eq!(mcp.watcher_end(&watchers[0]["watcher_id"]).await["state"], "lost");
 }
+
+crate::support::hosted::also_hosted!(
+    every_promotion_is_followed_to_its_result,
+    a_kickoff_is_followed_with_the_engines_wait,
+    a_task_belongs_to_its_tab_and_is_lost_with_it
+);

@@ -154,3 +154,9 @@ async fn many_watchers_share_polls_and_a_rate_and_one_more_is_refused() {
             < 15
     );
 }
+
+crate::support::hosted::also_hosted!(
+    matchers_mean_what_they_say_for_every_shape_of_reply,
+    unwatch_takes_only_an_id_that_was_issued,
+    a_poll_that_gets_no_answer_does_not_end_the_polling
+);

@@ -120,6 +120,11 @@ impl ServerHandler for Session {
             "world.connect" => self.connect(&arguments).await,
             "session.list" => result(open_tabs(&self.service.scene())),
             "wait" if arguments["taskId"].is_number() => self.wait(&arguments["taskId"]).await,
+            _ if self.service.scene().hosted.extra_tools.iter().any(|it| it["name"] == tool) => {
+                let call =
+                    json!({ "target_session": "ses_1", "method": tool, "params": arguments });
+                result(self.service.scene().take(&call))
+            }
             _ => self.relay(tool, arguments).await.map_or_else(not_connected, result),
         }
         .into())

@@ -102,6 +102,12 @@ impl Connect {
 
     async fn find(&self, call: &Call) -> Result<Target> {
         let mut world = self.which.resolve(call, &[Shelf::Live]).await?;
+        if world.name.is_none() && call.settings().is_embedded() {
+            // Here only the user's own worlds have an engine, so there is no tab to wait for.
+            world = call.api().world_named(&world.guid, &[Shelf::Live]).await?;
+            let message = "You have no world with that guid. See world_list and world_trash.";
+            world.name.as_ref().ok_or_else(|| Failure::new("world_not_found", message))?;
+        }
         let url = address(call, &world)?;
         let in_use = call.target().ok().map(|attached| attached.tab());
         let find =
@@ -113,10 +119,7 @@ impl Connect {
             // The guid may be a name, and a local stack announces a new world when it lists it.
             world = call.api().world_named(&world.guid, &[Shelf::Live]).await.unwrap_or(world);
         }
-        if world.name.is_none() && call.settings().is_embedded() {
-            let message = "You have no world with that guid. See world_list and world_trash.";
-            return Err(Failure::new("world_not_found", message));
-        }
+
         let launched = match self.auto_launch {
             Some(true) => open_in_browser(&address(call, &world)?).await,
             _ => Ok(()),
