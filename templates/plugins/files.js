@@ -13,13 +13,23 @@ const CODEX = "templates/plugins/codex";
 const FORWARDED = [
   ...["ZEROMIND_ISSUER", "ZEROMIND_BRIDGE_URL", "ZEROMIND_CONFIG_DIR", "XDG_CONFIG_HOME"],
   ...["ZEROMIND_TOOL_NAMES", "ZEROMIND_TOOL_TIMEOUT_MS", "ZEROMIND_MAX_MESSAGE_BYTES"],
+  ...["ZEROMIND_ENGINE_ROUTE", "ZEROMIND_TOOLSETS", "ZEROMIND_INSTALL_ID"],
+  ...["ZEROMIND_INSTALL_SECRET", "ZEROMIND_UPDATE_CHECK", "ZEROMIND_RELEASES_URL"],
   ...["ZEROMIND_NPM_REGISTRY", "NPM_CONFIG_REGISTRY", "npm_config_registry"],
   ...["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"],
   ...["https_proxy", "http_proxy", "all_proxy", "no_proxy"],
   ...["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"],
+  // For waking Codex when a watcher ends.
+  "CODEX_HOME",
   // For opening a world in the browser.
   ...["BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"],
 ];
+
+/** In seconds. A start may have to fetch the binary. */
+const TIMEOUTS = { "session-start": 120, prompt: 5, "pre-tool": 5, "session-end": 3 };
+const SESSION = /** @type {const} */ ({ SessionStart: "session-start", SessionEnd: "session-end" });
+/** Claude Code's names for the tools that `pre-tool` may approve. */
+const APPROVABLE = "^(Bash|mcp__(plugin_zeromind_)?zeromind__.+)$";
 
 /** @param {string} path */
 const read = (path) => readFileSync(new URL(path, ROOT), "utf8");
@@ -52,6 +62,31 @@ function servers(harness, settings) {
   return { mcpServers: { [NAME]: { command: "npx", args, env, ...settings } } };
 }
 
+/**
+ * A hooks.json that gives each event to the runner. It holds no version, because Codex asks the
+ * user to trust a hook again whenever its entry changes.
+ * @param {string} harness
+ * @param {string} root The harness's variable for the bundle's folder.
+ * @param {Record<string, keyof typeof TIMEOUTS>} events Our event for each of the harness's.
+ * @param {number} [second] One second, in the unit of the harness's timeouts.
+ */
+function hooks(harness, root, events, second = 1) {
+  const groups = Object.entries(events).map(([theirs, ours]) => {
+    const words = ours === "session-start" ? `${ours} ${harness}` : ours;
+    const command = `sh "\${${root}}/hooks/runner.sh" ${words}`;
+    const matcher = ours === "pre-tool" ? APPROVABLE : undefined;
+    const hook = { type: "command", command, timeout: TIMEOUTS[ours] * second };
+    return [theirs, [{ matcher, hooks: [hook] }]];
+  });
+  return json({ hooks: Object.fromEntries(groups) });
+}
+
+const runner = read("templates/plugins/runner.sh")
+  .replace("\n", "\n# Generated from templates/plugins/runner.sh.\n")
+  .replaceAll("@VERSION@", version)
+  .replaceAll("@PACKAGE@", NPM_PACKAGE)
+  .replaceAll("@REPOSITORY@", repository);
+
 /** @param {string[]} templates */
 const joined = (...templates) => templates.map((path) => read(`templates/${path}`)).join("\n");
 
@@ -68,6 +103,12 @@ export const FILES = {
   }),
   [`${CLAUDE}/.claude-plugin/plugin.json`]: json(manifest),
   [`${CLAUDE}/.mcp.json`]: json(servers("claude")),
+  [`${CLAUDE}/hooks/hooks.json`]: hooks("claude", "CLAUDE_PLUGIN_ROOT", {
+    ...SESSION,
+    UserPromptSubmit: "prompt",
+    PreToolUse: "pre-tool",
+  }),
+  [`${CLAUDE}/hooks/runner.sh`]: runner,
   [`${CLAUDE}/skills/zeromind/SKILL.md`]: mainSkill,
   [`${CLAUDE}/skills/zeromind-library/SKILL.md`]: librarySkill,
 
@@ -83,10 +124,15 @@ export const FILES = {
   }),
   // The first start downloads the package.
   [`${CODEX}/.mcp.json`]: json(servers("codex", { startup_timeout_sec: 120, env_vars: FORWARDED })),
+  [`${CODEX}/hooks/hooks.json`]: hooks("codex", "PLUGIN_ROOT", {
+    ...SESSION,
+    UserPromptSubmit: "prompt",
+  }),
+  [`${CODEX}/hooks/runner.sh`]: runner,
   [`${CODEX}/skills/zeromind/SKILL.md`]: mainSkill,
   [`${CODEX}/skills/zeromind-library/SKILL.md`]: librarySkill,
 
-  // Gemini CLI installs a whole repository, and looks for this at its root.
+  // Gemini CLI installs a whole repository, and looks for these at its root.
   "gemini-extension.json": json({
     name: NAME,
     version,
@@ -94,6 +140,8 @@ export const FILES = {
     contextFileName: "templates/onboarding/rule.md",
     ...servers("gemini"),
   }),
+  "hooks/hooks.json": hooks("gemini", "extensionPath", { ...SESSION, BeforeAgent: "prompt" }, 1000),
+  "hooks/runner.sh": runner,
 
   "server.json": json({
     $schema: "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json",

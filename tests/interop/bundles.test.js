@@ -1,13 +1,13 @@
 // Each harness installs its bundle from a copy of the repository, and starts the server by npx.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { appendFileSync, cpSync, readFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { claude } from "./harnesses/claude.js";
 import { codexCodeMode } from "./harnesses/codex.js";
 import { gemini } from "./harnesses/gemini.js";
 import { startModel } from "./model/endpoint.js";
+import { copyRepository, GEMINI_ENV, installBundle } from "./support/bundles.js";
 import { connect, startLocalStack } from "./support/client.js";
 import { Home } from "./support/home.js";
 import { CHECKOUT, offerThroughNpm, ourTarballs, packedFile } from "./support/registry.js";
@@ -45,11 +45,11 @@ test("server.json names the npm package that claims it", async () => {
 
 test("Claude Code validates its plugin, installs it and connects", async (t) => {
   const { home, repository } = await prepare(t, claude);
-  for (const folder of [repository, join(repository, "templates/plugins/claude")]) {
-    await home.run("claude", ["plugin", "validate", "--strict", folder]);
+  // Given the whole repository, it would take Gemini CLI's hooks for its own.
+  for (const path of [".claude-plugin/marketplace.json", "templates/plugins/claude"]) {
+    await home.run("claude", ["plugin", "validate", "--strict", join(repository, path)]);
   }
-  await home.run("claude", ["plugin", "marketplace", "add", repository]);
-  await home.run("claude", ["plugin", "install", "zeromind"]);
+  await installBundle.claude(home, repository);
 
   const server = "mcp__plugin_zeromind_zeromind";
   const settings = JSON.parse(home.read(".claude/settings.json"));
@@ -66,8 +66,7 @@ test("Claude Code validates its plugin, installs it and connects", async (t) => 
 
 test("Codex installs its plugin and connects", async (t) => {
   const { home, repository } = await prepare(t, codexCodeMode);
-  await home.run("codex", ["plugin", "marketplace", "add", repository]);
-  await home.run("codex", ["plugin", "add", "zeromind@zeromind"]);
+  await installBundle.codex(home, repository);
 
   // Otherwise the turn begins before npx has started the server.
   const config = `mcp_optional_startup_grace_ms = 120000\n${home.read(".codex/config.toml")}`;
@@ -84,9 +83,8 @@ test("Codex installs its plugin and connects", async (t) => {
 
 test("Gemini CLI validates its extension, installs it and connects", async (t) => {
   const { home, repository } = await prepare(t, gemini);
-  const env = { GEMINI_CLI_TRUST_WORKSPACE: "true", GEMINI_CLI_NO_RELAUNCH: "true" };
-  await home.run("gemini", ["extensions", "validate", repository], env);
-  await home.run("gemini", ["extensions", "install", repository, "--consent"], env);
+  await home.run("gemini", ["extensions", "validate", repository], GEMINI_ENV);
+  await installBundle.gemini(home, repository);
 
   const shown = await runLuau(t, home, gemini);
   const rule = home.read("repository/templates/onboarding/rule.md").trim();
@@ -110,16 +108,6 @@ async function prepare(t, harness) {
   assert.equal((await call("zm_link_poll")).status, "approved");
   await client.close();
   return { home, repository: copyRepository(home) };
-}
-
-/** Copies what a clone would hold, with changes that are not yet committed. */
-function copyRepository(home) {
-  const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
-  const paths = execFileSync("git", list, { cwd: CHECKOUT, encoding: "utf8" })
-    .split("\0")
-    .slice(0, -1);
-  for (const path of paths) cpSync(join(CHECKOUT, path), home.path(`repository/${path}`));
-  return home.path("repository");
 }
 
 /** Gives the first request to the model, as JSON. */
