@@ -2,7 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::support::scripted::{Answer, Scripted, returns};
+use crate::support::{
+    Home,
+    mcp::Mcp,
+    scripted::{Answer, Scripted, returns},
+};
 
 /// Every call becomes task 7, which has finished only in `finished_in`.
 pub fn promote_calls(service: &Scripted, finished_in: &'static str) {
@@ -67,3 +71,18 @@ crate::support::hosted::also_hosted!(
     a_kickoff_is_followed_with_the_engines_wait,
     a_task_belongs_to_its_tab_and_is_lost_with_it
 );
+
+#[tokio::test]
+async fn a_task_that_the_engine_does_not_know_is_lost() {
+    let home = Home::new();
+    let mut local = Mcp::start(home.zeromind(&["serve", "--local"])).await;
+    local.ok("world_create", json!({ "name": "a" })).await;
+    local.ok("world_connect", json!({ "name": "a" })).await;
+    for id in [json!(99), json!("no-number"), json!(-1)] {
+        assert_eq!(local.ok("wait", json!({ "id": id })).await["state"], "lost", "{id}");
+    }
+    let service = Scripted::start().await;
+    service.on_call(|_| returns(Value::Null));
+    let mut mcp = service.attached().await;
+    assert_eq!(mcp.ok("wait", json!({ "id": 99 })).await["state"], "lost");
+}

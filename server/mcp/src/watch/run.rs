@@ -124,6 +124,10 @@ impl Watchers {
                             outcome.insert("matched_at".into(), json!(now_ms()));
                             return (WatcherState::Fired, outcome.into());
                         }
+                        Err(failure) if task::is_unknown(&failure) => {
+                            let reason = "The engine has no task with this id. Check the id.";
+                            return (WatcherState::Lost, because(reason));
+                        }
                         Ok(None) => last = Some(("last_value", json!("running"))),
                         Err(failure) => last = Some(("last_error", json!(failure.message))),
                     }

@@ -48,7 +48,7 @@ pub(super) fn is_hopeless(failure: &Failure) -> bool {
 }
 
 /// Engines have no fixed error codes, so their wording has to do.
-fn mentions(failure: &Failure, phrases: &[&str]) -> bool {
+pub(super) fn mentions(failure: &Failure, phrases: &[&str]) -> bool {
     let said = format!("{} {}", failure.code, failure.message).to_lowercase();
     failure.http_status().is_none() && phrases.iter().any(|phrase| said.contains(phrase))
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 use tokio::time::timeout;
 
-use super::Source;
+use super::{Source, source::mentions};
 use crate::{
-    Json, Result,
+    Failure, Json, Result,
     engine::{
         Request, Route, Target,
         reply::{Reply, TaskId},
@@ -18,6 +18,14 @@ use crate::{
 
 const LOGS_PATIENCE: Duration = Duration::from_millis(500);
 pub(super) const END_STATES: [&str; 3] = ["finished", "failed", "cancelled"];
+
+const UNKNOWN_TASK: &str = "unknown_task";
+
+/// Whether the engine says that it has no such task, or that no task can have such an id.
+pub(super) fn is_unknown(failure: &Failure) -> bool {
+    let phrases = ["no task", "no such", "unknown task", "unknown kickoff", "task not found"];
+    mentions(failure, &phrases) || mentions(failure, &[UNKNOWN_TASK, "bad argument"])
+}
 
 /// Once the task has ended: its last status as `value`, and its `result`.
 pub(super) async fn outcome(target: &Target, task: &TaskId) -> Result<Option<Map<String, Value>>> {
@@ -31,6 +39,9 @@ pub(super) async fn outcome(target: &Target, task: &TaskId) -> Result<Option<Map
         Source::Expr(format!("return tasks.{function}({id})")).read(target).await
     };
     let status = ask("status").await?;
+    if status.is_null() || status == "unknown" || status == "not_found" {
+        return Err(Failure::new(UNKNOWN_TASK, format!("The task's status is {status}.")));
+    }
     if !END_STATES.iter().any(|state| status == *state) {
         return Ok(None);
     }
