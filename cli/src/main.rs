@@ -27,7 +27,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = Cli::try_parse().unwrap_or_else(|error| commands::hook::exit_on(error)).command;
     // `console` decides on colour, so the macros above pass all text as it is.
     anstream::ColorChoice::Always.write_global();
     match commands::run(command) {

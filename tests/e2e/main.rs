@@ -4,6 +4,7 @@
 
 mod account;
 mod doctor;
+mod hooks;
 mod install;
 mod local;
 mod server;

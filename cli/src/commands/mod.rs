@@ -2,6 +2,7 @@
 
 mod completions;
 mod doctor;
+pub mod hook;
 mod install;
 mod link;
 pub mod local;
@@ -38,6 +39,8 @@ pub enum Command {
     Status(status::Args),
     /// Block until a watcher ends, and print its record
     Wait(wait::Args),
+    /// Answer a harness's hook event, given as JSON on stdin
+    Hook(hook::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
     /// Check each harness and the service, and say how to mend what fails
@@ -58,6 +61,7 @@ pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Unlink(args)) => unlink::run(args),
         Some(Command::Status(args)) => status::run(args),
         Some(Command::Update(args)) => update::run(args),
+        Some(Command::Hook(args)) => hook::run(args),
         Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Completions(args)) => completions::run(args),
         None if io::stdin().is_terminal() && io::stdout().is_terminal() => {

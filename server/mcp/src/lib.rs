@@ -2,7 +2,10 @@
 //!
 //! It runs one way: transport, inventory, tools, watchers, engine connection, REST and bridge.
 
+mod ambient;
+mod approval;
 mod browser;
+mod conversation;
 mod discovery;
 mod engine;
 mod failure;
@@ -22,7 +25,10 @@ mod transport;
 mod update;
 mod watch;
 
+pub use ambient::Ambient;
+pub use approval::only_reads;
 pub use browser::open_in_browser;
+pub use conversation::Conversation;
 pub use failure::{Failure, Result};
 pub use folders::config_dir;
 pub use inventory::{Selection, Tool, Toolset};

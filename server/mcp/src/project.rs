@@ -1,7 +1,11 @@
 //! What we remember of a project folder, for the command line and the hooks.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::{Session, Settings, private_files, service::worlds::World};
@@ -18,6 +22,14 @@ pub struct Project {
 struct Memory {
     version: u32,
     world: Option<LastWorld>,
+    checkpoint: Option<Checkpoint>,
+}
+
+/// How the last session ended.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Checkpoint {
+    pub ended_at: DateTime<Utc>,
+    pub watching: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +60,45 @@ impl Project {
         let world = world
             .map(|World { guid, name, .. }| LastWorld { guid: guid.clone(), name: name.clone() });
         self.update(|memory| memory.world = world);
+    }
+
+    /// Whether a world was ever attached here.
+    pub(crate) fn is_in_use(&self) -> bool {
+        self.file.exists()
+    }
+
+    pub(crate) fn checkpoint(&self) -> Option<Checkpoint> {
+        self.memory().checkpoint
+    }
+
+    pub(crate) fn save_checkpoint(&self, checkpoint: Checkpoint) {
+        if self.is_in_use() {
+            self.update(|memory| memory.checkpoint = Some(checkpoint));
+        }
+    }
+
+    /// The ids of the watchers that were started here, and that no hook has reported.
+    pub(crate) fn watchers(&self) -> impl Iterator<Item = String> {
+        let marks = fs::read_dir(self.marks()).into_iter().flatten().flatten();
+        marks.filter_map(|mark| mark.file_name().into_string().ok())
+    }
+
+    pub(crate) fn remember_watcher(&self, id: &str) {
+        let _ = private_files::lock_file(&self.marks().join(id));
+    }
+
+    /// False if another process was first.
+    pub(crate) fn forget_watcher(&self, id: &str) -> bool {
+        fs::remove_file(self.marks().join(id)).is_ok()
+    }
+
+    pub(crate) fn forget_old_watchers(&self) {
+        private_files::sweep(&self.marks());
+    }
+
+    /// An empty file for each watcher, so that servers and hooks need no lock between them.
+    fn marks(&self) -> PathBuf {
+        self.file.with_extension("watchers")
     }
 
     fn memory(&self) -> Memory {

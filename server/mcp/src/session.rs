@@ -31,7 +31,7 @@ pub struct Session {
     pub(crate) service: Arc<Service>,
     pub(crate) engine: Engine,
     pub(crate) inventory: Arc<Inventory>,
-    attached: Mutex<Option<Arc<Target>>>,
+    pub(crate) attached: Mutex<Option<Arc<Target>>>,
     pub(crate) watchers: Arc<Watchers>,
     pub(crate) greeted: AtomicBool,
 }

@@ -124,7 +124,8 @@ async fn prompts_take_their_arguments_as_text() {
             "find-before-build",
             "link-this-ide",
             "open-and-iterate",
-            "file-engine-bug"
+            "file-engine-bug",
+            "ambient"
         ]
     );
     let mut request =

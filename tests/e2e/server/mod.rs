@@ -13,6 +13,7 @@ mod listing;
 mod proxies;
 mod replay;
 mod replies;
+mod resources;
 mod rest;
 mod sharing;
 mod soak;

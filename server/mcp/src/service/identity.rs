@@ -126,6 +126,21 @@ impl Identity {
         self.settings.config_dir.join("cache").join(format!("{key}.{name}"))
     }
 
+    /// What the service last said of the link, if it was ever asked.
+    pub fn was_linked(&self) -> Option<bool> {
+        if self.settings.is_embedded() {
+            return Some(true);
+        }
+        let Some(credentials) = self.current().ok()? else { return Some(false) };
+        private_files::read_json(&self.cache_file(&credentials, "linked"))
+    }
+
+    pub fn remember_link(&self, credentials: &Credentials, linked: bool) {
+        if self.was_linked() != Some(linked) {
+            let _ = private_files::write_json(&self.cache_file(credentials, "linked"), &linked);
+        }
+    }
+
     fn places(&self) -> [PathBuf; 2] {
         let own = format!("install-{}.json", private_files::digest(self.settings.issuer()));
         ["install.json", &own].map(|name| self.settings.config_dir.join(name))

@@ -41,7 +41,13 @@ impl Code {
 impl Api<'_> {
     pub async fn link_status(self) -> Result<LinkStatus> {
         let credentials = self.credentials().await?;
-        shaped(&self.get(&["installs", &credentials.install_id, "link-status"]).await?)
+        let reply = self.get(&["installs", &credentials.install_id, "link-status"]).await;
+        let status: Result<LinkStatus> = reply.and_then(|reply| shaped(&reply));
+        if status.as_ref().err().is_none_or(|failure| failure.is("not_linked")) {
+            let linked = status.as_ref().is_ok_and(LinkStatus::is_approved);
+            self.service.identity.remember_link(&credentials, linked);
+        }
+        status
     }
 
     /// The approved status, or a code to approve.

@@ -7,15 +7,15 @@ use rmcp::{
     model::{
         CallToolRequestParams, CallToolResponse, CancelTaskParams, GetPromptRequestParams,
         GetPromptResponse, GetTaskParams, GetTaskResult, Implementation, ListPromptsResult,
-        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
-        SubscriptionFilter,
+        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+        ReadResourceResponse, ServerCapabilities, ServerConfig, SubscriptionFilter,
     },
     service::{NotificationContext, RequestContext, SubscriptionContext},
     task_manager::TaskManager,
 };
 use tokio::sync::watch;
 
-use super::{client::Client, codex::Queue, prompts, tasks};
+use super::{client::Client, codex::Queue, prompts, resources, tasks};
 use crate::{
     Caller, Failure, Session, VERSION, Wake,
     inventory::Declaration,
@@ -49,6 +49,7 @@ impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder()
             .enable_prompts()
+            .enable_resources()
             .enable_tools()
             .enable_tool_list_changed();
         ServerConfig::new(capabilities.enable_tasks().build())
@@ -149,6 +150,22 @@ impl ServerHandler for Handler {
         request: GetPromptRequestParams,
         _: Context,
     ) -> Reply<GetPromptResponse> {
-        Ok(prompts::get(&request)?.into())
+        Ok(prompts::get(&self.session, &request)?.into())
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Reply<ListResourcesResult> {
+        Ok(ListResourcesResult::with_all_items(resources::list()))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: Context,
+    ) -> Reply<ReadResourceResponse> {
+        Ok(resources::read(&self.session, &request.uri)?.into())
     }
 }

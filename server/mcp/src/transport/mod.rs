@@ -5,6 +5,7 @@ mod codex;
 mod handler;
 mod messages;
 mod prompts;
+mod resources;
 mod stdio;
 mod tasks;
 

@@ -5,12 +5,15 @@ use rmcp::{
     model::{self, GetPromptRequestParams, GetPromptResult, PromptArgument, PromptMessage, Role},
 };
 
+use super::resources;
+use crate::Session;
+
 struct Prompt {
     name: &'static str,
     description: &'static str,
     /// Each with the words that stand in when it is left out; a required one has none.
     arguments: &'static [(&'static str, Option<&'static str>)],
-    template: &'static str,
+    template: fn(&Session) -> String,
 }
 
 macro_rules! prompt {
@@ -19,12 +22,14 @@ macro_rules! prompt {
             name: $name,
             description: $description,
             arguments: &$arguments,
-            template: include_str!(concat!("../../../../templates/prompts/", $name, ".md")),
+            template: |_| {
+                include_str!(concat!("../../../../templates/prompts/", $name, ".md")).into()
+            },
         }
     };
 }
 
-const PROMPTS: [Prompt; 5] = [
+const PROMPTS: [Prompt; 6] = [
     prompt!("getting-started", "Link, and pick a first world", []),
     prompt!(
         "find-before-build",
@@ -42,6 +47,12 @@ const PROMPTS: [Prompt; 5] = [
         "Report a fault of the engine",
         [("subsystem", None), ("summary", None)]
     ),
+    Prompt {
+        name: "ambient",
+        description: "Tell the agent where things stand in this project",
+        arguments: &[],
+        template: resources::ambient,
+    },
 ];
 
 pub(super) fn list() -> Vec<model::Prompt> {
@@ -54,13 +65,17 @@ pub(super) fn list() -> Vec<model::Prompt> {
     PROMPTS.iter().map(listing).collect()
 }
 
-pub(super) fn get(request: &GetPromptRequestParams) -> Result<GetPromptResult, ErrorData> {
+pub(super) fn get(
+    session: &Session,
+    request: &GetPromptRequestParams,
+) -> Result<GetPromptResult, ErrorData> {
     let invalid = |message: String| ErrorData::invalid_params(message, None);
     let prompt = PROMPTS.iter().find(|prompt| prompt.name == request.name);
     let prompt =
         prompt.ok_or_else(|| invalid(format!("There is no prompt named {:?}.", request.name)))?;
+    let template = (prompt.template)(session);
     // One pass from left to right, so that braces in an argument stay text.
-    let (mut text, mut rest) = (String::new(), prompt.template.trim());
+    let (mut text, mut rest) = (String::new(), template.trim());
     for (name, default) in prompt.arguments {
         let given = request.arguments.as_ref().and_then(|it| it.get(*name)?.as_str());
         let value = given.filter(|it| !it.trim().is_empty()).or(*default);

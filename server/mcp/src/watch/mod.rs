@@ -28,7 +28,7 @@ pub use wake::Wake;
 pub(crate) use watcher::Watcher;
 
 use crate::{
-    Caller, Failure, Result, Settings,
+    Caller, Failure, Project, Result, Settings,
     engine::{Target, reply::TaskId},
     private_files,
 };
@@ -41,6 +41,7 @@ const MAX_KEPT: usize = MAX_WATCHING + 256;
 
 /// The watchers of one client.
 pub(crate) struct Watchers {
+    settings: Arc<Settings>,
     folder: PathBuf,
     swept: Once,
     owner: Mutex<owner::Owner>,
@@ -56,8 +57,9 @@ struct Subject {
 }
 
 impl Watchers {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &Arc<Settings>) -> Self {
         Self {
+            settings: settings.clone(),
             folder: folder(settings),
             swept: Once::new(),
             owner: Mutex::default(),
@@ -124,7 +126,11 @@ impl Watchers {
             );
             return Err(Failure::new("too_many_watchers", message));
         }
-        self.swept.call_once(|| private_files::sweep(&self.folder));
+        let project = Project::current(&self.settings);
+        self.swept.call_once(|| {
+            private_files::sweep(&self.folder);
+            project.forget_old_watchers();
+        });
         let owner = self.owner.lock().claim(&self.folder);
         let id = format!("{ID_PREFIX}{}", crate::random_id());
         let record = Record {
@@ -148,6 +154,7 @@ impl Watchers {
             saved_at: Mutex::new(tokio::time::Instant::now()),
         });
         watcher.save().map_err(|error| Failure::file(&watcher.fire_path, error))?;
+        project.remember_watcher(&watcher.id);
         let mut all = self.all.lock();
         if all.len() >= MAX_KEPT {
             all.iter().position(|watcher| watcher.has_ended()).map(|oldest| all.remove(oldest));

@@ -31,24 +31,36 @@ impl StoredWatcher {
         Ok(Self { path, record })
     }
 
+    /// The record as it stands, which is `lost` if its server was killed.
+    pub(crate) fn look(settings: &Settings, id: &str) -> Result<Record> {
+        let mut watcher = Self::open(settings, id)?;
+        watcher.refresh()?;
+        Ok(watcher.record)
+    }
+
     /// Also returns when nobody is left to end the watcher.
     pub async fn ended(&mut self) -> Result<()> {
         loop {
-            // Asked before the read, since a server writes its last states and only then lets go.
-            let is_orphan = owner::is_gone(&self.path.with_file_name(&self.record.owner));
-            match read(&self.path)? {
-                Some(record) => self.record = record,
-                None => drop(self.record.end(WatcherState::Cancelled, because(UNWATCHED))),
-            }
-            if is_orphan {
-                let reason = "The server that ran this watcher was killed. Start a new watcher.";
-                self.record.end(WatcherState::Lost, because(reason));
-            }
+            self.refresh()?;
             if self.record.has_ended() {
                 return Ok(());
             }
             tokio::time::sleep(READ_INTERVAL).await;
         }
+    }
+
+    fn refresh(&mut self) -> Result<()> {
+        // Asked before the read, since a server writes its last states and only then lets go.
+        let is_orphan = owner::is_gone(&self.path.with_file_name(&self.record.owner));
+        match read(&self.path)? {
+            Some(record) => self.record = record,
+            None => drop(self.record.end(WatcherState::Cancelled, because(UNWATCHED))),
+        }
+        if is_orphan {
+            let reason = "The server that ran this watcher was killed. Start a new watcher.";
+            self.record.end(WatcherState::Lost, because(reason));
+        }
+        Ok(())
     }
 }
 

@@ -1,0 +1,133 @@
+//! `zeromind hook`: answers a harness's event from local files. A failure decides nothing.
+
+mod approval;
+mod context;
+mod words;
+
+use std::{
+    env,
+    io::{self, IsTerminal, Read},
+    path::PathBuf,
+    process::{self, ExitCode},
+};
+
+use anyhow::{Context, ensure};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use zeromind_mcp::{Ambient, Conversation, Project, Settings};
+
+const MAX_INPUT_BYTES: u64 = 8 << 20;
+const RUNNER: &str = "ZEROMIND_RUNNER";
+
+#[derive(clap::Args)]
+pub struct Args {
+    event: Event,
+    /// Speak of the embedded local stack
+    #[arg(long)]
+    local: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Event {
+    /// Say where things stand in this project
+    SessionStart,
+    /// Remind the agent of the library, and report watchers that ended
+    Prompt,
+    /// Approve a call that only reads
+    PreTool,
+    /// Save a checkpoint for the next start
+    SessionEnd,
+}
+
+/// What we use of the harness's JSON.
+#[derive(Deserialize)]
+struct Input {
+    hook_event_name: String,
+    session_id: Option<String>,
+    cwd: Option<PathBuf>,
+    source: Option<String>,
+    prompt: Option<String>,
+    /// Only Codex sends this.
+    turn_id: Option<Value>,
+    tool_name: Option<String>,
+    #[serde(default)]
+    tool_input: Value,
+}
+
+struct Hook {
+    input: Input,
+    settings: Settings,
+    local: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    match answer(args) {
+        Ok(Some(output)) => println!("{output}"),
+        Ok(None) => {}
+        Err(error) => eprintln!("zeromind hook: {error:#}"),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Ends on a usage error. From a hook, the usual status of 2 would block the user's prompt.
+pub fn exit_on(error: clap::Error) -> ! {
+    if env::args_os().nth(1).is_none_or(|command| command != "hook") {
+        error.exit();
+    }
+    let _ = error.print();
+    process::exit(0)
+}
+
+fn answer(Args { event, local }: Args) -> anyhow::Result<Option<Value>> {
+    let hook = Hook { input: read_input()?, settings: settings(local)?, local };
+    let as_context = |text: String| json!({ "additionalContext": text });
+    let fields = match event {
+        Event::SessionStart => hook.start().map(as_context),
+        Event::Prompt => hook.prompt().map(as_context),
+        Event::PreTool => hook.approves().then(|| {
+            let reason = "This ZeroMind call only reads.";
+            json!({ "permissionDecision": "allow", "permissionDecisionReason": reason })
+        }),
+        Event::SessionEnd => {
+            hook.ambient().save_checkpoint();
+            None
+        }
+    };
+    Ok(fields.map(|mut fields| {
+        fields["hookEventName"] = json!(hook.input.hook_event_name);
+        json!({ "hookSpecificOutput": fields })
+    }))
+}
+
+fn read_input() -> anyhow::Result<Input> {
+    ensure!(!io::stdin().is_terminal(), "a harness runs this, with the event's JSON on stdin");
+    let text = io::read_to_string(io::stdin().take(MAX_INPUT_BYTES))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .context("stdin does not hold a harness's event of at most 8 MiB")
+}
+
+/// The local stack is not started, so its settings have no real address or credential.
+fn settings(local: bool) -> zeromind_mcp::Result<Settings> {
+    let settings = Settings::from_env()?;
+    if local {
+        settings.embedded("http://localhost", String::new(), String::new())
+    } else {
+        Ok(settings)
+    }
+}
+
+impl Hook {
+    /// Claude Code's `cwd` follows the agent's `cd`, while the server stays in the project.
+    fn ambient(&self) -> Ambient<'_> {
+        let folder = variable("CLAUDE_PROJECT_DIR").or_else(|| self.input.cwd.clone());
+        Ambient::new(&self.settings, Project::at(&self.settings, &folder.unwrap_or(".".into())))
+    }
+
+    fn conversation(&self) -> Option<Conversation> {
+        Some(Conversation::new(&self.settings, self.input.session_id.as_ref()?))
+    }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
