@@ -52,7 +52,7 @@ pub fn harness_name(id: &str) -> &str {
 /// Prints the plans, each after an empty line.
 pub fn print_all<'p>(machine: &Machine, plans: impl IntoIterator<Item = &'p Plan>, view: View) {
     for plan in plans {
-        if !plan.actions.is_empty() {
+        if has_lines(machine, plan) {
             println!();
         }
         print(machine, plan, view);
@@ -62,7 +62,7 @@ pub fn print_all<'p>(machine: &Machine, plans: impl IntoIterator<Item = &'p Plan
 /// Prints the actions, and the problems to stderr.
 pub fn print(machine: &Machine, plan: &Plan, view: View) {
     let name = harness_name(&plan.harness);
-    if !plan.actions.is_empty() {
+    if has_lines(machine, plan) {
         println!("{}", style(name).bold());
     }
     for action in &plan.actions {
@@ -108,6 +108,10 @@ pub fn exit_code(plans: &[Plan]) -> ExitCode {
     ExitCode::from(u8::from(plans.iter().any(|plan| !plan.problems.is_empty())))
 }
 
+fn has_lines(machine: &Machine, plan: &Plan) -> bool {
+    !plan.actions.is_empty() || !plan.notes(machine).is_empty()
+}
+
 /// Only an entry that the user is about to paste is shown whole.
 fn shown_launches(plan: &Plan, view: View) -> Vec<Launch> {
     match view {
@@ -130,6 +134,9 @@ fn print_action(machine: &Machine, action: &Action, view: View) {
         Subject::Program => "copy of this program",
         Subject::Repair => "left by the TypeScript package",
         Subject::Server => "server entry",
+        Subject::Hooks => "hooks",
+        Subject::Sandbox => "the service's host in the sandbox's allowlist",
+        Subject::Waker => "plugin that wakes the agent",
         Subject::Onboarding => "guide for the agent",
     };
     let note = style(format!("({subject}{reason})")).dim();

@@ -21,5 +21,5 @@ pub use error::Error;
 pub use harness::{GENERIC, HARNESSES, Harness, Scope, snippets};
 pub use launch::Launch;
 pub use machine::{Machine, Os};
-pub use plan::{Action, Effect, Options, Plan, Planner, Reach, Subject};
+pub use plan::{Action, Effect, Options, Plan, Planner, Reach, Subject, yield_to_plugin};
 pub use program::Program;

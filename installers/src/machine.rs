@@ -96,6 +96,10 @@ impl Machine {
         self.home.canonicalize().is_ok_and(|home| home == self.real_project())
     }
 
+    pub(crate) fn names_service(&self) -> bool {
+        crate::launch::SERVICE_VARIABLES.iter().any(|name| self.variable(name).is_some())
+    }
+
     pub(crate) fn has_program(&self, name: &str) -> bool {
         self.programs(name).next().is_some()
     }

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Error,
+    Error, Subject,
     edit::{Format, Step},
     error::{At, Cause},
     files,
-    onboarding::Invocation,
+    onboarding::{Invocation, OPENCODE_PLUGIN},
 };
 
 const VERSION: u32 = 1;
@@ -55,6 +55,7 @@ pub struct Claim {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Part {
     Entry(Entry),
+    Hooks(Hooks),
     /// The text between our markers in a file of the user's.
     Block(Prose),
     /// A file that is ours as a whole.
@@ -74,6 +75,13 @@ pub struct Entry {
     /// The entry that was there before ours, to be put back. It may hold secrets.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub displaced: Option<Value>,
+}
+
+/// A group for each event, with one hook in it. `program` is none where they rely on `PATH`.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hooks {
+    pub groups: Vec<Entry>,
+    pub program: Option<PathBuf>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -96,10 +104,23 @@ impl Entry {
 }
 
 impl Part {
+    pub fn subject(&self) -> Subject {
+        match self {
+            Self::Entry(entry) if entry.value.is_object() => Subject::Server,
+            Self::Entry(entry) if entry.at.first() == Some(&"sandbox".into()) => Subject::Sandbox,
+            Self::File(prose) if prose.template == OPENCODE_PLUGIN.name => Subject::Waker,
+            Self::Entry(_) | Self::Block(_) | Self::File(_) => Subject::Onboarding,
+            Self::Hooks(_) => Subject::Hooks,
+            Self::Repair(_) => Subject::Repair,
+        }
+    }
+
     pub fn is_in_place_of(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Entry(ours), Self::Entry(theirs)) => ours.at == theirs.at,
-            (Self::Block(_), Self::Block(_)) | (Self::File(_), Self::File(_)) => true,
+            (Self::Hooks(_), Self::Hooks(_))
+            | (Self::Block(_), Self::Block(_))
+            | (Self::File(_), Self::File(_)) => true,
             (Self::Repair(ours), Self::Repair(theirs)) => ours == theirs,
             _ => false,
         }

@@ -34,6 +34,9 @@ pub struct Args {
     /// Use the local stack, which needs no account and no network
     #[arg(long)]
     local: bool,
+    /// Add hooks to Claude Code, Codex and Gemini CLI, which brief the agent as a session starts
+    #[arg(long)]
+    hooks: bool,
     /// Show the changes, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -51,7 +54,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     interrupt::handle(interrupt::UNFINISHED)?;
     let scope = args.global.then_some(Scope::User).or(args.project.then_some(Scope::Project));
-    let options = Options { scope, local: args.local, force: args.force };
+    let options = Options { scope, local: args.local, force: args.force, hooks: args.hooks };
     machine::check_service(options)?;
     let view = if args.dry_run { View::Diff } else { View::Done };
     let plans = args.harnesses.iter().map(|harness| planner.install(harness, options));

@@ -38,6 +38,8 @@ pub enum Step {
     Key(String),
     /// The item of a list that equals this value or, for a map, has these fields.
     Item(Value),
+    /// The item at this position, for a path that leads on to a value inside it.
+    Index(usize),
 }
 
 impl From<&str> for Step {
@@ -203,7 +205,7 @@ fn first_difference<'v>(
 fn nested(path: &[Step], value: &Value) -> Value {
     path.iter().rfold(value.clone(), |inner, step| match step {
         Step::Key(key) => json!({ key: inner }),
-        Step::Item(_) => json!([inner]),
+        Step::Item(_) | Step::Index(_) => json!([inner]),
     })
 }
 

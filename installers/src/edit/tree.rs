@@ -79,10 +79,12 @@ impl<'a> Node<'a> {
         let mut node = self;
         for step in path {
             let needed = match (step, &node.data) {
-                (Step::Key(_), Data::Map(_)) | (Step::Item(_), Data::List(_)) => None,
+                (Step::Key(_), Data::Map(_)) | (Step::Item(_) | Step::Index(_), Data::List(_)) => {
+                    None
+                }
                 (_, Data::Null) => None,
                 (Step::Key(_), _) => Some("a map of names to settings"),
-                (Step::Item(_), _) => Some("a list"),
+                (Step::Item(_) | Step::Index(_), _) => Some("a list"),
             };
             if let Some(needed) = needed {
                 let name = match node.key.as_ref() {
@@ -91,7 +93,8 @@ impl<'a> Node<'a> {
                 };
                 return Err(Refusal::new(text, node.start, format!("{name} must be {needed}")));
             }
-            let mut matches = node.children().iter().filter(|child| child.matches(step));
+            let children = node.children().iter().enumerate();
+            let mut matches = children.filter(|(at, it)| it.matches(step, *at)).map(|it| it.1);
             let Some(child) = matches.next() else { break };
             if let Some(twin) = matches.next() {
                 return Err(Refusal::new(text, twin.start, "this item is listed twice"));
@@ -102,8 +105,9 @@ impl<'a> Node<'a> {
         Ok(trail)
     }
 
-    fn matches(&self, step: &Step) -> bool {
+    fn matches(&self, step: &Step, position: usize) -> bool {
         match step {
+            Step::Index(index) => position == *index,
             Step::Key(key) => self.key == *key,
             Step::Item(Value::Object(fields)) => fields.iter().all(|(key, value)| {
                 self.children().iter().any(|field| field.key == *key && field.to_value() == *value)
@@ -128,7 +132,9 @@ pub fn same_outside(before: Option<&Node>, after: Option<&Node>, path: &[Step]) 
     let Some((step, below)) = path.split_first() else { return true };
     let [(on_path_before, beside_before), (on_path_after, beside_after)] =
         [before, after].map(|node| -> (Vec<&Node>, Vec<&Node>) {
-            node.into_iter().flat_map(Node::children).partition(|child| child.matches(step))
+            let mut positions = 0..;
+            let children = node.into_iter().flat_map(Node::children);
+            children.partition(|child| positions.next().is_some_and(|at| child.matches(step, at)))
         });
     beside_before == beside_after
         && same_outside(on_path_before.first().copied(), on_path_after.first().copied(), below)

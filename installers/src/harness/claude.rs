@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::{
-    Config, Harness, Onboarding, Places, Repair, SERVER, keys, repair, stdio_entry, under,
+    Config, Harness, HookFile, Onboarding, Places, Plugin, Repair, SERVER, keys, plugin, repair,
+    setting, stdio_entry, under,
 };
 use crate::{
     Machine, Os,
@@ -50,6 +51,43 @@ pub static CLAUDE: Harness = Harness {
         )]
     },
 };
+
+pub static HOOKS: HookFile = HookFile {
+    files: Places::user_first(
+        |machine| vec![user_settings(machine)],
+        |machine| vec![machine.in_project(".claude/settings.json")],
+    ),
+    format: Format::Json,
+    prompt: "UserPromptSubmit",
+    approvable: Some("^(Bash|mcp__zeromind__.+)$"),
+    second: 1,
+    uses_powershell: false,
+    allowed_hosts: Some(&["sandbox", "network", "allowedDomains"]),
+    consent: None,
+};
+
+/// The nearest settings that name the plugin decide whether it is on.
+pub fn plugin(machine: &Machine) -> Option<Plugin> {
+    let switch =
+        |file: &PathBuf| setting(file, Format::Json, &["enabledPlugins", plugin::ID])?.as_bool();
+    let layers = [
+        machine.in_project(".claude/settings.local.json"),
+        machine.in_project(".claude/settings.json"),
+        user_settings(machine),
+    ];
+    layers.iter().find_map(switch)?.then_some(())?;
+    let record = folder(machine).join("plugins").join("installed_plugins.json");
+    let installs = setting(&record, Format::Json, &["plugins", plugin::ID])?;
+    let is_users = installs.as_array()?.iter().any(|install| install["scope"] == "user");
+    Some(Plugin {
+        is_everywhere: is_users && switch(&user_settings(machine)) == Some(true),
+        switch: "run `claude plugin disable zeromind@zeromind`",
+    })
+}
+
+fn user_settings(machine: &Machine) -> PathBuf {
+    folder(machine).join("settings.json")
+}
 
 fn folder(machine: &Machine) -> PathBuf {
     machine.folder("CLAUDE_CONFIG_DIR", ".claude")

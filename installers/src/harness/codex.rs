@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{
-    Config, Expansion, Harness, Onboarding, Places, Repair, SERVER, hiding, names, repair, setting,
-    under,
+    Config, Expansion, Harness, HookFile, Onboarding, Places, Plugin, Repair, SERVER, hiding,
+    names, plugin, repair, setting, under,
 };
-use crate::{Machine, edit::Format, files, onboarding::RULE};
+use crate::{Machine, edit::Format, files, machine::below, onboarding::RULE};
 
 pub static CODEX: Harness = Harness {
     id: "codex",
@@ -33,6 +33,32 @@ pub static CODEX: Harness = Harness {
     ),
     repairs,
 };
+
+pub static HOOKS: HookFile = HookFile {
+    files: Places::user_first(
+        |machine| vec![folder(machine).join("hooks.json")],
+        |machine| vec![machine.in_project(".codex/hooks.json")],
+    ),
+    format: Format::Json,
+    prompt: "UserPromptSubmit",
+    approvable: None,
+    second: 1,
+    uses_powershell: true,
+    allowed_hosts: None,
+    consent: Some(
+        "Codex asks you to trust new and changed hooks, and skips them until you do: see `/hooks`.",
+    ),
+};
+
+pub fn plugin(machine: &Machine) -> Option<Plugin> {
+    below(&folder(machine), "plugins/cache/zeromind/zeromind").is_dir().then_some(())?;
+    let table = setting(&user_config(machine), Format::Toml, &["plugins", plugin::ID])?;
+    let is_on = table["enabled"] != false && table["mcp_servers"][SERVER]["enabled"] != false;
+    is_on.then_some(Plugin {
+        is_everywhere: true,
+        switch: "set `enabled = false` under `[plugins.\"zeromind@zeromind\"]` in Codex's config.toml",
+    })
+}
 
 fn folder(machine: &Machine) -> PathBuf {
     machine.folder("CODEX_HOME", ".codex")

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    Config, Expansion, Harness, Onboarding, Places, Repair, SERVER, hiding, names, repair, setting,
+    Config, Expansion, Harness, HookFile, Onboarding, Places, Plugin, Repair, SERVER, hiding,
+    names, repair, setting,
 };
 use crate::{Machine, edit::Format, onboarding::RULE};
 
@@ -28,6 +29,40 @@ pub static GEMINI: Harness = Harness {
     ),
     repairs: second_registration,
 };
+
+pub static HOOKS: HookFile = HookFile {
+    files: Places::user_first(
+        |machine| vec![user_config(machine)],
+        |machine| vec![project_config(machine)],
+    ),
+    format: Format::Jsonc,
+    prompt: "BeforeAgent",
+    approvable: None,
+    second: 1000,
+    uses_powershell: true,
+    allowed_hosts: None,
+    consent: None,
+};
+
+/// An extension is on unless the last rule for this folder begins with `!`. The TypeScript
+/// package's copy has no record of an install.
+pub fn plugin(machine: &Machine) -> Option<Plugin> {
+    let extensions = folder(machine).join("extensions");
+    extensions.join(SERVER).join(".gemini-extension-install.json").is_file().then_some(())?;
+    let record = extensions.join("extension-enablement.json");
+    let rules = names(setting(&record, Format::Json, &[SERVER, "overrides"]));
+    let here = crate::files::real_path(&machine.project).ok()?;
+    let here = format!("/{}/", here.to_str()?.replace('\\', "/").trim_matches('/'));
+    let covers = |rule: &&String| {
+        let rule = rule.trim_start_matches('!');
+        rule.strip_suffix('*').map_or(rule == here, |above| here.starts_with(above))
+    };
+    let disables = |rule: &String| rule.starts_with('!');
+    (!rules.iter().rfind(covers).is_some_and(disables)).then(|| Plugin {
+        is_everywhere: !rules.iter().any(disables),
+        switch: "run `gemini extensions disable zeromind`",
+    })
+}
 
 fn folder(machine: &Machine) -> PathBuf {
     machine.folder("GEMINI_CLI_HOME", "").join(".gemini")

@@ -18,11 +18,13 @@ mod generic;
 mod goose;
 mod hermes;
 pub(crate) mod hiding;
+mod hooks;
 mod junie;
 mod kilo;
 mod kiro;
 mod openclaw;
 mod opencode;
+mod plugin;
 mod qwen;
 mod repair;
 mod roo;
@@ -36,6 +38,8 @@ use std::path::{Path, PathBuf};
 
 use expansion::Expansion;
 pub use generic::{GENERIC, snippets};
+pub(crate) use hooks::HookFile;
+pub(crate) use plugin::Plugin;
 pub(crate) use repair::{Repair, old_skills};
 use serde_json::Value;
 
@@ -150,6 +154,11 @@ impl Harness {
         HARNESSES.iter().copied().find(|harness| harness.id == id)
     }
 
+    /// The script that starts a turn when a watcher ends. It lies in the scope of the entry.
+    pub(crate) fn waker(&self, machine: &Machine, scope: Scope) -> Option<Onboarding> {
+        (self.id == opencode::OPENCODE.id).then(|| opencode::waker(machine, scope))
+    }
+
     pub fn is_detected(&self, machine: &Machine) -> bool {
         (self.traces)(machine).iter().any(|trace| traces::proves_use(trace))
             || self.programs.iter().any(|program| machine.has_program(program))
@@ -229,7 +238,7 @@ fn nothing<T>(_: &Machine) -> Vec<T> {
     Vec::new()
 }
 
-fn keys(path: &[&str]) -> Vec<Step> {
+pub(crate) fn keys(path: &[&str]) -> Vec<Step> {
     path.iter().map(|&key| key.into()).collect()
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::{Config, Expansion, Harness, Onboarding, Places, merged_file, nothing, under};
-use crate::{Launch, Machine, edit::Format, onboarding::OPENCODE_PLUGIN};
+use crate::{Launch, Machine, Scope, edit::Format, onboarding::OPENCODE_PLUGIN};
 
 pub static OPENCODE: Harness = Harness {
     id: "opencode",
@@ -25,8 +25,8 @@ pub static OPENCODE: Harness = Harness {
         ..Config::USUAL
     }],
     onboarding: Places::project_first(
-        |machine| skill_and_plugin(machine.in_project(".opencode")),
-        |machine| skill_and_plugin(folder(machine)),
+        |machine| vec![Onboarding::skill(machine.in_project(".opencode"))],
+        |machine| vec![Onboarding::skill(folder(machine))],
     ),
     repairs: nothing,
 };
@@ -37,10 +37,9 @@ fn folder(machine: &Machine) -> PathBuf {
     machine.in_xdg_config("opencode")
 }
 
-/// The plugin starts a turn when a watcher ends.
-fn skill_and_plugin(base: PathBuf) -> Vec<Onboarding> {
-    let plugin = base.join("plugins").join("zeromind.js");
-    vec![Onboarding::skill(base), Onboarding::File(plugin, &OPENCODE_PLUGIN)]
+pub fn waker(machine: &Machine, scope: Scope) -> Onboarding {
+    let base = if scope == Scope::User { folder(machine) } else { machine.in_project(".opencode") };
+    Onboarding::File(base.join("plugins").join("zeromind.js"), &OPENCODE_PLUGIN)
 }
 
 pub fn entry(launch: &Launch) -> Value {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Examiner, Finding, Repair, Server};
+use super::{Examiner, Finding, Repair, Server, Share};
 use crate::{
     Error, Launch, Machine, Os, Scope, Subject,
     edit::Step,
@@ -64,8 +64,9 @@ impl Examiner<'_> {
         let launch = contents.entry.as_ref().and_then(read);
         let like = launch.clone().or(written.clone());
         self.report.launches.extend(like.clone());
-        let only = Some((Subject::Server, path.clone()));
-        let repair = Repair { harness: self.report.harness, scope: Some(site.scope), like, only };
+        self.scoped.extend(like.clone().map(|launch| (site.scope, launch)));
+        let share = Share::File(Subject::Server, path.clone());
+        let repair = Repair { harness: self.report.harness, scope: Some(site.scope), like, share };
 
         self.add(Finding::passed("config", path.display().to_string()), path);
         let entry = match (&contents.entry, &launch) {

@@ -76,7 +76,15 @@ pub struct Repair {
     pub(super) scope: Option<Scope>,
     /// The entry whose stack and service are kept.
     pub(super) like: Option<Launch>,
-    pub(super) only: Option<(Subject, PathBuf)>,
+    pub(super) share: Share,
+}
+
+#[derive(Clone)]
+pub(super) enum Share {
+    Whole,
+    File(Subject, PathBuf),
+    /// Only the withdrawal of what the plugin provides too.
+    Double,
 }
 
 impl Repair {
@@ -88,8 +96,15 @@ impl Repair {
                 machine.env.insert(name.into(), launch.env.get(name).map_or("", |it| it).into());
             }
         }
-        let mut plan = Planner::new(&machine).ok()?.install(self.harness, self.options());
-        if let Some((subject, path)) = &self.only {
+        let mut planner = Planner::new(&machine).ok()?;
+        let mut plan = match self.share {
+            Share::Double => {
+                planner.make_way(self.harness, &self.harness.plugin(&machine)?, false).ok()?
+            }
+            Share::File(Subject::Repair, _) => planner.install(self.harness, self.options()),
+            _ => planner.install_directly(self.harness, self.options()),
+        };
+        if let Share::File(subject, path) = &self.share {
             if plan.problems.iter().any(|problem| problem.path == *path) {
                 return None;
             }
@@ -118,11 +133,13 @@ impl Repair {
             None => "",
         };
         let local = if self.options().local { format!(" {LOCAL}") } else { String::new() };
-        format!("zeromind install {}{scope}{local}", self.harness.id)
+        let hooks = if self.options().hooks { " --hooks" } else { "" };
+        format!("zeromind install {}{scope}{local}{hooks}", self.harness.id)
     }
 
     fn options(&self) -> Options {
         let local = self.like.as_ref().is_some_and(Launch::is_local);
-        Options { scope: self.scope, local, ..Options::default() }
+        let hooks = matches!(self.share, Share::File(Subject::Hooks, _));
+        Options { scope: self.scope, local, hooks, ..Options::default() }
     }
 }

@@ -4,10 +4,12 @@
 mod command;
 mod entries;
 mod finding;
+mod hooks;
 mod planned;
 
 use std::path::{Path, PathBuf};
 
+use finding::Share;
 pub use finding::{Finding, Repair, Status};
 
 pub use crate::launch::SERVICE_VARIABLES;
@@ -46,7 +48,8 @@ pub fn examine(machine: &Machine) -> Result<Vec<Examination>, Error> {
         .map(|harness| {
             let (findings, launches, servers) = Default::default();
             let report = Examination { harness, findings, launches, servers };
-            Examiner { machine, receipt, report }.run(installed.contains(harness.id))
+            Examiner { machine, receipt, report, scoped: Vec::new() }
+                .run(installed.contains(harness.id))
         })
         .collect()
 }
@@ -63,12 +66,19 @@ struct Examiner<'a> {
     machine: &'a Machine,
     receipt: &'a Receipt,
     report: Examination,
+    /// The command of each entry, with its scope.
+    scoped: Vec<(Scope, Launch)>,
 }
 
 impl Examiner<'_> {
     fn run(mut self, is_installed: bool) -> Result<Examination, Error> {
         let sites = self.sites();
         let planned = self.plan(&sites)?;
+        if self.check_plugin()? {
+            self.check_leftovers(&planned);
+            self.note_old_skills(&planned);
+            return Ok(self.report);
+        }
         let awaits_repair = |site: &Site| {
             planned.iter().any(|(_, it)| it.subject == Subject::Repair && it.path == site.path)
         };
@@ -79,7 +89,9 @@ impl Examiner<'_> {
         if is_installed || !used.is_empty() {
             self.check_guides(&used, &planned)?;
         }
-        let has_only_guides = self.report.findings.iter().all(|finding| finding.check == "guide");
+        self.check_hooks();
+        let has_only_guides =
+            self.report.findings.iter().all(|it| ["guide", "waker"].contains(&it.check));
         if has_only_guides && self.report.launches.is_empty() {
             let remedy = format!("`{}` sets it up.", self.install().command());
             let finding = match (is_installed, sites.is_empty()) {
@@ -127,7 +139,7 @@ impl Examiner<'_> {
 
     fn install(&self) -> Repair {
         let like = self.report.launches.first().cloned();
-        Repair { harness: self.report.harness, scope: None, like, only: None }
+        Repair { harness: self.report.harness, scope: None, like, share: Share::Whole }
     }
 
     fn record(&self, path: &Path) -> Option<&Record> {

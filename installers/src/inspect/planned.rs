@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use super::{Examiner, Finding, Repair, Status};
+use super::{Examiner, Finding, Repair, Share, Status};
 use crate::{
     Action, Effect, Error, Launch, Options, Planner, Scope, Subject,
     edit::markdown,
@@ -23,7 +23,7 @@ impl Examiner<'_> {
             // At home `--project` is refused, but an install with no flag puts its guide there.
             let asked = Some(scope).filter(|it| *it == Scope::User || !self.machine.is_at_home());
             let options = Options { scope: asked, force: true, ..Options::default() };
-            let plan = Planner::new(self.machine)?.install(self.report.harness, options);
+            let plan = Planner::new(self.machine)?.install_directly(self.report.harness, options);
             for problem in plan.problems {
                 if seen.insert(problem.path.clone()) && self.claims(&problem.path).count() > 0 {
                     self.add(Finding::from_error("guide", &problem), &problem.path);
@@ -78,7 +78,8 @@ impl Examiner<'_> {
             let real = files::real_path(&action.path).ok()?;
             refresh.actions.iter().find(|it| it.path == real).map(|it| it.effect)
         };
-        let mut guides = planned.iter().filter(|it| it.1.subject == Subject::Onboarding).peekable();
+        let is_guide = |it: &Action| matches!(it.subject, Subject::Onboarding | Subject::Waker);
+        let mut guides = planned.iter().filter(|it| is_guide(&it.1)).peekable();
         let has_channel = guides.peek().is_some();
         for (scope, action) in guides {
             // Naming a scope moves the command too, so it is named only if the user did.
@@ -102,7 +103,8 @@ impl Examiner<'_> {
                 false if self.claims(&action.path).count() > 0 => failed("missing our text"),
                 false => continue,
             };
-            self.add(finding, &action.path);
+            let check = if action.subject == Subject::Waker { "waker" } else { finding.check };
+            self.add(Finding { check, ..finding }, &action.path);
         }
         // The planner skips the guides of a scope whose config is at fault.
         let is_told = |it: &Finding| it.check == "guide" || it.status == Status::Failed;
@@ -124,8 +126,8 @@ impl Examiner<'_> {
     }
 
     fn repair(&self, scope: Option<Scope>, action: &Action) -> Repair {
-        let only = Some((action.subject, action.path.clone()));
-        Repair { scope, only, ..self.install() }
+        let share = Share::File(action.subject, action.path.clone());
+        Repair { scope, share, ..self.install() }
     }
 }
 

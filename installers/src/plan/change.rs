@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Effect, entry};
+use super::{Effect, entry, groups};
 use crate::{
     edit::{markdown, normalized},
     error::Cause,
@@ -28,6 +28,7 @@ pub struct Request {
 
 pub enum Intent {
     /// `text` is that of a block or a whole file or, for an entry, what a new file starts with.
+    /// Hooks that are not in the file are added only with `force`.
     Put {
         text: String,
         force: bool,
@@ -38,6 +39,8 @@ pub enum Intent {
     },
     Repair(Repair),
     Withdraw,
+    /// As `Withdraw`, but only what is as we wrote it, and always with a backup.
+    Yield,
 }
 
 #[derive(Clone, PartialEq)]
@@ -75,7 +78,11 @@ impl Request {
         let mut draft = Draft::new(&before, &self.part);
         let previous = draft.claim.map(|index| &before.record.claims[index].part);
         let new = match &self.intent {
-            Intent::Put { text, force } => Some(draft.put(self, previous, text, *force)?),
+            Intent::Put { text, force } => {
+                // Hooks that went with their file leave nothing to write.
+                Some(draft.put(self, previous, text, *force)?)
+                    .filter(|new| old.is_some() || !new.is_empty())
+            }
             Intent::Refresh { text } if is_as_written(previous, old)? => {
                 Some(draft.put(self, previous, text, false)?)
             }
@@ -88,6 +95,7 @@ impl Request {
                 None => draft.keep(Effect::Unchanged),
             },
             Intent::Withdraw => draft.withdraw(&self.harness, config_dir)?,
+            Intent::Yield => draft.give_way(&self.harness)?,
         };
         let effect = match (old, new.as_deref()) {
             (old, new) if old == new => draft.kept,
@@ -95,14 +103,18 @@ impl Request {
             (_, None) => Effect::Delete,
             _ => Effect::Update,
         };
-        let backup =
-            if old == new.as_deref() { None } else { draft.note_write(path, new.as_deref()) };
+        let is_unasked = matches!(self.intent, Intent::Yield);
+        let backup = if old == new.as_deref() {
+            None
+        } else {
+            draft.note_write(path, new.as_deref(), is_unasked)
+        };
         let held_text = match self.part {
             Part::Block(_) => {
                 old.is_some_and(|old| markdown::get(old).is_ok_and(|it| it.is_some()))
             }
             Part::File(_) => true,
-            Part::Entry(_) | Part::Repair(_) => false,
+            Part::Entry(_) | Part::Hooks(_) | Part::Repair(_) => false,
         };
         let discards_text = backup.is_some() && held_text && !is_as_written(previous, old)?;
         let Draft { record, restored, .. } = draft;
@@ -153,6 +165,11 @@ impl<'s> Draft<'s> {
                     entry::keep_ide_name(wanted, shared);
                 }
                 entry::put(&request.harness, old.unwrap_or(text), wanted, previous, force)?
+            }
+            (Part::Hooks(wanted), old) => {
+                let previous =
+                    if let Some(Part::Hooks(hooks)) = previous { Some(hooks) } else { None };
+                groups::put(old.unwrap_or(text), wanted, previous, force)?
             }
             (Part::Block(_), old) => markdown::set(old.unwrap_or_default(), text)?,
             (Part::File(_), Some(old)) if normalized(old) == text => old.into(),
@@ -210,12 +227,47 @@ impl<'s> Draft<'s> {
                 Some(rest) => rest,
                 None => return Ok(self.keep(Effect::Edited)),
             },
+            Part::Hooks(hooks) => groups::withdraw(old, hooks, false)?,
             Part::Block(_) => markdown::remove(old)?,
             Part::File(_) if is_as_written(Some(&part), Some(old))? => return Ok(None),
             Part::File(_) => return Ok(self.keep(Effect::Edited)),
         };
+        Ok(self.unless_hollow(rest))
+    }
+
+    /// What the user has changed stays on record, for an uninstall.
+    fn give_way(&mut self, harness: &str) -> Result<Option<String>, Cause> {
+        let Some(index) = self.claim else { return Ok(self.keep(Effect::Unchanged)) };
+        let Claim { harnesses, part } = &self.record.claims[index];
+        if harnesses.len() > 1 {
+            return Ok(self.keep(Effect::Shared));
+        }
+        let rest = match (part, self.old) {
+            (_, None) => None,
+            (Part::Entry(entry), Some(old)) => match entry::give_way(harness, old, entry)? {
+                Some(rest) => Some(rest),
+                None => return Ok(self.keep(Effect::Edited)),
+            },
+            (Part::Hooks(hooks), Some(old)) => {
+                let rest = groups::withdraw(old, hooks, true)?;
+                if hooks.groups.iter().any(|group| groups::is_in(&rest, group)) {
+                    self.kept = Effect::Edited;
+                    return Ok(Some(rest));
+                }
+                Some(rest)
+            }
+            _ if !is_as_written(Some(part), self.old)? => return Ok(self.keep(Effect::Edited)),
+            (Part::Block(_), Some(old)) => Some(markdown::remove(old)?),
+            (Part::File(_) | Part::Repair(_), _) => None,
+        };
+        self.record.claims.remove(index);
+        Ok(rest.and_then(|rest| self.unless_hollow(rest)))
+    }
+
+    /// A file that we created goes with the last thing in it.
+    fn unless_hollow(&self, rest: String) -> Option<String> {
         let is_hollow = matches!(normalized(&rest).trim(), "" | "{}");
-        Ok(Some(rest).filter(|_| !(is_last && is_hollow && self.record.created)))
+        Some(rest).filter(|_| !(self.record.claims.is_empty() && is_hollow && self.record.created))
     }
 
     fn keep(&mut self, reason: Effect) -> Option<String> {
@@ -229,9 +281,9 @@ impl<'s> Draft<'s> {
     }
 
     /// Records that `new` is written, and names the backup that the old text needs.
-    fn note_write(&mut self, path: &Path, new: Option<&str>) -> Option<String> {
+    fn note_write(&mut self, path: &Path, new: Option<&str>, always: bool) -> Option<String> {
         let is_untouched = !self.is_original && self.is_untouched();
-        let backup = self.old.filter(|_| !is_untouched).map(|old| {
+        let backup = self.old.filter(|_| always || !is_untouched).map(|old| {
             let unique = digest(&format!("{}{}", path.display(), digest(old)));
             format!("{}-{}", &unique[..16], path.file_name().unwrap_or_default().display())
         });

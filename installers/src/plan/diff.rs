@@ -1,10 +1,12 @@
 //! The preview of a change. It is drawn from our part alone and shows only words that we wrote,
 //! because a diff of the file would carry the user's secrets: as context, or in one minified line.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 use similar::TextDiff;
 
-use super::Change;
+use super::{Change, groups};
 use crate::{
     edit::{markdown, normalized},
     files::digest,
@@ -33,6 +35,14 @@ fn excerpt(part: &Part, ours: &[&Part], text: &str) -> Option<String> {
         Part::Entry(entry) => {
             let value = entry.format.get(text, &entry.at).ok()?.value?;
             return entry.format.set("", &entry.at, &masked(&value, ours)).ok();
+        }
+        Part::Hooks(_) => {
+            let known =
+                ours.iter().filter_map(|it| if let Part::Hooks(it) = it { Some(it) } else { None });
+            let present = known.flat_map(|it| &it.groups).filter(|it| groups::is_in(text, it));
+            let lines: BTreeSet<_> =
+                present.map(|it| format!("{}\n", groups::command(it))).collect();
+            return Some(lines.into_iter().collect());
         }
         Part::Block(_) => markdown::get(text).ok()??,
         Part::File(_) => normalized(text),

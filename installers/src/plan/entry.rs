@@ -61,6 +61,15 @@ pub fn withdraw(harness: &str, text: &str, entry: &Entry) -> Result<Option<Strin
     }
 }
 
+/// Removes an entry that is as we wrote it. One that we displaced returns, unless it starts us too.
+pub fn give_way(harness: &str, text: &str, entry: &Entry) -> Result<Option<String>, Refusal> {
+    if entry.format.get(text, &entry.at)?.value.is_some_and(|found| found != entry.value) {
+        return Ok(None);
+    }
+    let displaced = entry.displaced.clone().filter(|it| foreign(harness, it, [entry]).is_some());
+    withdraw(harness, text, &Entry { displaced, ..entry.clone() })
+}
+
 /// Why an entry is the user's own, if it is. One that names no command starts nothing of theirs.
 fn foreign<'e>(
     harness: &str,
@@ -83,7 +92,7 @@ fn replace(text: &str, entry: &Entry, value: &Value) -> Result<String, Refusal> 
 
 /// Removes the whole entry, since what is left without a command can stop a harness from
 /// starting, and then the containers that we added for it, if they are empty.
-fn remove(text: &str, entry: &Entry) -> Result<String, Refusal> {
+pub fn remove(text: &str, entry: &Entry) -> Result<String, Refusal> {
     let mut text = entry.format.remove(text, &entry.at)?;
     for depth in (entry.found + 1..entry.at.len()).rev() {
         let container = &entry.at[..depth];

@@ -1,4 +1,4 @@
-//! The plan of an install: repairs, server entries, the copy of the binary, and onboarding.
+//! The plan of an install: repairs, server entries, the copy of the binary, onboarding and hooks.
 
 use std::path::{Path, PathBuf};
 
@@ -17,6 +17,17 @@ use crate::{
 
 impl Planner<'_> {
     pub fn install(&mut self, harness: &Harness, options: Options) -> Plan {
+        let Some(plugin) = harness.plugin(self.machine) else {
+            return self.install_directly(harness, options);
+        };
+        self.install_beside(harness, &plugin, options).unwrap_or_else(|reason| {
+            let mut plan = self.install_directly(harness, options);
+            plan.remarks.push(plugin.doubles(reason));
+            plan
+        })
+    }
+
+    pub(crate) fn install_directly(&mut self, harness: &Harness, options: Options) -> Plan {
         let mut plan = Plan::new(harness.id);
         if options.scope == Some(Scope::Project) && self.machine.is_at_home() {
             plan.problems.push(Cause::NoProject.at(&self.machine.project));
@@ -36,7 +47,9 @@ impl Planner<'_> {
         if plan.launches.is_empty() {
             return plan;
         }
-        for guide in guides {
+        let entry_scope = options.scope.unwrap_or(Scope::User);
+        let waker = harness.waker(self.machine, entry_scope).map(|it| (entry_scope, it));
+        for (scope, guide) in guides.into_iter().map(|it| (scope, it)).chain(waker) {
             let (path, part, text) = guide_part(self.machine, guide, options);
             let intent = Intent::Put { text, force: options.force };
             plan.remarks.extend(old_skills(&path).iter().map(|folder| {
@@ -45,13 +58,24 @@ impl Planner<'_> {
                     folder.display()
                 )
             }));
-            let project = self.project_of(scope, &path);
-            let request = Request { project, ..Request::new(harness.id, part, intent) };
+            let request = self.request(harness, scope, &path, part, intent);
             if !plan.add(self.file(&path, request)) && teaches_commands {
                 break;
             }
         }
+        self.hooks(&mut plan, harness, options);
         plan
+    }
+
+    pub(super) fn request(
+        &self,
+        harness: &Harness,
+        scope: Scope,
+        path: &Path,
+        part: Part,
+        intent: Intent,
+    ) -> Request {
+        Request { project: self.project_of(scope, path), ..Request::new(harness.id, part, intent) }
     }
 
     /// Plans the server entries, and the copy of the binary that they name.
@@ -133,8 +157,7 @@ impl Planner<'_> {
         Ok(Request {
             private: is_users,
             lock: config.lock_suffix.filter(|_| is_users).map(|suffix| with_suffix(path, suffix)),
-            project: self.project_of(*scope, path),
-            ..Request::new(harness.id, part, intent)
+            ..self.request(harness, *scope, path, part, intent)
         })
     }
 
@@ -146,7 +169,7 @@ impl Planner<'_> {
         (is_projects && !self.machine.is_at_home()).then(|| self.machine.real_project())
     }
 
-    fn repair(&mut self, plan: &mut Plan, repairs: impl IntoIterator<Item = Repair>) {
+    pub(super) fn repair(&mut self, plan: &mut Plan, repairs: impl IntoIterator<Item = Repair>) {
         for repair in repairs.into_iter().filter(Repair::is_needed) {
             let path = repair.path.clone();
             let part = Part::Repair(Repaired { summary: repair.summary.into() });

@@ -3,7 +3,10 @@
 mod change;
 mod diff;
 mod entry;
+pub(crate) mod groups;
+mod hooks;
 mod install;
+mod plugin;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -13,6 +16,7 @@ use std::{
 };
 
 pub(crate) use change::{Change, Intent, Request, State};
+pub use plugin::yield_to_plugin;
 use serde::Serialize;
 
 use crate::{
@@ -28,6 +32,8 @@ pub struct Options {
     pub scope: Option<Scope>,
     pub local: bool,
     pub force: bool,
+    /// Adds hooks. Without it, those that are there stay.
+    pub hooks: bool,
 }
 
 /// Which projects an uninstall covers, besides the user's own files.
@@ -61,6 +67,11 @@ pub enum Subject {
     Program,
     Server,
     Onboarding,
+    Hooks,
+    /// The service's host, among those that the harness's sandbox allows.
+    Sandbox,
+    /// A script that starts a turn when a watcher ends.
+    Waker,
     /// Something that the TypeScript package left wrong.
     Repair,
 }
@@ -162,6 +173,12 @@ impl<'m> Planner<'m> {
         held.map(|(path, claim)| (path.clone(), claim.part.clone())).collect()
     }
 
+    fn parts_in(&self, harness: &Harness, path: &Path) -> Vec<Part> {
+        let real = files::real_path(path).ok();
+        let parts = self.parts_of(harness.id).into_iter();
+        parts.filter(|(path, _)| Some(path) == real.as_ref()).map(|(_, part)| part).collect()
+    }
+
     /// A file's real path, and its text as the plans so far leave it.
     fn read(&self, path: &Path) -> Result<(PathBuf, Option<Arc<str>>), Error> {
         let real = files::real_path(path).at(path)?;
@@ -182,11 +199,7 @@ impl<'m> Planner<'m> {
         }
         self.receipt.record(&real, change.after.record.clone());
         self.texts.insert(real, change.after.text.clone());
-        let subject = match &request.part {
-            Part::Entry(entry) if entry.value.is_object() => Subject::Server,
-            Part::Entry(_) | Part::Block(_) | Part::File(_) => Subject::Onboarding,
-            Part::Repair(_) => Subject::Repair,
-        };
+        let subject = request.part.subject();
         Ok(Action {
             path: path.into(),
             subject,

@@ -3,7 +3,9 @@
 mod earlier_entries;
 mod entries;
 mod every_harness;
+mod hooks;
 mod places;
+mod plugins;
 mod projects;
 mod repairs;
 mod safety;

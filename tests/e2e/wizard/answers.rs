@@ -12,7 +12,7 @@ async fn the_bare_command_sets_up_checks_and_links_and_a_second_run_skips_the_li
     let mut terminal = start(&home, &[], Some(&stack.issuer));
     let list = terminal.wait_for("Claude Code");
     assert!(list.find("[x] Codex").unwrap() < list.find("[ ] Claude Code").unwrap(), "{list}");
-    accept(&mut terminal, &[AGENTS, SERVICE, SCOPE, CONFIRM, LINK]);
+    accept(&mut terminal, &[AGENTS, SERVICE, SCOPE, HOOKS, CONFIRM, LINK]);
     let screen = terminal.wait_for("Waiting for your approval");
     let code = screen.lines().find_map(|line| line.strip_prefix("  Enter  ")).unwrap();
     assert_eq!(stack.approve(code.trim()).await.0, 200);
@@ -24,7 +24,7 @@ async fn the_bare_command_sets_up_checks_and_links_and_a_second_run_skips_the_li
     assert!(home.read(CODEX).starts_with(LIVED_IN) && home.read(CODEX).contains("zeromind"));
 
     let mut terminal = start(&home, &["setup", "--harness", "codex"], Some(&stack.issuer));
-    accept(&mut terminal, &[SERVICE, SCOPE]);
+    accept(&mut terminal, &[SERVICE, SCOPE, HOOKS]);
     let screen = terminal.finish(0);
     assert!(screen.contains("Linked to") && !screen.contains("zeromind link"), "{screen}");
 }
@@ -49,7 +49,7 @@ fn local_runs_luau_and_needs_no_link() {
     let mut terminal = start(&home, &["setup"], None);
     terminal.answer(AGENTS, &[ENTER]);
     terminal.answer(SERVICE, &[DOWN, ENTER]);
-    accept(&mut terminal, &[SCOPE, CONFIRM]);
+    accept(&mut terminal, &[SCOPE, HOOKS, CONFIRM]);
     let screen = terminal.finish(0);
     assert!(screen.contains("gave 42") && !screen.contains("link"), "{screen}");
     assert!(home.read(CODEX).contains("--local"));
@@ -61,9 +61,11 @@ fn the_project_scope_writes_in_the_project_only() {
     script(&home, "npx", &format!("shift 2; exec '{}' \"$@\"", env!("CARGO_BIN_EXE_zeromind")));
     let mut terminal = start(&home, &["setup", "--local", "--harness", "claude,codex"], None);
     terminal.answer(SCOPE, &[DOWN, ENTER]);
+    terminal.answer(HOOKS, &[DOWN, ENTER]);
     terminal.answer(CONFIRM, &[ENTER]);
     assert_eq!(terminal.finish(0).matches("handshake completed").count(), 2);
     assert!(home.read("project/.mcp.json").contains("npx"));
+    assert!(home.read("project/.codex/hooks.json").contains("zeromind hook prompt --local"));
     assert!(!home.path(".claude.json").exists());
 }
 
@@ -71,7 +73,7 @@ fn the_project_scope_writes_in_the_project_only() {
 fn flags_skip_their_questions_and_no_after_the_diff_changes_nothing() {
     let home = Home::new();
     let mut terminal =
-        start(&home, &["setup", "--local", "--project", "--harness", "claude"], None);
+        start(&home, &["setup", "--local", "--project", "--hooks", "--harness", "claude"], None);
     terminal.answer(CONFIRM, &[DOWN, ENTER, DOWN, DOWN, ENTER]);
     assert!(terminal.finish(1).contains("Nothing was changed."));
     assert!(String::from_utf8_lossy(&terminal.raw).contains("\"mcpServers\""));
@@ -82,7 +84,7 @@ fn flags_skip_their_questions_and_no_after_the_diff_changes_nothing() {
 fn a_service_that_is_down_does_not_fail_the_setup() {
     let home = home_with_codex();
     let mut terminal = start(&home, &["setup"], None);
-    accept(&mut terminal, &[AGENTS, SERVICE, SCOPE, CONFIRM, LINK]);
+    accept(&mut terminal, &[AGENTS, SERVICE, SCOPE, HOOKS, CONFIRM, LINK]);
     let screen = terminal.finish(0);
     assert!(screen.contains("Not linked: ") && screen.contains("Run `zeromind link`"), "{screen}");
     assert!(home.read(CODEX).contains("zeromind"));
@@ -105,7 +107,7 @@ fn without_colour_the_list_still_shows_the_cursor() {
     let mut terminal = Terminal::start(command);
     terminal.answer("❯ [x] Codex", &[DOWN]);
     terminal.wait_for("❯ [ ] ");
-    accept(&mut terminal, &[AGENTS, SCOPE, CONFIRM]);
+    accept(&mut terminal, &[AGENTS, SCOPE, HOOKS, CONFIRM]);
     terminal.finish(0);
     let raw = String::from_utf8_lossy(&terminal.raw);
     let mut commands =

@@ -5,7 +5,7 @@ use crate::support::local::Stack;
 
 #[test]
 fn before_the_changes_are_confirmed_nothing_is_written() {
-    let questions = [AGENTS, SERVICE, SCOPE, CONFIRM];
+    let questions = [AGENTS, SERVICE, SCOPE, HOOKS, CONFIRM];
     for (key, status) in [(CTRL_C, 130), ("\x1b", 1)] {
         for (at, question) in questions.iter().enumerate() {
             let home = home_with_codex();
@@ -63,7 +63,7 @@ fn at_the_link_the_setup_stands_and_the_next_steps_are_told() {
     for (accepted, place) in [(&[][..], LINK), (&[LINK], "Waiting for your approval")] {
         let home = home_with_codex();
         let mut terminal = start(&home, &[], Some(&stack.issuer));
-        accept(&mut terminal, &[&[AGENTS, SERVICE, SCOPE, CONFIRM], accepted].concat());
+        accept(&mut terminal, &[&[AGENTS, SERVICE, SCOPE, HOOKS, CONFIRM], accepted].concat());
         terminal.answer(place, &[CTRL_C]);
         let screen = terminal.finish(130);
         assert!(

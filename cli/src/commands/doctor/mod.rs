@@ -22,7 +22,7 @@ pub struct Args {
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
-    /// Repair the entries and guides that are ours, and check again
+    /// Repair the entries, guides and hooks that are ours, and check again
     #[arg(long)]
     fix: bool,
 }

@@ -42,6 +42,9 @@ pub struct Args {
     /// Put everything in the project's files, for everyone who works on it
     #[arg(long)]
     project: bool,
+    /// Add hooks to Claude Code, Codex and Gemini CLI, which brief the agent as a session starts
+    #[arg(long)]
+    hooks: bool,
     /// Show the changes, and write nothing
     #[arg(long)]
     dry_run: bool,

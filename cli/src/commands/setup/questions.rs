@@ -36,7 +36,16 @@ pub fn choose(
     ];
     let Some(project) = second_answer(args.project, "For whom?", scopes)? else { return Ok(None) };
     let scope = Some(if project { Scope::Project } else { Scope::User });
-    Ok(Some((chosen, Options { scope, local, ..Options::default() })))
+    let answers = [
+        ("No", "add none; `zeromind install --hooks` can later"),
+        ("Yes", "brief the agent at start; Claude Code reads ZeroMind unasked"),
+    ];
+    let hooks = match chosen.iter().any(|harness| harness.has_hooks()) {
+        true => second_answer(args.hooks, "Add hooks?", answers)?,
+        false => Some(args.hooks),
+    };
+    let Some(hooks) = hooks else { return Ok(None) };
+    Ok(Some((chosen, Options { scope, local, hooks, ..Options::default() })))
 }
 
 fn harnesses(

@@ -1,0 +1,78 @@
+//! The checks of our hooks, and of a plugin beside a direct install.
+
+use super::{Examiner, Finding, Repair, Share};
+use crate::{
+    Error, Planner, Scope, Subject, files,
+    plan::groups,
+    receipt::{Hooks, Part},
+};
+
+impl Examiner<'_> {
+    /// Tells whether the plugin stands in for every entry, so that none is left to check.
+    pub(super) fn check_plugin(&mut self) -> Result<bool, Error> {
+        let harness = self.report.harness;
+        let Some(plugin) = harness.plugin(self.machine) else { return Ok(false) };
+        let mut planner = Planner::new(self.machine)?;
+        let (shared, plan) =
+            (planner.team_entry(harness), planner.make_way(harness, &plugin, false));
+        let is_double = plan.as_ref().is_ok_and(|plan| plan.changes_anything());
+        let stays = plan.err().or(shared);
+        let finding = match stays {
+            _ if is_double => {
+                let detail = "enabled beside a direct install, so ZeroMind loads twice";
+                let repair = Repair { share: Share::Double, ..self.install() };
+                Finding::failed("plugin", detail, &repair.advice())
+                    .repairable(self.machine, Some(&repair))
+            }
+            Some(_) if !planner.has_entry(harness) => Finding::passed("plugin", "enabled here"),
+            Some(reason) => Finding::note("plugin", "enabled").advise(&plugin.doubles(reason)),
+            None => Finding::passed("plugin", "provides the server, the guide and the hooks"),
+        };
+        self.report.findings.push(finding);
+        Ok(stays.is_none())
+    }
+
+    pub(super) fn check_hooks(&mut self) {
+        let Some(file) = self.report.harness.hook_file() else { return };
+        let project = (!self.machine.is_at_home()).then_some(Scope::Project);
+        for scope in [Scope::User].into_iter().chain(project) {
+            for path in file.files.locate(self.machine, Some(scope)).1 {
+                let held = self.claims(&path).find_map(|part| match part {
+                    Part::Hooks(hooks) => Some(hooks.clone()),
+                    _ => None,
+                });
+                let Some(Hooks { groups, program }) = held.filter(|it| !it.groups.is_empty())
+                else {
+                    continue;
+                };
+                let server = self.scoped.iter().find(|it| it.0 == scope);
+                let like = server.map(|it| it.1.clone());
+                let share = Share::File(Subject::Hooks, path.clone());
+                let repair = Repair { scope: Some(scope), like, share, ..self.install() };
+                let (text, shown) = (files::text_or_empty(&path), path.display());
+                let failed = |state: &str| {
+                    Finding::failed("hooks", format!("{shown} {state}"), &repair.advice())
+                        .repairable(self.machine, Some(&repair))
+                };
+                let finding = if let Err(refusal) = file.format.get(&text, &[]) {
+                    Finding::failed("hooks", format!("{shown}: {refusal}"), "Correct the file.")
+                } else if !groups.iter().all(|it| groups::is_in(&text, it)) {
+                    let finding = failed("lacks a hook that we wrote");
+                    match finding.repair {
+                        Some(_) => finding,
+                        None => {
+                            Finding::note("hooks", format!("{shown} has hooks that you edited"))
+                        }
+                    }
+                } else if program.is_some_and(|it| !it.is_file()) {
+                    failed("names a program that is missing")
+                } else if scope == Scope::Project && !self.machine.has_program("zeromind") {
+                    Finding::note("hooks", "idle: the project's hooks need `zeromind` on PATH")
+                } else {
+                    Finding::passed("hooks", shown.to_string())
+                };
+                self.add(finding, &path);
+            }
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Putting our hooks among the user's and taking them out. A hook is known by its command.
+
+use serde_json::Value;
+
+use super::entry;
+use crate::{
+    edit::{Refusal, Step},
+    receipt::{Entry, Hooks},
+};
+
+/// A hook in a file.
+struct Place {
+    /// The path to its group.
+    at: Vec<Step>,
+    group: Value,
+    index: usize,
+}
+
+pub fn command(group: &Entry) -> &str {
+    group.value["hooks"][0]["command"].as_str().unwrap_or_default()
+}
+
+pub fn is_in(text: &str, group: &Entry) -> bool {
+    find(text, group, |it| it == command(group)).is_ok_and(|place| place.is_some())
+}
+
+/// Updates our hooks where they stand, since Codex knows the user's by their position, and `adds`
+/// those that are missing. `wanted` is left with the hooks that are then ours.
+pub fn put(
+    text: &str,
+    wanted: &mut Hooks,
+    previous: Option<&Hooks>,
+    adds: bool,
+) -> Result<String, Refusal> {
+    let mut text = text.to_owned();
+    for mut group in std::mem::take(&mut wanted.groups) {
+        let mut earlier = previous.into_iter().flat_map(|it| &it.groups);
+        let earlier = earlier.find(|it| list(it) == list(&group));
+        let depth = group.format.get(&text, list(&group))?.depth;
+        group.found = earlier.map_or(depth, |it| it.found.min(depth));
+        let is_ours = |it: &str| it == command(&group) || Some(it) == earlier.map(command);
+        text = match find(&text, &group, is_ours)? {
+            Some(Place { at, index, .. }) => {
+                let at = [at, vec!["hooks".into(), Step::Index(index), "command".into()]].concat();
+                group.format.set(&text, &at, &command(&group).into())?
+            }
+            None if adds && find(&text, &group, is_users_version)?.is_none() => {
+                group.format.set(&text, &group.at, &group.value)?
+            }
+            None => continue,
+        };
+        wanted.groups.push(group);
+    }
+    Ok(text)
+}
+
+/// Removes our hooks or, with `spares_edited`, those whose group is still as we wrote it.
+pub fn withdraw(text: &str, hooks: &Hooks, spares_edited: bool) -> Result<String, Refusal> {
+    hooks.groups.iter().try_rfold(text.to_owned(), |text, ours| {
+        let place = find(&text, ours, |it| it == command(ours))?;
+        let Some(Place { at, group, index }) =
+            place.filter(|it| !spares_edited || it.group == ours.value)
+        else {
+            return Ok(text);
+        };
+        if group["hooks"].as_array().is_some_and(|hooks| hooks.len() > 1) {
+            let hook = Step::Item(group["hooks"][index].clone());
+            return ours.format.remove(&text, &[at, vec!["hooks".into(), hook]].concat());
+        }
+        let at = [list(ours), &[Step::Item(group)]].concat();
+        entry::remove(&text, &Entry { at, ..ours.clone() })
+    })
+}
+
+/// Whether the user already runs our hook for this event, in words of their own.
+fn is_users_version(command: &str) -> bool {
+    command.split_once(" hook ").is_some_and(|(program, _)| {
+        program.trim_end_matches(['\'', '"']).trim_end_matches(".exe").ends_with("zeromind")
+    })
+}
+
+/// The path to the groups of the same event.
+fn list(group: &Entry) -> &[Step] {
+    group.at.split_last().map_or(&[], |(_, list)| list)
+}
+
+fn find(
+    text: &str,
+    ours: &Entry,
+    is_meant: impl Fn(&str) -> bool,
+) -> Result<Option<Place>, Refusal> {
+    let Some(Value::Array(groups)) = ours.format.get(text, list(ours))?.value else {
+        return Ok(None);
+    };
+    Ok(groups.into_iter().enumerate().find_map(|(position, group)| {
+        let mut hooks = group["hooks"].as_array()?.iter();
+        let index = hooks.position(|hook| hook["command"].as_str().is_some_and(&is_meant))?;
+        Some(Place { at: [list(ours), &[Step::Index(position)]].concat(), group, index })
+    }))
+}

@@ -1,0 +1,169 @@
+//! Making way for our plugin, so that the server, the guide and the hooks load once.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::{Intent, Options, Plan, Planner, Request, Subject, Work};
+use crate::{
+    Error, Harness, Launch, Machine, Scope, apply,
+    edit::Step,
+    harness::{Onboarding, Plugin},
+    receipt::Part,
+};
+
+/// Withdraws what the plugin of `harness` provides too, and gives what was done, if anything.
+/// It is for a start hook: unless the receipt holds something to withdraw, nothing else is read.
+pub fn yield_to_plugin(machine: &Machine, harness: &Harness) -> Result<Option<Plan>, Error> {
+    let mut planner = Planner::new(machine)?;
+    if !planner.may_double(harness) {
+        return Ok(None);
+    }
+    let plan = harness.plugin(machine).and_then(|it| planner.make_way(harness, &it, false).ok());
+    Ok(plan.filter(|plan| !plan.actions.is_empty()).map(|plan| apply(machine, plan)))
+}
+
+/// Why a direct install stays beside the plugin.
+const SHARED: &str = "the project's entry is for everyone who works on it";
+const CHOSEN: &str = "your entry names its own stack or service";
+const EDITED: &str = "your entry is not as we wrote it";
+const PARTIAL: &str = "the plugin is not enabled for all your projects";
+
+impl Plugin {
+    pub(crate) fn doubles(&self, reason: &str) -> String {
+        format!(
+            "The ZeroMind plugin is enabled too, and both stay, since {reason}. To turn the plugin off, {}.",
+            self.switch
+        )
+    }
+}
+
+impl Planner<'_> {
+    /// The install for a harness that has the plugin, or the reason to make a direct one.
+    pub(super) fn install_beside(
+        &mut self,
+        harness: &Harness,
+        plugin: &Plugin,
+        options: Options,
+    ) -> Result<Plan, &'static str> {
+        if options.scope == Some(Scope::Project) {
+            return Err(SHARED);
+        }
+        if options.local || self.machine.names_service() {
+            return Err(CHOSEN);
+        }
+        let mut plan = self.make_way(harness, plugin, true)?;
+        self.repair(&mut plan, (harness.repairs)(self.machine));
+        if let Some(file) = harness.hook_file().filter(|_| options.hooks) {
+            for path in file.files.locate(self.machine, options.scope).1 {
+                self.allow_host(&mut plan, harness, file, &path, options);
+            }
+        }
+        Ok(plan)
+    }
+
+    /// Withdraws our unchanged parts, or tells why the user's entry stays with its guide and hooks.
+    /// An install of the hosted service `overrules` an earlier choice of another.
+    pub(crate) fn make_way(
+        &mut self,
+        harness: &Harness,
+        plugin: &Plugin,
+        overrules: bool,
+    ) -> Result<Plan, &'static str> {
+        if !plugin.is_everywhere {
+            return Err(PARTIAL);
+        }
+        let mut doubled = Vec::new();
+        for (path, at, found) in self.entries(harness, Scope::User).ok_or(EDITED)? {
+            let mut parts = self.parts_in(harness, &path).into_iter();
+            let written = parts.find(|part| matches!(part, Part::Entry(it) if it.at == at));
+            match (&found, &written) {
+                (None, _) => {}
+                (Some(found), _) if !overrules && is_choice(harness, found) => return Err(CHOSEN),
+                (Some(found), Some(Part::Entry(written))) if *found == written.value => {}
+                (Some(_), _) => return Err(EDITED),
+            }
+            doubled.extend(written.map(|part| (path, part)));
+        }
+        for path in self.companions(harness) {
+            let parts = self.parts_in(harness, &path).into_iter();
+            let parts =
+                parts.filter(|it| matches!(it.subject(), Subject::Onboarding | Subject::Hooks));
+            doubled.extend(parts.map(|part| (path.clone(), part)));
+        }
+        let mut plan = Plan::new(harness.id);
+        for (path, part) in doubled {
+            plan.add(self.file(&path, Request::new(harness.id, part, Intent::Yield)));
+        }
+        plan.actions
+            .retain(|it| matches!(&it.work, Work::File(work) if work.1.before != work.1.after));
+        plan.remarks.push(format!(
+            "The ZeroMind plugin is enabled, and provides the server, the guide and the hooks, so they get no second copy. For a direct install, first {}.",
+            plugin.switch
+        ));
+        Ok(plan)
+    }
+
+    /// Why the plugin's tools are there twice in this project, though nothing can be withdrawn.
+    pub(crate) fn team_entry(&self, harness: &Harness) -> Option<&'static str> {
+        let entries = self.entries(harness, Scope::Project).filter(|_| !self.machine.is_at_home());
+        entries?.iter().any(|(.., found)| found.is_some()).then_some(SHARED)
+    }
+
+    pub(crate) fn has_entry(&self, harness: &Harness) -> bool {
+        let entries = [Scope::User, Scope::Project].map(|scope| self.entries(harness, scope));
+        entries.into_iter().flatten().flatten().any(|(.., found)| found.is_some())
+    }
+
+    fn may_double(&self, harness: &Harness) -> bool {
+        let here = self.machine.real_project();
+        let records = self.receipt.files.values();
+        let records = records.filter(|it| it.project.as_ref().is_none_or(|it| *it == here));
+        let claims =
+            records.flat_map(|it| &it.claims).filter(|it| it.harnesses.contains(harness.id));
+        let parts: Vec<_> = claims.map(|it| &it.part).collect();
+        parts.iter().any(|it| !matches!(it.subject(), Subject::Sandbox | Subject::Repair))
+            && !parts
+                .iter()
+                .any(|it| matches!(it, Part::Entry(it) if is_choice(harness, &it.value)))
+    }
+
+    /// The file, the place and the value of each entry in a scope. None if a file cannot be read.
+    fn entries(&self, harness: &Harness, scope: Scope) -> Option<Vec<Listed>> {
+        let mut entries = Vec::new();
+        for config in harness.configs {
+            let (found, paths) = config.files.locate(self.machine, Some(scope));
+            for path in paths.into_iter().filter(|_| found == scope) {
+                let (real, text) = self.read(&path).ok()?;
+                let text = text.unwrap_or_default();
+                let at =
+                    config.entry_path(self.machine, &text, self.receipt.files.get(&real), |_| true);
+                let value = config.format.get(&text, &at).ok()?.value;
+                entries.push((path, at, value));
+            }
+        }
+        Some(entries)
+    }
+
+    /// The files of the guides and hooks that come with the user's entry. The receipt may know
+    /// others, from a profile of the harness that has no plugin.
+    fn companions(&self, harness: &Harness) -> Vec<PathBuf> {
+        let project = self.team_entry(harness).is_none().then_some(Scope::Project);
+        let scopes = [Scope::User].into_iter().chain(project);
+        let guides = scopes.flat_map(|it| harness.onboarding.locate(self.machine, Some(it)).1);
+        let guides = guides.filter_map(|guide| match guide {
+            Onboarding::Block(path, _) | Onboarding::File(path, _) => Some(path),
+            Onboarding::Commands(_) | Onboarding::Listed { .. } => None,
+        });
+        let hooks = harness.hook_file().map(|it| it.files.locate(self.machine, None).1);
+        let mut paths: Vec<_> = guides.chain(hooks.into_iter().flatten()).collect();
+        paths.dedup();
+        paths
+    }
+}
+
+type Listed = (PathBuf, Vec<Step>, Option<Value>);
+
+fn is_choice(harness: &Harness, entry: &Value) -> bool {
+    harness.launch_in(entry).as_ref().map(Launch::choices).is_some_and(|it| !it.is_empty())
+}
