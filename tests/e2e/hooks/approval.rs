@@ -84,7 +84,7 @@ fn a_shell_line_is_approved_only_if_it_reads() {
     script(&home, "project/zeromind", "");
     let approved = r#"zeromind --version
         zeromind status --json --local
-        ../bin/zeromind tools
+        ../bin/zeromind tools execute
         zeromind wait wat_1f
         zeromind call world.list
         zeromind call zeromind_search '{"q": "a; $(b) *"}' --local
@@ -190,12 +190,13 @@ fn real_shells_run_an_approved_line_as_one_literal_reading_command() {
         assert!(output.status.success() && output.stderr.is_empty(), "{line}");
         let ran = stage.read("ran");
         let words: Vec<_> = ran.split_terminator('\0').collect();
-        let reads = match words[..] {
-            ["zeromind", "status", "--json", "X=set"] | ["zeromind", "wait", _, "X=set"] => true,
-            ["zeromind", "call", "guides", "--world", _, "X=set"] => true,
-            ["zeromind", "call", "zeromind_search", _, "X=set"] => true,
-            _ => false,
-        };
+        let reads = matches!(
+            words[..],
+            ["zeromind", "status", "--json", "X=set"]
+                | ["zeromind", "wait", _, "X=set"]
+                | ["zeromind", "call", "guides", "--world", _, "X=set"]
+                | ["zeromind", "call", "zeromind_search", _, "X=set"]
+        );
         assert!(reads, "{shell} ran {line:?} as {words:?}");
         let unquoted = |text: &str| text.replace(['\'', '"', '\\', ' '], "");
         assert_eq!(unquoted(&words.concat()), unquoted(line) + "X=set", "{shell} expanded it");

@@ -74,11 +74,11 @@ impl Hook {
 /// `doctor` is not here: it starts the commands that a project's config files name.
 fn is_read_only(arguments: &[String]) -> bool {
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
+    let is_known = |flag: &&str| ["--json", "--local"].contains(flag);
     match arguments[..] {
         ["--version" | "-V"] => true,
-        ["status" | "tools", ref flags @ ..] => {
-            flags.iter().all(|flag| ["--json", "--local"].contains(flag))
-        }
+        ["status", ref flags @ ..] => flags.iter().all(is_known),
+        ["tools", ref rest @ ..] => rest.iter().all(|it| is_known(it) || !it.starts_with('-')),
         ["wait", id] => !id.starts_with('-'),
         ["call", ref rest @ ..] => match operands(rest).as_deref() {
             Some([tool]) => only_reads(tool, &Map::new()),

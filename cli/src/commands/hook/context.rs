@@ -7,12 +7,13 @@ use std::{
     path::Path,
 };
 
+use zeromind_installers::Harness;
 use zeromind_mcp::Conversation;
 
 use super::{Hook, RUNNER, variable};
 
 impl Hook {
-    pub(super) fn start(&self) -> Option<String> {
+    pub(super) fn start(&self, plugin: Option<&Harness>) -> Option<String> {
         Conversation::sweep(&self.settings);
         let shell = self.runner_word().map(|runner| {
             let local = if self.local { " --local" } else { "" };
@@ -22,7 +23,12 @@ impl Hook {
             )
         });
         let ambient = self.is_first().then(|| self.ambient().introduce())?;
-        lines([Some(ambient), shell, runner_mode()])
+        lines([
+            Some(ambient),
+            shell,
+            runner_mode(),
+            plugin.map(|it| format!("Plugin: {}.", it.name)),
+        ])
     }
 
     pub(super) fn prompt(&self) -> Option<String> {

@@ -14,6 +14,7 @@ use std::{
 use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use zeromind_installers::Harness;
 use zeromind_mcp::{Ambient, Conversation, Project, Settings};
 
 const MAX_INPUT_BYTES: u64 = 8 << 20;
@@ -25,6 +26,9 @@ pub struct Args {
     /// Speak of the embedded local stack
     #[arg(long)]
     local: bool,
+    /// The harness whose ZeroMind plugin runs this hook
+    #[arg(long, value_name = "HARNESS", value_parser = crate::harnesses::parser())]
+    plugin: Option<&'static Harness>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -78,11 +82,11 @@ pub fn exit_on(error: clap::Error) -> ! {
     process::exit(0)
 }
 
-fn answer(Args { event, local }: Args) -> anyhow::Result<Option<Value>> {
+fn answer(Args { event, local, plugin }: Args) -> anyhow::Result<Option<Value>> {
     let hook = Hook { input: read_input()?, settings: settings(local)?, local };
     let as_context = |text: String| json!({ "additionalContext": text });
     let fields = match event {
-        Event::SessionStart => hook.start().map(as_context),
+        Event::SessionStart => hook.start(plugin).map(as_context),
         Event::Prompt => hook.prompt().map(as_context),
         Event::PreTool => hook.approves().then(|| {
             let reason = "This ZeroMind call only reads.";
