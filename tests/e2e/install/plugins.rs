@@ -102,3 +102,26 @@ fn an_edited_guide_stays_when_its_entry_goes() {
     assert!(!home.path(CLAUDE).exists());
     assert_eq!(home.read(SKILL), "mine");
 }
+
+#[test]
+fn the_plugins_start_hook_withdraws_ours_unless_it_is_local() {
+    let start = |home: &Home| {
+        let event = home.write("event", r#"{"hook_event_name": "SessionStart"}"#);
+        for harness in ALL.split(' ') {
+            let mut hook = zeromind(home, &format!("hook session-start --plugin {harness}"));
+            let said = finish(hook.stdin(fs::File::open(&event).unwrap()), 0);
+            assert!(said.parse::<Value>().is_ok(), "{said}");
+        }
+        fs::remove_file(event).unwrap();
+    };
+    let home = Home::new();
+    hosted(&home, &format!("install {ALL} --hooks"));
+    add_plugins(&home, true);
+    start(&home);
+    assert_withdrawn(&home);
+
+    hosted(&home, &format!("install {ALL} --hooks --local"));
+    let before = users_contents(&home);
+    start(&home);
+    assert_eq!(users_contents(&home), before);
+}

@@ -14,7 +14,7 @@ use std::{
 use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use zeromind_installers::Harness;
+use zeromind_installers::{Harness, yield_to_plugin};
 use zeromind_mcp::{Ambient, Conversation, Project, Settings};
 
 const MAX_INPUT_BYTES: u64 = 8 << 20;
@@ -84,6 +84,11 @@ pub fn exit_on(error: clap::Error) -> ! {
 
 fn answer(Args { event, local, plugin }: Args) -> anyhow::Result<Option<Value>> {
     let hook = Hook { input: read_input()?, settings: settings(local)?, local };
+    if let (Event::SessionStart, Some(harness)) = (event, plugin)
+        && let Err(error) = hook.withdraw_doubles(harness)
+    {
+        eprintln!("zeromind hook: {error:#}");
+    }
     let as_context = |text: String| json!({ "additionalContext": text });
     let fields = match event {
         Event::SessionStart => hook.start(plugin).map(as_context),
@@ -122,9 +127,17 @@ fn settings(local: bool) -> zeromind_mcp::Result<Settings> {
 
 impl Hook {
     /// Claude Code's `cwd` follows the agent's `cd`, while the server stays in the project.
+    fn folder(&self) -> PathBuf {
+        variable("CLAUDE_PROJECT_DIR").or_else(|| self.input.cwd.clone()).unwrap_or(".".into())
+    }
+
     fn ambient(&self) -> Ambient<'_> {
-        let folder = variable("CLAUDE_PROJECT_DIR").or_else(|| self.input.cwd.clone());
-        Ambient::new(&self.settings, Project::at(&self.settings, &folder.unwrap_or(".".into())))
+        Ambient::new(&self.settings, Project::at(&self.settings, &self.folder()))
+    }
+
+    fn withdraw_doubles(&self, harness: &Harness) -> anyhow::Result<()> {
+        let done = yield_to_plugin(&crate::machine::current(Some(&self.folder()))?, harness)?;
+        done.and_then(|plan| plan.problems.into_iter().next()).map_or(Ok(()), |it| Err(it.into()))
     }
 
     fn conversation(&self) -> Option<Conversation> {
