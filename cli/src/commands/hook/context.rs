@@ -7,13 +7,12 @@ use std::{
     path::Path,
 };
 
-use zeromind_installers::Harness;
 use zeromind_mcp::Conversation;
 
 use super::{Hook, RUNNER, variable};
 
 impl Hook {
-    pub(super) fn start(&self, plugin: Option<&Harness>) -> Option<String> {
+    pub(super) fn start(&self) -> Option<String> {
         Conversation::sweep(&self.settings);
         let shell = self.runner_word().map(|runner| {
             let local = if self.local { " --local" } else { "" };
@@ -23,12 +22,7 @@ impl Hook {
             )
         });
         let ambient = self.is_first().then(|| self.ambient().introduce())?;
-        lines([
-            Some(ambient),
-            shell,
-            runner_mode(),
-            plugin.map(|it| format!("Plugin: {}.", it.name)),
-        ])
+        lines([Some(ambient), shell, runner_mode()])
     }
 
     pub(super) fn prompt(&self) -> Option<String> {

@@ -91,7 +91,7 @@ fn answer(Args { event, local, plugin }: Args) -> anyhow::Result<Option<Value>> 
     }
     let as_context = |text: String| json!({ "additionalContext": text });
     let fields = match event {
-        Event::SessionStart => hook.start(plugin).map(as_context),
+        Event::SessionStart => hook.start().map(as_context),
         Event::Prompt => hook.prompt().map(as_context),
         Event::PreTool => hook.approves().then(|| {
             let reason = "This ZeroMind call only reads.";
