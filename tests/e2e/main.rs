@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod account;
+mod call;
 mod doctor;
 mod hooks;
 mod install;

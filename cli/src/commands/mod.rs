@@ -1,5 +1,6 @@
 //! One module a command.
 
+mod call;
 mod completions;
 mod doctor;
 pub mod hook;
@@ -9,6 +10,7 @@ pub mod local;
 mod serve;
 mod setup;
 mod status;
+mod tools;
 mod uninstall;
 mod unlink;
 mod update;
@@ -37,6 +39,10 @@ pub enum Command {
     Unlink(unlink::Args),
     /// Show the service, the account and the agents that are set up
     Status(status::Args),
+    /// List the tools, or describe one
+    Tools(tools::Args),
+    /// Call a tool, and print its result as JSON
+    Call(call::Args),
     /// Block until a watcher ends, and print its record
     Wait(wait::Args),
     /// Answer a harness's hook event, given as JSON on stdin
@@ -62,6 +68,8 @@ pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Status(args)) => status::run(args),
         Some(Command::Update(args)) => update::run(args),
         Some(Command::Hook(args)) => hook::run(args),
+        Some(Command::Tools(args)) => tools::run(args),
+        Some(Command::Call(args)) => call::run(args),
         Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Completions(args)) => completions::run(args),
         None if io::stdin().is_terminal() && io::stdout().is_terminal() => {

@@ -40,7 +40,7 @@ use session::Call;
 pub use session::{Caller, Session};
 pub use settings::Settings;
 pub use tools::built_in_tools;
-pub use transport::serve_stdio;
+pub use transport::{Loopback, serve_http, serve_stdio};
 pub use watch::{Record, StoredWatcher, Wake, WatcherState};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -8,6 +8,7 @@ mod deadlines;
 mod embedded;
 mod handshake;
 mod hosted;
+mod http;
 mod identity;
 mod listing;
 mod proxies;

@@ -46,8 +46,11 @@ impl Handler {
 }
 
 impl ServerHandler for Handler {
+    #[expect(deprecated, reason = "clients of the older revisions still set a log level")]
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder()
+            .enable_completions()
+            .enable_logging()
             .enable_prompts()
             .enable_resources()
             .enable_tools()
@@ -55,6 +58,12 @@ impl ServerHandler for Handler {
         ServerConfig::new(capabilities.enable_tasks().build())
             .with_server_info(Implementation::new("zeromind", VERSION).with_title("ZeroMind"))
             .with_instructions(INSTRUCTIONS.trim())
+    }
+
+    /// We send no log messages, which satisfies every level.
+    #[expect(deprecated, reason = "clients of the older revisions still set a log level")]
+    async fn set_level(&self, _: rmcp::model::SetLevelRequestParams, _: Context) -> Reply<()> {
+        Ok(())
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {

@@ -3,10 +3,12 @@
 mod client;
 mod codex;
 mod handler;
+mod http;
 mod messages;
 mod prompts;
 mod resources;
 mod stdio;
 mod tasks;
 
+pub use http::{Loopback, serve_http};
 pub use stdio::serve_stdio;

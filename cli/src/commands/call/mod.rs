@@ -1,0 +1,87 @@
+//! `zeromind call`: one call of a tool, for scripts and for agents that have only a shell.
+
+mod images;
+mod progress;
+mod run;
+
+use std::{fmt::Display, io, process::ExitCode, sync::Arc};
+
+use rmcp::model::JsonObject;
+use zeromind_mcp::{Output, Session, Tool};
+
+use self::{progress::Progress, run::Run};
+use crate::backend::{Backend, Selection};
+
+const INTERRUPTED: u8 = 130;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A name from `zeromind tools`
+    tool: String,
+    /// The arguments as a JSON object, or - to read that from stdin
+    #[arg(value_name = "JSON", default_value = "{}")]
+    arguments: String,
+    /// The world for this call, by name or guid; by default the one last attached in this folder
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    world: Option<String>,
+    #[command(flatten)]
+    backend: Backend,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let arguments = match parse(args.arguments) {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            let advice = r#"Give one JSON object, such as '{"name":"kart"}'."#;
+            return Ok(bad_usage(format!("The arguments cannot be read: {error}. {advice}")));
+        }
+    };
+    args.backend.run_with(&args.selection, async |session| {
+        let progress = Arc::new(Progress::default());
+        let calling = async {
+            let tool = find(&session, &args.tool).await?;
+            let run = Run { session: session.clone(), progress: progress.clone() };
+            run.complete(tool.name(), arguments, args.world).await
+        };
+        let outcome = tokio::select! {
+            biased;
+            Ok(()) = tokio::signal::ctrl_c() => None,
+            outcome = calling => Some(outcome),
+        };
+        progress.clear();
+        match outcome {
+            Some(Ok(Output::Json(json))) => println!("{}", json.text()),
+            Some(Ok(Output::Blocks(blocks))) => println!("{}", images::save(&blocks)?),
+            Some(Err(failure)) if failure.code == "unknown_tool" => return Ok(bad_usage(failure)),
+            Some(Err(failure)) => {
+                println!("{}", failure.to_json());
+                return Err(failure.into());
+            }
+            None => {
+                eprintln!("Cancelled. What the engine has already started may still run.");
+                return Ok(INTERRUPTED.into());
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+/// Only a tool that is not built in costs a discovery.
+pub async fn find(session: &Session, name: &str) -> zeromind_mcp::Result<Arc<Tool>> {
+    if session.tool(name).is_err() {
+        session.discover().await?;
+    }
+    session.tool(name)
+}
+
+pub fn bad_usage(message: impl Display) -> ExitCode {
+    eprintln!("error: {message}");
+    ExitCode::from(2)
+}
+
+fn parse(argument: String) -> io::Result<JsonObject> {
+    let text = if argument == "-" { io::read_to_string(io::stdin())? } else { argument };
+    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+}

@@ -1,0 +1,42 @@
+//! A call's progress, on stderr when that is a terminal.
+
+use std::{sync::OnceLock, time::Duration};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use zeromind_mcp::Caller;
+
+#[derive(Default)]
+pub struct Progress(OnceLock<ProgressBar>);
+
+impl Progress {
+    pub fn clear(&self) {
+        self.0.get().map(ProgressBar::finish_and_clear);
+    }
+}
+
+impl Caller for Progress {
+    fn name(&self) -> String {
+        "cli".into()
+    }
+
+    fn progress(&self, done: u64, total: Option<u64>, message: &str) {
+        let bar = self.0.get_or_init(|| {
+            let bar = ProgressBar::no_length();
+            bar.enable_steady_tick(Duration::from_millis(120));
+            bar
+        });
+        let template = match total {
+            Some(_) => "{bar:30} {pos}/{len} {wide_msg}",
+            None => "{spinner} {elapsed} {wide_msg}",
+        };
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            bar.set_style(style);
+        }
+        bar.update(|state| {
+            state.set_len(total.unwrap_or(0));
+            state.set_pos(done);
+        });
+        // A file's name must not steer the terminal.
+        bar.set_message(message.replace(char::is_control, " "));
+    }
+}

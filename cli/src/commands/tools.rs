@@ -1,0 +1,78 @@
+//! `zeromind tools`: what `zeromind call` can reach.
+
+use std::process::ExitCode;
+
+use console::style;
+use rmcp::model::Tool;
+use serde_json::Value;
+
+use super::call::bad_usage;
+use crate::backend::{Backend, Selection};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Describe this tool and its arguments
+    tool: Option<String>,
+    /// Print what an MCP client is given, with the JSON Schema of the arguments
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    backend: Backend,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    args.backend.run_with(&args.selection, async |session| {
+        let Some(name) = &args.tool else {
+            let discovery = session.discover().await;
+            let tools: Vec<_> = session.tools().iter().map(|tool| tool.listing(false)).collect();
+            match args.json {
+                true => println!("{}", serde_json::to_string_pretty(&tools)?),
+                false => list(&tools),
+            }
+            return Ok(discovery.map(|()| ExitCode::SUCCESS)?);
+        };
+        let tool = match super::call::find(&session, name).await {
+            Err(failure) if failure.code == "unknown_tool" => return Ok(bad_usage(failure)),
+            tool => tool?.listing(false),
+        };
+        match args.json {
+            true => println!("{}", serde_json::to_string_pretty(&tool)?),
+            false => describe(&tool),
+        }
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+fn list(tools: &[Tool]) {
+    let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0);
+    for tool in tools {
+        let description = tool.description.as_deref().unwrap_or_default();
+        let summary = description.split(". ").flat_map(str::lines).next().unwrap_or_default();
+        println!("{:width$}  {}", style(&tool.name).bold(), summary.trim_end_matches('.'));
+    }
+    eprintln!(
+        "\n`zeromind tools TOOL` shows its arguments, and `zeromind call TOOL JSON` runs it."
+    );
+}
+
+fn describe(tool: &Tool) {
+    println!("{}\n{}", style(&tool.name).bold(), tool.description.as_deref().unwrap_or_default());
+    describe_fields(&Value::Object((*tool.input_schema).clone()), "  ");
+}
+
+fn describe_fields(schema: &Value, indent: &str) {
+    for (name, field) in schema["properties"].as_object().into_iter().flatten() {
+        let kind = match field["enum"].as_array() {
+            Some(choices) => choices.iter().map(Value::to_string).collect::<Vec<_>>().join(" | "),
+            None => field["type"].as_str().unwrap_or("any JSON").to_owned(),
+        };
+        let is_required =
+            schema["required"].as_array().is_some_and(|it| it.iter().any(|it| it == name));
+        let required = if is_required { ", required" } else { "" };
+        let note = field["description"].as_str().map(|it| format!(": {it}")).unwrap_or_default();
+        println!("{indent}{} ({kind}{required}){note}", style(name).bold());
+        describe_fields(field, &format!("{indent}  "));
+    }
+}
