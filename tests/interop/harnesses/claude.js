@@ -44,7 +44,7 @@ export const claude = {
   },
 };
 
-const env = (modelUrl) => ({
+export const env = (modelUrl) => ({
   ANTHROPIC_BASE_URL: modelUrl,
   ANTHROPIC_API_KEY: API_KEY,
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",

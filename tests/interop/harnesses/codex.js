@@ -72,8 +72,8 @@ function overrides(home, modelUrl) {
     "mcp_servers.zeromind.default_tools_approval_mode": "approve",
     // Otherwise the turn begins without a server that a busy machine is slow to start.
     "mcp_servers.zeromind.required": true,
-    // Codex withholds this from servers, and it is what keeps ours off the network.
-    "mcp_servers.zeromind.env_vars": ["https_proxy"],
+    // Codex withholds these from servers, and they are what keeps ours off the network.
+    "mcp_servers.zeromind.env_vars": ["https_proxy", "ZEROMIND_ISSUER"],
   };
   // Without an entry to add them to, they would be a broken entry of their own.
   if (home.read(".codex/config.toml").includes("[mcp_servers.zeromind]"))
