@@ -18,7 +18,7 @@ pub struct Backend {
 /// Which tools there are.
 #[derive(clap::Args, Default)]
 pub struct Selection {
-    /// From identity, library, worlds, engine, watch, default (those five) and platform
+    /// From identity, library, worlds, engine, watch, own, default (those six), zerolang and platform
     #[arg(long, value_name = "LIST", env = "ZEROMIND_TOOLSETS", value_parser = zeromind_mcp::Selection::parse)]
     toolsets: Option<zeromind_mcp::Selection>,
     /// Only the tools that change nothing

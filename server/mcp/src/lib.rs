@@ -14,6 +14,8 @@ mod inventory;
 mod json;
 mod luau;
 mod output;
+#[allow(dead_code)]
+mod own;
 mod platform;
 mod private_files;
 mod project;

@@ -12,6 +12,8 @@ pub enum Toolset {
     Worlds,
     Engine,
     Watch,
+    Own,
+    Zerolang,
     Platform,
 }
 
@@ -22,6 +24,8 @@ const TOOLSETS: &[(Toolset, &str, bool)] = &[
     (Toolset::Worlds, "worlds", true),
     (Toolset::Engine, "engine", true),
     (Toolset::Watch, "watch", true),
+    (Toolset::Own, "own", true),
+    (Toolset::Zerolang, "zerolang", false),
     (Toolset::Platform, "platform", false),
 ];
 

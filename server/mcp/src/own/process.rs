@@ -1,0 +1,119 @@
+//! Runs a program to its end, within a deadline and an output cap.
+
+use std::{collections::BTreeSet, env, ffi::OsStr, io, process::Stdio, time::Duration};
+
+use parking_lot::Mutex;
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
+    process::Command,
+    time::timeout,
+};
+
+use super::{
+    Finished,
+    finished::{timed_out, too_large},
+    tree::Tree,
+};
+use crate::{Failure, Result};
+
+/// How long the pipes may stay open after the exit, held by a process that left the tree.
+const DRAIN_TIME: Duration = Duration::from_secs(1);
+
+/// The environment belongs to the whole process, and so does this.
+static WITHHELD: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+/// Keeps a variable from every later child.
+pub(super) fn withhold(variable: &str) {
+    WITHHELD.lock().insert(variable.to_owned());
+}
+
+/// A command that has our environment without its secrets.
+pub(super) fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in env::vars_os().filter(|(name, _)| is_our_secret(name)) {
+        command.env_remove(name);
+    }
+    for name in WITHHELD.lock().iter() {
+        command.env_remove(name);
+    }
+    command
+}
+
+fn is_our_secret(name: &OsStr) -> bool {
+    let name = name.to_string_lossy().to_ascii_uppercase();
+    name.starts_with("ZEROMIND_")
+        && ["INSTALL_ID", "KEY", "PASSWORD", "SECRET", "TOKEN"].iter().any(|it| name.contains(it))
+}
+
+/// Whatever the program started ends with it, also when this future is dropped.
+pub(super) async fn run(
+    mut command: Command,
+    stdin: &[u8],
+    deadline: Duration,
+    max_output: usize,
+) -> Result<Finished> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let program = command.as_std().get_program().display().to_string();
+    let failed = |error| cannot_run(&program, error);
+    let mut tree = Tree::spawn(command).map_err(failed)?;
+    let (input, output, errors) = tree.take_pipes();
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+
+    let feed = async {
+        if let Some(mut input) = input {
+            // A program is free to ignore its input.
+            let _ = input.write_all(stdin).await;
+        }
+        Ok(())
+    };
+    let mut pipes = Box::pin(async {
+        let output = collect(output, &mut stdout, max_output);
+        tokio::try_join!(feed, output, collect(errors, &mut stderr, max_output))
+    });
+    let mut is_drained = false;
+    let exit = async {
+        loop {
+            tokio::select! {
+                status = tree.wait() => return status.map_err(failed),
+                read = &mut pipes, if !is_drained => read.map(|_| is_drained = true)?,
+            }
+        }
+    };
+    let status = timeout(deadline, exit).await;
+    tree.end().await;
+    let status = status.map_err(|_| timed_out(deadline))??;
+    if !is_drained && let Ok(read) = timeout(DRAIN_TIME, &mut pipes).await {
+        read?;
+    }
+    drop(pipes);
+    Ok(Finished { exit_code: status.code(), stdout, stderr })
+}
+
+async fn collect(
+    pipe: Option<impl AsyncRead + Unpin>,
+    bytes: &mut Vec<u8>,
+    max_output: usize,
+) -> Result<()> {
+    let Some(mut pipe) = pipe else { return Ok(()) };
+    while pipe.read_buf(bytes).await.map_err(|error| cannot_run("The program", error))? > 0 {
+        if bytes.len() > max_output {
+            return Err(too_large(max_output));
+        }
+    }
+    Ok(())
+}
+
+fn cannot_run(program: &str, error: io::Error) -> Failure {
+    match error.kind() {
+        io::ErrorKind::NotFound => Failure::new(
+            "not_found",
+            format!(
+                "{program}, or its interpreter, was not found. Install it, or correct the path."
+            ),
+        ),
+        io::ErrorKind::ArgumentListTooLong | io::ErrorKind::InvalidFilename => Failure::argument(
+            "The arguments are too long for a command line. Put the data in a file, and pass its path.",
+        ),
+        _ => Failure::new("execution_failed", format!("{program} could not be run: {error}.")),
+    }
+}
