@@ -84,6 +84,7 @@ async fn a_folder_remembers_its_world_until_it_disconnects() {
     local(&home, &["world_disconnect"], 0).await;
     assert_failure(&local(&home, &read, 1).await, "not_connected", &[]);
     assert_eq!(local(&home, &[read[0], read[1], "--world", "a"], 0).await["content"], content);
+    assert_failure(&local(&home, &read, 1).await, "not_connected", &[]);
     let missing = local(&home, &[read[0], read[1], "--world", "b"], 1).await;
     assert_failure(&missing, "world_not_found", &[]);
 }

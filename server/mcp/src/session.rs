@@ -34,6 +34,8 @@ pub struct Session {
     pub(crate) attached: Mutex<Option<Arc<Target>>>,
     pub(crate) watchers: Arc<Watchers>,
     pub(crate) greeted: AtomicBool,
+    /// Only the process's own session speaks for the folder that it runs in.
+    is_sibling: bool,
 }
 
 impl Session {
@@ -41,15 +43,20 @@ impl Session {
     pub fn new(settings: Settings) -> Arc<Self> {
         let inventory = Arc::new(Inventory::new(settings.selection.clone()));
         let service = Arc::new(Service::new(Arc::new(settings)));
-        Self::over(Engine::start(service.clone()), service, inventory)
+        Self::over(Engine::start(service.clone()), service, inventory, false)
     }
 
     /// A session for another client.
     pub fn sibling(&self) -> Arc<Self> {
-        Self::over(self.engine.clone(), self.service.clone(), self.inventory.clone())
+        Self::over(self.engine.clone(), self.service.clone(), self.inventory.clone(), true)
     }
 
-    fn over(engine: Engine, service: Arc<Service>, inventory: Arc<Inventory>) -> Arc<Self> {
+    fn over(
+        engine: Engine,
+        service: Arc<Service>,
+        inventory: Arc<Inventory>,
+        is_sibling: bool,
+    ) -> Arc<Self> {
         let watchers = Arc::new(Watchers::new(&service.settings));
         Arc::new(Self {
             service,
@@ -58,6 +65,7 @@ impl Session {
             attached: Mutex::default(),
             watchers,
             greeted: AtomicBool::new(false),
+            is_sibling,
         })
     }
 
@@ -67,8 +75,10 @@ impl Session {
     }
 
     pub(crate) fn attach(&self, target: Option<Target>) {
-        Project::current(&self.service.settings)
-            .remember_world(target.as_ref().map(|it| &it.world));
+        if !self.is_sibling {
+            Project::current(&self.service.settings)
+                .remember_world(target.as_ref().map(|it| &it.world));
+        }
         *self.attached.lock() = target.map(Arc::new);
     }
 
