@@ -3,5 +3,6 @@
 mod finished;
 mod process;
 mod tree;
+mod wasm;
 
 use finished::Finished;
