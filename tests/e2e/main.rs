@@ -8,6 +8,7 @@ mod doctor;
 mod hooks;
 mod install;
 mod local;
+mod own;
 mod server;
 mod support;
 #[cfg(unix)]

@@ -1,19 +1,43 @@
 //! Finds the tools that are not built in: once for a command, and again and again for a server.
 
-use std::{convert::Infallible, future::pending};
+use std::{convert::Infallible, future::pending, time::Duration};
 
-use crate::{Result, Session, Toolset, platform::Platform};
+use crate::{
+    Result, Session, Toolset,
+    own::{Reloader, ToolsFile},
+    platform::Platform,
+};
+
+const TOOLS_FILE_INTERVAL: Duration = Duration::from_secs(1);
 
 impl Session {
     pub async fn discover(&self) -> Result<()> {
+        self.load_tools_file();
         match self.platform() {
             Some(platform) => platform.poll(&self.inventory).await,
             None => Ok(()),
         }
     }
 
-    /// Runs beside the server, which answers without waiting for it.
-    pub async fn keep_discovering(&self) -> Infallible {
+    /// Loads the declared tools at once, so that the first listing has them. The future runs beside
+    /// the server, which answers without waiting for it.
+    pub fn keep_discovering(&self) -> impl Future<Output = Infallible> {
+        let interval = self.service.settings.discovery_interval.min(TOOLS_FILE_INTERVAL);
+        let following = self.load_tools_file().follow(interval);
+        async {
+            tokio::select! {
+                never = following => never,
+                never = self.follow_platform() => never,
+            }
+        }
+    }
+
+    /// Also with `own` off, since the file names secrets that no child may see.
+    fn load_tools_file(&self) -> Reloader<'_> {
+        Reloader::load(ToolsFile::in_folder(&self.service.settings.config_dir), &self.inventory)
+    }
+
+    async fn follow_platform(&self) -> Infallible {
         let Some(platform) = self.platform() else { return pending().await };
         loop {
             let _ = platform.poll(&self.inventory).await;

@@ -14,7 +14,6 @@ mod inventory;
 mod json;
 mod luau;
 mod output;
-#[allow(dead_code)]
 mod own;
 mod platform;
 mod private_files;
@@ -36,6 +35,7 @@ pub use folders::config_dir;
 pub use inventory::{Selection, Tool, Toolset};
 pub use json::Json;
 pub use output::Output;
+pub use own::ToolsFile;
 pub use project::Project;
 pub use service::http::client_for;
 use session::Call;

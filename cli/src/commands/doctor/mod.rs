@@ -1,6 +1,7 @@
 //! `zeromind doctor`: runs the checks, and with `--fix` repairs and runs them again.
 
 mod harnesses;
+mod own_tools;
 mod render;
 mod service;
 mod version;
@@ -15,7 +16,8 @@ use zeromind_installers::{
 use crate::{interrupt, machine, report::spinner};
 
 /// Each adds its sections to the report, and may read what the earlier ones found.
-const CHECKS: &[fn(&Machine, &mut Report)] = &[harnesses::check, service::check, version::check];
+const CHECKS: &[fn(&Machine, &mut Report)] =
+    &[harnesses::check, own_tools::check, service::check, version::check];
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -12,7 +12,7 @@ pub(super) fn without_harness_fields(mut arguments: JsonObject) -> JsonObject {
 }
 
 /// Fields that the schema does not list pass unchecked: an engine may know them.
-pub(super) fn conform(mut arguments: JsonObject, schema: &JsonObject) -> Result<JsonObject> {
+pub(crate) fn conform(mut arguments: JsonObject, schema: &JsonObject) -> Result<JsonObject> {
     conform_fields(&mut arguments, schema, "")?;
     Ok(arguments)
 }

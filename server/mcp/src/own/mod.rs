@@ -1,8 +1,15 @@
 //! Tools of the user's own.
 
+mod entry;
+mod file;
 mod finished;
+mod http;
 mod process;
+mod program;
+mod reload;
 mod tree;
 mod wasm;
 
+pub use file::ToolsFile;
 use finished::Finished;
+pub(crate) use reload::Reloader;

@@ -1,0 +1,132 @@
+//! The `url` mode.
+
+use std::time::Duration;
+
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use serde::Deserialize;
+use url::Url;
+
+use super::{
+    finished::{text, timed_out, too_large},
+    process::is_our_secret,
+};
+use crate::{
+    Failure, Output, Result,
+    failure::excerpt,
+    service::http::{LazyClient, root_cause},
+    settings::variable,
+};
+
+/// A shorter value would match ordinary text, and hiding it would spoil results.
+const MIN_SECRET_BYTES: usize = 8;
+
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+pub(super) enum Header {
+    Text(String),
+    Variable {
+        env: String,
+        #[serde(default)]
+        prefix: String,
+    },
+}
+
+impl Header {
+    pub fn named(self, name: &str) -> Option<(HeaderName, Self)> {
+        let is_allowed = match &self {
+            Self::Text(text) => HeaderValue::from_str(text).is_ok(),
+            Self::Variable { env, .. } => !is_our_secret(env.as_ref()),
+        };
+        is_allowed.then_some((name.parse().ok()?, self))
+    }
+}
+
+pub(super) struct Endpoint {
+    url: Url,
+    headers: Vec<(HeaderName, Header)>,
+    client: LazyClient,
+}
+
+impl Endpoint {
+    pub fn new(url: Url, headers: Vec<(HeaderName, Header)>) -> Self {
+        Self { client: LazyClient::new(url.clone()), url, headers }
+    }
+
+    pub async fn post(
+        &self,
+        json: String,
+        deadline: Duration,
+        max_output: usize,
+    ) -> Result<Output> {
+        let answer = tokio::time::timeout(deadline, self.exchange(json, max_output)).await;
+        answer.map_err(|_| timed_out(deadline))?
+    }
+
+    async fn exchange(&self, json: String, max_output: usize) -> Result<Output> {
+        // The rest of the address may hold a key.
+        let origin = self.url.origin().ascii_serialization();
+        let broken = |error: reqwest::Error| {
+            let cause = root_cause(&error.without_url());
+            let message = format!("The request to {origin} failed: {cause}. Check that it is up.");
+            Failure::new("http_error", message)
+        };
+        let request = self.client.get()?.post(self.url.clone()).headers(self.header_map()?);
+        let mut response = request.body(json).send().await.map_err(broken)?;
+        let mut body = Vec::new();
+        while body.len() <= max_output
+            && let Some(chunk) = response.chunk().await.map_err(broken)?
+        {
+            body.extend(chunk);
+        }
+        let (status, said) = (response.status(), String::from_utf8_lossy(&body));
+        if !status.is_success() {
+            let advice = match status.is_redirection() {
+                true => "Redirects are not followed: put the final address in tools.toml.",
+                false => "See the body.",
+            };
+            return Err(Failure::new(
+                "http_error",
+                format!("{origin} answered {status}. {advice}"),
+            )
+            .with("status", status.as_u16())
+            .with("body", excerpt(&self.scrub(&said, 1), 4000)));
+        }
+        if body.len() > max_output {
+            return Err(too_large(max_output));
+        }
+        Ok(text(self.scrub(&said, MIN_SECRET_BYTES).as_bytes()))
+    }
+
+    fn header_map(&self) -> Result<HeaderMap> {
+        let mut map = HeaderMap::new();
+        map.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        for (name, header) in &self.headers {
+            let (value, source) = match header {
+                Header::Text(text) => (Some(text.clone()), "tools.toml"),
+                Header::Variable { env, prefix } => {
+                    (variable(env).map(|value| format!("{prefix}{value}")), env.as_str())
+                }
+            };
+            let value = value.and_then(|it| HeaderValue::try_from(it).ok()).ok_or_else(|| {
+                let message = format!(
+                    "The header {name} needs one line of text in {source}. Set it in the env of this server's entry."
+                );
+                Failure::new("invalid_setting", message)
+            })?;
+            map.insert(name, value);
+        }
+        Ok(map)
+    }
+
+    /// Servers quote the credential that they refuse, with or without its scheme.
+    fn scrub(&self, said: &str, min_bytes: usize) -> String {
+        let values = self.headers.iter().filter_map(|(_, header)| match header {
+            Header::Variable { env, .. } => variable(env),
+            Header::Text(_) => None,
+        });
+        values.fold(said.to_owned(), |said, value| {
+            let secret = value.rsplit(' ').next().filter(|it| it.len() >= min_bytes);
+            secret.map(|secret| said.replace(secret, "[hidden]")).unwrap_or(said)
+        })
+    }
+}
