@@ -168,7 +168,7 @@ pub(crate) fn variable(name: &str) -> Option<String> {
     env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-fn number(name: &str, default: u32) -> Result<u32> {
+pub(crate) fn number(name: &str, default: u32) -> Result<u32> {
     let Some(text) = variable(name) else { return Ok(default) };
     let number = text.parse::<u64>().ok().filter(|number| *number > 0);
     let number = number.ok_or_else(|| invalid(name, "a whole number above 0"))?;

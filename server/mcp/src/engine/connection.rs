@@ -38,8 +38,6 @@ pub(super) enum Delivery {
     NotSent,
     /// Sent, but the line went down first.
     Interrupted(Failure),
-    /// Sent, but the tab closed first.
-    TabClosed,
 }
 
 #[derive(Default)]
@@ -66,7 +64,7 @@ pub(super) struct Connection {
     dialer: Dialer,
     commands: UnboundedReceiver<Command>,
     state: watch::Sender<State>,
-    pending: HashMap<String, (TabId, oneshot::Sender<Delivery>)>,
+    pending: HashMap<String, oneshot::Sender<Delivery>>,
     /// Keeps our ids apart from those of other windows on the same install.
     id_prefix: String,
     calls_sent: u64,
@@ -169,7 +167,7 @@ impl Connection {
     }
 
     fn go_down(&mut self, failure: Failure) {
-        for (_, (_, reply)) in self.pending.drain() {
+        for (_, reply) in self.pending.drain() {
             let _ = reply.send(Delivery::Interrupted(failure.clone()));
         }
         self.state.send_modify(|state| {
@@ -190,21 +188,21 @@ impl Connection {
             Command::Call { tab, method, params, reply } => {
                 self.calls_sent += 1;
                 let id = format!("{}-{}", self.id_prefix, self.calls_sent);
-                let call = Call { id: id.clone(), tab: tab.clone(), method, params };
+                let call = Call { id: id.clone(), tab, method, params };
                 if line.is_none_or(|line| line.calls.send(call).is_err()) {
                     let _ = reply.send(Delivery::NotSent);
                     return;
                 }
                 if self.pending.len() == self.pending.capacity() {
-                    self.pending.retain(|_, (_, reply)| !reply.is_closed());
+                    self.pending.retain(|_, reply| !reply.is_closed());
                 }
-                self.pending.insert(id, (tab, reply));
+                self.pending.insert(id, reply);
             }
         }
     }
 
     fn settle(&mut self, id: &str, delivery: Delivery) {
-        let _ = self.pending.remove(id).map(|(_, reply)| reply.send(delivery));
+        let _ = self.pending.remove(id).map(|reply| reply.send(delivery));
     }
 
     fn hear(&mut self, event: Event) -> Result<()> {
@@ -214,12 +212,7 @@ impl Connection {
             Event::TabOpened { world, tab } => {
                 self.state.send_modify(|state| state.tabs.open(world, tab))
             }
-            Event::TabClosed { tab } => {
-                self.state.send_modify(|state| state.tabs.close(&tab));
-                for (_, (_, reply)) in self.pending.extract_if(|_, (target, _)| *target == tab) {
-                    let _ = reply.send(Delivery::TabClosed);
-                }
-            }
+            Event::TabClosed { tab } => self.state.send_modify(|state| state.tabs.close(&tab)),
             Event::Closed(failure) => return Err(failure),
         }
         Ok(())

@@ -17,6 +17,8 @@ use crate::{Failure, Json, Result, service::worlds::World};
 
 /// How long a call waits for a redial or a reloading tab.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(8);
+/// A call that crossed the news of its tab's closing is refused soon after, and can then be sent again.
+const LAST_WORD: Duration = Duration::from_millis(500);
 const MAX_ATTEMPTS: usize = 4;
 
 #[derive(Clone)]
@@ -112,7 +114,7 @@ impl Target {
                 // The tab is there, so the refusal was the engine's own answer.
                 return Err(failure);
             }
-            match self.engine.deliver(tab.clone(), request.method, request.params.clone()).await {
+            match self.deliver(&tab, &request).await? {
                 Delivery::Answered(Err(failure)) if failure.is("forbidden") => {
                     let mut state = self.engine.state.clone();
                     state.mark_unchanged();
@@ -129,17 +131,24 @@ impl Target {
                     }
                 }
                 Delivery::Interrupted(failure) => return Err(Failure::outcome_unknown(failure)),
-                Delivery::TabClosed => {
-                    return Err(Failure::outcome_unknown(
-                        "The tab closed or reloaded before it answered",
-                    ));
-                }
             }
         }
         Err(Failure::new(
             "unreachable",
             "The connection keeps dropping, and the call did not run. Try again.",
         ))
+    }
+
+    async fn deliver(&self, tab: &TabId, request: &Request<'_>) -> Result<Delivery> {
+        let abandoned = async {
+            self.left(tab).await;
+            tokio::time::sleep(LAST_WORD).await;
+        };
+        tokio::select! {
+            biased;
+            delivery = self.engine.deliver(tab.clone(), request.method, request.params.clone()) => Ok(delivery),
+            () = abandoned => Err(Failure::outcome_unknown("The tab closed or reloaded before it answered")),
+        }
     }
 
     pub fn check_size(&self, bytes: usize) -> Result<()> {

@@ -12,10 +12,10 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use tokio::time::{Instant, sleep};
 
 use super::{key::Key, seat::Seat};
-use crate::{Failure, Result, Session, settings::variable};
+use crate::{Failure, Result, Session, settings::number};
 
 const MAX_CLIENTS: usize = 256;
-const IDLE: Duration = Duration::from_secs(60 * 60);
+const IDLE_MS: u32 = 60 * 60 * 1000;
 
 pub(super) struct Clients {
     root: Arc<Session>,
@@ -79,9 +79,5 @@ impl Clients {
 }
 
 fn idle_limit() -> Result<Duration> {
-    const NAME: &str = "ZEROMIND_HTTP_IDLE_MS";
-    let Some(text) = variable(NAME) else { return Ok(IDLE) };
-    text.parse().ok().filter(|ms| *ms > 0).map(Duration::from_millis).ok_or_else(|| {
-        Failure::new("invalid_setting", format!("{NAME} must be a whole number above 0."))
-    })
+    Ok(Duration::from_millis(number("ZEROMIND_HTTP_IDLE_MS", IDLE_MS)?.into()))
 }
