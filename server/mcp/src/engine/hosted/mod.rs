@@ -127,7 +127,9 @@ impl Adapter {
         // A tab that has closed will not answer, and waiting for it would keep the pin.
         let calling = tab.closed.run_until_cancelled(self.service.call(&call.method, arguments));
         let Some(result) = calling.await else {
-            return Ok(Some(Err(Failure::outcome_unknown("The tab closed before it answered"))));
+            return Ok(Some(Err(Failure::outcome_unknown(
+                "The tab closed or reloaded before it answered",
+            ))));
         };
         if !result.as_ref().is_ok_and(|it| it.is_error != Some(true)) {
             // The error may mean that the tab has gone. The next call pins it again, which tells.

@@ -12,7 +12,7 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use tokio::time::{Instant, sleep};
 
 use super::{key::Key, seat::Seat};
-use crate::{Failure, Result, Session, settings::number};
+use crate::{Result, Session, settings::number};
 
 const MAX_CLIENTS: usize = 256;
 const IDLE_MS: u32 = 60 * 60 * 1000;
