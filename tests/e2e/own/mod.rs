@@ -4,6 +4,8 @@
 mod command;
 mod file;
 mod url;
+#[cfg(unix)]
+mod zerolang;
 
 use std::process::Command;
 

@@ -13,10 +13,11 @@ use tokio::sync::watch;
 pub use tool::Tool;
 pub(crate) use tool::{Declaration, Effect};
 
-use crate::{Failure, Result, failure::excerpt, tools::built_in_tools};
+use crate::{Failure, Result, failure::excerpt, own::zerolang::Zerolang, tools::built_in_tools};
 
 pub(crate) struct Inventory {
     pub selection: Selection,
+    pub zerolang: Zerolang,
     built_in: Vec<Arc<Tool>>,
     /// Tools that come and go while we run.
     added: Mutex<BTreeMap<Toolset, Vec<Arc<Tool>>>>,
@@ -26,7 +27,13 @@ pub(crate) struct Inventory {
 impl Inventory {
     pub fn new(selection: Selection) -> Self {
         let built_in = built_in_tools().into_iter().map(Arc::new).collect();
-        Self { selection, built_in, added: Mutex::default(), changes: watch::Sender::new(()) }
+        Self {
+            selection,
+            zerolang: Zerolang::default(),
+            built_in,
+            added: Mutex::default(),
+            changes: watch::Sender::new(()),
+        }
     }
 
     pub fn offered(&self) -> Vec<Arc<Tool>> {

@@ -9,6 +9,7 @@ mod program;
 mod reload;
 mod tree;
 mod wasm;
+pub(crate) mod zerolang;
 
 pub use file::ToolsFile;
 use finished::Finished;

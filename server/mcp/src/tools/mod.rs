@@ -21,7 +21,7 @@ use crate::{Failure, Result, Tool, Toolset};
 
 pub fn built_in_tools() -> Vec<Tool> {
     use Toolset::{Engine, Identity, Library, Watch, Worlds};
-    vec![
+    let mut tools = vec![
         Tool::of::<identity::AuthStatus>(Identity),
         Tool::of::<identity::Link>(Identity),
         Tool::of::<identity::LinkPoll>(Identity),
@@ -59,7 +59,9 @@ pub fn built_in_tools() -> Vec<Tool> {
         Tool::of::<watch::Watch>(Watch),
         Tool::of::<watch::Unwatch>(Watch),
         Tool::of::<wait::Wait>(Watch),
-    ]
+    ];
+    tools.extend(crate::own::zerolang::tools());
+    tools
 }
 
 /// Models often send an empty string for an argument that they mean to leave out.

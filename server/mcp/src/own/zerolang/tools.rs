@@ -1,0 +1,153 @@
+//! The tools that put one question to the compiler.
+
+use std::fs;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    job::{Emit, Job, Source},
+    summary,
+};
+use crate::{
+    Call, Failure, Output, Result,
+    inventory::{Declaration, Effect},
+    json::given,
+    private_files,
+};
+
+/// Checks a ZeroLang program without running it. Errors come with their line and repair advice.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Check {
+    #[serde(flatten)]
+    source: Source,
+    /// Such as linux-arm64. By default, this machine.
+    target: Option<String>,
+}
+
+impl Declaration for Check {
+    const NAME: &str = "zero_check";
+    const EFFECT: Effect = Effect::Reads;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        let job = Job::import(call, &self.source).await?;
+        Ok(summary::check(&job.examine(&["check"], self.target.as_deref()).await?).into())
+    }
+}
+
+/// Lists a ZeroLang program's functions, with their signatures and what each calls.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Graph {
+    #[serde(flatten)]
+    source: Source,
+}
+
+impl Declaration for Graph {
+    const NAME: &str = "zero_graph";
+    const EFFECT: Effect = Effect::Reads;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        let job = Job::import(call, &self.source).await?;
+        let query = job.examine(&["query"], None).await?;
+        Ok(summary::graph(&query, &job.examine(&["inspect"], None).await?).into())
+    }
+}
+
+/// Estimates a ZeroLang program's size by section, and names what it pulls in.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Size {
+    #[serde(flatten)]
+    source: Source,
+}
+
+impl Declaration for Size {
+    const NAME: &str = "zero_size";
+    const EFFECT: Effect = Effect::Reads;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        let job = Job::import(call, &self.source).await?;
+        Ok(summary::size(&job.examine(&["size"], None).await?).into())
+    }
+}
+
+/// Plans the repairs of a ZeroLang program, each with how safe it is. You make the edits.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Fix {
+    #[serde(flatten)]
+    source: Source,
+    /// Such as linux-arm64. By default, this machine.
+    target: Option<String>,
+}
+
+impl Declaration for Fix {
+    const NAME: &str = "zero_fix";
+    const EFFECT: Effect = Effect::Reads;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        let target = self.target.as_deref();
+        // `fix` alone misses what `check` finds, such as a capability that the target lacks.
+        let reports = async {
+            let job = Job::import(call, &self.source).await?;
+            let checked = job.examine(&["check"], target).await?;
+            Ok::<_, Failure>((checked, job.examine(&["fix", "--plan"], target).await?))
+        };
+        let (is_valid, fixes) = match reports.await {
+            Ok((checked, plan)) => (true, summary::fixes(&summary::diagnostics(&checked), &plan)),
+            Err(failure) if failure.is("check_failed") => {
+                (false, summary::fixes(&failure.to_json()["diagnostics"], &Value::Null))
+            }
+            Err(failure) => return Err(failure),
+        };
+        Ok(json!({ "valid": is_valid, "fixes": fixes }).into())
+    }
+}
+
+/// Explains a ZeroLang diagnostic, with a wrong and a right example.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Explain {
+    /// Such as NAM003.
+    code: String,
+}
+
+impl Declaration for Explain {
+    const NAME: &str = "zero_explain";
+    const EFFECT: Effect = Effect::Reads;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        Ok(summary::explanation(&Job::new(call).await?.explain(&self.code).await?).into())
+    }
+}
+
+/// Builds a ZeroLang program, and gives the path of the file, which is kept for a day. There is no
+/// WebAssembly target. To call a program as a tool, use zero_register.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Build {
+    #[serde(flatten)]
+    source: Source,
+    /// By default, exe.
+    emit: Option<Emit>,
+    /// Such as linux-arm64, darwin-arm64 or win32-x64.exe. By default, this machine.
+    target: Option<String>,
+}
+
+impl Declaration for Build {
+    const NAME: &str = "zero_build";
+    const EFFECT: Effect = Effect::Adds;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        let (job, emit) = (Job::import(call, &self.source).await?, self.emit.unwrap_or_default());
+        let (built, report) = job.build(emit, self.target.as_deref()).await?;
+        let folder = call.settings().state_dir.join("builds");
+        private_files::sweep(&folder);
+        let path =
+            folder.join(crate::random_id()).with_extension(built.extension().unwrap_or_default());
+        let bytes = private_files::create_folder(&folder)
+            .and_then(|()| fs::copy(&built, &path))
+            .map_err(|error| Failure::file(&path, error))?;
+        let (path, target) = (path.to_string_lossy(), &report["target"]);
+        let built =
+            json!({ "ok": true, "emit": emit, "target": target, "bytes": bytes, "path": path });
+        Ok(Value::from(given(&built)).into())
+    }
+}
