@@ -4,6 +4,7 @@
 mod command;
 mod file;
 mod url;
+mod wasm;
 #[cfg(unix)]
 mod zerolang;
 
