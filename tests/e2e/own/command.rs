@@ -57,7 +57,7 @@ async fn the_json_arrives_untouched_as_the_last_argument_and_on_stdin() {
         .await;
 
     let output = with_system_path(&home, &["call", "input", r#"{"a":1}"#]).output().unwrap();
-    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["text"], r#"{"a":1}"#);
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "{\"a\":1}\n");
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ mod run;
 
 use std::{fmt::Display, io, process::ExitCode, sync::Arc};
 
-use rmcp::model::JsonObject;
+use rmcp::model::{ContentBlock, JsonObject};
 use zeromind_mcp::{Output, Session, Tool};
 
 use self::{progress::Progress, run::Run};
@@ -53,7 +53,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         progress.clear();
         match outcome {
             Some(Ok(Output::Json(json))) => println!("{}", json.text()),
-            Some(Ok(Output::Blocks(blocks))) => println!("{}", images::save(&blocks)?),
+            Some(Ok(Output::Blocks(blocks))) => match &blocks[..] {
+                [ContentBlock::Text(block)] => println!("{}", block.text.trim_end_matches('\n')),
+                blocks => println!("{}", images::save(blocks)?),
+            },
             Some(Err(failure)) if failure.code == "unknown_tool" => return Ok(bad_usage(failure)),
             Some(Err(failure)) => {
                 println!("{}", failure.to_json());
