@@ -6,7 +6,7 @@ export async function time(work) {
   return performance.now() - start;
 }
 
-export function median(samples) {
+function median(samples) {
   return samples.toSorted((a, b) => a - b)[samples.length >> 1];
 }
 
@@ -27,4 +27,15 @@ export async function compare(title, sides, { rounds = 9, unit = "ms" } = {}) {
 
 function figure(number) {
   return Number(number.toPrecision(3)).toLocaleString("en");
+}
+
+/** The median time of `count` calls, one after another. */
+export async function roundTrip(count, call) {
+  const samples = [];
+  for (let n = 0; n < count; n++) samples.push(await time(call));
+  return median(samples);
+}
+
+export function mapSides(sides, change) {
+  return Object.fromEntries(Object.entries(sides).map(([name, side]) => [name, change(side)]));
 }

@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { listen } from "../interop/support/loopback.js";
-import { library } from "./baselines.js";
+import { library } from "./baselines/index.js";
 
 const WORLD = { guid: "wld_bench", name: "bench", is_public: false, owner_user_id: "usr_1" };
 const HITS = Array.from({ length: 10 }, (_, n) => ({
@@ -35,7 +35,6 @@ export async function startService(t, { latency = 0 } = {}) {
     response.writeHead(reply ? 200 : 404, { "content-type": "application/json" });
     response.end(JSON.stringify(reply ?? {}));
   });
-  const counts = { calls: 0 };
   new WebSocketServer({ server: http, maxPayload: 0 }).on("connection", (socket) => {
     socket.on("error", () => socket.terminate());
     socket.send(
@@ -43,7 +42,6 @@ export async function startService(t, { latency = 0 } = {}) {
     );
     socket.on("message", (frame) => {
       const { id, method } = JSON.parse(frame);
-      counts.calls++;
       const answer = () =>
         socket.send(
           `{"type":"rpc.response","id":${JSON.stringify(id)},"result":${results[method]}}`,
@@ -53,5 +51,5 @@ export async function startService(t, { latency = 0 } = {}) {
     });
   });
   t.after(() => http.closeAllConnections());
-  return { url: await listen(t, http), counts };
+  return { url: await listen(t, http) };
 }

@@ -2,13 +2,12 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { Home } from "../../interop/support/home.js";
+import { servers } from "../baselines/index.js";
 import { Server } from "../client.js";
-import { compare, median, time } from "../measure.js";
+import { compare, mapSides, roundTrip, time } from "../measure.js";
 import { startService } from "../service.js";
 
 export default async function (t, { peer }) {
-  const commands = { zeromind: [process.env.ZEROMIND_BIN] };
-  if (peer) commands.peer = ["sh", "-c", `exec ${peer}`];
   const [quick, slow] = [await startService(t), await startService(t, { latency: 20 })];
   const files = await Home.create(t);
 
@@ -24,13 +23,16 @@ export default async function (t, { peer }) {
       const server = await attach();
       return work(server, attach).finally(() => server.stop());
     };
-    const sides = Object.entries(commands).map(([name, command]) => [name, side(command)]);
-    return compare(title, Object.fromEntries(sides), { rounds: 5, ...options });
+    return compare(title, mapSides(servers(peer), side), { rounds: 5, ...options });
   };
 
   const execute = (server) =>
     roundTrip(500, () => server.call("execute", { code: "return 6 * 7" }));
   await measure("execute round trip", execute);
+  await measure("the same, from a second window", async (_, attach) => {
+    const second = await attach();
+    return execute(second).finally(() => second.stop());
+  });
   await measure("zeromind.search round trip", (server) =>
     roundTrip(500, () => server.call("zeromind.search", { q: "terrain" })),
   );
@@ -62,6 +64,24 @@ export default async function (t, { peer }) {
     { unit: "MiB", rounds: 3 },
   );
 
+  for (const count of [100, 1000]) {
+    const watch = async (server) => {
+      for (let n = 0; n < count; n++)
+        await server.call("watch", { expr: `return x${n}`, matcher: { equals: 0 }, poll_ms: 250 });
+    };
+    await measure(`start ${count} watchers`, (server) => time(() => watch(server)), { rounds: 3 });
+    await measure(
+      "execute round trip beside them",
+      (server) => watch(server).then(() => execute(server)),
+      { rounds: 3 },
+    );
+    await measure(
+      "peak memory with them",
+      (server) => watch(server).then(() => server.peakMemory()),
+      { rounds: 1, unit: "MiB" },
+    );
+  }
+
   const firstText = async (server) => {
     const { tools } = await server.request("tools/list");
     const status = await server.call("auth_status");
@@ -73,10 +93,4 @@ export default async function (t, { peer }) {
     unit: "KB",
     rounds: 1,
   });
-}
-
-async function roundTrip(count, call) {
-  const samples = [];
-  for (let n = 0; n < count; n++) samples.push(await time(call));
-  return median(samples);
 }
