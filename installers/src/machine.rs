@@ -89,11 +89,11 @@ impl Machine {
 
     /// The project's folder, by a name that is the same however it was reached.
     pub(crate) fn real_project(&self) -> PathBuf {
-        self.project.canonicalize().unwrap_or_else(|_| self.project.clone())
+        dunce::canonicalize(&self.project).unwrap_or_else(|_| self.project.clone())
     }
 
     pub(crate) fn is_at_home(&self) -> bool {
-        self.home.canonicalize().is_ok_and(|home| home == self.real_project())
+        dunce::canonicalize(&self.home).is_ok_and(|home| home == self.real_project())
     }
 
     pub(crate) fn names_service(&self) -> bool {

@@ -93,8 +93,7 @@ impl<'m> Ledger<'m> {
             self.receipt.record(real, after.record.clone());
             self.save()?;
         }
-        let written =
-            disk::swap(real, before.text.as_deref(), after.text.as_deref(), request.private);
+        let written = disk::swap(real, before.text(), after.text(), request.private);
         self.receipt.record(real, if written.is_ok() { after } else { before }.record.clone());
         written.at(path)?;
         // A harness complains of a bundle's empty folder, so that goes with its last file.

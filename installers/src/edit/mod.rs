@@ -11,8 +11,6 @@ mod toml;
 mod tree;
 mod yaml;
 
-use std::borrow::Cow;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -84,11 +82,17 @@ pub struct Found {
     pub depth: usize,
 }
 
-impl Format {
-    pub fn get(self, text: &str, path: &[Step]) -> Result<Found, Refusal> {
-        let text = &*self.with_list(split_bom(text).1, path)?;
-        let root = self.syntax().parse(text)?;
-        let trail = root.follow(text, path)?;
+/// A parsed text, so that a look and the edit that follows it share one parse.
+pub struct Document<'t> {
+    format: Format,
+    bom: &'t str,
+    body: &'t str,
+    root: Node<'t>,
+}
+
+impl Document<'_> {
+    pub fn get(&self, path: &[Step]) -> Result<Found, Refusal> {
+        let trail = self.root.follow(self.body, path)?;
         // In YAML, a container that has lost its last member is a key with nothing after it.
         let value = |node: &&Node| match node.data {
             Data::Null if node.span.is_empty() => json!({}),
@@ -97,49 +101,93 @@ impl Format {
         Ok(Found { value: trail.get(path.len()).map(value), depth: trail.len() - 1 })
     }
 
+    /// The text with `value` set at `path`. None if it is there already.
+    pub fn set(&self, path: &[Step], value: &Value) -> Result<Option<String>, Refusal> {
+        let edited = self.format.merge(self.body, &self.root, path, value)?;
+        Ok(edited.map(|body| self.with_bom(body)))
+    }
+
+    fn remove(&self, path: &[Step]) -> Result<Option<String>, Refusal> {
+        let Self { format, body, root, .. } = self;
+        let trail = root.follow(body, path)?;
+        if path.is_empty() || trail.len() <= path.len() {
+            return Ok(None);
+        }
+        check_unshared(body, &trail)?;
+        let edited = format.syntax().remove(body, &trail);
+        format.verify(&edited, root, path, None).ok_or_else(|| unverified(body, &trail))?;
+        Ok(Some(self.with_bom(edited)))
+    }
+
+    /// The text with a list in place of a lone string at `path`, if the format takes either.
+    fn enlist(&self, path: &[Step]) -> Result<Option<String>, Refusal> {
+        let Self { format, body, root, .. } = self;
+        let trail = root.follow(body, path)?;
+        let Some(lone) = trail.get(path.len()).filter(|node| matches!(node.data, Data::Text(_)))
+        else {
+            return Ok(None);
+        };
+        check_unshared(body, &trail)?;
+        let Some(edited) = format.syntax().enlist(body, &trail) else { return Ok(None) };
+        let list = json!([lone.to_value()]);
+        format.verify(&edited, root, path, Some(&list)).ok_or_else(|| unverified(body, &trail))?;
+        Ok(Some(self.with_bom(edited)))
+    }
+
+    fn with_bom(&self, mut body: String) -> String {
+        body.insert_str(0, self.bom);
+        body
+    }
+}
+
+impl Format {
+    pub fn parse(self, text: &str) -> Result<Document<'_>, Refusal> {
+        let (bom, body) = split_bom(text);
+        Ok(Document { format: self, bom, body, root: self.syntax().parse(body)? })
+    }
+
+    pub fn get(self, text: &str, path: &[Step]) -> Result<Found, Refusal> {
+        self.with_list(text, path, |document| document.get(path))
+    }
+
     /// Sets `value` at `path`. A map is set field by field, so other fields in it stay.
     pub fn set(self, text: &str, path: &[Step], value: &Value) -> Result<String, Refusal> {
-        let (bom, body) = split_bom(text);
-        let body = &*self.with_list(body, path)?;
-        let edited = self.merge(body, &self.syntax().parse(body)?, path, value)?;
-        Ok(if edited == body { text.into() } else { [bom, &edited].concat() })
+        let edited = self.with_list(text, path, |document| document.set(path, value))?;
+        Ok(edited.unwrap_or_else(|| text.into()))
     }
 
     /// Removes the value at `path`, if there is one.
     pub fn remove(self, text: &str, path: &[Step]) -> Result<String, Refusal> {
-        let (bom, body) = split_bom(text);
-        let body = &*self.with_list(body, path)?;
-        let root = self.syntax().parse(body)?;
-        let trail = root.follow(body, path)?;
-        if path.is_empty() || trail.len() <= path.len() {
-            return Ok(text.into());
+        let edited = self.with_list(text, path, |document| document.remove(path))?;
+        Ok(edited.unwrap_or_else(|| text.into()))
+    }
+
+    /// Gives `act` a list where `path` looks for a string among others and finds a lone one.
+    fn with_list<T>(
+        self,
+        text: &str,
+        path: &[Step],
+        act: impl FnOnce(&Document) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        let document = self.parse(text)?;
+        if let [list @ .., Step::Item(Value::String(_))] = path
+            && let Some(listed) = document.enlist(list)?
+        {
+            return act(&self.parse(&listed)?);
         }
-        check_unshared(body, &trail)?;
-        let edited = self.syntax().remove(body, &trail);
-        self.verify(&edited, &root, path, None).ok_or_else(|| unverified(body, &trail))?;
-        Ok([bom, &edited].concat())
+        act(&document)
     }
 
-    /// The text with a list where `path` looks for a string among others and finds a lone one.
-    fn with_list<'t>(self, text: &'t str, path: &[Step]) -> Result<Cow<'t, str>, Refusal> {
-        let [list @ .., Step::Item(Value::String(_))] = path else { return Ok(text.into()) };
-        let root = self.syntax().parse(text)?;
-        let trail = root.follow(text, list)?;
-        let Some(lone) = trail.get(list.len()).filter(|node| matches!(node.data, Data::Text(_)))
-        else {
-            return Ok(text.into());
-        };
-        check_unshared(text, &trail)?;
-        let Some(edited) = self.syntax().enlist(text, &trail) else { return Ok(text.into()) };
-        self.verify(&edited, &root, list, Some(&json!([lone.to_value()])))
-            .ok_or_else(|| unverified(text, &trail))?;
-        Ok(edited.into())
-    }
-
-    /// Makes the first change that `value` calls for, then looks again.
-    fn merge(self, text: &str, root: &Node, at: &[Step], value: &Value) -> Result<String, Refusal> {
+    /// Makes the first change that `value` calls for, then looks again. None if it calls for none.
+    fn merge(
+        self,
+        text: &str,
+        root: &Node,
+        at: &[Step],
+        value: &Value,
+    ) -> Result<Option<String>, Refusal> {
         let Some((path, wanted)) = first_difference(text, root, at, value)? else {
-            return Ok(text.into());
+            return Ok(None);
         };
         let trail = root.follow(text, &path)?;
         check_unshared(text, &trail)?;
@@ -153,7 +201,9 @@ impl Format {
             _ => self.syntax().replace(text, &trail, &nested(missing, wanted)),
         };
         let checked = self.verify(&edited, root, &path, Some(wanted));
-        self.merge(&edited, &checked.ok_or_else(|| unverified(text, &trail))?, at, value)
+        let further =
+            self.merge(&edited, &checked.ok_or_else(|| unverified(text, &trail))?, at, value)?;
+        Ok(further.or(Some(edited)))
     }
 
     /// Parses `edited`, provided that it holds `wanted` at `path` and is as `before` elsewhere.

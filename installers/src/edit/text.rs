@@ -49,7 +49,8 @@ pub fn starts_line(text: &str, offset: usize) -> bool {
 /// Replaces each range with its text.
 pub fn splice(text: &str, mut edits: Vec<(Range<usize>, &str)>) -> String {
     edits.sort_by_key(|(range, _)| range.start);
-    let mut result = String::with_capacity(text.len());
+    let added: usize = edits.iter().map(|(_, replacement)| replacement.len()).sum();
+    let mut result = String::with_capacity(text.len() + added);
     let mut done = 0;
     for (range, replacement) in edits {
         result += &text[done..range.start.max(done)];

@@ -85,7 +85,9 @@ fn map<'a>(
             Item::None => Node::new(0..0, Layout::Implied, Data::Null),
         };
         member.key = name.to_owned().into();
-        if let Some(key) = table.key(name).and_then(Key::span).filter(|_| item.is_value()) {
+        if item.is_value()
+            && let Some(key) = table.key(name).and_then(Key::span)
+        {
             member.start = key.start;
         }
         member

@@ -119,10 +119,16 @@ impl<'a> Node<'a> {
 
 /// Readers disagree on which of two equal keys counts.
 pub fn without_twins<'a>(text: &str, members: Vec<Node<'a>>) -> Result<Vec<Node<'a>>, Refusal> {
-    let mut seen = HashSet::with_capacity(members.len());
-    let twin = members.iter().find(|member| !seen.insert(&*member.key)).map(|twin| twin.start);
+    // Most maps are so small that comparing their keys costs less than hashing them.
+    let twin = if members.len() <= 16 {
+        let is_repeat = |&at: &usize| members[..at].iter().any(|it| it.key == members[at].key);
+        (1..members.len()).find(is_repeat)
+    } else {
+        let mut seen = HashSet::with_capacity(members.len());
+        members.iter().position(|member| !seen.insert(&*member.key))
+    };
     match twin {
-        Some(start) => Err(Refusal::new(text, start, "duplicate key")),
+        Some(at) => Err(Refusal::new(text, members[at].start, "duplicate key")),
         None => Ok(members),
     }
 }

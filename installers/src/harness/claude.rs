@@ -9,7 +9,6 @@ use super::{
 use crate::{
     Machine, Os,
     edit::{Format, Step},
-    files,
 };
 
 pub static CLAUDE: Harness = Harness {
@@ -104,10 +103,8 @@ fn local_entry(machine: &Machine) -> Option<Vec<Step>> {
         Os::Windows => machine.project.to_str()?.replace('\\', "/"),
         _ => machine.real_project().to_str()?.into(),
     };
-    let at = keys(&["projects", &project, "mcpServers", SERVER]);
-    let text =
-        Some(files::text_or_empty(&user_config(machine))).filter(|it| it.contains(SERVER))?;
-    Format::Json.get(&text, &at).ok()?.value.map(|_| at)
+    let at = ["projects", &project, "mcpServers", SERVER];
+    setting(&user_config(machine), Format::Json, &at).map(|_| keys(&at))
 }
 
 fn without_stray_entry(text: &str) -> Option<String> {

@@ -244,7 +244,13 @@ pub(crate) fn keys(path: &[&str]) -> Vec<Step> {
 
 /// A value in a config, if it can be read.
 fn setting(file: &Path, format: Format, path: &[&str]) -> Option<Value> {
-    format.get(&files::text_or_empty(file), &keys(path)).ok()?.value
+    look_up(format, &files::text_or_empty(file), path)
+}
+
+/// The value at `path`. A config can be huge, so one without the last key is not parsed.
+fn look_up(format: Format, text: &str, path: &[&str]) -> Option<Value> {
+    path.last().is_none_or(|key| text.contains(key)).then_some(())?;
+    format.get(text, &keys(path)).ok()?.value
 }
 
 /// A setting that is one name or a list of names.

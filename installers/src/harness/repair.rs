@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::keys;
+use super::{SERVER, keys, look_up};
 use crate::{edit::Format, files, launch::NPX, machine::below};
 
 pub const PACKAGE: &str = NPX[2];
@@ -70,14 +70,14 @@ pub fn old_skills(guide: &Path) -> Vec<PathBuf> {
 
 /// The value at `path`, if it starts that package as its installer wrote it.
 pub fn old_entry(format: Format, text: &str, path: &[&str]) -> Option<Value> {
-    format.get(text, &keys(path)).ok()?.value.filter(starts_package)
+    look_up(format, text, path).filter(starts_package)
 }
 
 /// Removes that package's entry at `path`, and the containers that held nothing else.
 pub fn without_entry(format: Format, text: &str, path: &[&str]) -> Option<String> {
     old_entry(format, text, path)?;
     let holds_one = |depth: &usize| {
-        let container = format.get(text, &keys(&path[..*depth])).ok().and_then(|found| found.value);
+        let container = look_up(format, text, &path[..*depth]);
         container.is_some_and(|value| value.as_object().is_some_and(|fields| fields.len() == 1))
     };
     let depth = (1..path.len()).rev().take_while(holds_one).last().unwrap_or(path.len());
@@ -86,7 +86,8 @@ pub fn without_entry(format: Format, text: &str, path: &[&str]) -> Option<String
 
 /// Removes a YAML list that holds that package's entry alone, where the harness wants a map.
 pub fn without_list(text: &str, key: &str) -> Option<String> {
-    let list = Format::Yaml.get(text, &[key.into()]).ok()?.value?;
+    text.contains(SERVER).then_some(())?;
+    let list = look_up(Format::Yaml, text, &[key])?;
     matches!(&list.as_array()?[..], [only] if starts_package(only)).then_some(())?;
     Format::Yaml.remove(text, &[key.into()]).ok()
 }

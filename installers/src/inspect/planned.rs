@@ -137,7 +137,7 @@ fn part(action: &Action) -> Option<&Part> {
 
 fn holds_guide(action: &Action) -> bool {
     let Work::File(work) = &action.work else { return false };
-    work.1.before.text.as_deref().is_some_and(|text| match work.0.part {
+    work.1.before.text().is_some_and(|text| match work.0.part {
         Part::Block(_) => markdown::get(text).is_ok_and(|block| block.is_some()),
         Part::Entry(_) => action.effect == Effect::Unchanged,
         _ => true,

@@ -43,10 +43,13 @@ pub enum Intent {
     Yield,
 }
 
+/// A file's text, shared. Making an `Arc<str>` would copy it.
+pub type Text = Arc<String>;
+
 #[derive(Clone, PartialEq)]
 pub struct State {
     /// `None` when there is no file.
-    pub text: Option<Arc<str>>,
+    pub text: Option<Text>,
     pub record: Record,
 }
 
@@ -63,8 +66,12 @@ pub struct Change {
 }
 
 impl State {
-    pub fn new(text: Option<Arc<str>>, receipt: &Receipt, real_path: &Path) -> Self {
+    pub fn new(text: Option<Text>, receipt: &Receipt, real_path: &Path) -> Self {
         Self { text, record: receipt.files.get(real_path).cloned().unwrap_or_default() }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        self.text.as_deref().map(String::as_str)
     }
 }
 
@@ -74,7 +81,7 @@ impl Request {
     }
 
     pub fn resolve(&self, before: State, path: &Path, config_dir: &Path) -> Result<Change, Cause> {
-        let old = before.text.as_deref();
+        let old = before.text();
         let mut draft = Draft::new(&before, &self.part);
         let previous = draft.claim.map(|index| &before.record.claims[index].part);
         let new = match &self.intent {
@@ -138,7 +145,7 @@ struct Draft<'s> {
 
 impl<'s> Draft<'s> {
     fn new(before: &'s State, part: &Part) -> Self {
-        let (old, record) = (before.text.as_deref(), before.record.clone());
+        let (old, record) = (before.text(), before.record.clone());
         Self {
             old,
             claim: record.claims.iter().position(|claim| claim.part.is_in_place_of(part)),

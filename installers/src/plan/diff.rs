@@ -23,7 +23,7 @@ pub fn render(part: &Part, Change { before, after, .. }: &Change) -> String {
         return format!("{}{}\n", if is_made { '-' } else { '+' }, repaired.summary);
     }
     let ours: Vec<&Part> = before.record.claims.iter().map(|c| &c.part).chain([part]).collect();
-    let [old, new] = [before, after].map(|state| excerpt(part, &ours, state.text.as_deref()?));
+    let [old, new] = [before, after].map(|state| excerpt(part, &ours, state.text()?));
     let (old, new) = (old.unwrap_or_default(), new.unwrap_or_default());
     let diff = TextDiff::from_lines(&old, &new);
     diff.iter_all_changes().map(|line| format!("{}{}", line.tag(), line.value())).collect()

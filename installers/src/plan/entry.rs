@@ -26,11 +26,15 @@ pub fn put(
 ) -> Result<String, Cause> {
     let format = wanted.format;
     let text = &*with_list(text, wanted)?;
-    let found = format.get(text, &wanted.at)?;
+    let document = format.parse(text)?;
+    let set = |at: &[Step], value: &Value| {
+        document.set(at, value).map(|new| new.unwrap_or_else(|| text.into()))
+    };
+    let found = document.get(&wanted.at)?;
     wanted.found = previous.map_or(found.depth, |previous| previous.found.min(found.depth));
     wanted.displaced = previous.and_then(|previous| previous.displaced.clone());
     let Some(existing) = found.value else {
-        return Ok(format.set(text, &wanted.at, &wanted.value)?);
+        return Ok(set(&wanted.at, &wanted.value)?);
     };
     if let Some(cause) = foreign(harness, &existing, previous.into_iter().chain([&*wanted])) {
         force.then_some(()).ok_or(cause)?;
@@ -44,7 +48,7 @@ pub fn put(
     if previous.is_none() {
         wanted.displaced = Some(existing.clone());
     }
-    let mut text = format.set(text, &wanted.at, &value)?;
+    let mut text = set(&wanted.at, &value)?;
     let written = previous.map_or(&Value::Null, |previous| &previous.value);
     for path in outdated(&wanted.at, written, &wanted.value, &existing) {
         text = format.remove(&text, &path)?;

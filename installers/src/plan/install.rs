@@ -140,7 +140,7 @@ impl Planner<'_> {
             return Err(Cause::NoProject.at(path));
         }
         let (real, text) = self.read(path)?;
-        let text = text.as_deref().unwrap_or_default();
+        let text = &*text.unwrap_or_default();
         config.check_readable(text).at(path)?;
         // An entry that the user pointed at another stack or service is a second server.
         let suits =

@@ -15,7 +15,7 @@ use std::{
     sync::Arc,
 };
 
-pub(crate) use change::{Change, Intent, Request, State};
+pub(crate) use change::{Change, Intent, Request, State, Text};
 pub use plugin::yield_to_plugin;
 use serde::Serialize;
 
@@ -99,7 +99,7 @@ pub(crate) enum Work {
 pub struct Planner<'m> {
     machine: &'m Machine,
     receipt: Receipt,
-    texts: HashMap<PathBuf, Option<Arc<str>>>,
+    texts: HashMap<PathBuf, Option<Text>>,
     copies_program: bool,
 }
 
@@ -180,7 +180,7 @@ impl<'m> Planner<'m> {
     }
 
     /// A file's real path, and its text as the plans so far leave it.
-    fn read(&self, path: &Path) -> Result<(PathBuf, Option<Arc<str>>), Error> {
+    fn read(&self, path: &Path) -> Result<(PathBuf, Option<Text>), Error> {
         let real = files::real_path(path).at(path)?;
         let text = match self.texts.get(&real) {
             Some(planned) => planned.clone(),

@@ -223,6 +223,7 @@ fn plain(spelling: &str) -> Option<Data<'_>> {
         "~" | "null" | "Null" | "NULL" => Some(Data::Null),
         "true" | "True" | "TRUE" => Some(Data::Literal("true")),
         "false" | "False" | "FALSE" => Some(Data::Literal("false")),
+        _ if !spelling.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => None,
         _ => spelling.parse::<serde_json::Number>().ok().map(|_| Data::Literal(spelling)),
     }
 }
