@@ -62,7 +62,7 @@ pub(super) async fn dial(
     let config = WebSocketConfig::default()
         .max_message_size(limit)
         .max_frame_size(limit)
-        .read_buffer_size(16 << 10);
+        .read_buffer_size(64 << 10);
     let socket = Socket::from_raw_socket(heard(upgraded), Role::Client, Some(config)).await;
     let (line, FarEnd { calls, events }) = Line::pair(Route::Bridge);
     tokio::spawn(async move {
