@@ -1,7 +1,5 @@
 //! Putting our entry in a config and taking it out, with respect for what the user added to it.
 
-use std::borrow::Cow;
-
 use serde_json::Value;
 
 use crate::{
@@ -25,8 +23,8 @@ pub fn put(
     force: bool,
 ) -> Result<String, Cause> {
     let format = wanted.format;
-    let text = &*with_list(text, wanted)?;
-    let document = format.parse(text)?;
+    let mut listed = String::new();
+    let document = format.open(text, &wanted.at, &mut listed)?;
     let set = |at: &[Step], value: &Value| {
         document.set(at, value).map(|new| new.unwrap_or_else(|| text.into()))
     };
@@ -110,16 +108,6 @@ pub fn remove(text: &str, entry: &Entry) -> Result<String, Refusal> {
         }
     }
     Ok(text)
-}
-
-/// A list of names may be written as its one name, and then has to become a list to take ours.
-fn with_list<'t>(text: &'t str, entry: &Entry) -> Result<Cow<'t, str>, Refusal> {
-    if let [list @ .., Step::Item(Value::String(_))] = &entry.at[..]
-        && let Some(only @ Value::String(_)) = entry.format.get(text, list)?.value
-    {
-        return Ok(entry.format.set(text, list, &Value::Array(vec![only]))?.into());
-    }
-    Ok(text.into())
 }
 
 /// Harnesses that share an entry leave it the name of the first, or each install would change it.

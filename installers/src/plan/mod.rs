@@ -2,6 +2,7 @@
 
 mod change;
 mod diff;
+mod draft;
 mod entry;
 pub(crate) mod groups;
 mod hooks;

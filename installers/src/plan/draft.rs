@@ -1,0 +1,194 @@
+//! Adding and withdrawing a claim on a file, in its text and its record alike.
+
+use std::path::Path;
+
+use super::{Effect, Request, State, entry, groups};
+use crate::{
+    edit::{markdown, normalized},
+    error::Cause,
+    files::{self, digest},
+    receipt::{Claim, Part, Receipt, Record},
+};
+
+/// A record on its way to the next state.
+pub struct Draft<'s> {
+    old: Option<&'s str>,
+    pub record: Record,
+    /// The index of the claim that the request is about.
+    pub claim: Option<usize>,
+    /// Whether the old text is the one to give back, and not an earlier one.
+    is_original: bool,
+    /// Why the text stays, if it does.
+    pub kept: Effect,
+    pub restored: Option<String>,
+}
+
+impl<'s> Draft<'s> {
+    pub fn new(before: &'s State, part: &Part) -> Self {
+        let (old, record) = (before.text(), before.record.clone());
+        Self {
+            old,
+            claim: record.claims.iter().position(|claim| claim.part.is_in_place_of(part)),
+            is_original: old.is_none() || record.claims.is_empty(),
+            record,
+            kept: Effect::Unchanged,
+            restored: None,
+        }
+    }
+
+    pub fn put(
+        &mut self,
+        request: &Request,
+        previous: Option<&Part>,
+        text: &str,
+        force: bool,
+    ) -> Result<String, Cause> {
+        let mut part = request.part.clone();
+        let new = match (&mut part, self.old) {
+            (Part::Entry(wanted), old) => {
+                let previous =
+                    if let Some(Part::Entry(entry)) = previous { Some(entry) } else { None };
+                if let Some(shared) = previous.filter(|_| self.is_held_by_another(request)) {
+                    entry::keep_ide_name(wanted, shared);
+                }
+                entry::put(&request.harness, old.unwrap_or(text), wanted, previous, force)?
+            }
+            (Part::Hooks(wanted), old) => {
+                let previous =
+                    if let Some(Part::Hooks(hooks)) = previous { Some(hooks) } else { None };
+                groups::put(old.unwrap_or(text), wanted, previous, force)?
+            }
+            (Part::Block(_), old) => markdown::set(old.unwrap_or_default(), text)?,
+            (Part::File(_), Some(old)) if normalized(old) == text => old.into(),
+            (Part::File(_), Some(old)) if !is_as_written(previous, Some(old))? => {
+                self.is_original = true;
+                force.then(|| text.into()).ok_or(Cause::NotOurs)?
+            }
+            (Part::File(_) | Part::Repair(_), _) => text.into(),
+        };
+        self.hold(request, part);
+        Ok(new)
+    }
+
+    fn is_held_by_another(&self, request: &Request) -> bool {
+        let mut holders = self.claim.iter().flat_map(|&index| &self.record.claims[index].harnesses);
+        holders.any(|holder| *holder != request.harness)
+    }
+
+    pub fn hold(&mut self, request: &Request, part: Part) {
+        if self.record.claims.is_empty() {
+            self.record.project = request.project.clone();
+        }
+        let mut harnesses = [request.harness.clone()].into();
+        match self.claim.map(|index| &mut self.record.claims[index]) {
+            Some(claim) => {
+                claim.harnesses.append(&mut harnesses);
+                claim.part = part;
+            }
+            None => self.record.claims.push(Claim { harnesses, part }),
+        }
+        self.record.lock = request.lock.clone().or(self.record.lock.take());
+    }
+
+    pub fn withdraw(&mut self, harness: &str, config_dir: &Path) -> Result<Option<String>, Cause> {
+        let Some(index) = self.claim else { return Ok(self.keep(Effect::Unchanged)) };
+        let harnesses = &mut self.record.claims[index].harnesses;
+        harnesses.remove(harness);
+        if !harnesses.is_empty() {
+            return Ok(self.keep(Effect::Shared));
+        }
+        let part = self.record.claims.remove(index).part;
+        let is_last = self.record.claims.is_empty();
+        let is_removed_by_us = self.old.is_none() && matches!(part, Part::Repair(_));
+        if is_last && (self.is_untouched() || is_removed_by_us) {
+            let Some(name) = &self.record.original else { return Ok(None) };
+            if let Ok(Some(original)) = files::read(&Receipt::backup(config_dir, name)) {
+                self.restored = Some(name.clone());
+                return Ok(Some(original));
+            }
+        }
+        let Some(old) = self.old else { return Ok(None) };
+        let rest = match &part {
+            Part::Repair(_) => return Ok(self.keep(Effect::Unchanged)),
+            Part::Entry(entry) => match entry::withdraw(harness, old, entry)? {
+                Some(rest) => rest,
+                None => return Ok(self.keep(Effect::Edited)),
+            },
+            Part::Hooks(hooks) => groups::withdraw(old, hooks, false)?,
+            Part::Block(_) => markdown::remove(old)?,
+            Part::File(_) if is_as_written(Some(&part), Some(old))? => return Ok(None),
+            Part::File(_) => return Ok(self.keep(Effect::Edited)),
+        };
+        Ok(self.unless_hollow(rest))
+    }
+
+    /// What the user has changed stays on record, for an uninstall.
+    pub fn give_way(&mut self, harness: &str) -> Result<Option<String>, Cause> {
+        let Some(index) = self.claim else { return Ok(self.keep(Effect::Unchanged)) };
+        let Claim { harnesses, part } = &self.record.claims[index];
+        if harnesses.len() > 1 {
+            return Ok(self.keep(Effect::Shared));
+        }
+        let rest = match (part, self.old) {
+            (_, None) => None,
+            (Part::Entry(entry), Some(old)) => match entry::give_way(harness, old, entry)? {
+                Some(rest) => Some(rest),
+                None => return Ok(self.keep(Effect::Edited)),
+            },
+            (Part::Hooks(hooks), Some(old)) => {
+                let rest = groups::withdraw(old, hooks, true)?;
+                if hooks.groups.iter().any(|group| groups::is_in(&rest, group)) {
+                    self.kept = Effect::Edited;
+                    return Ok(Some(rest));
+                }
+                Some(rest)
+            }
+            _ if !is_as_written(Some(part), self.old)? => return Ok(self.keep(Effect::Edited)),
+            (Part::Block(_), Some(old)) => Some(markdown::remove(old)?),
+            (Part::File(_) | Part::Repair(_), _) => None,
+        };
+        self.record.claims.remove(index);
+        Ok(rest.and_then(|rest| self.unless_hollow(rest)))
+    }
+
+    /// A file that we created goes with the last thing in it.
+    fn unless_hollow(&self, rest: String) -> Option<String> {
+        let is_hollow = matches!(normalized(&rest).trim(), "" | "{}");
+        Some(rest).filter(|_| !(self.record.claims.is_empty() && is_hollow && self.record.created))
+    }
+
+    pub fn keep(&mut self, reason: Effect) -> Option<String> {
+        self.kept = reason;
+        self.old.map(String::from)
+    }
+
+    /// Whether every change since the original was ours.
+    fn is_untouched(&self) -> bool {
+        self.record.written.is_some() && self.record.written == self.old.map(digest)
+    }
+
+    /// Records that `new` is written, and names the backup that the old text needs.
+    pub fn note_write(&mut self, path: &Path, new: Option<&str>, always: bool) -> Option<String> {
+        let is_untouched = !self.is_original && self.is_untouched();
+        let backup = self.old.filter(|_| always || !is_untouched).map(|old| {
+            let unique = digest(&format!("{}{}", path.display(), digest(old)));
+            format!("{}-{}", &unique[..16], path.file_name().unwrap_or_default().display())
+        });
+        if self.is_original {
+            self.record.original = backup.clone();
+            self.record.created = self.old.is_none();
+        }
+        self.record.written = new.filter(|_| self.is_original || is_untouched).map(digest);
+        backup
+    }
+}
+
+/// Whether a block or a whole file still has the text that we gave it.
+pub fn is_as_written(part: Option<&Part>, text: Option<&str>) -> Result<bool, Cause> {
+    let (written, found) = match (part, text) {
+        (Some(Part::Block(written)), Some(text)) => (written, markdown::get(text)?),
+        (Some(Part::File(written)), Some(text)) => (written, Some(normalized(text))),
+        _ => return Ok(false),
+    };
+    Ok(found.is_some_and(|found| digest(&found) == written.digest))
+}
