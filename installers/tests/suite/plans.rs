@@ -138,6 +138,29 @@ fn a_receipt_of_version_1_is_refreshed_and_undone() {
 
 #[cfg(unix)]
 #[test]
+fn a_receipt_of_version_1_keeps_projects_hooks_and_displaced_entries() {
+    let (_root, machine) = home_of_version_1(str::to_owned);
+    let settings = serde_json::json!({
+        "mcpServers": {"zeromind": {"command": "zeromind", "args": ["serve"]}},
+        "hooks": {"SessionStart": [{"hooks": [{"command": "zeromind hook session-start"}]}]},
+    });
+    write(&machine, "other/settings.json", &settings.to_string());
+    let uninstall = |reach| Planner::new(&machine).unwrap().uninstall("gemini", reach);
+    assert!(uninstall(Reach::Here).actions.is_empty());
+    let effects = carry_out(&machine, uninstall(Reach::Everywhere));
+    assert_eq!(effects, [Effect::Unchanged, Effect::Update, Effect::Update]);
+    let restored = r#"{"mcpServers":{"zeromind":{"url":"http://127.0.0.1:1"}}}"#;
+    assert_eq!(read(&machine, "other/settings.json"), restored);
+
+    let guide = "<!-- BEGIN ZEROMIND -->\nold guide\n<!-- END ZEROMIND -->\n";
+    write(&machine, "other/CONVENTIONS.md", guide);
+    carry_out(&machine, Planner::new(&machine).unwrap().refresh("aider"));
+    let guide = read(&machine, "other/CONVENTIONS.md");
+    assert!(guide.contains("~/bin/zm") && guide.contains("--local"), "{guide}");
+}
+
+#[cfg(unix)]
+#[test]
 fn a_refresh_leaves_what_the_user_edited_or_deleted() {
     let (_root, machine) = home_of_version_1(str::to_owned);
     write(&machine, "skills/SKILL.md", "my guide\n");
