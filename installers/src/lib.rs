@@ -18,6 +18,7 @@ mod receipt;
 
 pub use apply::apply;
 pub use error::Error;
+pub use files::real_path;
 pub use harness::{GENERIC, HARNESSES, Harness, Scope, snippets};
 pub use launch::Launch;
 pub use machine::{Machine, Os};

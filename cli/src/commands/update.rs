@@ -1,12 +1,9 @@
 //! `zeromind update`: replaces a copy that is ours, and brings along what `setup` wrote.
 
-use std::{
-    fs,
-    process::{Command, ExitCode},
-};
+use std::process::{Command, ExitCode};
 
 use anyhow::{Context, anyhow};
-use zeromind_installers::{Effect, Machine, Planner};
+use zeromind_installers::{Effect, Machine, Planner, real_path};
 
 use crate::{
     interrupt, machine,
@@ -61,7 +58,7 @@ fn replace(machine: &Machine) -> anyhow::Result<ExitCode> {
         let cause = report::printable(&format!("{error:#}"));
         anyhow!("cannot update to {version}: {cause}. {UNCHANGED} Run `zeromind update` to retry.")
     };
-    let program = fs::canonicalize(&machine.executable)?;
+    let program = real_path(&machine.executable)?;
     let archive = release.download().map_err(failed)?;
     interrupt::set_last_words(interrupt::UNFINISHED);
     interrupt::deferred(|| swap::replace(&program, &version, |folder| archive.unpack(folder)))

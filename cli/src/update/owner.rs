@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde::Deserialize;
-use zeromind_installers::{Machine, Os, Program};
+use zeromind_installers::{Machine, Os, Program, real_path};
 
 use super::{PACKAGE, REPOSITORY};
 use crate::machine::variable;
@@ -24,8 +24,8 @@ pub enum Owner {
 
 impl Owner {
     pub fn of(machine: &Machine) -> Self {
-        let program = fs::canonicalize(&machine.executable).unwrap_or(machine.executable.clone());
-        let is_program = |path: &Path| fs::canonicalize(path).is_ok_and(|path| path == program);
+        let program = real_path(&machine.executable).unwrap_or(machine.executable.clone());
+        let is_program = |path: &Path| real_path(path).is_ok_and(|path| path == program);
         let outermost = |name| program.ancestors().filter(|it| it.ends_with(name)).last();
         if outermost("Cellar").is_some() {
             Self::Homebrew
@@ -102,7 +102,7 @@ fn project_installer(root: &Path) -> &'static str {
 
 /// A word that starts this very copy in a shell. The per-user one is seldom on `PATH`.
 fn own_command(machine: &Machine) -> String {
-    let real = |path: &Path| fs::canonicalize(path).ok();
+    let real = |path: &Path| real_path(path).ok();
     if which::which("zeromind").is_ok_and(|found| real(&found) == real(&machine.executable)) {
         return "zeromind".into();
     }
