@@ -90,6 +90,17 @@ async fn a_folder_remembers_its_world_until_it_disconnects() {
 }
 
 #[tokio::test]
+async fn a_folder_forgets_its_world_when_that_one_is_deleted() {
+    let home = home_with_world().await;
+    let execute = ["execute", r#"{"code":"return 1"}"#];
+    local(&home, &["world_create", r#"{"name":"b"}"#], 0).await;
+    local(&home, &["world_delete", r#"{"name":"b"}"#], 0).await;
+    local(&home, &execute, 0).await;
+    local(&home, &["world_delete", r#"{"name":"a"}"#], 0).await;
+    assert_failure(&local(&home, &execute, 1).await, "not_connected", &["No world is attached"]);
+}
+
+#[tokio::test]
 async fn a_task_that_fails_and_a_watcher_that_times_out_exit_1() {
     let home = home_with_world().await;
     let failed = local(&home, &["execute", r#"{"code":"task.wait(2) error('late')"}"#], 1).await;

@@ -82,6 +82,15 @@ impl Session {
         *self.attached.lock() = target.map(Arc::new);
     }
 
+    /// Lets go of a deleted world. The folder may remember it though this session never attached it.
+    pub(crate) fn forget_world(&self, guid: &str) {
+        self.attached.lock().take_if(|target| target.world.guid == guid);
+        let project = Project::current(&self.service.settings);
+        if project.last_world().is_some_and(|world| world.guid == guid) {
+            project.remember_world(None);
+        }
+    }
+
     /// False until the first call that needs the service has registered this installation.
     pub fn has_identity(&self) -> bool {
         self.service.identity.current().map_or(true, |identity| identity.is_some())

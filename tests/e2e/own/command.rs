@@ -2,7 +2,7 @@
 
 use std::{fs, io::Read, os::unix::fs::PermissionsExt, process::Command};
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::{sync::oneshot, time::timeout};
 
 use super::{home_with, said, zeromind};

@@ -115,9 +115,7 @@ impl Declaration for Delete {
     async fn run(self, call: &Call) -> Result<Output> {
         let shelves = [Shelf::Live, Shelf::Trash];
         let (world, reply) = act(call, &self.which, &shelves, Method::DELETE, &[], None).await?;
-        if call.target().is_ok_and(|attached| attached.world.guid == world.guid) {
-            call.session.attach(None);
-        }
+        call.session.forget_world(&world.guid);
         Ok(summary((world, reply)))
     }
 }

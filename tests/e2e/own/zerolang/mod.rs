@@ -169,3 +169,15 @@ async fn only_the_supported_compiler_is_used() {
     let mut by_default = Mcp::start(home.zeromind(&["serve"])).await;
     by_default.fails("zero_check", source("true"), "tool_disabled", &["zerolang"]).await;
 }
+
+#[test]
+fn a_call_from_the_shell_keeps_header_variables_from_the_compiler() {
+    let fields = "url = 'http://127.0.0.1:1'\nheaders.Authorization.env = 'TOKEN'";
+    let home = super::home_with(&[("remote", fields)]);
+    let arguments = source("TELL").to_string();
+    let call = ["call", "--toolsets", "zerolang", "zero_check", &arguments];
+    let mut command = super::zeromind(&home, &call);
+    let output = command.env("ZEROMIND_ZERO_BIN", STAND_IN).env("TOKEN", "hush").output().unwrap();
+    let said = String::from_utf8(output.stdout).unwrap();
+    assert!(said.contains("in . with [] for ."), "{said}");
+}
