@@ -35,3 +35,14 @@ pub fn check_service(options: Options) -> anyhow::Result<()> {
     }
     Ok(())
 }
+
+/// The word that starts `program` in the user's shell.
+pub fn shell_word(machine: &Machine, program: &Path) -> String {
+    let path = program.display().to_string();
+    let plain = if machine.os == Os::Windows { "\\:/._-" } else { "/._-" };
+    match machine.os {
+        _ if path.chars().all(|c| c.is_alphanumeric() || plain.contains(c)) => path,
+        Os::Windows => format!("& '{}'", path.replace('\'', "''")),
+        _ => format!("'{}'", path.replace('\'', r"'\''")),
+    }
+}

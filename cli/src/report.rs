@@ -6,7 +6,9 @@ use console::{Term, style};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::{Value, json};
 use textwrap::WordSplitter;
-use zeromind_installers::{Action, Effect, GENERIC, Harness, Launch, Machine, Plan, Subject};
+use zeromind_installers::{
+    Action, Effect, GENERIC, Harness, Launch, Machine, Plan, Program, Subject,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum View {
@@ -84,6 +86,14 @@ pub fn print_generic_entry(plan: &Plan, view: View) -> anyhow::Result<()> {
         }
     }
     Ok(())
+}
+
+/// Follows advice that names `zeromind`, which is no command after a run by `npx` or `cargo run`.
+pub fn print_own_command(machine: &Machine) {
+    if let Some(program) = Program::off_path(machine) {
+        let word = crate::machine::shell_word(machine, &program);
+        println!("\n`zeromind` is not on your PATH. In its place, type\n  {}", style(word).cyan());
+    }
 }
 
 pub fn to_json(machine: &Machine, plan: &Plan, view: View) -> Value {

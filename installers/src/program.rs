@@ -41,6 +41,13 @@ impl Program {
         }
     }
 
+    /// What the user has to type for `zeromind`, unless a shell will find that name.
+    pub fn off_path(machine: &Machine) -> Option<PathBuf> {
+        let program = Self::locate(machine);
+        let lasting = if program.path().exists() { program.path() } else { &machine.executable };
+        (!is_on_path(machine)).then(|| lasting.into())
+    }
+
     pub fn path(&self) -> &Path {
         let (Self::Stable(path) | Self::Copied(path)) = self;
         path

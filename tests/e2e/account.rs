@@ -89,6 +89,7 @@ fn the_local_stack_is_always_linked() {
     let output = Home::new().zeromind(&["status", "--local", "--json"]).output().unwrap();
     let status: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(json!([status["local"], status["linked"]]), json!([true, true]));
+    assert!(status["install_id"].is_null(), "{status}");
 }
 
 #[test]

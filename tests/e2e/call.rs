@@ -52,6 +52,7 @@ async fn bad_usage_exits_2_and_a_failure_exits_1_with_its_json() {
     let home = Home::new();
     for (args, phrase) in [
         (&["call", "exeute"][..], "The nearest is execute"),
+        (&["call", "nope"], "from the list of tools"),
         (&["tools", "exeute"], "The nearest is execute"),
         (&["call", "execute", "{code:1}"], "line 1 column 2"),
         (&["call", "execute", "[]"], "one JSON object"),

@@ -37,13 +37,15 @@ struct Status {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let local = args.backend.local;
     let settings = if local { None } else { Some(Settings::from_env()?) };
-    let status = Status {
+    let mut status = Status {
         issuer: settings.as_ref().map(|settings| settings.issuer().into()),
         credentials: settings.as_ref().map_or("local", Settings::credential_source),
         local,
         harnesses: Planner::new(&machine::current(None)?)?.installed().into_iter().collect(),
         link: args.backend.run(async |session| account::current(&session).await)?,
     };
+    // The embedded stack makes a new id at each start.
+    status.link.install_id.take_if(|_| local);
     match args.json {
         true => println!("{}", serde_json::to_string_pretty(&status)?),
         false => print(&status),

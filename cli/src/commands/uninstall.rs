@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use zeromind_installers::{Harness, Planner, Reach};
+use zeromind_installers::{Effect, Harness, Plan, Planner, Reach};
 
 use crate::{
     harnesses, interrupt, machine,
@@ -43,12 +43,24 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         if plan.actions.is_empty() && plan.problems.is_empty() {
             println!("Nothing to remove: no install for {id} is on record here.");
         }
-        let (plan, view) = match args.dry_run {
-            true => (plan, View::Diff),
-            false => (interrupt::apply(&machine, plan), View::Done),
-        };
-        report::print(&machine, &plan, view);
+        let plan = if args.dry_run { plan } else { interrupt::apply(&machine, plan) };
+        drop_overtaken(&mut plans, &plan);
         plans.push(plan);
     }
+    let view = if args.dry_run { View::Diff } else { View::Done };
+    plans.iter().for_each(|plan| report::print(&machine, plan, view));
     Ok(report::exit_code(&plans))
+}
+
+/// What was left for a harness that goes in the same run is reported once, under the last of them.
+fn drop_overtaken(earlier: &mut [Plan], later: &Plan) {
+    for plan in earlier {
+        plan.actions.retain(|kept| {
+            kept.effect != Effect::Shared
+                || !later
+                    .actions
+                    .iter()
+                    .any(|it| it.path == kept.path && it.subject == kept.subject)
+        });
+    }
 }

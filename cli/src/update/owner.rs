@@ -106,11 +106,5 @@ fn own_command(machine: &Machine) -> String {
     if which::which("zeromind").is_ok_and(|found| real(&found) == real(&machine.executable)) {
         return "zeromind".into();
     }
-    let path = machine.executable.display().to_string();
-    let plain = if machine.os == Os::Windows { "\\:/._-" } else { "/._-" };
-    match machine.os {
-        _ if path.chars().all(|c| c.is_alphanumeric() || plain.contains(c)) => path,
-        Os::Windows => format!("& '{}'", path.replace('\'', "''")),
-        _ => format!("'{}'", path.replace('\'', r"'\''")),
-    }
+    crate::machine::shell_word(machine, &machine.executable)
 }

@@ -61,3 +61,17 @@ fn an_entry_that_does_not_start_is_reported_with_its_cause() {
     let output = run(&home, "setup --yes --project --harness claude", 1);
     assert!(output.contains("no network") && !output.contains("ask your agent"), "{output}");
 }
+
+#[cfg(unix)]
+#[test]
+fn advice_says_what_to_type_where_zeromind_is_not_on_path() {
+    let home = Home::new();
+    let copy = home.path(".local/share/zeromind/bin/zeromind");
+    let setup = "setup --yes --local --harness kiro";
+    let said = run(&home, setup, 0);
+    assert!(said.contains(&format!("In its place, type\n  {}\n", copy.display())), "{said}");
+    std::fs::create_dir(home.path("bin")).unwrap();
+    std::os::unix::fs::symlink(copy, home.path("bin/zeromind")).unwrap();
+    let said = run(&home, setup, 0);
+    assert!(!said.contains("not on your PATH"), "{said}");
+}

@@ -48,6 +48,10 @@ pub fn print(machine: &Machine, report: &Report, repairs: &[Plan]) {
         println!();
     }
     println!("{}", style(summary(report)).bold());
+    let mut findings = report.sections.iter().flat_map(|section| &section.findings);
+    if findings.any(|it| it.remedy.as_ref().is_some_and(|remedy| remedy.contains("`zeromind "))) {
+        report::print_own_command(machine);
+    }
 }
 
 fn print_finding(machine: &Machine, finding: &Finding) {

@@ -87,6 +87,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Some(update) = update.filter(|update| update.update_available) {
         println!("\n{}", report::wrapped("", &update.notice()));
     }
+    report::print_own_command(&machine);
     if working.len() < plans.len() {
         eprintln!("\nNot every agent works. Fix the cause above, then run `zeromind setup` again.");
         return Ok(ExitCode::FAILURE);

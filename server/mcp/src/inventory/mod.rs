@@ -46,9 +46,13 @@ impl Inventory {
         let Some(tool) = built_in.or_else(|| self.all().into_iter().find(is_it)) else {
             let (name, names) =
                 (excerpt(name, 80), self.offered().into_iter().map(|tool| tool.listed_name()));
-            let nearest =
-                names.min_by_key(|known| strsim::levenshtein(known, &name)).unwrap_or_default();
-            let message = format!("There is no tool named {name:?}. The nearest is {nearest}.");
+            let nearest = names.min_by_key(|known| strsim::levenshtein(known, &name));
+            let is_near = |known: &String| strsim::normalized_levenshtein(known, &name) >= 0.5;
+            let advice = match nearest.filter(is_near) {
+                Some(nearest) => format!("The nearest is {nearest}."),
+                None => "Choose one from the list of tools.".into(),
+            };
+            let message = format!("There is no tool named {name:?}. {advice}");
             return Err(Failure::new("unknown_tool", message));
         };
         self.selection.refusal(&tool).map_or(Ok(tool), Err)
