@@ -17,7 +17,7 @@ const CONFIGS = {
     path: ".claude.json",
     fill(bytes) {
       const project = (n) => [
-        `/work/p${n}`,
+        `/projects/p${n}`,
         { history: ["fix it ".repeat(20)], mcpServers: { a: server(n) } },
       ];
       const projects = Object.fromEntries(
@@ -35,7 +35,7 @@ const CONFIGS = {
     theirs: "codex",
     path: ".codex/config.toml",
     fill: (bytes) =>
-      lines(bytes / 50, (n) => `[projects."/work/p${n}"]\ntrust_level = "trusted"\n\n`),
+      lines(bytes / 50, (n) => `[projects."/projects/p${n}"]\ntrust_level = "trusted"\n\n`),
   },
   goose: {
     theirs: "goose",
