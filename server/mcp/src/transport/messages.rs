@@ -2,7 +2,9 @@
 
 use rmcp::{
     ErrorData,
-    model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage},
+    model::{
+        CallToolRequest, ClientJsonRpcMessage, JsonRpcRequest, RequestId, ServerJsonRpcMessage,
+    },
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -37,6 +39,13 @@ pub(super) fn parse(line: &[u8]) -> Incoming {
             }
             None => {}
         }
+    }
+    // rmcp finds a message's type by trying each in turn, which the commonest one can skip.
+    if message["method"] == "tools/call"
+        && let Ok(JsonRpcRequest { id, request, .. }) =
+            JsonRpcRequest::<CallToolRequest>::deserialize(&message)
+    {
+        return Incoming::Message(ClientJsonRpcMessage::request(request.into(), id));
     }
     serde_json::from_value(message).map(Incoming::Message).unwrap_or_else(|_| {
         let expected =
