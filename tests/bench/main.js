@@ -1,5 +1,6 @@
 // Runs the suites that are named, or all of them.
 
+import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
@@ -17,9 +18,18 @@ if (unknown.length > 0) {
   process.exit(2);
 }
 
-console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
-for (const name of positionals.length > 0 ? positionals : known) {
-  console.log(`\n${name}`);
+if (positionals.length === 1) {
+  await run(positionals[0]);
+} else {
+  // A process that has grown large is slow to spawn others, so each suite gets a new one.
+  const peer = values.peer ? ["--peer", values.peer] : [];
+  for (const name of positionals.length > 0 ? positionals : known) {
+    execFileSync(process.execPath, [process.argv[1], name, ...peer], { stdio: "inherit" });
+  }
+}
+
+async function run(name) {
+  console.log(`\n${name} (${cpus().length} × ${cpus()[0].model}, Node ${process.version})`);
   const endings = [];
   try {
     const suite = await import(`./suites/${name}.js`);

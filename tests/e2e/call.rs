@@ -169,3 +169,34 @@ async fn a_shell_script_searches_attaches_installs_executes_and_waits() {
     assert_eq!([&watched["state"], &waited["state"]], ["fired", "fired"]);
     assert_eq!(waited["watcher_id"], watched["watcher_id"]);
 }
+
+#[tokio::test]
+async fn a_subfolder_of_a_git_project_has_its_world() {
+    let home = home_with_world().await;
+    home.write("project/.git/HEAD", "");
+    home.write("project/deep/er/file", "");
+    let mut status = home.zeromind(&["call", "--local", "auth_status"]);
+    status.current_dir(home.path("project/deep/er"));
+    assert_eq!(printed(status, 0).await["last_world"]["name"], "a");
+}
+
+#[tokio::test]
+async fn a_world_tool_refuses_the_flag_that_it_would_ignore() {
+    let home = home_with_world().await;
+    assert_eq!(
+        run(home.zeromind(&["call", "--local", "--world", "b", "world_disconnect"])).await.0,
+        2
+    );
+    assert_eq!(local(&home, &["execute", r#"{"code":"return 1"}"#], 0).await["result"], 1);
+}
+
+#[tokio::test]
+async fn a_broken_tools_file_is_named_with_its_line() {
+    let home = Home::new();
+    home.write("config/tools.toml", "[tools.a]\ncommand = [");
+    for args in [&["tools"][..], &["call", "a"]] {
+        let mut command = home.zeromind(args);
+        command.env("ZEROMIND_CONFIG_DIR", home.path("config"));
+        assert!(run(command).await.2.contains("tools.toml line 2"));
+    }
+}

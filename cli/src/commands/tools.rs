@@ -25,7 +25,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     args.backend.run_with(&args.selection, async |session| {
         let Some(name) = &args.tool else {
-            let discovery = session.discover().await;
+            let discovery = super::call::discover(&session).await;
             let tools: Vec<_> = session.tools().iter().map(|tool| tool.listing(false)).collect();
             match args.json {
                 true => println!("{}", serde_json::to_string_pretty(&tools)?),

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use rmcp::model::{CallToolResult, ContentBlock};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::{Json, Result, Settings, failure::excerpt, private_files};
+use crate::{Json, Result, Settings, failure::excerpt, json::given, private_files};
 
 /// Harnesses start to cut results a little above this, each in its own way.
 const MAX_CHARACTERS: usize = 30_000;
@@ -59,13 +59,27 @@ fn fit(block: ContentBlock, state_dir: &Path) -> ContentBlock {
     };
     let folder = state_dir.join("results");
     private_files::sweep(&folder);
-    let path = folder.join(format!("{}.txt", crate::random_id()));
-    let (key, place) = match private_files::write(&path, content.as_bytes()) {
-        Ok(()) => ("path", path.display().to_string()),
-        Err(error) => ("not_saved", format!("{}: {error}", folder.display())),
+    let save = |content: &str| {
+        let path = folder.join(format!("{}.txt", crate::random_id()));
+        private_files::write(&path, content.as_bytes()).map(|()| path.display().to_string())
     };
-    let characters = content.chars().count();
-    let summary =
-        json!({ "truncated": true, key: place, "characters": characters, "preview": preview });
-    ContentBlock::text(summary.to_string())
+    let saved = save(content);
+    let summary = json!({
+        "truncated": true,
+        "path": saved.as_ref().ok(),
+        "not_saved": saved.as_ref().err().map(|error| format!("{}: {error}", folder.display())),
+        "text_path": main_text(content).and_then(|text| save(&text).ok()),
+        "characters": content.chars().count(),
+        "preview": preview,
+    });
+    ContentBlock::text(Json::of(&given(&summary)).into_text())
+}
+
+/// The lines that make up most of a result. As JSON they are one line, which no tool can page through.
+fn main_text(json: &str) -> Option<String> {
+    let fields: Map<String, Value> = serde_json::from_str(json).ok()?;
+    fields.into_values().find_map(|value| match value {
+        Value::String(text) if text.len() > json.len() / 3 && text.contains('\n') => Some(text),
+        _ => None,
+    })
 }

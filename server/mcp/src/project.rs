@@ -8,7 +8,7 @@ use std::{
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::{Session, Settings, private_files, service::worlds::World};
+use crate::{Session, Settings, folders, private_files, service::worlds::World};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -46,6 +46,10 @@ impl Project {
 
     pub fn at(settings: &Settings, folder: &Path) -> Self {
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        // Agents change folder as they work. A home that is under Git is still no one project.
+        let home = folders::home().and_then(|home| home.canonicalize()).ok();
+        let mut above = folder.ancestors().take_while(|it| Some(*it) != home.as_deref());
+        let folder = above.find(|it| it.join(".git").exists()).unwrap_or(&folder);
         // An embedded stack has a new address at each start.
         let service = if settings.is_embedded() { "local" } else { settings.issuer() };
         let key = private_files::digest(format!("{service} {}", folder.display()));

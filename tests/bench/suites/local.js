@@ -44,7 +44,7 @@ export default async function (t) {
       ["everywhere", size],
     ]) {
       assert.ok((await json("zeromind_search", { q })).total >= total);
-      await show(`search ${size} assets for ${q}, ${total} match`, () =>
+      await show(`search ${size} assets for ${q}`, () =>
         roundTrip(9, () => server.call("zeromind_search", { q })),
       );
     }

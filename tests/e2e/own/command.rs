@@ -151,7 +151,7 @@ async fn a_relative_program_comes_from_the_config_folder_and_runs_in_the_project
     let home = home_with(&[
         ("dotted", "command = ['./pack']"),
         ("bare", "command = ['pack']"),
-        ("interpreted", "command = ['sh', 'pack']"),
+        ("interpreted", "command = ['sh', '-e', 'pack']"),
     ]);
     for folder in ["config", "project"] {
         let path = home.write(&format!("{folder}/pack"), format!("#!/bin/sh\necho {folder}; ls"));

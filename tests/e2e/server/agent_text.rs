@@ -8,7 +8,7 @@ use crate::support::{Home, mcp::Mcp};
 
 /// Fields of results, error codes and values that the text mentions.
 const RESULT_WORDS: &str = "matched_chunks agent_score pulled_into_count import_hint fire_path \
-                            wake_instructions outcome_unknown node_modules always_on ui_window";
+                            wake_instructions outcome_unknown node_modules always_on ui_window text_path";
 
 /// The snake-case words that no tool, argument or choice has, and the `tool(argument)` pairs that do not fit.
 fn unknown_names(text: &str, tools: &[Value]) -> BTreeSet<String> {

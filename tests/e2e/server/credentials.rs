@@ -23,7 +23,7 @@ async fn a_pair_in_the_environment_is_the_only_identity_and_is_never_written() {
     assert_eq!([&status["install_id"], &status["credentials"]], ["ins_ci", "environment"]);
     mcp.fails("zm_unlink", json!({}), "fixed_identity", &["ZEROMIND_INSTALL_ID"]).await;
     service.on_request(|_| reply(401, json!({ "error": "unauthorized" })));
-    mcp.call("zm_link", json!({})).await.unwrap_err();
+    mcp.fails("zm_link", json!({}), "not_linked", &["ZEROMIND_INSTALL_SECRET"]).await;
     assert!(
         service
             .scene()

@@ -133,3 +133,13 @@ async fn an_image_past_the_limit_is_saved_and_not_shown() {
     let summary = service.attached().await.ok("capture", json!({})).await;
     assert!(std::fs::read_to_string(summary["path"].as_str().unwrap()).unwrap() == data);
 }
+
+#[tokio::test]
+async fn a_long_text_is_also_saved_with_its_line_breaks() {
+    let service = Scripted::start().await;
+    service.on_call(|_| Answer::Result(json!({ "content": "line\n".repeat(20_000) })));
+    let summary = service.attached().await.ok("read_file", json!({ "path": "/a" })).await;
+    assert!(
+        std::fs::read_to_string(text(&summary["text_path"])).unwrap() == "line\n".repeat(20_000)
+    );
+}

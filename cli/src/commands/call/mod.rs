@@ -7,7 +7,7 @@ mod run;
 use std::{fmt::Display, io, process::ExitCode, sync::Arc};
 
 use rmcp::model::{ContentBlock, JsonObject};
-use zeromind_mcp::{Output, Session, Tool};
+use zeromind_mcp::{Output, Session, Tool, ToolsFile, config_dir};
 
 use self::{progress::Progress, run::Run};
 use crate::backend::{Backend, Selection};
@@ -38,6 +38,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             return Ok(bad_usage(format!("The arguments cannot be read: {error}. {advice}")));
         }
     };
+    if args.world.is_some() && ["world_", "world."].iter().any(|it| args.tool.starts_with(it)) {
+        return Ok(bad_usage(
+            "--world is for engine tools. A world tool takes its world in the JSON.",
+        ));
+    }
     args.backend.run_with(&args.selection, async |session| {
         let progress = Arc::new(Progress::default());
         let calling = async {
@@ -74,9 +79,20 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 /// Only a tool that is not built in costs a discovery.
 pub async fn find(session: &Session, name: &str) -> zeromind_mcp::Result<Arc<Tool>> {
     if session.tool(name).is_err() {
-        session.discover().await?;
+        discover(session).await?;
     }
     session.tool(name)
+}
+
+/// A declared tool that is missing must not look like one that was never declared.
+pub async fn discover(session: &Session) -> zeromind_mcp::Result<()> {
+    if let Ok(folder) = config_dir() {
+        let loaded = ToolsFile::in_folder(&folder).load();
+        for problem in loaded.map_or_else(|problem| vec![problem], |declared| declared.problems) {
+            eprintln!("warning: {problem}");
+        }
+    }
+    session.discover().await
 }
 
 pub fn bad_usage(message: impl Display) -> ExitCode {

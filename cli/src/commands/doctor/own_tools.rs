@@ -14,10 +14,8 @@ pub fn check(_: &Machine, report: &mut Report) {
     };
     let names: Vec<_> = tools.iter().map(|tool| tool.listed_name()).collect();
     let loaded = (!names.is_empty()).then(|| Finding::passed("tools", names.join(", ")));
-    let failures = problems.into_iter().map(|problem| {
-        let place = problem.line.map(|line| format!(" line {line}")).unwrap_or_default();
-        Finding::failed("tools", format!("tools.toml{place}: {}", problem.cause), remedy)
-    });
+    let failures =
+        problems.into_iter().map(|problem| Finding::failed("tools", problem.to_string(), remedy));
     let findings: Vec<_> =
         loaded.into_iter().chain(failures).map(|it| it.about(&file.path)).collect();
     if !findings.is_empty() {

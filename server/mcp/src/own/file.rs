@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeSet,
-    fs, io,
+    fmt, fs, io,
     ops::Range,
     path::{Path, PathBuf},
 };
@@ -29,6 +29,13 @@ pub struct Declarations {
 pub struct Problem {
     pub line: Option<usize>,
     pub cause: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let place = self.line.map(|line| format!(" line {line}")).unwrap_or_default();
+        write!(formatter, "tools.toml{place}: {}", self.cause)
+    }
 }
 
 /// A problem, at a place in the text.

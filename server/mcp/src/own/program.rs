@@ -24,13 +24,12 @@ impl Program {
 
     pub async fn run(&self, json: &str, deadline: Duration, max_output: usize) -> Result<Output> {
         let mut command = process::command(self.locate()?);
-        let mut arguments = self.arguments.iter();
-        // In `["python3", "pack.py"]`, the script beside tools.toml wins over a project's.
-        if let Some(first) = arguments.next() {
-            let script = Some(self.config_dir.join(first)).filter(|path| path.is_file());
-            command.arg(script.unwrap_or_else(|| first.into()));
+        // In `["python3", "-u", "pack.py"]`, the script beside tools.toml wins over a project's.
+        for argument in &self.arguments {
+            let script = Some(self.config_dir.join(argument)).filter(|path| path.is_file());
+            command.arg(script.unwrap_or_else(|| argument.into()));
         }
-        command.args(arguments).arg(json);
+        command.arg(json);
         process::run(command, json.as_bytes(), deadline, max_output).await?.into_output()
     }
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use super::{Api, Credentials, http, reply};
-use crate::{Failure, Json, Result};
+use crate::{Failure, Json, Result, settings::CredentialSource};
 
 const DEADLINE: Duration = Duration::from_secs(30);
 const READ_RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
@@ -68,7 +68,7 @@ impl Api<'_> {
                             self.service.has_answered.store(true, Ordering::Relaxed);
                             return Ok(json);
                         }
-                        Err(failure) => (failure, asked_pause),
+                        Err(failure) => (self.blame_environment(failure), asked_pause),
                     }
                 }
                 Err(failure) => (failure, None),
@@ -87,6 +87,19 @@ impl Api<'_> {
                 }
             }
         }
+    }
+
+    /// Linking cannot mend a pair of variables that the service refuses.
+    fn blame_environment(self, mut failure: Failure) -> Failure {
+        let is_from_environment =
+            matches!(self.service.settings.credentials, CredentialSource::Environment(_));
+        if is_from_environment && failure.is("not_linked") {
+            failure.message =
+                "The service refuses ZEROMIND_INSTALL_ID and ZEROMIND_INSTALL_SECRET. \
+                               Set them to those of a linked install, or unset both."
+                    .into();
+        }
+        failure
     }
 
     /// Follows the redirects that keep the method and stay with the issuer.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::filled;
 use crate::{
-    Call, Output, Result,
+    Call, Output, Project, Result,
     inventory::{Declaration, Effect},
 };
 
@@ -31,6 +31,7 @@ impl Declaration for AuthStatus {
             "local": call.settings().is_embedded().then_some(true),
             "engine": session.engine.status(),
             "world": call.target().ok().map(|it| json!({ "guid": it.world.guid, "name": it.world.name })),
+            "last_world": call.target().err().and_then(|_| Project::current(call.settings()).last_world()),
             "notice": session.service.identity.take_notice(),
             "update": update,
             "getting_started": (!session.greeted.swap(true, Ordering::Relaxed)).then(|| GREETING.trim()),
