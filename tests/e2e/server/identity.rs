@@ -90,7 +90,8 @@ async fn every_stored_form_of_the_identity_keeps_its_user_linked() {
     let version_1 = format!(r#"{{"version":1,"issuer":"{}",{}"#, service.issuer, &IDENTITY[1..]);
     let utf_16 = format!("\u{feff}{IDENTITY}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let windows = format!("\u{feff}{}\r\n", IDENTITY.replace(',', ",\r\n\t"));
-    for content in [IDENTITY.into(), version_1.into_bytes(), windows.into_bytes(), utf_16] {
+    let edited = format!("// Mine.\n{}", IDENTITY.replace('}', ",}")).into_bytes();
+    for content in [IDENTITY.into(), edited, version_1.into_bytes(), windows.into_bytes(), utf_16] {
         service.home.write("config/install.json", content);
         assert_eq!(
             service.window().await.ok("auth_status", json!({})).await["install_id"],
@@ -108,7 +109,13 @@ async fn every_stored_form_of_the_identity_keeps_its_user_linked() {
 
 #[tokio::test]
 async fn a_broken_identity_is_set_aside_and_a_newer_one_left_alone() {
-    for content in ["", "{}", &IDENTITY[..40], r#"{"install_id":"a","install_secret":""}"#] {
+    for content in [
+        "",
+        "{}",
+        &"{\"a\":".repeat(100_000),
+        &IDENTITY[..40],
+        r#"{"install_id":"a","install_secret":""}"#,
+    ] {
         let service = Scripted::start().await;
         service.home.write("config/install.json", content);
         let status = service.window().await.ok("auth_status", json!({})).await;

@@ -174,7 +174,7 @@ impl Identity {
             bytes => bytes.map_err(|error| Failure::file(path, error))?,
         };
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        let json: Value = serde_json::from_str(&text).unwrap_or_default();
+        let json = Value::Object(identity_fields(&text));
         if json["version"].as_u64().is_some_and(|version| version > FORMAT_VERSION.into()) {
             let message = format!("{} is from a newer ZeroMind. Update this one.", path.display());
             return Err(Failure::new("newer_format", message));
@@ -214,4 +214,10 @@ impl Identity {
 
 fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
+}
+
+/// Someone may have edited the file by hand, so comments and trailing commas are taken.
+pub(super) fn identity_fields(text: &str) -> Map<String, Value> {
+    let text = text.trim_start_matches('\u{feff}');
+    jsonc_parser::parse_to_serde_value(text, &Default::default()).unwrap_or_default()
 }

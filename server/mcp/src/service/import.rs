@@ -1,8 +1,8 @@
 //! Takes an identity that was made elsewhere.
 
-use serde_json::{Map, Value};
-
-use super::{Api, Credentials, link::LinkStatus, request::Request, shaped};
+use super::{
+    Api, Credentials, identity::identity_fields, link::LinkStatus, request::Request, shaped,
+};
 use crate::{Failure, Result, Session};
 
 impl Session {
@@ -12,8 +12,7 @@ impl Session {
         let (service, settings) = (&*self.service, &self.service.settings);
         let api = Api { service, tool: "zm_link", harness: service.harness() };
         api.require_stored_identity()?;
-        let mut fields: Map<String, Value> =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let mut fields = identity_fields(text);
         let credentials =
             serde_json::from_value(fields.clone().into()).ok().filter(Credentials::are_usable);
         let credentials = credentials.ok_or_else(|| {
