@@ -10,6 +10,7 @@ use std::{
         atomic::{AtomicBool, Ordering},
     },
     thread,
+    time::Duration,
 };
 
 use console::Term;
@@ -63,8 +64,14 @@ pub async fn while_waiting<T>(work: impl Future<Output = T>) -> T {
 }
 
 /// Whether work that is [`deferred`] should start nothing new.
-pub fn is_pending() -> bool {
+fn is_pending() -> bool {
     PRESSED.load(Ordering::SeqCst)
+}
+
+pub async fn pressed() {
+    while !is_pending() {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
 }
 
 pub fn exit() -> ! {

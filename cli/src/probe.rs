@@ -2,11 +2,13 @@
 
 use std::{env, fmt, path::Path, process::Stdio, time::Duration};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use rmcp::{RoleClient, ServiceExt, model::CallToolRequestParams, service::RunningService};
 use serde_json::{Value, json};
 use tokio::{io::AsyncReadExt, process::Command, time::timeout};
 use zeromind_installers::Launch;
+
+use crate::interrupt;
 
 /// Long enough for npx to fetch the package.
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -91,7 +93,14 @@ async fn supervise(mut command: Command, run_luau: bool) -> anyhow::Result<Proof
         client.cancel().await?;
         proof
     };
-    let proof = timeout(PATIENCE, conversation).await;
+    let proof = tokio::select! {
+        proof = timeout(PATIENCE, conversation) => proof,
+        // A server that started just after the Ctrl-C never got it.
+        () = interrupt::pressed() => {
+            let _ = child.kill().await;
+            bail!("was stopped")
+        }
+    };
     let proof = proof.unwrap_or_else(|_| Err(anyhow!("did not answer in {PATIENCE:?}")));
     // The server closes its stderr as it exits, and then holds no file in the scratch folder.
     let complaints = timeout(TIME_TO_EXIT, complaints).await;

@@ -2,7 +2,6 @@
 
 use std::{panic, path::Path, sync::Once, thread};
 
-use anyhow::ensure;
 use zeromind_installers::{Harness, Launch, Machine, Plan, Subject};
 
 use crate::{
@@ -21,10 +20,7 @@ pub fn run(
     let written: Vec<_> = harnesses.iter().zip(plans).filter(|(_, plan)| has_entry(plan)).collect();
     let first_fetch = Once::new();
     let check = |launch: &Launch| {
-        let start = || {
-            ensure!(!interrupt::is_pending(), "was not started");
-            probe::check(launch, &machine.project, local)
-        };
+        let start = || probe::check(launch, &machine.project, local);
         let mut proof = None;
         // Several npx that fill one cache at once get in each other's way.
         if Path::new(&launch.command).is_relative() {
