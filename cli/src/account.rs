@@ -19,7 +19,7 @@ use crate::{
 pub const LINK_LATER: &str = "Run `zeromind link` to link your account.";
 const POLL_MS: u64 = 30_000;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Link {
     /// `None` when the service could not be asked.
     pub linked: Option<bool>,
@@ -29,11 +29,17 @@ pub struct Link {
     pub cause: Option<String>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Account {
     user_id: Option<Value>,
     username: Option<String>,
     display_name: Option<String>,
+}
+
+impl Link {
+    pub fn unknown(error: &anyhow::Error) -> Self {
+        Self { cause: Some(format!("{error:#}")), ..Self::default() }
+    }
 }
 
 impl Account {

@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use serde_json::Value;
+use zeromind_common::Environment;
+use zeromind_installers::Service;
+use zeromind_local::Embedded;
 use zeromind_mcp::{Caller, Output, Session, Settings};
 
 use crate::commands::local::data_dir;
@@ -26,16 +29,28 @@ pub struct Selection {
     read_only: bool,
 }
 
-impl Backend {
-    pub fn settings(&self) -> anyhow::Result<Settings> {
-        let settings = Settings::from_env()?;
-        if !self.local {
-            return Ok(settings);
-        }
-        let stack = zeromind_local::embed(data_dir()?).context("cannot start the local stack")?;
-        Ok(settings.embedded(&stack.issuer, stack.install_id, stack.install_secret)?)
-    }
+/// The service that an install is asked for.
+#[derive(clap::Args, Default)]
+pub struct ServiceChoice {
+    /// Use the local stack, which needs no account and no network
+    #[arg(long)]
+    local: bool,
+    /// Use the hosted service, or the one in ZEROMIND_ISSUER. With neither flag, an entry keeps its service
+    #[arg(long, conflicts_with = "local")]
+    hosted: bool,
+}
 
+impl ServiceChoice {
+    pub fn asked(&self) -> Option<Service> {
+        self.local.then_some(Service::Local).or(self.hosted.then_some(Service::Hosted))
+    }
+}
+
+impl Selection {
+    pub const READ_ONLY: Self = Self { toolsets: None, read_only: true };
+}
+
+impl Backend {
     pub fn run<T>(
         &self,
         work: impl AsyncFnOnce(Arc<Session>) -> anyhow::Result<T>,
@@ -48,11 +63,30 @@ impl Backend {
         selection: &Selection,
         work: impl AsyncFnOnce(Arc<Session>) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
-        let mut settings = self.settings()?;
+        self.run_in(Environment::of_process(), selection, work)
+    }
+
+    pub fn run_in<T>(
+        &self,
+        env: &Environment,
+        selection: &Selection,
+        work: impl AsyncFnOnce(Arc<Session>) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let mut settings = Settings::of(env)?;
         settings.selection = selection.toolsets.clone().unwrap_or_default();
         settings.selection.read_only = selection.read_only;
+        let stack = self.local.then(|| zeromind_local::embed(data_dir(&settings.config_dir)));
+        let stack = stack.transpose().context("cannot start the local stack")?;
+        if let Some(Embedded { issuer, install_id, install_secret, .. }) = &stack {
+            settings = settings.embedded(issuer, install_id.clone(), install_secret.clone())?;
+        }
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let result = runtime.block_on(async { work(Session::new(settings)).await });
+        let result = runtime.block_on(async {
+            let session = Session::new(settings);
+            let result = work(session.clone()).await;
+            session.finish().await;
+            result
+        });
         // A blocking read of stdin cannot be cancelled, and must not hold up the exit.
         runtime.shutdown_background();
         result

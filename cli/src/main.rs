@@ -12,6 +12,7 @@ mod interrupt;
 mod machine;
 mod probe;
 mod report;
+mod services;
 mod update;
 
 use std::process::ExitCode;
@@ -33,7 +34,7 @@ fn main() -> ExitCode {
     match commands::run(command) {
         Ok(status) => status,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            eprintln!("error: {}", report::escaped(&format!("{error:#}")));
             ExitCode::FAILURE
         }
     }

@@ -1,12 +1,14 @@
 //! Starts an entry's exact command as a harness would, and talks MCP to it.
 
-use std::{env, fmt, path::Path, process::Stdio, time::Duration};
+use std::{fmt, process::Stdio, time::Duration};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use rmcp::{RoleClient, ServiceExt, model::CallToolRequestParams, service::RunningService};
+use semver::Version;
 use serde_json::{Value, json};
 use tokio::{io::AsyncReadExt, process::Command, time::timeout};
-use zeromind_installers::Launch;
+use zeromind_common::child;
+use zeromind_installers::{Launch, Machine};
 
 use crate::interrupt;
 
@@ -21,6 +23,7 @@ type Server = RunningService<RoleClient, ()>;
 /// What the server was seen to do.
 pub struct Proof {
     pub tools: usize,
+    pub version: Option<Version>,
     /// What [`LUAU`] gave, if it was run.
     pub luau: Option<Value>,
 }
@@ -43,15 +46,15 @@ pub struct Stumble {
     pub last_words: Option<String>,
 }
 
-/// Completes a handshake and a tool listing and, with `run_luau`, runs a script in a new world.
-pub fn check(launch: &Launch, project: &Path, run_luau: bool) -> anyhow::Result<Proof> {
-    start(launch, project, run_luau)
+/// Completes a handshake and a tool listing and, on the local stack, runs a script in a new world.
+pub fn check(machine: &Machine, launch: &Launch) -> anyhow::Result<Proof> {
+    start(machine, launch, launch.is_local())
         .with_context(|| format!("`{} {}`", launch.command, launch.args.join(" ")))
 }
 
 /// Completes a handshake, and counts the tools.
-pub fn handshake(launch: &Launch, folder: &Path) -> Result<usize, Stumble> {
-    start(launch, folder, false).map(|proof| proof.tools).map_err(|error| {
+pub fn handshake(machine: &Machine, launch: &Launch) -> Result<Proof, Stumble> {
+    start(machine, launch, false).map_err(|error| {
         let last_words = error.downcast_ref::<LastWords>().map(|words| words.0.clone());
         let stage = error.chain().nth(usize::from(last_words.is_some()));
         Stumble { stage: stage.map(ToString::to_string).unwrap_or_default(), last_words }
@@ -59,17 +62,17 @@ pub fn handshake(launch: &Launch, folder: &Path) -> Result<usize, Stumble> {
 }
 
 /// The server gets a config folder that is then thrown away, so nothing of this is left behind.
-fn start(launch: &Launch, folder: &Path, run_luau: bool) -> anyhow::Result<Proof> {
-    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
-    let mut command = Command::new(&launch.command);
+fn start(machine: &Machine, launch: &Launch, run_luau: bool) -> anyhow::Result<Proof> {
+    let scratch =
+        tempfile::tempdir_in(&machine.temp_dir).context("cannot create a temporary folder")?;
+    let mut command = Command::from(child::command(&launch.command));
     // Harnesses drop most variables, so the entry has to work without ours.
-    for (name, _) in env::vars_os() {
-        if name.to_string_lossy().starts_with("ZEROMIND_") {
-            command.env_remove(name);
-        }
+    for name in machine.env.variables.keys().filter(|name| name.starts_with("ZEROMIND_")) {
+        command.env_remove(name);
     }
     command.args(&launch.args).envs(&launch.env).env("ZEROMIND_CONFIG_DIR", scratch.path());
-    command.current_dir(folder).kill_on_drop(true);
+    // In a project, its `.npmrc` or `node_modules` would decide what npx runs.
+    command.current_dir(&machine.env.home).kill_on_drop(true);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let proof = runtime.block_on(supervise(command, run_luau));
     // On Windows a pipe that a grandchild holds open would block an orderly shutdown.
@@ -114,15 +117,17 @@ async fn supervise(mut command: Command, run_luau: bool) -> anyhow::Result<Proof
 async fn converse(server: &Server, run_luau: bool) -> anyhow::Result<Proof> {
     let tools = server.list_all_tools().await.context("did not list its tools")?.len();
     ensure!(tools > 0, "lists no tools");
+    let version =
+        server.peer_info().and_then(|info| info.server_info.as_ref()?.version.parse().ok());
     if !run_luau {
-        return Ok(Proof { tools, luau: None });
+        return Ok(Proof { tools, version, luau: None });
     }
     call(server, "world_create", json!({"name": WORLD})).await?;
     call(server, "world_connect", json!({"name": WORLD})).await?;
     let answer = call(server, "execute", json!({"code": LUAU})).await?;
     let result = serde_json::from_str::<Value>(&answer).unwrap_or_default()["result"].clone();
     ensure!(result.as_f64() == Some(42.0), "answered `{LUAU}` with {answer}");
-    Ok(Proof { tools, luau: Some(result) })
+    Ok(Proof { tools, version, luau: Some(result) })
 }
 
 async fn call(server: &Server, tool: &'static str, input: Value) -> anyhow::Result<String> {

@@ -1,13 +1,13 @@
 //! Plans, progress and outcomes, in words.
 
-use std::{fmt::Display, path::Path, process::ExitCode, time::Duration};
+use std::{borrow::Cow, fmt::Display, path::Path, process::ExitCode, time::Duration};
 
 use console::{Term, style};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::{Value, json};
 use textwrap::WordSplitter;
 use zeromind_installers::{
-    Action, Effect, GENERIC, Harness, Launch, Machine, Plan, Program, Subject,
+    Action, Agent, Effect, GENERIC, Harness, Launch, Machine, Plan, Program, Scope, Subject,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,13 +42,48 @@ pub fn spinner(message: &'static str) -> ProgressBar {
     spinner
 }
 
-/// Someone else's text, without the characters that would command the terminal.
+/// Someone else's text on one line, without the characters that would command the terminal.
 pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    text.replace(|c: char| c.is_control() || reorders_text(c), " ")
+}
+
+/// Someone else's text with its lines and tabs. What would command the terminal is spelled as a
+/// JSON escape, so JSON keeps its meaning.
+pub fn escaped(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| (c.is_control() && !matches!(c, '\n' | '\t')) || reorders_text(c);
+    let (mut result, mut done) = (String::new(), 0);
+    for (at, found) in
+        text.match_indices(is_unsafe).filter(|(at, _)| !text[*at..].starts_with("\r\n"))
+    {
+        result += &text[done..at];
+        result.extend(found.chars().map(|c| format!("\\u{:04x}", u32::from(c))));
+        done = at + found.len();
+    }
+    if done == 0 { text.into() } else { (result + &text[done..]).into() }
+}
+
+/// Prints JSON, or other text that is not ours, to stdout.
+pub fn print_data(text: impl Display) {
+    println!("{}", escaped(&text.to_string()));
+}
+
+/// The marks that make a terminal show text in another order than it has.
+fn reorders_text(c: char) -> bool {
+    matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 pub fn harness_name(id: &str) -> &str {
     Harness::find(id).map_or(id, |harness| harness.name)
+}
+
+pub fn agent_names(agents: &[&Agent]) -> String {
+    let name = |agent: &&Agent| match agent.scope {
+        Scope::User => agent.harness.name.to_owned(),
+        Scope::Project => format!("{} (this project)", agent.harness.name),
+    };
+    let mut names: Vec<_> = agents.iter().map(name).collect();
+    names.dedup();
+    names.join(", ")
 }
 
 /// Prints the plans, each after an empty line.
@@ -74,7 +109,8 @@ pub fn print(machine: &Machine, plan: &Plan, view: View) {
         println!("{}", wrapped(&format!("  {} ", style("note:").yellow()), &printable(&note)));
     }
     for problem in &plan.problems {
-        eprintln!("{} {name}: {problem}", style("error:").for_stderr().red().bold());
+        let mark = style("error:").for_stderr().red().bold();
+        eprintln!("{mark} {name}: {}", printable(&problem.to_string()));
     }
 }
 
@@ -100,6 +136,7 @@ pub fn to_json(machine: &Machine, plan: &Plan, view: View) -> Value {
     let action = |action: &Action| {
         json!({
             "path": action.path.to_string_lossy(),
+            "real_path": machine.link_target(&action.path).map(|it| it.display().to_string()),
             "subject": action.subject,
             "effect": action.effect,
             "diff": (view == View::Diff).then(|| action.diff()),
@@ -146,18 +183,21 @@ fn print_action(machine: &Machine, action: &Action, view: View) {
         Subject::Server => "server entry",
         Subject::Hooks => "hooks",
         Subject::Sandbox => "the service's host in the sandbox's allowlist",
+        Subject::Safeguard => "marker that keeps the harness asking before shell commands",
         Subject::Waker => "plugin that wakes the agent",
         Subject::Onboarding => "guide for the agent",
     };
     let note = style(format!("({subject}{reason})")).dim();
-    println!("  {verb:<9}  {} {note}", short(machine, &action.path));
+    let target =
+        machine.link_target(&action.path).map(|real| format!(" -> {}", short(machine, &real)));
+    println!("  {verb:<9}  {}{} {note}", short(machine, &action.path), target.unwrap_or_default());
     if view == View::Diff {
         print_diff(&action.diff());
     }
 }
 
 fn print_diff(diff: &str) {
-    for line in diff.lines() {
+    for line in escaped(diff).lines() {
         let line = match line.chars().next() {
             Some('+') => style(line).green(),
             Some('-') => style(line).red(),
@@ -168,8 +208,6 @@ fn print_diff(diff: &str) {
 }
 
 fn short(machine: &Machine, path: &Path) -> String {
-    match path.strip_prefix(&machine.home) {
-        Ok(below) => Path::new("~").join(below).display().to_string(),
-        Err(_) => path.display().to_string(),
-    }
+    let below_home = path.strip_prefix(&machine.env.home).map(|below| Path::new("~").join(below));
+    printable(&below_home.as_deref().unwrap_or(path).to_string_lossy())
 }

@@ -52,13 +52,23 @@ pub(crate) enum Cause {
         "this harness would expand part of {0} as a variable. Use a value without `$` or `{{` and run this again"
     )]
     WouldExpand(String),
+    #[error(
+        "a link leads from here to {}, which is not among the project's files. Remove the link, or install with `--global`", .0.display()
+    )]
+    LeavesProject(PathBuf),
+    #[error("{} must be an absolute path. Correct it, or unset it", .0.join(" or "))]
+    Relative(Vec<String>),
+    #[error(
+        "its `zeromind` entry is nested too deeply to be put back later. Remove that entry and run this again"
+    )]
+    Unrecordable,
     #[error("another program holds this lock. Run this again in a moment")]
     Locked,
     #[error("another program changed it just now, and its change was kept. Run this again")]
     Raced,
     #[error("a newer zeromind wrote this receipt (version {0}). Update zeromind")]
     NewerReceipt(u32),
-    #[error("this receipt is damaged at line {0}. Restore it, or delete it and install again")]
+    #[error("this receipt is damaged at line {0}. Restore it or delete it, and run this again")]
     DamagedReceipt(usize),
     #[error("this path is not Unicode, so no config can name it. Move it and run this again")]
     NotUnicode,

@@ -1,11 +1,9 @@
 //! Reading the files that we edit.
 
-use std::{
-    fs, io,
-    path::{Path, PathBuf},
-};
+use std::{fs, io, path::Path};
 
 use sha2::{Digest, Sha256};
+pub use zeromind_common::files::{children, real_path};
 
 use crate::error::Cause;
 
@@ -26,36 +24,18 @@ pub fn read(path: &Path) -> Result<Option<String>, Cause> {
     String::from_utf8(fs::read(path)?).map(Some).map_err(|_| Cause::NotUtf8)
 }
 
-/// Where a write to `path` must land for its links to survive, dangling ones included.
-pub fn real_path(path: &Path) -> io::Result<PathBuf> {
-    // Windows resolves to the form `\\?\C:\`, which no other path starts with or equals.
-    Ok(dunce::simplified(&follow_links(path)?).into())
-}
-
-fn follow_links(path: &Path) -> io::Result<PathBuf> {
-    match (fs::canonicalize(path), path.parent(), path.file_name()) {
-        // A loop of links is another kind of error, so this recursion ends.
-        (Err(error), Some(parent), Some(name)) if error.kind() == io::ErrorKind::NotFound => {
-            match fs::read_link(path) {
-                Ok(target) => follow_links(&parent.join(target)),
-                Err(_) => Ok(follow_links(parent)?.join(name)),
-            }
-        }
-        (resolved, ..) => resolved,
-    }
-}
-
 /// For choosing a place: a file that cannot be read is reported when it comes to be edited.
 pub fn text_or_empty(path: &Path) -> String {
     read(path).ok().flatten().unwrap_or_default()
 }
 
-/// What is in a folder, in order.
-pub fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|child| child.path()).collect();
-    paths.sort();
-    paths
+/// Whether a file has a second hard link.
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub fn has_other_names(metadata: &fs::Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::nlink(metadata) > 1;
+    #[cfg(not(unix))]
+    false
 }
 
 pub fn digest(text: &str) -> String {

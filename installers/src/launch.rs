@@ -13,8 +13,18 @@ pub(crate) const IDE_NAME: &str = "ZEROMIND_IDE_NAME";
 pub(crate) const SERVE: &str = "serve";
 pub(crate) const LOCAL: &str = "--local";
 pub(crate) const NPX: [&str; 3] = ["npx", "-y", "@origozero/zeromind"];
+pub(crate) const ISSUER: &str = "ZEROMIND_ISSUER";
 /// The variables of an entry that say which service it uses.
-pub const SERVICE_VARIABLES: [&str; 2] = ["ZEROMIND_ISSUER", "ZEROMIND_BRIDGE_URL"];
+pub const SERVICE_VARIABLES: [&str; 2] = [ISSUER, "ZEROMIND_BRIDGE_URL"];
+/// The variables of an entry that say where its identity and its local worlds are.
+pub(crate) const FOLDER_VARIABLES: [&str; 2] = ["ZEROMIND_CONFIG_DIR", "XDG_CONFIG_HOME"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Service {
+    Local,
+    /// The hosted service, or the one that the shell's `ZEROMIND_ISSUER` names.
+    Hosted,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Launch {
@@ -33,15 +43,15 @@ impl Launch {
         local: bool,
     ) -> Result<Self, Error> {
         let mut launch = Self::new(machine, &unicode(program)?, &[], harness, local);
-        let xdg = machine.folder("XDG_CONFIG_HOME", ".config");
-        if machine.variable("ZEROMIND_CONFIG_DIR").is_some() {
+        let xdg = machine.env.xdg_config();
+        if machine.env.get("ZEROMIND_CONFIG_DIR").is_some() {
             launch.env.insert("ZEROMIND_CONFIG_DIR".into(), unicode(&machine.config_dir)?);
         } else if xdg != machine.in_home(".config") && machine.config_dir.starts_with(&xdg) {
             launch.env.insert("XDG_CONFIG_HOME".into(), unicode(&xdg)?);
         }
         let configs = Harness::find(harness).into_iter().flat_map(|harness| harness.configs);
         for &name in configs.flat_map(|config| config.dropped_folders) {
-            if machine.variable(name).is_some() {
+            if machine.env.get(name).is_some() {
                 launch.env.insert(name.into(), unicode(&machine.folder(name, ""))?);
             }
         }
@@ -50,7 +60,7 @@ impl Launch {
 
     /// For a file that a team shares: no path and no secret of one person's.
     pub(crate) fn shared(machine: &Machine, harness: &str, local: bool) -> Self {
-        let mut launch = match machine.os {
+        let mut launch = match machine.env.os {
             // There npx is a batch file, which only a shell can start.
             Os::Windows => Self::new(machine, "cmd", &[&["/c"][..], &NPX].concat(), harness, local),
             _ => Self::new(machine, NPX[0], &NPX[1..], harness, local),
@@ -70,6 +80,30 @@ impl Launch {
 
     pub fn is_local(&self) -> bool {
         self.args.iter().any(|word| word == LOCAL)
+    }
+
+    /// Its service, in words.
+    pub fn service_name(&self) -> String {
+        match self.redacted().env.remove(ISSUER) {
+            _ if self.is_local() => "the local stack".into(),
+            Some(issuer) => issuer,
+            None => "the hosted service".into(),
+        }
+    }
+
+    /// The same, with these variables set or unset as `existing` has them.
+    pub(crate) fn with_variables_of(mut self, existing: &Self, names: &[&str]) -> Self {
+        self.env.retain(|name, _| !names.contains(&name.as_str()));
+        let kept = existing.env.iter().filter(|(name, _)| names.contains(&name.as_str()));
+        self.env.extend(kept.map(|(name, value)| (name.clone(), value.clone())));
+        self
+    }
+
+    /// Whether it has the form that an install writes. The TypeScript package wrote no `serve`.
+    pub(crate) fn is_installed_by_us(&self) -> bool {
+        self.names_us()
+            && self.args.iter().any(|word| word == SERVE)
+            && self.env.contains_key(IDE_NAME)
     }
 
     /// The stack and the service that it chooses, which are none for the hosted one.
@@ -103,7 +137,7 @@ impl Launch {
         let args = before.iter().copied().chain([SERVE]).chain(local.then_some(LOCAL));
         let mut env = BTreeMap::from([(IDE_NAME.to_owned(), harness.to_owned())]);
         for name in SERVICE_VARIABLES.into_iter().filter(|_| !local) {
-            if let Some(value) = machine.variable(name) {
+            if let Some(value) = machine.env.get(name) {
                 env.insert(name.into(), value.to_string_lossy().into());
             }
         }
@@ -116,6 +150,11 @@ pub(crate) const HIDDEN: &str = "(hidden)";
 /// Whether this is a URL with a user's name or a query.
 pub(crate) fn may_hold_credentials(value: &str) -> bool {
     value.contains("://") && value.contains(['@', '?'])
+}
+
+/// Whether a harness would fill in part of this value.
+pub(crate) fn is_placeholder(value: &str) -> bool {
+    ["${", "{env:", "{file:"].iter().any(|mark| value.contains(mark))
 }
 
 fn unicode(path: &Path) -> Result<String, Error> {

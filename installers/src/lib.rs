@@ -18,9 +18,9 @@ mod receipt;
 
 pub use apply::apply;
 pub use error::Error;
-pub use files::real_path;
 pub use harness::{GENERIC, HARNESSES, Harness, Scope, snippets};
-pub use launch::Launch;
-pub use machine::{Machine, Os};
-pub use plan::{Action, Effect, Options, Plan, Planner, Reach, Subject, yield_to_plugin};
+pub use launch::{Launch, Service};
+pub use machine::Machine;
+pub use plan::{Action, Agent, Effect, Options, Plan, Planner, Reach, Subject, yield_to_plugin};
 pub use program::Program;
+use zeromind_common::Os;

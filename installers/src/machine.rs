@@ -1,86 +1,60 @@
 //! The machine that a plan is for. It is passed in, so that any system can be planned on any other.
 
-use std::{
-    collections::BTreeMap,
-    ffi::OsString,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Os {
-    Linux,
-    Mac,
-    Windows,
-}
-
-impl Os {
-    pub const CURRENT: Self = match (cfg!(windows), cfg!(target_os = "macos")) {
-        (true, _) => Self::Windows,
-        (_, true) => Self::Mac,
-        _ => Self::Linux,
-    };
-}
+use zeromind_common::Environment;
 
 #[derive(Clone)]
 pub struct Machine {
-    pub os: Os,
-    pub home: PathBuf,
+    pub env: Environment,
     pub project: PathBuf,
     /// Our own folder, for the receipt and the backups.
     pub config_dir: PathBuf,
     pub temp_dir: PathBuf,
     /// The running binary.
     pub executable: PathBuf,
-    pub env: BTreeMap<String, OsString>,
 }
 
 impl Machine {
-    /// A variable's value; an empty one counts as unset.
-    pub(crate) fn variable(&self, name: &str) -> Option<&OsString> {
-        let is_named = |key: &str| match self.os {
-            Os::Windows => key.eq_ignore_ascii_case(name),
-            _ => key == name,
-        };
-        self.env.iter().find(|(key, value)| is_named(key) && !value.is_empty()).map(|(_, v)| v)
-    }
-
     /// The folder that `variable` names, else `default` under the home folder.
     pub(crate) fn folder(&self, variable: &str, default: &str) -> PathBuf {
-        match self.variable(variable) {
-            Some(named) => self.project.join(named),
-            None => self.in_home(default),
-        }
+        self.named_path(variable).unwrap_or_else(|| self.in_home(default))
     }
 
-    /// Where desktop programs keep their settings.
+    /// The path that `variable` names. A relative one is given as it is, so that a plan refuses
+    /// the files below it.
+    pub(crate) fn named_path(&self, variable: &str) -> Option<PathBuf> {
+        self.env.path(variable).unwrap_or_else(|_| self.env.get(variable).map(PathBuf::from))
+    }
+
+    /// The variables that may have led to this relative path.
+    pub(crate) fn variables_behind(&self, path: &Path) -> Vec<String> {
+        let names = self.env.variables.keys();
+        names
+            .filter(|name| self.env.get(name).is_some_and(|it| path.starts_with(it)))
+            .cloned()
+            .collect()
+    }
+
     pub(crate) fn in_app_data(&self, relative: &str) -> PathBuf {
-        let base = match self.os {
-            Os::Linux => return self.in_xdg_config(relative),
-            Os::Mac => self.in_home("Library/Application Support"),
-            Os::Windows => self.folder("APPDATA", "AppData/Roaming"),
-        };
-        below(&base, relative)
+        below(&self.env.app_data(), relative)
     }
 
-    pub(crate) fn in_local_app_data(&self, relative: &str) -> PathBuf {
-        below(&self.folder("LOCALAPPDATA", "AppData/Local"), relative)
+    pub(crate) fn in_local_data(&self, relative: &str) -> PathBuf {
+        below(&self.env.local_data(), relative)
     }
 
     pub(crate) fn in_xdg_config(&self, relative: &str) -> PathBuf {
-        below(&self.folder("XDG_CONFIG_HOME", ".config"), relative)
+        below(&self.env.xdg_config(), relative)
     }
 
-    /// The path that `variable` names. Some harnesses expand a `~` that the shell left in it.
-    pub(crate) fn named_path(&self, variable: &str) -> Option<PathBuf> {
-        self.variable(variable).map(|named| self.resolve(named.as_ref()))
-    }
-
+    /// A path from a harness's config, as that harness reads it in this project.
     pub(crate) fn resolve(&self, path: &Path) -> PathBuf {
-        path.strip_prefix("~").map_or_else(|_| self.project.join(path), |rest| self.home.join(rest))
+        self.project.join(self.env.expand_home(path))
     }
 
     pub(crate) fn in_home(&self, relative: &str) -> PathBuf {
-        below(&self.home, relative)
+        below(&self.env.home, relative)
     }
 
     pub(crate) fn in_project(&self, relative: &str) -> PathBuf {
@@ -89,15 +63,22 @@ impl Machine {
 
     /// The project's folder, by a name that is the same however it was reached.
     pub(crate) fn real_project(&self) -> PathBuf {
-        dunce::canonicalize(&self.project).unwrap_or_else(|_| self.project.clone())
+        real_or_given(&self.project)
+    }
+
+    pub(crate) fn real_home(&self) -> PathBuf {
+        real_or_given(&self.env.home)
     }
 
     pub(crate) fn is_at_home(&self) -> bool {
-        dunce::canonicalize(&self.home).is_ok_and(|home| home == self.real_project())
+        self.real_home() == self.real_project()
     }
 
-    pub(crate) fn names_service(&self) -> bool {
-        crate::launch::SERVICE_VARIABLES.iter().any(|name| self.variable(name).is_some())
+    /// Where `path` leads, if it passes through a link below the home or the project.
+    pub fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        let base = [&self.project, &self.env.home].into_iter().find(|it| path.starts_with(it));
+        let mut parts = path.ancestors().take_while(|part| base.is_none_or(|base| part != base));
+        parts.any(Path::is_symlink).then(|| real_or_given(path))
     }
 
     pub(crate) fn has_program(&self, name: &str) -> bool {
@@ -106,8 +87,12 @@ impl Machine {
 
     /// Every program of this name on `PATH`.
     pub(crate) fn programs(&self, name: &str) -> impl Iterator<Item = PathBuf> {
-        which::which_in_all(name, self.variable("PATH"), &self.project).into_iter().flatten()
+        which::which_in_all(name, self.env.get("PATH"), &self.project).into_iter().flatten()
     }
+}
+
+pub(crate) fn real_or_given(path: &Path) -> PathBuf {
+    crate::files::real_path(path).unwrap_or_else(|_| path.into())
 }
 
 /// Joins part by part, so that the path has the system's own separator throughout.

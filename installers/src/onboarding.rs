@@ -56,6 +56,9 @@ pub const OPENCODE_PLUGIN: Template = Template {
     text: include_str!("../../templates/opencode/zeromind.js"),
 };
 
+/// An empty file that a harness looks for.
+pub const MARKER: Template = Template { name: "marker", text: "" };
+
 impl Template {
     pub fn render(&self, invocation: Option<&Invocation>) -> String {
         let Some(Invocation { command, local }) = invocation else { return self.text.into() };

@@ -1,15 +1,16 @@
 //! A path to our binary that outlives upgrades and cleared caches.
 
 use std::{
-    fs, io,
+    fs::{self, File},
+    io::{self, BufRead, BufReader},
     path::{Path, PathBuf},
 };
 
-use crate::{Machine, Os};
+use crate::{Machine, Os, machine::real_or_given};
 
-/// Folders that get emptied, or that are named after a version.
-const FLEETING: [&str; 10] =
-    ["_npx", "dlx", ".pnpm", ".nvm", "nvm", "fnm", ".cache", "Caches", "Downloads", "tmp"];
+/// Folders that get emptied, or that are on `PATH` for one command only.
+const TEMPORARY: [&str; 7] = ["_npx", "dlx", ".pnpm", ".cache", "Caches", "Downloads", "tmp"];
+const COMPARED_BYTES: usize = 128 << 10;
 
 pub enum Program {
     /// The running binary can be named where it is.
@@ -21,24 +22,23 @@ pub enum Program {
 impl Program {
     /// The place of this user's copy.
     pub fn copy(machine: &Machine) -> PathBuf {
-        let copy = match machine.os {
-            Os::Windows => machine.folder("LOCALAPPDATA", "AppData/Local"),
-            _ => machine.folder("XDG_DATA_HOME", ".local/share"),
-        };
-        let name = if machine.os == Os::Windows { "zeromind.exe" } else { "zeromind" };
-        copy.join("zeromind").join("bin").join(name)
+        let name = if machine.env.os == Os::Windows { "zeromind.exe" } else { "zeromind" };
+        machine.in_local_data("zeromind/bin").join(name)
     }
 
     pub fn locate(machine: &Machine) -> Self {
-        let copy = Self::copy(machine);
-        let is_copy = fs::canonicalize(&copy).is_ok_and(|copy| {
-            fs::canonicalize(&machine.executable).is_ok_and(|running| running == copy)
-        });
-        match homebrew_link(&machine.executable) {
+        let executable = real_or_given(&machine.executable);
+        match homebrew_link(&executable) {
             Some(link) => Self::Stable(link),
-            None if is_copy || is_temporary(machine, &machine.executable) => Self::Copied(copy),
-            None => Self::Stable(machine.executable.clone()),
+            None if is_in_lasting_folder(machine, &executable) => Self::Stable(executable),
+            None => Self::Copied(Self::copy(machine)),
         }
+    }
+
+    /// Whether `command` is this user's copy, and another build than the one that is running.
+    pub fn is_outdated_copy(machine: &Machine, command: &Path) -> bool {
+        command == Self::copy(machine)
+            && !has_same_bytes(&machine.executable, command).unwrap_or(true)
     }
 
     /// What the user has to type for `zeromind`, unless a shell will find that name.
@@ -63,6 +63,20 @@ fn homebrew_link(executable: &Path) -> Option<PathBuf> {
     Some(if linked.exists() { linked } else { unlinked })
 }
 
+/// Whether upgrades put the new program under the same name. On Windows none can while an agent
+/// runs it, so no folder there qualifies.
+fn is_in_lasting_folder(machine: &Machine, executable: &Path) -> bool {
+    let lasting = [
+        "/usr/bin".into(),
+        "/usr/local/bin".into(),
+        machine.in_home("bin"),
+        machine.folder("XDG_BIN_HOME", ".local/bin"),
+        machine.folder("CARGO_HOME", ".cargo").join("bin"),
+    ];
+    let holds_it = |folder: &PathBuf| executable.parent() == Some(&real_or_given(folder));
+    machine.env.os != Os::Windows && lasting.iter().any(holds_it)
+}
+
 /// Whether a shell will find `zeromind` after this run, too.
 pub fn is_on_path(machine: &Machine) -> bool {
     machine.programs("zeromind").any(|found| !is_temporary(machine, &found))
@@ -71,25 +85,43 @@ pub fn is_on_path(machine: &Machine) -> bool {
 fn is_temporary(machine: &Machine, executable: &Path) -> bool {
     let is_under = |folder: &Path| executable.starts_with(folder);
     // What lies above the home folder lasts as long as the configs in it.
-    let own_part = executable.strip_prefix(&machine.home).unwrap_or(executable);
-    let holds_home = machine.home.starts_with(&machine.temp_dir) && is_under(&machine.home);
+    let own_part = executable.strip_prefix(&machine.env.home).unwrap_or(executable);
+    let holds_home = machine.env.home.starts_with(&machine.temp_dir) && is_under(&machine.env.home);
     let is_built = |folder: &Path| folder.ends_with("debug") || folder.ends_with("release");
-    own_part.iter().any(|part| FLEETING.iter().any(|name| part == *name))
+    own_part.iter().any(|part| TEMPORARY.iter().any(|name| part == *name))
         || executable.parent().is_some_and(is_built)
         || is_under(&machine.in_project("node_modules"))
         || (is_under(&machine.temp_dir) && !holds_home)
 }
 
-/// Whether `copy` exists and is the same program as `source`.
+/// Whether `copy` exists, is the same program as `source`, and is a file of its own.
 pub fn is_current(source: &Path, copy: &Path) -> io::Result<bool> {
-    let Ok(theirs) = fs::metadata(copy) else { return Ok(false) };
-    let ours = fs::metadata(source)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        if (ours.dev(), ours.ino()) == (theirs.dev(), theirs.ino()) {
-            return Ok(true);
-        }
+    let Ok(metadata) = fs::metadata(copy) else { return Ok(false) };
+    // A hard link changes along with the download that it was made from.
+    let is_linked = crate::files::has_other_names(&metadata);
+    Ok(!is_linked && has_same_bytes(source, copy)?)
+}
+
+fn has_same_bytes(first: &Path, second: &Path) -> io::Result<bool> {
+    if fs::metadata(first)?.len() != fs::metadata(second)?.len() {
+        return Ok(false);
     }
-    Ok(ours.len() == theirs.len() && fs::read(source)? == fs::read(copy)?)
+    let open = |path| File::open(path).map(|file| BufReader::with_capacity(COMPARED_BYTES, file));
+    let (mut first, mut second) = (open(first)?, open(second)?);
+    loop {
+        let (ours, theirs) = (first.fill_buf()?, second.fill_buf()?);
+        let length = ours.len().min(theirs.len());
+        if length == 0 || ours[..length] != theirs[..length] {
+            return Ok(length == 0);
+        }
+        first.consume(length);
+        second.consume(length);
+    }
+}
+
+/// Whether a config, hook or guide names a user's copy, however it spells the folders above.
+pub fn is_named_in(text: &str) -> bool {
+    ["/", r"\", r"\\"]
+        .iter()
+        .any(|slash| text.contains(&["zeromind", "bin", "zeromind"].join(slash)))
 }

@@ -74,7 +74,8 @@ function servers(harness, settings) {
 function hooks(harness, root, events, second = 1) {
   const groups = Object.entries(events).map(([theirs, ours]) => {
     const words = ours === "session-start" ? `${ours} ${harness}` : ours;
-    const command = `sh "\${${root}}/hooks/runner.sh" ${words}`;
+    // An update can delete the script under a running session, and sh then exits with 2: "block".
+    const command = `sh "\${${root}}/hooks/runner.sh" ${words}; exit 0`;
     const matcher = ours === "pre-tool" ? APPROVABLE : undefined;
     const hook = { type: "command", command, timeout: TIMEOUTS[ours] * second };
     return [theirs, [{ matcher, hooks: [hook] }]];

@@ -1,6 +1,6 @@
 //! End-to-end tests: they drive the built binary as users and harnesses do.
 
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, clippy::disallowed_methods)]
 
 mod account;
 mod call;

@@ -51,7 +51,8 @@ const watcherIn = (results) => results.join().match(/wat_[A-Za-z0-9]+/)?.[0];
 /** Gives the request that began the new turn, what `watch` had advised, and the last screen. */
 async function wakes(t, harness, calls, flags = []) {
   const home = await homeWith(t, harness);
-  await home.run("zeromind", ["install", harness.name, "--local"]);
+  const waker = harness === opencode ? ["--hooks"] : [];
+  await home.run("zeromind", ["install", harness.name, "--local", ...waker]);
   const steps = harness.steps(calls);
   const { url, requests } = await startModel(t, harness.dialect, steps);
   const [program, args, env] = harness.interactive(home, url, "Tell me when the bake is over.");

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use zeromind_installers::{HARNESSES, Harness, Machine, Options, Planner, Scope};
 
 use crate::{
+    backend::ServiceChoice,
     harnesses, interrupt, machine,
     report::{self, View},
 };
@@ -31,10 +32,9 @@ pub struct Args {
     /// The project's folder [default: the current one]
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
-    /// Use the local stack, which needs no account and no network
-    #[arg(long)]
-    local: bool,
-    /// Add hooks to Claude Code, Codex and Gemini CLI, which brief the agent as a session starts
+    #[command(flatten)]
+    service: ServiceChoice,
+    /// Add hooks, which brief Claude Code, Codex and Gemini CLI as a session starts, and wake OpenCode
     #[arg(long)]
     hooks: bool,
     /// Show the changes, and write nothing
@@ -54,7 +54,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     interrupt::handle(interrupt::UNFINISHED)?;
     let scope = args.global.then_some(Scope::User).or(args.project.then_some(Scope::Project));
-    let options = Options { scope, local: args.local, force: args.force, hooks: args.hooks };
+    let options =
+        Options { scope, service: args.service.asked(), force: args.force, hooks: args.hooks };
     machine::check_service(options)?;
     let view = if args.dry_run { View::Diff } else { View::Done };
     let plans = args.harnesses.iter().map(|harness| planner.install(harness, options));
@@ -64,7 +65,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     if args.json {
         let plans: Value = plans.iter().map(|plan| report::to_json(&machine, plan, view)).collect();
-        println!("{:#}", json!({"dry_run": args.dry_run, "harnesses": plans}));
+        report::print_data(format_args!(
+            "{:#}",
+            json!({"dry_run": args.dry_run, "harnesses": plans})
+        ));
     } else {
         for (harness, plan) in args.harnesses.iter().zip(&plans) {
             report::print(&machine, plan, view);
@@ -78,7 +82,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn list(machine: &Machine, planner: &Planner, as_json: bool) {
-    let installed = planner.installed();
+    let mut installed = planner.installed();
+    installed.extend(planner.agents().iter().map(|agent| agent.harness.id.to_owned()));
     let rows = HARNESSES.iter().map(|h| (h, h.is_detected(machine), installed.contains(h.id)));
     if as_json {
         let rows = rows.map(|(harness, detected, installed)| {

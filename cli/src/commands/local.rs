@@ -1,7 +1,12 @@
 //! `zeromind local`: the local stack by itself.
 
-use std::{io, net::SocketAddr, path::PathBuf, process::ExitCode};
+use std::{
+    net::SocketAddr,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
+use zeromind_common::{Environment, signal};
 use zeromind_local::Standalone;
 
 #[derive(clap::Args)]
@@ -12,8 +17,8 @@ pub struct Args {
 }
 
 /// Where the local stack keeps its database, embedded or not.
-pub fn data_dir() -> io::Result<PathBuf> {
-    Ok(zeromind_mcp::config_dir()?.join("local"))
+pub fn data_dir(config_dir: &Path) -> PathBuf {
+    config_dir.join("local")
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -22,7 +27,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         tokio::select! {
             // First, so that Ctrl-C is caught by the time that the address is printed.
             biased;
-            interrupted = tokio::signal::ctrl_c() => Ok(interrupted?),
+            () = signal::stop() => Ok(()),
             outcome = serve(args.listen) => outcome,
         }
     });
@@ -32,7 +37,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 async fn serve(address: SocketAddr) -> anyhow::Result<()> {
-    let data_dir = data_dir()?;
+    let data_dir = data_dir(&Environment::of_process().config_dir()?);
     let stack = Standalone::bind(address, data_dir.clone()).await?;
     let issuer = stack.issuer()?;
     println!("{issuer}");

@@ -1,5 +1,6 @@
 //! One module a command.
 
+mod ask_service;
 mod call;
 mod completions;
 mod doctor;
@@ -53,6 +54,8 @@ pub enum Command {
     Doctor(doctor::Args),
     /// Update this program, and the guides that setup wrote
     Update(update::Args),
+    #[command(hide = true)]
+    AskService(ask_service::Args),
 }
 
 pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
@@ -72,6 +75,7 @@ pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Call(args)) => call::run(args),
         Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Completions(args)) => completions::run(args),
+        Some(Command::AskService(args)) => ask_service::run(args),
         None if io::stdin().is_terminal() && io::stdout().is_terminal() => {
             setup::run(setup::Args::default())
         }

@@ -2,11 +2,12 @@
 
 use std::{convert::Infallible, path::PathBuf, process::ExitCode, sync::Arc};
 
-use zeromind_mcp::{Loopback, Session, serve_http, serve_stdio};
+use zeromind_mcp::{Loopback, Session, keep_tidy, serve_http, serve_stdio};
 
 use super::call::bad_usage;
 use crate::{
     backend::{Backend, Selection},
+    report::printable,
     update,
 };
 
@@ -49,6 +50,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             biased;
             outcome = serve(session.clone(), args.listen) => outcome,
             never = session.keep_discovering() => match never {},
+            never = keep_tidy(session.settings()) => match never {},
             never = report_outage(&session) => match never {},
         }
     })
@@ -69,6 +71,9 @@ fn announce(url: String, token_file: Option<PathBuf>) {
 }
 
 async fn report_outage(session: &Session) -> Infallible {
-    eprintln!("zeromind: {} Reports are kept until it answers.", session.first_outage().await);
+    eprintln!(
+        "zeromind: {} Reports are kept until it answers.",
+        printable(&session.first_outage().await)
+    );
     std::future::pending().await
 }

@@ -1,17 +1,17 @@
-//! `zeromind status`: the service, the link and the harnesses that are set up.
+//! `zeromind status`: which service each agent uses, and how the link to it stands.
 
 use std::process::ExitCode;
 
 use console::style;
-use serde::Serialize;
-use zeromind_installers::Planner;
-use zeromind_mcp::Settings;
+use serde_json::{Value, json};
+use zeromind_installers::{Agent, Planner, Scope};
 
 use crate::{
-    account::{self, Link},
+    account::LINK_LATER,
     backend::Backend,
     machine,
     report::{self, printable},
+    services::{self, State, Usage},
 };
 
 #[derive(clap::Args)]
@@ -23,54 +23,90 @@ pub struct Args {
     backend: Backend,
 }
 
-#[derive(Serialize)]
-struct Status {
-    /// The embedded stack has no address that outlives this process.
-    issuer: Option<String>,
-    local: bool,
-    credentials: &'static str,
-    #[serde(flatten)]
-    link: Link,
-    harnesses: Vec<String>,
-}
+/// A service, and the agents that use it.
+type Block<'a> = (State, Vec<&'a Agent>);
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let local = args.backend.local;
-    let settings = if local { None } else { Some(Settings::from_env()?) };
-    let mut status = Status {
-        issuer: settings.as_ref().map(|settings| settings.issuer().into()),
-        credentials: settings.as_ref().map_or("local", Settings::credential_source),
-        local,
-        harnesses: Planner::new(&machine::current(None)?)?.installed().into_iter().collect(),
-        link: args.backend.run(async |session| account::current(&session).await)?,
-    };
-    // The embedded stack makes a new id at each start.
-    status.link.install_id.take_if(|_| local);
-    match args.json {
-        true => println!("{}", serde_json::to_string_pretty(&status)?),
-        false => print(&status),
+    let (machine, local) = (machine::current(None)?, args.backend.local);
+    let planner = Planner::new(&machine)?;
+    let agents = planner.agents();
+    let mut usages = services::usages(&agents);
+    usages.retain(|usage| usage.local || !local);
+    let shell = Usage::of_shell(&machine, local);
+    if local || usages.is_empty() || usages.iter().any(|usage| usage.has_service_of(&shell)) {
+        usages.insert(0, shell);
     }
-    Ok(ExitCode::from(u8::from(status.link.linked.is_none())))
+    let mut blocks: Vec<Block> = Vec::new();
+    for (state, usage) in services::ask_all(&machine, &usages, false).into_iter().zip(usages) {
+        match blocks.iter_mut().find(|(known, _)| *known == state) {
+            Some((_, agents)) => agents.extend(usage.agents),
+            None => blocks.push((state, usage.agents)),
+        }
+    }
+    let mut harnesses = planner.installed();
+    harnesses.extend(agents.iter().map(|agent| agent.harness.id.to_owned()));
+    if args.json {
+        let mut status = json!(blocks.first().map(|(state, _)| state));
+        status["harnesses"] = json!(harnesses);
+        status["agents"] = blocks.iter().flat_map(agents_as_json).collect();
+        report::print_data(format_args!("{status:#}"));
+    } else {
+        let is_shown =
+            |id: &String| blocks.iter().flat_map(|it| &it.1).any(|it| it.harness.id == id);
+        let others: Vec<_> = harnesses
+            .iter()
+            .filter(|id| !is_shown(id))
+            .map(|id| report::harness_name(id))
+            .collect();
+        print(&blocks, &others);
+    }
+    Ok(ExitCode::from(u8::from(blocks.iter().any(|(state, _)| state.link.linked.is_none()))))
 }
 
-fn print(Status { issuer, credentials, link, harnesses, .. }: &Status) {
-    let row = |label, text: &str| {
-        let label = format!("{:<11}", style(label).bold());
-        println!("{}", report::wrapped(&label, &printable(text)));
+fn agents_as_json((state, agents): &Block) -> Vec<Value> {
+    let as_json = |agent: &&Agent| {
+        let mut fields = json!(state);
+        fields["harness"] = json!(agent.harness.id);
+        fields["scope"] = json!(if agent.scope == Scope::User { "user" } else { "project" });
+        fields
     };
-    row("Service", issuer.as_deref().unwrap_or("the local stack"));
-    let account = match link.linked {
-        Some(true) => format!("linked to {}", link.account.name()),
-        Some(false) => format!("not linked. {}", account::LINK_LATER),
-        None => format!("unknown. {}", link.cause.as_deref().unwrap_or_default()),
-    };
-    row("Account", &account);
-    if let Some(id) = &link.install_id {
-        row("Install", &format!("{id} ({credentials} credentials)"));
+    agents.iter().map(as_json).collect()
+}
+
+/// `others` are set up, and have no entry here whose service can be told.
+fn print(blocks: &[Block], others: &[&str]) {
+    for (at, (State { issuer, local, credentials, link, .. }, agents)) in blocks.iter().enumerate()
+    {
+        if at > 0 {
+            println!();
+        }
+        row(
+            "Service",
+            if *local { "the local stack" } else { issuer.as_deref().unwrap_or("unknown") },
+        );
+        let account = match (link.linked, &link.cause) {
+            (Some(true), _) => format!("linked to {}", link.account.name()),
+            (Some(false), cause) => {
+                format!("not linked. {}", cause.as_deref().unwrap_or(LINK_LATER))
+            }
+            (None, cause) => format!("unknown. {}", cause.as_deref().unwrap_or_default()),
+        };
+        row("Account", &account);
+        if let Some((id, credentials)) = link.install_id.as_ref().zip(credentials.as_ref()) {
+            row("Install", &format!("{id} ({credentials} credentials)"));
+        }
+        if !agents.is_empty() {
+            row("Set up in", &report::agent_names(agents));
+        }
     }
-    let names: Vec<_> = harnesses.iter().map(|id| report::harness_name(id)).collect();
-    match names[..] {
-        [] => row("Set up in", "no agent yet. Run `zeromind setup`."),
-        _ => row("Set up in", &names.join(", ")),
+    if !others.is_empty() {
+        row("Elsewhere", &others.join(", "));
+    } else if blocks.iter().all(|(_, agents)| agents.is_empty()) {
+        row("Set up in", "no agent yet. Run `zeromind setup`.");
     }
+}
+
+fn row(label: &str, text: &str) {
+    let label = format!("{:<11}", style(label).bold());
+    println!("{}", report::wrapped(&label, &printable(text)));
 }

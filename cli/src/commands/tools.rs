@@ -7,7 +7,10 @@ use rmcp::model::Tool;
 use serde_json::Value;
 
 use super::call::bad_usage;
-use crate::backend::{Backend, Selection};
+use crate::{
+    backend::{Backend, Selection},
+    report::{escaped, print_data, printable},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +31,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             let discovery = super::call::discover(&session).await;
             let tools: Vec<_> = session.tools().iter().map(|tool| tool.listing(false)).collect();
             match args.json {
-                true => println!("{}", serde_json::to_string_pretty(&tools)?),
+                true => print_data(serde_json::to_string_pretty(&tools)?),
                 false => list(&tools),
             }
             return Ok(discovery.map(|()| ExitCode::SUCCESS)?);
@@ -38,7 +41,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             tool => tool?.listing(false),
         };
         match args.json {
-            true => println!("{}", serde_json::to_string_pretty(&tool)?),
+            true => print_data(serde_json::to_string_pretty(&tool)?),
             false => describe(&tool),
         }
         Ok(ExitCode::SUCCESS)
@@ -50,7 +53,11 @@ fn list(tools: &[Tool]) {
     for tool in tools {
         let description = tool.description.as_deref().unwrap_or_default();
         let summary = description.split(". ").flat_map(str::lines).next().unwrap_or_default();
-        println!("{:width$}  {}", style(&tool.name).bold(), summary.trim_end_matches('.'));
+        println!(
+            "{:width$}  {}",
+            style(&tool.name).bold(),
+            printable(summary.trim_end_matches('.'))
+        );
     }
     eprintln!(
         "\n`zeromind tools TOOL` shows its arguments, and `zeromind call TOOL JSON` runs it."
@@ -58,7 +65,11 @@ fn list(tools: &[Tool]) {
 }
 
 fn describe(tool: &Tool) {
-    println!("{}\n{}", style(&tool.name).bold(), tool.description.as_deref().unwrap_or_default());
+    println!(
+        "{}\n{}",
+        style(&tool.name).bold(),
+        escaped(tool.description.as_deref().unwrap_or_default())
+    );
     describe_fields(&Value::Object((*tool.input_schema).clone()), "  ");
 }
 
@@ -72,7 +83,8 @@ fn describe_fields(schema: &Value, indent: &str) {
             schema["required"].as_array().is_some_and(|it| it.iter().any(|it| it == name));
         let required = if is_required { ", required" } else { "" };
         let note = field["description"].as_str().map(|it| format!(": {it}")).unwrap_or_default();
-        println!("{indent}{} ({kind}{required}){note}", style(name).bold());
+        let about = printable(&format!("({kind}{required}){note}"));
+        println!("{indent}{} {about}", style(printable(name)).bold());
         describe_fields(field, &format!("{indent}  "));
     }
 }

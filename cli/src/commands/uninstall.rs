@@ -1,8 +1,8 @@
-//! `zeromind uninstall`: undoes what the receipt records.
+//! `zeromind uninstall`: takes out what `setup` and `install` put in.
 
 use std::{path::PathBuf, process::ExitCode};
 
-use zeromind_installers::{Effect, Harness, Plan, Planner, Reach};
+use zeromind_installers::{Effect, HARNESSES, Harness, Plan, Planner, Reach};
 
 use crate::{
     harnesses, interrupt, machine,
@@ -30,26 +30,37 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let machine = machine::current(args.cwd.as_deref())?;
     let mut planner = Planner::new(&machine)?;
     let ids: Vec<String> = match args.all {
-        true => planner.installed().into_iter().collect(),
+        true => {
+            let mut ids = planner.installed();
+            ids.extend(HARNESSES.iter().map(|harness| harness.id.to_owned()));
+            ids.into_iter().collect()
+        }
         false => args.harnesses.iter().map(|harness| harness.id.into()).collect(),
     };
-    if ids.is_empty() {
-        println!("Nothing to remove: no install is on record.");
-    }
     let reach = if args.all { Reach::Everywhere } else { Reach::Here };
     let mut plans = Vec::new();
     for id in ids {
         let plan = planner.uninstall(&id, reach);
-        if plan.actions.is_empty() && plan.problems.is_empty() {
-            println!("Nothing to remove: no install for {id} is on record here.");
+        if is_empty(&plan) && !args.all {
+            println!(
+                "Nothing to remove: {} has nothing of ZeroMind's here.",
+                report::harness_name(&id)
+            );
         }
         let plan = if args.dry_run { plan } else { interrupt::apply(&machine, plan) };
         drop_overtaken(&mut plans, &plan);
         plans.push(plan);
     }
+    if args.all && plans.iter().all(is_empty) {
+        println!("Nothing to remove: no harness has anything of ZeroMind's.");
+    }
     let view = if args.dry_run { View::Diff } else { View::Done };
     plans.iter().for_each(|plan| report::print(&machine, plan, view));
     Ok(report::exit_code(&plans))
+}
+
+fn is_empty(plan: &Plan) -> bool {
+    plan.actions.is_empty() && plan.problems.is_empty()
 }
 
 /// What was left for a harness that goes in the same run is reported once, under the last of them.

@@ -1,9 +1,10 @@
 //! `zeromind update`: replaces a copy that is ours, and brings along what `setup` wrote.
 
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 use anyhow::{Context, anyhow};
-use zeromind_installers::{Effect, Machine, Planner, real_path};
+use zeromind_common::{child, files::real_path};
+use zeromind_installers::{Effect, Machine, Planner};
 
 use crate::{
     interrupt, machine,
@@ -66,7 +67,7 @@ fn replace(machine: &Machine) -> anyhow::Result<ExitCode> {
     report::success(format_args!("Updated ZeroMind from {CURRENT} to {version}"));
 
     // Only the new program has the new guides.
-    let finished = Command::new(&program).args(["update", "--finish"]).status();
+    let finished = child::command(&program).args(["update", "--finish"]).status();
     let finished = finished.context("cannot refresh the guides; run `zeromind update` again")?;
     println!("Restart your agents to use it.");
     Ok(ExitCode::from(u8::from(!finished.success())))

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use zeromind_mcp::{Settings, StoredWatcher, WatcherState};
 
 #[derive(clap::Args)]
@@ -18,11 +18,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .build()?
         .block_on(watcher.ended())?;
     let record = watcher.record;
-    println!("{}", serde_json::to_string(&record)?);
-    if record.state != WatcherState::Fired {
-        let reason = record.outcome.get("reason").and_then(|reason| reason.as_str());
-        bail!("{}", reason.unwrap_or("The watcher's time ran out before it fired."));
-    }
-    ensure!(!record.task_failed(), "The task did not finish.");
+    crate::report::print_data(serde_json::to_string(&record)?);
+    ensure!(
+        record.state == WatcherState::Fired && !record.task_failed(),
+        "{}",
+        record.failure_message()
+    );
     Ok(ExitCode::SUCCESS)
 }

@@ -63,13 +63,14 @@ pub enum Source {
 impl Source {
     pub fn of(machine: &Machine) -> Self {
         let configured = || Owner::of(machine).npm_root().and_then(|it| npm::registry(machine, it));
-        let registry = machine::variable(machine, "ZEROMIND_NPM_REGISTRY").or_else(configured);
+        let registry =
+            machine.env.text("ZEROMIND_NPM_REGISTRY").map(String::from).or_else(configured);
         registry.map_or(Self::Releases, Self::Registry)
     }
 
     /// The source for a check that nobody asked for. Local use promises to stay off the network.
     fn unasked(machine: &Machine, local: bool) -> Option<Self> {
-        let named = |name| machine::variable(machine, name);
+        let named = |name| machine.env.text(name).map(String::from);
         let switch = named("ZEROMIND_UPDATE_CHECK").unwrap_or_default().to_lowercase();
         if ["0", "off", "false"].contains(&switch.as_str()) {
             return None;
@@ -108,7 +109,7 @@ pub async fn check_for_agent(local: bool) -> Option<Value> {
     serde_json::to_value(tokio::task::spawn_blocking(check).await.ok()??).ok()
 }
 
-fn current() -> Version {
+pub fn current() -> Version {
     Version::parse(CURRENT).expect("cargo accepts only semver")
 }
 

@@ -7,14 +7,13 @@ use std::{
 
 use zeromind_installers::Machine;
 
-use crate::machine::variable;
-
 /// `root` holds the `node_modules` that this copy is in.
 pub fn registry(machine: &Machine, root: &Path) -> Option<String> {
     let from_env = |key: &str| {
         let name = format!("npm_config_{key}");
-        let mut spellings = machine.env.keys().filter(|it| it.eq_ignore_ascii_case(&name));
-        spellings.find_map(|spelling| variable(machine, spelling))
+        let mut spellings =
+            machine.env.variables.keys().filter(|it| it.eq_ignore_ascii_case(&name));
+        spellings.find_map(|spelling| machine.env.text(spelling)).map(String::from)
     };
     let is_project =
         |it: &&Path| it.join("package.json").exists() || it.join("node_modules").exists();
@@ -22,7 +21,7 @@ pub fn registry(machine: &Machine, root: &Path) -> Option<String> {
     let prefix = root.parent().filter(|_| root.ends_with("lib")).unwrap_or(root);
     let files = [
         project.join(".npmrc"),
-        from_env("userconfig").map_or_else(|| machine.home.join(".npmrc"), PathBuf::from),
+        from_env("userconfig").map_or_else(|| machine.env.home.join(".npmrc"), PathBuf::from),
         from_env("globalconfig").map_or_else(|| prefix.join("etc").join("npmrc"), PathBuf::from),
     ];
     let texts = files.map(|file| fs::read(file).unwrap_or_default());

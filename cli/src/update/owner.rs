@@ -6,10 +6,10 @@ use std::{
 };
 
 use serde::Deserialize;
-use zeromind_installers::{Machine, Os, Program, real_path};
+use zeromind_common::{Os, files::real_path};
+use zeromind_installers::{Machine, Program};
 
 use super::{PACKAGE, REPOSITORY};
-use crate::machine::variable;
 
 #[derive(PartialEq)]
 pub enum Owner {
@@ -84,9 +84,9 @@ fn installer_places(machine: &Machine) -> Option<[PathBuf; 2]> {
     struct Receipt {
         install_prefix: PathBuf,
     }
-    let on_windows = || variable(machine, "LOCALAPPDATA").filter(|_| machine.os == Os::Windows);
-    let config = variable(machine, "XDG_CONFIG_HOME").or_else(on_windows);
-    let config = config.map_or_else(|| machine.home.join(".config"), PathBuf::from);
+    let env = &machine.env;
+    let is_xdg = env.os != Os::Windows || env.get("XDG_CONFIG_HOME").is_some();
+    let config = if is_xdg { env.xdg_config() } else { env.local_data() };
     let text = fs::read_to_string(config.join("zeromind").join("zeromind-receipt.json")).ok()?;
     let Receipt { install_prefix } =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;

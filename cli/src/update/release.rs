@@ -16,7 +16,6 @@ use sha2::{Digest, Sha256};
 use zeromind_installers::Machine;
 
 use super::{PATIENTLY, REPOSITORY, fetch, parse_version};
-use crate::machine::variable;
 
 pub const API_VARIABLE: &str = "ZEROMIND_RELEASES_URL";
 
@@ -40,7 +39,7 @@ pub struct Archive {
 }
 
 pub fn latest(machine: &Machine, patience: Duration) -> anyhow::Result<Release> {
-    let api = variable(machine, API_VARIABLE).unwrap_or_else(|| "https://api.github.com".into());
+    let api = machine.env.text(API_VARIABLE).unwrap_or("https://api.github.com");
     let repository = REPOSITORY.trim_start_matches("https://github.com/");
     let address = format!("{}/repos/{repository}/releases/latest", api.trim_end_matches('/'));
     fetch::json(&address, patience)

@@ -10,6 +10,7 @@ use anyhow::{Context, ensure};
 use self_update::Move;
 use semver::Version;
 use tokio::{process::Command, time::timeout};
+use zeromind_common::child;
 use zeromind_installers::{Machine, Program};
 
 use super::{PATIENTLY, block_on, current};
@@ -57,7 +58,7 @@ pub fn renew_user_copy(machine: &Machine) -> anyhow::Result<Option<PathBuf>> {
 
 fn version_of(program: &Path) -> anyhow::Result<Version> {
     let output = block_on(async {
-        let mut command = Command::new(program);
+        let mut command = Command::from(child::command(program));
         let run = command.arg("--version").stdin(Stdio::null()).kill_on_drop(true).output();
         Ok(timeout(PATIENTLY, run).await.context("it hangs")??)
     })?;

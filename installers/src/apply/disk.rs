@@ -1,112 +1,129 @@
-//! Writes that leave either the old file or the new one, whatever happens meanwhile.
+//! Writes that leave either the old file or the new one, and keep all else about it.
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
+    io::{self, ErrorKind, Write},
     path::Path,
 };
 
-use tempfile::{Builder, NamedTempFile};
+use zeromind_common::files::{Access, Staged, remove, sync_folder_of};
 
 use crate::{error::Cause, files};
 
-const TEMPORARY: &str = ".zeromind-";
-
 /// Turns the file at `path` from `old` into `new`, where `None` is no file.
-pub fn swap(path: &Path, old: Option<&str>, new: Option<&str>, private: bool) -> Result<(), Cause> {
+pub fn swap(
+    path: &Path,
+    old: Option<&str>,
+    new: Option<&str>,
+    access: Access,
+) -> Result<(), Cause> {
     if old == new {
         return Ok(());
     }
-    let staged = new.map(|text| stage(path, text, private)).transpose()?;
+    let staged = new.map(|text| stage(path, text, access)).transpose()?.flatten();
     // The slow part is done, so this look is as close to the rename as it can be.
     if files::read(path)?.as_deref() != old {
         return Err(Cause::Raced);
     }
-    match staged {
-        Some(staged) => Ok(commit(staged, path)?),
-        None => Ok(remove(path)?),
+    let Some(new) = new else { return Ok(remove(path)?) };
+    Ok(match staged.map(|staged| staged.rename(path)) {
+        Some(Ok(())) => sync_folder_of(path),
+        // A file that is mounted by itself, as in a dev container, is busy.
+        Some(Err(error)) if error.kind() != ErrorKind::ResourceBusy => Err(error),
+        _ => overwrite(path, new),
+    }?)
+}
+
+/// A synced file that can take the place of `path`. None if a rename could not keep that file's
+/// other names, owner or ACL.
+fn stage(path: &Path, text: &str, access: Access) -> io::Result<Option<Staged>> {
+    let staged = match File::open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Some(Staged::beside(path, access)?),
+        existing => stand_in(path, &existing?)?,
+    };
+    if let Some(staged) = &staged {
+        staged.file().write_all(text.as_bytes())?;
+        staged.file().sync_all()?;
     }
+    Ok(staged)
 }
 
-pub fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    create_private_folder(folder_of(path))?;
-    commit(stage(path, text, true)?, path)
-}
-
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
+fn stand_in(path: &Path, existing: &File) -> io::Result<Option<Staged>> {
+    let metadata = existing.metadata()?;
+    let staged = match Staged::beside(path, Access::Private) {
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
+            ) =>
+        {
+            return Ok(None);
+        }
+        staged => staged?,
+    };
     #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        if fchown(staged.file(), Some(metadata.uid()), Some(metadata.gid())).is_err() {
+            return Ok(None);
+        }
+    }
+    staged.file().set_permissions(metadata.permissions())?;
+    let is_alike = extended_attributes(existing) == extended_attributes(staged.file());
+    Ok((is_alike && !files::has_other_names(&metadata)).then_some(staged))
+}
+
+/// Each name with its value. Linux keeps a file's ACL among them.
+#[cfg(unix)]
+fn extended_attributes(file: &File) -> std::collections::BTreeMap<Vec<u8>, Vec<u8>> {
+    use rustix::fs::{fgetxattr, flistxattr};
+    const MAX_BYTES: usize = 64 << 10;
+    let mut names = vec![0; MAX_BYTES];
+    let length = flistxattr(file, &mut names[..]).unwrap_or(0);
+    let with_value = |name: &[u8]| {
+        let mut value = vec![0; MAX_BYTES];
+        let length = fgetxattr(file, name, &mut value[..]).unwrap_or(0);
+        value.truncate(length);
+        (name.to_vec(), value)
+    };
+    names[..length]
+        .split(|byte| *byte == 0)
+        .filter(|name| !name.is_empty())
+        .map(with_value)
+        .collect()
+}
+
+#[cfg(not(unix))]
+fn extended_attributes(_: &File) -> Vec<u8> {
+    Vec::new()
+}
+
+/// A shorter text is padded with blank lines first, so that the file parses at every moment.
+fn overwrite(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = File::options().write(true).open(path)?;
+    let mut padded = text.as_bytes().to_vec();
+    padded.resize(text.len().max(file.metadata()?.len() as usize), b'\n');
+    file.write_all(&padded)?;
+    file.set_len(text.len() as u64)?;
+    file.sync_all()
 }
 
 pub fn copy_program(source: &Path, path: &Path) -> io::Result<()> {
-    let staging = Builder::new().prefix(TEMPORARY).tempdir_in(folder_of(path))?;
-    let staged = staging.path().join("new");
-    // On one disk a second name does as well as a copy, and costs nothing.
-    if fs::hard_link(source, &staged).is_err() {
-        fs::copy(source, &staged)?;
-        File::options().read(true).write(cfg!(windows)).open(&staged)?.sync_all()?;
-    }
-    // Windows lets a running program be moved, but not replaced.
-    if cfg!(windows) && path.exists() {
-        fs::rename(path, staging.path().join("old"))?;
-    }
-    fs::rename(staged, path)?;
-    sync_folder(path)
+    let staged = Staged::beside(path, Access::Usual)?;
+    io::copy(&mut File::open(source)?, &mut staged.file())?;
+    #[cfg(unix)]
+    staged.file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    staged.file().sync_all()?;
+    staged.rename_over_program(path)?;
+    sync_folder_of(path)
 }
 
 /// Windows cannot delete a running program, so there it goes among the temporary files.
 pub fn remove_program(path: &Path, temp_dir: &Path) -> io::Result<()> {
     match remove(path) {
         Err(_) if cfg!(windows) => {
-            let aside = Builder::new().prefix(TEMPORARY).tempdir_in(temp_dir)?;
-            fs::rename(path, aside.path().join("old"))
+            fs::rename(path, tempfile::tempdir_in(temp_dir)?.path().join("old"))
         }
         removed => removed,
     }
-}
-
-pub fn remove(path: &Path) -> io::Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        removed => removed,
-    }
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
-}
-
-/// A synced file beside `path` that holds `text`, with the mode and owner of the one at `path`.
-#[cfg_attr(not(unix), allow(unused_variables))]
-fn stage(path: &Path, text: &str, private: bool) -> io::Result<NamedTempFile> {
-    let existing = fs::metadata(path).ok();
-    let mut builder = Builder::new();
-    #[cfg(unix)]
-    if !private && existing.is_none() {
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    }
-    let mut staged = builder.prefix(TEMPORARY).tempfile_in(folder_of(path))?;
-    if let Some(existing) = existing {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            fchown(staged.as_file(), Some(existing.uid()), Some(existing.gid()))?;
-        }
-        staged.as_file().set_permissions(existing.permissions())?;
-    }
-    staged.write_all(text.as_bytes())?;
-    staged.as_file().sync_all()?;
-    Ok(staged)
-}
-
-fn commit(staged: NamedTempFile, path: &Path) -> io::Result<()> {
-    staged.persist(path)?;
-    sync_folder(path)
-}
-
-/// Makes a rename last. Windows cannot open a folder for this.
-fn sync_folder(file: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(folder_of(file))?.sync_all() } else { Ok(()) }
 }

@@ -8,7 +8,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::disk;
+use zeromind_common::files::open_private;
+
 use crate::error::Cause;
 
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -17,9 +18,7 @@ const ABANDONED: Duration = Duration::from_secs(60);
 
 /// Waits for other runs of ours. The lock lasts until the file is closed.
 pub fn own(config_dir: &Path) -> io::Result<File> {
-    disk::create_private_folder(config_dir)?;
-    let file =
-        File::options().append(true).read(true).create(true).open(config_dir.join("setup.lock"))?;
+    let file = open_private(&config_dir.join("setup.lock"))?;
     file.lock()?;
     Ok(file)
 }
@@ -32,7 +31,7 @@ impl Folder {
     pub fn take(path: &Path) -> Result<Option<Self>, Cause> {
         let deadline = Instant::now() + PATIENCE;
         loop {
-            match fs::create_dir(path) {
+            match create_marked(path) {
                 Ok(()) => return Ok(Some(Self(path.into()))),
                 Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
@@ -49,6 +48,23 @@ impl Drop for Folder {
         // If this fails, the lock is taken over once it counts as abandoned.
         let _ = fs::remove_dir(&self.0);
     }
+}
+
+/// Removes a lock that a killed run of ours left. The caller holds [`own`], so no such run lives.
+pub fn remove_ours(path: &Path) {
+    if fs::metadata(path).is_ok_and(|lock| lock.permissions().readonly()) {
+        // If this fails, the lock is taken over once it counts as abandoned.
+        let _ = fs::remove_dir(path);
+    }
+}
+
+/// Ours is read-only from its first moment, which tells it from the harness's own.
+#[cfg_attr(not(unix), allow(unused_mut))]
+fn create_marked(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o500);
+    builder.create(path)
 }
 
 fn is_abandoned(path: &Path) -> bool {

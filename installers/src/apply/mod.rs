@@ -2,36 +2,52 @@
 
 mod disk;
 mod locks;
+mod tidy;
 
-use std::{fs, io, mem, path::Path, sync::Arc};
+use std::{fs, mem, path::Path, sync::Arc};
+
+use zeromind_common::files::{Access, create_folder, folder_of, remove, write_private_synced};
 
 use crate::{
-    Action, Error, Machine, Plan, Subject,
-    error::{At, Cause},
+    Action, Effect, Error, Machine, Plan, Planner, Subject,
+    error::At,
     files,
     harness::Repair,
     plan::{Change, Intent, Request, State, Work},
     program,
-    receipt::Receipt,
+    receipt::{Part, Receipt},
 };
 
 /// Does what it can of `plan`, and gives it back with what was really done and what failed.
 pub fn apply(machine: &Machine, mut plan: Plan) -> Plan {
-    for mut action in mem::take(&mut plan.actions) {
-        if matches!(action.work, Work::ReleaseProgram) && !plan.problems.is_empty() {
+    let actions = mem::take(&mut plan.actions);
+    if actions.is_empty() && !machine.config_dir.exists() {
+        return plan;
+    }
+    let mut ledger = match Ledger::open(machine) {
+        Ok(ledger) => ledger,
+        Err(problem) => {
+            plan.problems.push(problem);
+            return plan;
+        }
+    };
+    tidy::clear_leftovers(machine, &ledger.receipt);
+    for mut action in actions {
+        // Entries depend on these, so they come before the first entry and go after the last.
+        let is_needed_by_entries = matches!(action.subject, Subject::Program | Subject::Safeguard);
+        if is_needed_by_entries && action.effect == Effect::Delete && !plan.problems.is_empty() {
             continue;
         }
-        let is_program = action.subject == Subject::Program;
-        let done = Ledger::open(machine).and_then(|ledger| ledger.run(&plan.harness, &mut action));
-        // No entry may name a program that is not there.
-        if !plan.add(done.map(|()| action)) && is_program {
+        let done = ledger.run(&plan.harness, &mut action);
+        if !plan.add(done.map(|()| action)) && is_needed_by_entries {
             break;
         }
     }
+    tidy::drop_old_backups(machine, &ledger.stored);
     plan
 }
 
-/// The receipt, held against other runs of ours for the length of one action.
+/// The receipt, held against other runs of ours for the length of one plan.
 struct Ledger<'m> {
     machine: &'m Machine,
     receipt: Receipt,
@@ -42,25 +58,25 @@ struct Ledger<'m> {
 impl<'m> Ledger<'m> {
     fn open(machine: &'m Machine) -> Result<Self, Error> {
         let lock = locks::own(&machine.config_dir).at(&machine.config_dir)?;
-        let receipt = Receipt::load(&machine.config_dir)?;
+        let receipt = Receipt::load(machine)?;
         Ok(Self { machine, stored: receipt.clone(), receipt, _lock: lock })
     }
 
-    fn run(mut self, harness: &str, action: &mut Action) -> Result<(), Error> {
+    fn run(&mut self, harness: &str, action: &mut Action) -> Result<(), Error> {
         let path = &action.path;
         let real = files::real_path(path).at(path)?;
         let done = match &mut action.work {
             Work::File(work) => {
                 let (request, change) = &mut **work;
-                let done = self.edit(path, &real, request, change);
-                action.effect = change.effect;
-                done
+                self.edit(path, &real, request, change).map(|()| change.effect)
             }
-            Work::CopyProgram => self.copy_program(harness, path, &real),
-            Work::ReleaseProgram => self.release_program(harness, path),
+            Work::CopyProgram => self.copy_program(harness, path, &real).map(|()| action.effect),
+            Work::ReleaseProgram { .. } => self.release_program(harness, path, &real),
         };
         self.remove_empty_folders(&real);
-        done.and(self.save())
+        let saved = self.save(path);
+        action.effect = done?;
+        saved
     }
 
     fn edit(
@@ -70,70 +86,88 @@ impl<'m> Ledger<'m> {
         request: &Request,
         change: &mut Change,
     ) -> Result<(), Error> {
-        if change.after.text.is_some() {
-            self.create_folders(real).at(path)?;
-        }
-        let _lock =
-            match change.after.record.lock.as_ref().filter(|_| change.before != change.after) {
-                Some(lock) => locks::Folder::take(lock).at(lock)?,
-                None => None,
-            };
+        let lock = change.after.record.lock.clone().filter(|_| change.before != change.after);
+        let _lock = match &lock {
+            Some(lock) => locks::Folder::take(lock).at(lock)?,
+            None => None,
+        };
         // Harnesses rewrite their files at any time, so the request is put to what is there now.
         let now = State::new(files::read(real).at(path)?.map(Arc::from), &self.receipt, real);
         if now != change.before {
             *change = request.resolve(now, real, &self.machine.config_dir).at(path)?;
         }
+        request.check_bounds(real, change).at(path)?;
         let Change { before, after, .. } = &*change;
+        let backups = Receipt::backups(&self.machine.config_dir);
         if let (Some(name), Some(old)) = (&change.backup, &before.text) {
-            let backup = Receipt::backup(&self.machine.config_dir, name);
-            disk::write_private(&backup, old).at(&backup)?;
+            write_private_synced(&backups.join(name), old.as_bytes()).at(&backups.join(name))?;
         }
-        // However this run ends, no part of ours is in a file without being in the receipt.
-        if after.record.claims.len() >= before.record.claims.len() {
+        if must_be_recorded_first(request, change) {
             self.receipt.record(real, after.record.clone());
-            self.save()?;
         }
-        let written = disk::swap(real, before.text(), after.text(), request.private);
+        if after.text.is_some() {
+            self.create_folders(path, real)?;
+        }
+        let written = disk::swap(real, before.text(), after.text(), request.access);
         self.receipt.record(real, if written.is_ok() { after } else { before }.record.clone());
         written.at(path)?;
-        // A harness complains of a bundle's empty folder, so that goes with its last file.
-        if let Intent::Repair(Repair { bundle: Some(bundle), .. }) = &request.intent {
-            let mut folders =
-                path.ancestors().skip(1).take_while(|folder| folder.starts_with(bundle));
+        // A harness complains of a bundle's or a skill's empty folder, so that goes with its last file.
+        let own_folder = match &request.intent {
+            Intent::Repair(Repair { bundle, .. }) => bundle.as_deref(),
+            _ => {
+                Some(folder_of(path)).filter(|_| after.text.is_none() && path.ends_with("SKILL.md"))
+            }
+        };
+        if let Some(own_folder) = own_folder {
+            let mut folders = path.ancestors().skip(1).take_while(|it| it.starts_with(own_folder));
+            // The first folder that is not empty ends this.
             let _ = folders.try_for_each(fs::remove_dir);
         }
+        // The receipt must never name a backup that is gone.
+        self.save(path)?;
         if let Some(name) = &change.restored {
-            let backup = Receipt::backup(&self.machine.config_dir, name);
-            disk::remove(&backup).at(&backup)?;
+            remove(&backups.join(name)).at(&backups.join(name))?;
         }
         Ok(())
     }
 
     fn copy_program(&mut self, harness: &str, path: &Path, real: &Path) -> Result<(), Error> {
+        self.receipt.programs.entry(real.into()).or_default().insert(harness.into());
         let source = &self.machine.executable;
         if !program::is_current(source, real).at(path)? {
-            self.create_folders(real).at(path)?;
+            self.create_folders(path, real)?;
             disk::copy_program(source, real).at(path)?;
         }
-        self.receipt.programs.entry(path.into()).or_default().insert(harness.into());
         Ok(())
     }
 
-    fn release_program(&mut self, harness: &str, path: &Path) -> Result<(), Error> {
-        let users = self.receipt.programs.entry(path.into()).or_default();
-        if users.iter().any(|user| user != harness) {
-            users.remove(harness);
-        } else {
-            disk::remove_program(path, &self.machine.temp_dir).at(path)?;
-            self.receipt.programs.remove(path);
+    fn release_program(
+        &mut self,
+        harness: &str,
+        path: &Path,
+        real: &Path,
+    ) -> Result<Effect, Error> {
+        let users = self.receipt.programs.entry(real.into()).or_default();
+        users.remove(harness);
+        let has_users = !users.is_empty();
+        if has_users
+            || Planner::over(self.machine, self.receipt.clone()).file_naming_program().is_some()
+        {
+            return Ok(Effect::Shared);
         }
-        Ok(())
+        disk::remove_program(real, &self.machine.temp_dir).at(path)?;
+        self.receipt.programs.remove(real);
+        // `zeromind/bin` is ours, whether or not a receipt says so.
+        self.receipt.folders.extend(real.ancestors().skip(1).take(2).map(Path::to_path_buf));
+        Ok(Effect::Delete)
     }
 
-    fn create_folders(&mut self, file: &Path) -> io::Result<()> {
-        let missing = file.ancestors().skip(1).take_while(|folder| !folder.exists());
+    /// Saves the receipt first, so that it knows the folders however this run ends.
+    fn create_folders(&mut self, path: &Path, real: &Path) -> Result<(), Error> {
+        let missing = real.ancestors().skip(1).take_while(|folder| !folder.exists());
         self.receipt.folders.extend(missing.map(Path::to_path_buf));
-        fs::create_dir_all(disk::folder_of(file))
+        self.save(path)?;
+        create_folder(folder_of(real), Access::Usual).at(path)
     }
 
     /// Of the folders above `file`, those that we created go once nothing is in them.
@@ -146,13 +180,30 @@ impl<'m> Ledger<'m> {
         }
     }
 
-    fn save(&mut self) -> Result<(), Error> {
-        if self.receipt != self.stored {
-            let path = Receipt::path(&self.machine.config_dir);
-            let text = serde_json::to_string_pretty(&self.receipt).map_err(|_| Cause::NotUnicode);
-            disk::write_private(&path, &text.at(&path)?).at(&path)?;
-            self.stored = self.receipt.clone();
+    /// A change that cannot be recorded is dropped, and is blamed on `subject`, the file it is about.
+    fn save(&mut self, subject: &Path) -> Result<(), Error> {
+        if self.receipt == self.stored {
+            return Ok(());
         }
-        Ok(())
+        let path = Receipt::path(&self.machine.config_dir);
+        let text = self.receipt.to_text().at(subject);
+        let saved = text.and_then(|text| write_private_synced(&path, text.as_bytes()).at(&path));
+        match saved {
+            Ok(()) => self.stored = self.receipt.clone(),
+            Err(_) => self.receipt = self.stored.clone(),
+        }
+        saved
     }
+}
+
+/// However a run ends, the receipt must know each part of ours in a file. A guide that is being
+/// renewed is the exception: only the receipt knows its old text, while the new one is our template.
+fn must_be_recorded_first(
+    request: &Request,
+    Change { before, after, backup, .. }: &Change,
+) -> bool {
+    let (had, has) = (before.record.claims.len(), after.record.claims.len());
+    let renews_guide =
+        has == had && backup.is_none() && matches!(request.part, Part::Block(_) | Part::File(_));
+    has >= had && !renews_guide
 }

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{
     Refusal, Syntax, brackets,
     text::{append_paragraph, eol, indentation, splice, starts_line},
-    tree::{Data, Layout, Node, without_twins},
+    tree::{Data, Layout, Node},
 };
 
 #[derive(PartialEq)]
@@ -107,7 +107,7 @@ fn members<'a>(text: &'a str, object: ast::Object) -> Result<Vec<Node<'a>>, Refu
         };
         members.push(Node { key, start, ..node(text, property.value)? });
     }
-    without_twins(text, members)
+    Ok(members)
 }
 
 fn contents<'a>(text: &'a str, string: ast::StringLit) -> Cow<'a, str> {

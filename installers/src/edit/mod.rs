@@ -63,7 +63,7 @@ impl Refusal {
 
 /// What a format has to supply. A `trail` holds the nodes from the root to the one meant.
 trait Syntax {
-    /// Refuses duplicate keys. A text with no value gives an empty map.
+    /// A text with no value gives an empty map.
     fn parse<'a>(&self, text: &'a str) -> Result<Node<'a>, Refusal>;
     /// Adds a member to a map or, with no key, an item to a list.
     fn insert(&self, text: &str, trail: &[&Node], key: Option<&str>, value: &Value) -> String;

@@ -97,7 +97,9 @@ impl<'a> Node<'a> {
             let mut matches = children.filter(|(at, it)| it.matches(step, *at)).map(|it| it.1);
             let Some(child) = matches.next() else { break };
             if let Some(twin) = matches.next() {
-                return Err(Refusal::new(text, twin.start, "this item is listed twice"));
+                let is_key = matches!(step, Step::Key(_));
+                let cause = if is_key { "duplicate key" } else { "this item is listed twice" };
+                return Err(Refusal::new(text, twin.start, cause));
             }
             trail.push(child);
             node = child;
@@ -117,7 +119,7 @@ impl<'a> Node<'a> {
     }
 }
 
-/// Readers disagree on which of two equal keys counts.
+/// Most readers of YAML refuse two equal keys.
 pub fn without_twins<'a>(text: &str, members: Vec<Node<'a>>) -> Result<Vec<Node<'a>>, Refusal> {
     // Most maps are so small that comparing their keys costs less than hashing them.
     let twin = if members.len() <= 16 {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Harness, Onboarding, Places, names, nothing, setting};
+use super::{Harness, Onboarding, Places, names, setting};
 use crate::{Machine, edit::Format};
 
 pub static AIDER: Harness = Harness {
@@ -15,7 +15,7 @@ pub static AIDER: Harness = Harness {
     },
     configs: &[],
     onboarding: Places::project_first(project_onboarding, user_onboarding),
-    repairs: nothing,
+    ..Harness::USUAL
 };
 
 const CONFIG: &str = ".aider.conf.yml";
@@ -28,7 +28,8 @@ fn user_onboarding(machine: &Machine) -> Vec<Onboarding> {
 /// The nearest `read:` replaces the others, so ours joins the one in force.
 fn project_onboarding(machine: &Machine) -> Vec<Onboarding> {
     let git_root = machine.project.ancestors().find(|folder| folder.join(".git").exists());
-    let folders = [Some(&*machine.project), git_root, Some(&*machine.home)].into_iter().flatten();
+    let folders =
+        [Some(&*machine.project), git_root, Some(&*machine.env.home)].into_iter().flatten();
     match folders.map(|folder| folder.join(CONFIG)).find(|config| !names_read(config).is_empty()) {
         Some(config) if config == machine.in_home(CONFIG) => user_onboarding(machine),
         in_force => {
@@ -37,13 +38,11 @@ fn project_onboarding(machine: &Machine) -> Vec<Onboarding> {
     }
 }
 
-/// A name that is listed already may be the user's, and so is not ours to take out again.
 fn guide(machine: &Machine, config: PathBuf, name: &'static str) -> Vec<Onboarding> {
     let file = machine.resolve(name.as_ref());
-    let is_listed =
+    let is_there =
         names_read(&config).iter().any(|listed| machine.resolve(listed.as_ref()) == file);
-    let listing = (!is_listed).then_some(Onboarding::Listed { config, key: READ, name });
-    [Onboarding::Commands(file)].into_iter().chain(listing).collect()
+    vec![Onboarding::Commands(file), Onboarding::Listed { config, key: READ, name, is_there }]
 }
 
 fn names_read(config: &Path) -> Vec<String> {

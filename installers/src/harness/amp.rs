@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness, Onboarding, Places, first_existing, hiding, nothing, under};
+use super::{Config, Harness, Onboarding, Places, first_existing, hiding, under};
 use crate::{Machine, edit::Format, onboarding::RULE};
 
 pub static AMP: Harness = Harness {
@@ -24,7 +24,7 @@ pub static AMP: Harness = Harness {
         |machine| vec![project_onboarding(machine)],
         |machine| vec![Onboarding::Block(folder(machine).join("AGENTS.md"), &RULE)],
     ),
-    repairs: nothing,
+    ..Harness::USUAL
 };
 
 /// Amp loads the first that exists.

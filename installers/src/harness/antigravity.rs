@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness, Onboarding, Places, first_existing, nothing};
+use super::{Config, Harness, Onboarding, Places, first_existing};
 use crate::{
     Machine,
     edit::Format,
@@ -34,7 +34,7 @@ pub static ANTIGRAVITY: Harness = Harness {
         },
         |machine| vec![Onboarding::Block(machine.in_home(".gemini/GEMINI.md"), &RULE)],
     ),
-    repairs: nothing,
+    ..Harness::USUAL
 };
 
 /// The second folder is that of releases before 2.0.

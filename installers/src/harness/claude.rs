@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::{
-    Config, Harness, HookFile, Onboarding, Places, Plugin, Repair, SERVER, keys, plugin, repair,
-    setting, stdio_entry, under,
+    Config, Harness, HookFile, OffSwitch, Onboarding, Places, Plugin, Repair, SERVER, keys, names,
+    plugin, repair, setting, stdio_entry, under,
 };
 use crate::{
-    Machine, Os,
+    Machine, Os, Scope,
     edit::{Format, Step},
 };
 
@@ -49,9 +49,18 @@ pub static CLAUDE: Harness = Harness {
             without_stray_entry,
         )]
     },
+    hooks: Some(&HOOKS),
+    plugin,
+    off_switch,
+    ..Harness::USUAL
 };
 
-pub static HOOKS: HookFile = HookFile {
+/// The servers that the user switched off in `/mcp`.
+const DISABLED: &str = "disabledMcpServers";
+/// The servers of a project's `.mcp.json` that the user declined.
+const REJECTED: &str = "disabledMcpjsonServers";
+
+static HOOKS: HookFile = HookFile {
     files: Places::user_first(
         |machine| vec![user_settings(machine)],
         |machine| vec![machine.in_project(".claude/settings.json")],
@@ -66,15 +75,10 @@ pub static HOOKS: HookFile = HookFile {
 };
 
 /// The nearest settings that name the plugin decide whether it is on.
-pub fn plugin(machine: &Machine) -> Option<Plugin> {
+fn plugin(machine: &Machine) -> Option<Plugin> {
     let switch =
         |file: &PathBuf| setting(file, Format::Json, &["enabledPlugins", plugin::ID])?.as_bool();
-    let layers = [
-        machine.in_project(".claude/settings.local.json"),
-        machine.in_project(".claude/settings.json"),
-        user_settings(machine),
-    ];
-    layers.iter().find_map(switch)?.then_some(())?;
+    settings_files(machine).iter().find_map(switch)?.then_some(())?;
     let record = folder(machine).join("plugins").join("installed_plugins.json");
     let installs = setting(&record, Format::Json, &["plugins", plugin::ID])?;
     let is_users = installs.as_array()?.iter().any(|install| install["scope"] == "user");
@@ -82,6 +86,29 @@ pub fn plugin(machine: &Machine) -> Option<Plugin> {
         is_everywhere: is_users && switch(&user_settings(machine)) == Some(true),
         switch: "run `claude plugin disable zeromind@zeromind`",
     })
+}
+
+fn off_switch(machine: &Machine, scope: Scope, server: &str) -> Option<OffSwitch> {
+    let lists_it = |file: &PathBuf, path: &[&str]| {
+        names(setting(file, Format::Json, path)).iter().any(|name| name == server)
+    };
+    let (config, project) = (user_config(machine), project_key(machine)?);
+    let for_project = |list| lists_it(&config, &["projects", &project, list]);
+    if for_project(DISABLED) {
+        return Some(OffSwitch { file: config, setting: DISABLED });
+    }
+    let rejecting = settings_files(machine).into_iter().find(|file| lists_it(file, &[REJECTED]));
+    let file = rejecting.or(for_project(REJECTED).then(|| config.clone()));
+    file.filter(|_| scope == Scope::Project).map(|file| OffSwitch { file, setting: REJECTED })
+}
+
+/// Nearest first.
+fn settings_files(machine: &Machine) -> [PathBuf; 3] {
+    [
+        machine.in_project(".claude/settings.local.json"),
+        machine.in_project(".claude/settings.json"),
+        user_settings(machine),
+    ]
 }
 
 fn user_settings(machine: &Machine) -> PathBuf {
@@ -97,12 +124,17 @@ fn user_config(machine: &Machine) -> PathBuf {
     machine.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json")
 }
 
-/// The path to an entry of our name under this project in the user's config, if there is one.
-fn local_entry(machine: &Machine) -> Option<Vec<Step>> {
-    let project = match machine.os {
+/// This project's key under `projects` in the user's config.
+fn project_key(machine: &Machine) -> Option<String> {
+    Some(match machine.env.os {
         Os::Windows => machine.project.to_str()?.replace('\\', "/"),
         _ => machine.real_project().to_str()?.into(),
-    };
+    })
+}
+
+/// The path to an entry of our name under this project in the user's config, if there is one.
+fn local_entry(machine: &Machine) -> Option<Vec<Step>> {
+    let project = project_key(machine)?;
     let at = ["projects", &project, "mcpServers", SERVER];
     setting(&user_config(machine), Format::Json, &at).map(|_| keys(&at))
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Config, Expansion, Harness, Places, nothing};
+use super::{Config, Expansion, Harness, Places};
 use crate::{Machine, Os, files, machine::below};
 
 pub static CLAUDE_DESKTOP: Harness = Harness {
@@ -23,7 +23,7 @@ pub static CLAUDE_DESKTOP: Harness = Harness {
         ..Config::USUAL
     }],
     onboarding: Places::NONE,
-    repairs: nothing,
+    ..Harness::USUAL
 };
 
 /// A packaged (MSIX) build reads its own copy of the roaming folder, which hides the real one.
@@ -31,8 +31,8 @@ fn folders(machine: &Machine) -> Vec<PathBuf> {
     let is_claude = |package: &PathBuf| {
         package.file_name().is_some_and(|name| name.to_string_lossy().starts_with("Claude_"))
     };
-    let packages = match machine.os {
-        Os::Windows => files::children(&machine.in_local_app_data("Packages")),
+    let packages = match machine.env.os {
+        Os::Windows => files::children(&machine.in_local_data("Packages")),
         _ => Vec::new(),
     };
     let roaming = machine.in_app_data("Claude");

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{Config, Harness, Onboarding, Places, SERVER, nothing, setting, stdio_entry, vscode};
+use super::{Config, Harness, Onboarding, Places, SERVER, setting, stdio_entry, vscode};
 use crate::{Machine, edit::Format, onboarding::RULE};
 
 pub static CLINE: Harness = Harness {
@@ -27,7 +27,7 @@ pub static CLINE: Harness = Harness {
         |machine| vec![Onboarding::rule(project_rules(machine), &RULE)],
         |machine| vec![Onboarding::rule(folder(machine).join("rules"), &RULE)],
     ),
-    repairs: nothing,
+    ..Harness::USUAL
 };
 
 const EXTENSION: &str = "saoudrizwan.claude-dev";

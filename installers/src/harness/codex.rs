@@ -32,9 +32,12 @@ pub static CODEX: Harness = Harness {
         |machine| vec![project_onboarding(machine)],
     ),
     repairs,
+    hooks: Some(&HOOKS),
+    plugin,
+    ..Harness::USUAL
 };
 
-pub static HOOKS: HookFile = HookFile {
+static HOOKS: HookFile = HookFile {
     files: Places::user_first(
         |machine| vec![folder(machine).join("hooks.json")],
         |machine| vec![machine.in_project(".codex/hooks.json")],
@@ -50,7 +53,7 @@ pub static HOOKS: HookFile = HookFile {
     ),
 };
 
-pub fn plugin(machine: &Machine) -> Option<Plugin> {
+fn plugin(machine: &Machine) -> Option<Plugin> {
     below(&folder(machine), "plugins/cache/zeromind/zeromind").is_dir().then_some(())?;
     let table = setting(&user_config(machine), Format::Toml, &["plugins", plugin::ID])?;
     let is_on = table["enabled"] != false && table["mcp_servers"][SERVER]["enabled"] != false;

@@ -47,6 +47,7 @@ pub static CONTINUE: Harness = Harness {
             completed,
         )]
     },
+    ..Harness::USUAL
 };
 
 pub const SKELETON: &str = "name: Local Config\nversion: 1.0.0\nschema: v1\n";

@@ -44,6 +44,7 @@ pub static COPILOT: Harness = Harness {
     ],
     onboarding: Places::project_first(|machine| vec![project_onboarding(machine)], user_onboarding),
     repairs: stray_keys,
+    ..Harness::USUAL
 };
 
 fn folder(machine: &Machine) -> PathBuf {
@@ -54,7 +55,7 @@ fn folder(machine: &Machine) -> PathBuf {
 fn if_cli<T>(machine: &Machine, place: T) -> Vec<T> {
     let is_here = folder(machine).exists()
         || machine.has_program("copilot")
-        || machine.variable("COPILOT_HOME").is_some();
+        || machine.env.get("COPILOT_HOME").is_some();
     Vec::from_iter((is_here || vscode::user_folders(machine).is_empty()).then_some(place))
 }
 
@@ -89,7 +90,7 @@ fn project_onboarding(machine: &Machine) -> Onboarding {
 
 fn stray_keys(machine: &Machine) -> Vec<Repair> {
     // The package took no notice of `XDG_CONFIG_HOME`.
-    let user = match machine.os {
+    let user = match machine.env.os {
         Os::Linux => machine.in_home(".config/Code/User"),
         _ => vscode::user_folder(machine, "Code"),
     };

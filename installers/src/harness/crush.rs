@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Config, Expansion, Harness, Onboarding, Places, merged_file, nothing, stdio_entry, under,
-};
+use super::{Config, Expansion, Harness, Onboarding, Places, merged_file, stdio_entry, under};
 use crate::Machine;
 
 pub static CRUSH: Harness = Harness {
@@ -27,7 +25,7 @@ pub static CRUSH: Harness = Harness {
         |machine| vec![Onboarding::skill(machine.in_project(".crush"))],
         |machine| vec![Onboarding::skill(machine.in_xdg_config("crush"))],
     ),
-    repairs: nothing,
+    ..Harness::USUAL
 };
 
 fn folder(machine: &Machine) -> PathBuf {

@@ -25,6 +25,7 @@ pub static CURSOR: Harness = Harness {
         |machine| vec![Onboarding::skill(machine.in_home(".cursor"))],
     ),
     repairs: second_registration,
+    ..Harness::USUAL
 };
 
 fn second_registration(machine: &Machine) -> Vec<Repair> {

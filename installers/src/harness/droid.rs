@@ -1,6 +1,7 @@
 //! Factory Droid.
 
-use super::{Config, Harness, Onboarding, Places, nothing, stdio_entry};
+use super::{Config, Harness, Onboarding, Places, stdio_entry};
+use crate::edit::Format;
 
 pub static DROID: Harness = Harness {
     id: "droid",
@@ -13,6 +14,7 @@ pub static DROID: Harness = Harness {
             |machine| vec![machine.in_home(".factory/mcp.json")],
             |machine| vec![machine.in_project(".factory/mcp.json")],
         ),
+        format: Format::Jsonc,
         entry: stdio_entry,
         ..Config::USUAL
     }],
@@ -20,5 +22,5 @@ pub static DROID: Harness = Harness {
         |machine| vec![Onboarding::skill(machine.in_project(".factory"))],
         |machine| vec![Onboarding::skill(machine.in_home(".factory"))],
     ),
-    repairs: nothing,
+    ..Harness::USUAL
 };

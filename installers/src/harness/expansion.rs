@@ -20,7 +20,7 @@ impl Expansion {
     pub fn protect(self, machine: &Machine, launch: &Launch) -> Result<Launch, Cause> {
         let mut launch = launch.clone();
         // A variable that is not set stays as written in the command, but not in `env`.
-        let is_set = |name: &str| machine.variable(name).is_some();
+        let is_set = |name: &str| machine.env.get(name).is_some();
         self.protect_value("this program's path", &mut launch.command, &is_set)?;
         for (name, value) in &mut launch.env {
             self.protect_value(name, value, &|name| !name.is_empty())?;

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    Config, Expansion, Harness, HookFile, Onboarding, Places, Plugin, Repair, SERVER, hiding,
-    names, repair, setting,
+    Config, Expansion, Harness, HookFile, OffSwitch, Onboarding, Places, Plugin, Repair, SERVER,
+    hiding, names, repair, setting,
 };
-use crate::{Machine, edit::Format, onboarding::RULE};
+use crate::{Machine, Scope, edit::Format, onboarding::RULE};
 
 pub static GEMINI: Harness = Harness {
     id: "gemini",
@@ -28,9 +28,13 @@ pub static GEMINI: Harness = Harness {
         |machine| vec![project_onboarding(machine)],
     ),
     repairs: second_registration,
+    hooks: Some(&HOOKS),
+    plugin,
+    off_switch,
+    ..Harness::USUAL
 };
 
-pub static HOOKS: HookFile = HookFile {
+static HOOKS: HookFile = HookFile {
     files: Places::user_first(
         |machine| vec![user_config(machine)],
         |machine| vec![project_config(machine)],
@@ -46,7 +50,7 @@ pub static HOOKS: HookFile = HookFile {
 
 /// An extension is on unless the last rule for this folder begins with `!`. The TypeScript
 /// package's copy has no record of an install.
-pub fn plugin(machine: &Machine) -> Option<Plugin> {
+fn plugin(machine: &Machine) -> Option<Plugin> {
     let extensions = folder(machine).join("extensions");
     extensions.join(SERVER).join(".gemini-extension-install.json").is_file().then_some(())?;
     let record = extensions.join("extension-enablement.json");
@@ -61,6 +65,27 @@ pub fn plugin(machine: &Machine) -> Option<Plugin> {
     (!rules.iter().rfind(covers).is_some_and(disables)).then(|| Plugin {
         is_everywhere: !rules.iter().any(disables),
         switch: "run `gemini extensions disable zeromind`",
+    })
+}
+
+fn off_switch(machine: &Machine, _: Scope, server: &str) -> Option<OffSwitch> {
+    let file = folder(machine).join("mcp-server-enablement.json");
+    if setting(&file, Format::Json, &[server, "enabled"]).is_some_and(|it| it == false) {
+        return Some(OffSwitch { file, setting: "enabled" });
+    }
+    excluding_list([project_config(machine), user_config(machine)], server)
+}
+
+/// The list in one of these settings files that leaves `server` out.
+pub(super) fn excluding_list(files: [PathBuf; 2], server: &str) -> Option<OffSwitch> {
+    files.into_iter().find_map(|file| {
+        let list = |key| names(setting(&file, Format::Jsonc, &["mcp", key]));
+        let (excluded, allowed, server) = (list("excluded"), list("allowed"), server.to_owned());
+        if excluded.contains(&server) {
+            return Some(OffSwitch { file, setting: "mcp.excluded" });
+        }
+        let is_allowed = allowed.is_empty() || allowed.contains(&server);
+        (!is_allowed).then_some(OffSwitch { file, setting: "mcp.allowed" })
     })
 }
 

@@ -1,6 +1,6 @@
 //! Any other MCP client: we edit nothing, and the user pastes the entry.
 
-use super::{Harness, Places, SERVER, nothing, plain_entry, under};
+use super::{Harness, Places, SERVER, plain_entry, under};
 use crate::{
     Launch,
     edit::{Format, Refusal},
@@ -14,7 +14,7 @@ pub static GENERIC: Harness = Harness {
     traces: |_| Vec::new(),
     configs: &[],
     onboarding: Places::NONE,
-    repairs: nothing,
+    ..Harness::USUAL
 };
 
 /// The entry as JSON, TOML and YAML, each with the name of its format.

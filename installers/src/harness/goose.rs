@@ -31,10 +31,11 @@ pub static GOOSE: Harness = Harness {
             |text| repair::without_list(text, "extensions"),
         )]
     },
+    ..Harness::USUAL
 };
 
 fn folder(machine: &Machine) -> PathBuf {
-    match (machine.named_path("GOOSE_PATH_ROOT"), machine.os) {
+    match (machine.named_path("GOOSE_PATH_ROOT"), machine.env.os) {
         (Some(root), _) => root.join("config"),
         (None, Os::Windows) => machine.in_app_data("Block/goose/config"),
         (None, _) => machine.in_xdg_config("goose"),

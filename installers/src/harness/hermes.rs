@@ -19,11 +19,12 @@ pub static HERMES: Harness = Harness {
     }],
     onboarding: Places::user_only(|machine| vec![Onboarding::skill(folder(machine))]),
     repairs,
+    ..Harness::USUAL
 };
 
 fn root(machine: &Machine) -> PathBuf {
-    machine.named_path("HERMES_HOME").unwrap_or_else(|| match machine.os {
-        Os::Windows => machine.in_local_app_data("hermes"),
+    machine.named_path("HERMES_HOME").unwrap_or_else(|| match machine.env.os {
+        Os::Windows => machine.in_local_data("hermes"),
         _ => machine.in_home(".hermes"),
     })
 }

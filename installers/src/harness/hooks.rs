@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Harness, Places, claude, codex, gemini};
+use super::Places;
 use crate::{
     Launch, Os, Scope,
     edit::{Format, Step},
-    launch::{IDE_NAME, LOCAL, may_hold_credentials},
+    launch::{IDE_NAME, ISSUER, LOCAL, may_hold_credentials},
     receipt::Entry,
 };
 
@@ -33,20 +33,9 @@ const SECONDS: u32 = 10;
 /// Codex warns at every start of a longer one.
 const SECONDS_TO_END: u32 = 3;
 
-impl Harness {
-    pub fn has_hooks(&self) -> bool {
-        self.hook_file().is_some()
-    }
-
-    pub(crate) fn hook_file(&self) -> Option<&'static HookFile> {
-        match self.id {
-            "claude" => Some(&claude::HOOKS),
-            "codex" => Some(&codex::HOOKS),
-            "gemini" => Some(&gemini::HOOKS),
-            _ => None,
-        }
-    }
-}
+/// Ends every hook, in sh and PowerShell alike. Harnesses take some statuses, such as that of a
+/// missing program, for an order to block the user's prompt.
+pub const NEVER_BLOCK: &str = "; exit 0";
 
 impl HookFile {
     /// A group of our own for each event, on the stack and service of the entry that has `launch`.
@@ -71,33 +60,75 @@ impl HookFile {
         events.into_iter().flatten().map(group).collect()
     }
 
-    /// A shared file can name no path, and npx would use the network, so it relies on `PATH`.
     fn command(&self, os: Os, scope: Scope, launch: &Launch, event: &str) -> String {
         let flag = if launch.is_local() { format!(" {LOCAL}") } else { String::new() };
-        let words = format!("hook {event}{flag}");
+        match scope {
+            Scope::User => format!("{} hook {event}{flag}{NEVER_BLOCK}", self.program(os, launch)),
+            // It runs in every teammate's shell, so it sets no variable and relies on `PATH`.
+            Scope::Project => {
+                format!("zeromind hook {event}{flag}{}{NEVER_BLOCK}", issuer_flag(launch))
+            }
+        }
+    }
+
+    /// The entry's program, after its variables.
+    fn program(&self, os: Os, launch: &Launch) -> String {
         let variables =
             launch.env.iter().filter(|(name, it)| *name != IDE_NAME && !may_hold_credentials(it));
         if os == Os::Windows && self.uses_powershell {
             let set = variables.map(|(name, it)| format!("$env:{name}={}; ", for_powershell(it)));
-            let set: String = set.collect();
-            return match scope {
-                Scope::User => format!("{set}& {} {words}", for_powershell(&launch.command)),
-                Scope::Project => format!(
-                    "if (Get-Command zeromind -ErrorAction Ignore) {{ {set}zeromind {words} }}"
-                ),
-            };
+            return format!("{}& {}", set.collect::<String>(), for_powershell(&launch.command));
         }
         let set: String = variables.map(|(name, it)| format!("{name}={} ", for_sh(it))).collect();
-        match (scope, os) {
-            (Scope::Project, _) => {
-                format!("command -v zeromind >/dev/null && {set}zeromind {words} || true")
-            }
-            (_, Os::Windows) => {
-                format!("{set}{} {words}", for_sh(&launch.command.replace('\\', "/")))
-            }
-            _ => format!("{set}{} {words}", for_sh(&launch.command)),
+        match os {
+            Os::Windows => set + &for_sh(&launch.command.replace('\\', "/")),
+            _ => set + &for_sh(&launch.command),
         }
     }
+}
+
+/// Left out for an address that sh and PowerShell would not both read as it is.
+fn issuer_flag(launch: &Launch) -> String {
+    let is_plain =
+        |url: &&String| url.chars().all(|c| c.is_ascii_alphanumeric() || ":/._-[]%~".contains(c));
+    launch
+        .env
+        .get(ISSUER)
+        .filter(is_plain)
+        .map(|url| format!(" --issuer '{url}'"))
+        .unwrap_or_default()
+}
+
+/// What stands before and after `PROGRAM hook EVENT` in the hooks of each release.
+const WRAPPINGS: [(&str, &str); 4] = [
+    ("", NEVER_BLOCK),
+    ("command -v zeromind >/dev/null && ", " || true"),
+    ("if (Get-Command zeromind -ErrorAction Ignore) { ", " }"),
+    ("", ""),
+];
+
+/// Whether an install wrote this command, for whichever service and on whichever system.
+pub fn is_our_hook(command: &str) -> bool {
+    let unwrapped =
+        |(before, after): &(&str, &str)| command.strip_prefix(before)?.strip_suffix(after);
+    let Some(words) = WRAPPINGS.iter().find_map(unwrapped).and_then(shlex::split) else {
+        return false;
+    };
+    let is_assignment = |word: &&str| {
+        let word = word.trim_start_matches("$env:");
+        word == "&"
+            || ["ZEROMIND_", "XDG_CONFIG_HOME=", "CODEX_HOME="]
+                .iter()
+                .any(|it| word.starts_with(it))
+    };
+    let words: Vec<_> = words.iter().map(String::as_str).skip_while(is_assignment).collect();
+    let [program, "hook", _event, ref flags @ ..] = words[..] else { return false };
+    let name = program.rsplit(['/', '\\']).next().unwrap_or_default();
+    // People write this one by hand, and we never did.
+    let is_bare = command.starts_with("zeromind ") && !command.ends_with(NEVER_BLOCK);
+    name.trim_end_matches(".exe") == "zeromind"
+        && !is_bare
+        && matches!(flags, [] | [LOCAL] | ["--issuer", _])
 }
 
 fn for_sh(word: &str) -> String {

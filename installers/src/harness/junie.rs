@@ -1,6 +1,6 @@
 //! Junie.
 
-use super::{Config, Harness, Onboarding, Places, hiding, nothing};
+use super::{Config, Harness, Onboarding, Places, hiding};
 use crate::{Machine, onboarding::RULE};
 
 pub static JUNIE: Harness = Harness {
@@ -20,7 +20,7 @@ pub static JUNIE: Harness = Harness {
         |machine| vec![project_onboarding(machine)],
         |machine| vec![Onboarding::Block(machine.in_home(".junie/AGENTS.md"), &RULE)],
     ),
-    repairs: nothing,
+    ..Harness::USUAL
 };
 
 fn project_onboarding(machine: &Machine) -> Onboarding {

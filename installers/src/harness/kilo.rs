@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
+use serde_json::Value;
+
 use super::{
-    Config, Expansion, Harness, Onboarding, Places, merged_file, nothing, opencode, under, vscode,
+    Config, Expansion, Harness, Onboarding, Places, SERVER, Safeguard, merged_file, opencode,
+    under, vscode,
 };
 use crate::{Machine, edit::Format};
 
@@ -30,10 +33,30 @@ pub static KILO: Harness = Harness {
         |machine| vec![Onboarding::skill(machine.in_project(".kilo"))],
         |machine| vec![Onboarding::skill(machine.in_home(".kilo"))],
     ),
-    repairs: nothing,
+    // Without its marker, Kilo takes any setting for a sign of an older release, which never asked
+    // before a shell command, and allows them all from then on.
+    safeguard: Some(Safeguard {
+        marker: |machine| folder(machine).join(MARKER),
+        configs: |machine| GLOBAL_CONFIGS.map(|name| folder(machine).join(name)).into(),
+        is_unused,
+    }),
+    ..Harness::USUAL
 };
 
+pub(super) const MARKER: &str = ".bash-permission-migrated";
 const NAMES: [&str; 4] = ["kilo.jsonc", "kilo.json", ".kilo/kilo.jsonc", ".kilo/kilo.json"];
+const GLOBAL_CONFIGS: [&str; 6] =
+    ["config", "config.json", "kilo.json", "kilo.jsonc", "opencode.json", "opencode.jsonc"];
+
+fn is_unused(text: &str) -> bool {
+    let Some(Value::Object(settings)) = Format::Jsonc.get(text, &[]).ok().and_then(|it| it.value)
+    else {
+        return false;
+    };
+    let is_only_ours =
+        |servers: &Value| servers.as_object().is_some_and(|it| it.keys().eq([SERVER]));
+    settings.iter().all(|(key, value)| key == "$schema" || (key == "mcp" && is_only_ours(value)))
+}
 
 fn folder(machine: &Machine) -> PathBuf {
     machine.in_xdg_config("kilo")

@@ -1,6 +1,6 @@
 //! Kiro: its IDE and its CLI.
 
-use super::{Config, Harness, Onboarding, Places, nothing};
+use super::{Config, Harness, Onboarding, Places};
 use crate::{edit::Format, onboarding::STEERING};
 
 pub static KIRO: Harness = Harness {
@@ -21,5 +21,5 @@ pub static KIRO: Harness = Harness {
         |machine| vec![Onboarding::rule(machine.in_project(".kiro/steering"), &STEERING)],
         |machine| vec![Onboarding::rule(machine.in_home(".kiro/steering"), &STEERING)],
     ),
-    repairs: nothing,
+    ..Harness::USUAL
 };

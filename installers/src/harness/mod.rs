@@ -38,7 +38,7 @@ use std::path::{Path, PathBuf};
 
 use expansion::Expansion;
 pub use generic::{GENERIC, snippets};
-pub(crate) use hooks::HookFile;
+pub(crate) use hooks::{HookFile, NEVER_BLOCK, is_our_hook};
 pub(crate) use plugin::Plugin;
 pub(crate) use repair::{Repair, old_skills};
 use serde_json::Value;
@@ -101,6 +101,34 @@ pub struct Harness {
     pub(crate) onboarding: Places<Onboarding>,
     /// What the TypeScript package may have left wrong.
     pub(crate) repairs: Locate<Repair>,
+    pub(crate) hooks: Option<&'static HookFile>,
+    /// The script that starts a turn when a watcher ends. It lies in the scope of the entry.
+    pub(crate) waker: Option<Waker>,
+    /// Finds our plugin, if the harness's own plugin manager has it enabled.
+    pub(crate) plugin: fn(&Machine) -> Option<Plugin>,
+    pub(crate) safeguard: Option<Safeguard>,
+    /// Finds a setting outside the entry that keeps the harness from loading a server of this name.
+    pub(crate) off_switch: fn(&Machine, Scope, &str) -> Option<OffSwitch>,
+}
+
+pub(crate) struct Waker {
+    pub script: fn(&Machine, Scope) -> Onboarding,
+    /// What the user pays for it, which is why it comes only with `--hooks`.
+    pub cost: &'static str,
+}
+
+/// An empty file that has to be there before our entry is, or the harness becomes less safe.
+pub(crate) struct Safeguard {
+    pub marker: fn(&Machine) -> PathBuf,
+    /// The harness is as safe without the marker while each of these is missing or `is_unused`.
+    pub configs: Locate<PathBuf>,
+    /// Whether a config has no setting of the user's.
+    pub is_unused: fn(&str) -> bool,
+}
+
+pub(crate) struct OffSwitch {
+    pub file: PathBuf,
+    pub setting: &'static str,
 }
 
 /// Finds places on a machine. It may look at files, and never runs or writes anything.
@@ -146,17 +174,43 @@ pub(crate) enum Onboarding {
     /// A block that teaches our command line, for a harness with no MCP.
     Commands(PathBuf),
     /// A guide's name in the list of files to load, under `key` in a YAML file.
-    Listed { config: PathBuf, key: &'static str, name: &'static str },
+    Listed { config: PathBuf, key: &'static str, name: &'static str, is_there: bool },
 }
 
 impl Harness {
+    /// A harness that has nothing but what its own file adds.
+    const USUAL: Self = Self {
+        id: "",
+        name: "",
+        restart: "",
+        programs: &[],
+        traces: nothing,
+        configs: &[],
+        onboarding: Places::NONE,
+        repairs: nothing,
+        hooks: None,
+        waker: None,
+        plugin: |_| None,
+        safeguard: None,
+        off_switch: |_, _, _| None,
+    };
+
     pub fn find(id: &str) -> Option<&'static Self> {
         HARNESSES.iter().copied().find(|harness| harness.id == id)
     }
 
-    /// The script that starts a turn when a watcher ends. It lies in the scope of the entry.
-    pub(crate) fn waker(&self, machine: &Machine, scope: Scope) -> Option<Onboarding> {
-        (self.id == opencode::OPENCODE.id).then(|| opencode::waker(machine, scope))
+    /// Whether `--hooks` adds anything.
+    pub fn has_hooks(&self) -> bool {
+        self.hooks.is_some() || self.waker.is_some()
+    }
+
+    /// The files that list its servers. A config that lacks the scope gives the one that it has.
+    pub(crate) fn sites(&self, machine: &Machine, asked: Option<Scope>) -> Vec<Site> {
+        let sites_of = |config: &'static Config| {
+            let (scope, paths) = config.files.locate(machine, asked);
+            paths.into_iter().map(move |path| Site { config, scope, path })
+        };
+        self.configs.iter().flat_map(sites_of).collect()
     }
 
     pub fn is_detected(&self, machine: &Machine) -> bool {
@@ -208,6 +262,13 @@ impl<T> Places<T> {
 }
 
 impl Onboarding {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Block(path, _) | Self::File(path, _) | Self::Commands(path) => path,
+            Self::Listed { config, .. } => config,
+        }
+    }
+
     /// Our skill, in the `skills` folder under `base`.
     fn skill(base: PathBuf) -> Self {
         Self::File(base.join("skills").join(SERVER).join("SKILL.md"), &SKILL)

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Config, Harness, Onboarding, Places, SERVER, keys, nothing, setting};
+use super::{Config, Harness, Onboarding, Places, SERVER, keys, setting};
 use crate::{Machine, edit::Format, files};
 
 pub static OPENCLAW: Harness = Harness {
@@ -23,12 +23,12 @@ pub static OPENCLAW: Harness = Harness {
         |machine| vec![Onboarding::skill(skills_home(machine))],
         |machine| vec![Onboarding::skill(machine.project.clone())],
     ),
-    repairs: nothing,
+    ..Harness::USUAL
 };
 
 fn folder(machine: &Machine) -> PathBuf {
-    let home = machine.named_path("OPENCLAW_HOME").unwrap_or_else(|| machine.home.clone());
-    let name = match machine.variable("OPENCLAW_PROFILE").filter(|name| *name != "default") {
+    let home = machine.folder("OPENCLAW_HOME", "");
+    let name = match machine.env.get("OPENCLAW_PROFILE").filter(|name| *name != "default") {
         Some(profile) => format!(".openclaw-{}", profile.display()),
         None => ".openclaw".into(),
     };

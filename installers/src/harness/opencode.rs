@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{Config, Expansion, Harness, Onboarding, Places, merged_file, nothing, under};
+use super::{Config, Expansion, Harness, Onboarding, Places, Waker, merged_file, under};
 use crate::{Launch, Machine, Scope, edit::Format, onboarding::OPENCODE_PLUGIN};
 
 pub static OPENCODE: Harness = Harness {
@@ -28,7 +28,11 @@ pub static OPENCODE: Harness = Harness {
         |machine| vec![Onboarding::skill(machine.in_project(".opencode"))],
         |machine| vec![Onboarding::skill(folder(machine))],
     ),
-    repairs: nothing,
+    waker: Some(Waker {
+        script: waker,
+        cost: "With any plugin, OpenCode fetches a package as it starts, which takes over a minute when it is offline.",
+    }),
+    ..Harness::USUAL
 };
 
 const NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
@@ -37,7 +41,7 @@ fn folder(machine: &Machine) -> PathBuf {
     machine.in_xdg_config("opencode")
 }
 
-pub fn waker(machine: &Machine, scope: Scope) -> Onboarding {
+fn waker(machine: &Machine, scope: Scope) -> Onboarding {
     let base = if scope == Scope::User { folder(machine) } else { machine.in_project(".opencode") };
     Onboarding::File(base.join("plugins").join("zeromind.js"), &OPENCODE_PLUGIN)
 }

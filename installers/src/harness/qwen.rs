@@ -1,6 +1,6 @@
 //! Qwen Code.
 
-use super::{Config, Expansion, Harness, Onboarding, Places, nothing};
+use super::{Config, Expansion, Harness, Onboarding, Places, gemini};
 use crate::{edit::Format, onboarding::RULE};
 
 pub static QWEN: Harness = Harness {
@@ -11,8 +11,8 @@ pub static QWEN: Harness = Harness {
     traces: |machine| vec![machine.in_home(".qwen")],
     configs: &[Config {
         files: Places::user_first(
-            |machine| vec![machine.in_home(".qwen/settings.json")],
-            |machine| vec![machine.in_project(".qwen/settings.json")],
+            |machine| vec![machine.in_home(SETTINGS)],
+            |machine| vec![machine.in_project(SETTINGS)],
         ),
         format: Format::Jsonc,
         expansion: Expansion::Dollar,
@@ -22,5 +22,10 @@ pub static QWEN: Harness = Harness {
         |machine| vec![Onboarding::Block(machine.in_home(".qwen/QWEN.md"), &RULE)],
         |machine| vec![Onboarding::Block(machine.in_project("QWEN.md"), &RULE)],
     ),
-    repairs: nothing,
+    off_switch: |machine, _, server| {
+        gemini::excluding_list([machine.in_project(SETTINGS), machine.in_home(SETTINGS)], server)
+    },
+    ..Harness::USUAL
 };
+
+const SETTINGS: &str = ".qwen/settings.json";

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness, Onboarding, Places, first_existing, nothing, vscode};
+use super::{Config, Harness, Onboarding, Places, first_existing, vscode};
 use crate::{Machine, files, onboarding::RULE};
 
 pub static ROO: Harness = Harness {
@@ -21,7 +21,7 @@ pub static ROO: Harness = Harness {
         |machine| vec![project_onboarding(machine)],
         |machine| vec![Onboarding::skill(machine.in_home(".roo"))],
     ),
-    repairs: nothing,
+    ..Harness::USUAL
 };
 
 const EXTENSION: &str = "rooveterinaryinc.roo-cline";

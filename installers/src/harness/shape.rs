@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Config, Harness};
 use crate::{
     Launch, Machine,
-    edit::Step,
+    edit::{Refusal, Step},
     receipt::{Part, Record},
 };
 
@@ -67,38 +67,49 @@ impl Harness {
 }
 
 impl Config {
-    /// The path to our entry in `text`. Failing the usual one, it is that of an entry that we took
-    /// over before, or of one that starts us under another name and that `suits`.
-    pub fn entry_path(
+    /// Our entry in `text`. Failing the usual one, it is one that we took over before, or one that
+    /// starts us under another name and that `suits`.
+    pub fn find_entry(
         &self,
         machine: &Machine,
         text: &str,
         record: Option<&Record>,
         suits: impl Fn(&Launch) -> bool,
-    ) -> Vec<Step> {
-        let usual = (self.at)(machine);
-        let Some((name, list)) = usual.split_last() else { return usual };
-        let listed = self.listed(text, list);
-        if listed.iter().any(|(step, _)| step == name) {
-            return usual;
-        }
+    ) -> Result<Slot, Refusal> {
+        let mut at = (self.at)(machine);
+        let Some(usual) = at.pop() else { return Ok(Slot { at, value: None, launch: None }) };
+        let listed = self.listed(text, &at, record)?;
         let mut claims = record.into_iter().flat_map(|record| &record.claims);
         let recorded = claims.find_map(|claim| match &claim.part {
-            Part::Entry(entry) => entry.at.split_last().filter(|it| it.1 == list).map(|it| it.0),
+            Part::Entry(entry) => entry.at.split_last().filter(|it| it.1 == at).map(|it| it.0),
             _ => None,
         });
         let shape = Shape::of(self);
         let renamed = listed.iter().find(|(_, entry)| {
             !is_disabled(entry) && shape.read(entry).is_some_and(|it| it.names_us() && suits(&it))
         });
-        let name = recorded.or(renamed.map(|it| &it.0)).unwrap_or(name);
-        [list, std::slice::from_ref(name)].concat()
+        let named = |name: &Step| listed.iter().find(|(step, _)| step == name);
+        let name = named(&usual)
+            .map(|it| &it.0)
+            .or(recorded)
+            .or(renamed.map(|it| &it.0))
+            .unwrap_or(&usual);
+        let value = named(name).map(|(_, entry)| entry.clone());
+        at.push(name.clone());
+        Ok(Slot { at, launch: value.as_ref().and_then(|entry| shape.read(entry)), value })
     }
 
-    fn listed(&self, text: &str, list: &[Step]) -> Vec<(Step, Value)> {
+    fn listed(
+        &self,
+        text: &str,
+        list: &[Step],
+        record: Option<&Record>,
+    ) -> Result<Vec<(Step, Value)>, Refusal> {
         // This spares a large file that has nothing of ours a parse.
-        let found = text.contains(super::SERVER).then(|| self.format.get(text, list).ok()?.value);
-        match found.flatten() {
+        if record.is_none() && !text.contains(super::SERVER) {
+            return Ok(Vec::new());
+        }
+        Ok(match self.format.get(text, list)?.value {
             Some(Value::Object(entries)) => {
                 entries.into_iter().map(|(name, it)| (Step::Key(name), it)).collect()
             }
@@ -107,8 +118,15 @@ impl Config {
                 named.map(|it| (Step::Item(json!({"name": it["name"]})), it)).collect()
             }
             _ => Vec::new(),
-        }
+        })
     }
+}
+
+/// The place of our entry in a config, and what is there now.
+pub struct Slot {
+    pub at: Vec<Step>,
+    pub value: Option<Value>,
+    pub launch: Option<Launch>,
 }
 
 pub fn is_disabled(entry: &Value) -> bool {

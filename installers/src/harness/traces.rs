@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use serde_json::Value;
 
-use super::{SERVER, continue_dev};
+use super::{SERVER, continue_dev, kilo};
 use crate::{
     edit::{Format, markdown},
     files,
@@ -24,7 +24,7 @@ fn holds_only_ours(path: &Path, depth: usize) -> bool {
         return true;
     }
     if !path.is_dir() {
-        return is_only_ours(path);
+        return is_only_ours(path) || path.ends_with(kilo::MARKER);
     }
     let children = files::children(path);
     depth > 0

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness, Onboarding, Places, first_existing, hiding, nothing};
+use super::{Config, Harness, Onboarding, Places, first_existing, hiding};
 use crate::{
     Machine, Os,
+    edit::Format,
     machine::below,
     onboarding::{RULE, TRIGGER_RULE},
 };
@@ -27,11 +28,12 @@ pub static WINDSURF: Harness = Harness {
                 |machine| if_used(machine, devin, devin(machine).join(FILE)),
                 project_config,
             ),
+            format: Format::Jsonc,
             ..Config::USUAL
         },
     ],
     onboarding: Places::project_first(|machine| vec![project_onboarding(machine)], user_onboarding),
-    repairs: nothing,
+    ..Harness::USUAL
 };
 
 const FILE: &str = "mcp_config.json";
@@ -41,7 +43,7 @@ fn cascade(machine: &Machine) -> PathBuf {
 }
 
 fn devin(machine: &Machine) -> PathBuf {
-    match machine.os {
+    match machine.env.os {
         Os::Windows => machine.in_app_data("devin"),
         _ => machine.in_home(".config/devin"),
     }

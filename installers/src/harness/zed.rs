@@ -26,10 +26,11 @@ pub static ZED: Harness = Harness {
         |machine| vec![Onboarding::skill(machine.in_home(".agents"))],
     ),
     repairs,
+    ..Harness::USUAL
 };
 
 fn folder(machine: &Machine) -> PathBuf {
-    match machine.os {
+    match machine.env.os {
         Os::Linux => machine.in_xdg_config("zed"),
         Os::Mac => machine.in_home(".config/zed"),
         Os::Windows => machine.in_app_data("Zed"),

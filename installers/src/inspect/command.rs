@@ -2,7 +2,7 @@
 
 use crate::{
     Launch, Machine,
-    launch::{IDE_NAME, LOCAL, NPX, SERVE},
+    launch::{IDE_NAME, LOCAL, NPX, SERVE, is_placeholder},
     program::Program,
 };
 
@@ -26,7 +26,7 @@ impl Launch {
     pub(super) fn has_placeholder(&self) -> bool {
         let settings = self.env.iter().filter(|(name, _)| name.starts_with("ZEROMIND_"));
         let mut words = self.args.iter().chain([&self.command]).chain(settings.map(|it| it.1));
-        words.any(|word| ["${", "{env:", "{file:"].iter().any(|mark| word.contains(mark)))
+        words.any(|word| is_placeholder(word))
     }
 
     /// Whether it does no more than what we would write, or `written`. Variables count, since one

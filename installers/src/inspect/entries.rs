@@ -9,7 +9,7 @@ use crate::{
     error::At,
     files,
     harness::{
-        Site,
+        OffSwitch, Site,
         shape::{Shape, is_disabled},
     },
     launch::NPX,
@@ -45,7 +45,9 @@ impl Examiner<'_> {
     pub(super) fn check_site(&mut self, site: &Site, awaits_repair: bool) -> bool {
         let Site { config, path, .. } = site;
         let text = files::text_or_empty(path);
-        let at = config.entry_path(self.machine, &text, self.record(path), |_| true);
+        let slot = config.find_entry(self.machine, &text, self.record(path), |_| true);
+        // A file that cannot be parsed is reported below.
+        let at = slot.map_or_else(|_| (config.at)(self.machine), |slot| slot.at);
         let (shape, written) = (Shape::of(config), self.written_entry(site, &at));
         let contents = match site.read(&at) {
             Ok(contents) => contents,
@@ -62,13 +64,24 @@ impl Examiner<'_> {
         let read = |entry: &Value| shape.read(entry);
         let written = written.and_then(|written| read(&written.value));
         let launch = contents.entry.as_ref().and_then(read);
-        let like = launch.clone().or(written.clone());
-        self.report.launches.extend(like.clone());
-        self.scoped.extend(like.clone().map(|launch| (site.scope, launch)));
+        self.has_entry = true;
         let share = Share::File(Subject::Server, path.clone());
-        let repair = Repair { harness: self.report.harness, scope: Some(site.scope), like, share };
+        let repair = Repair {
+            harness: self.report.harness,
+            scope: Some(site.scope),
+            has_entry: true,
+            share,
+        };
 
         self.add(Finding::passed("config", path.display().to_string()), path);
+        if let Some(OffSwitch { file, setting }) =
+            self.off_switch(site, &at).filter(|_| contents.entry.is_some())
+        {
+            let detail = format!("it is switched off by `{setting}` in {}", file.display());
+            let remedy = "Switch it on in the harness, or in that file.";
+            self.add(Finding::failed("entry", detail, remedy), &file);
+            return true;
+        }
         let entry = match (&contents.entry, &launch) {
             (None, _) => Finding::failed("entry", "it has been removed", &repair.advice())
                 .repairable(self.machine, Some(&repair)),
@@ -108,6 +121,11 @@ impl Examiner<'_> {
         true
     }
 
+    fn off_switch(&self, site: &Site, at: &[Step]) -> Option<OffSwitch> {
+        let Some(Step::Key(server)) = at.last() else { return None };
+        (self.report.harness.off_switch)(self.machine, site.scope, server)
+    }
+
     fn check_command(&mut self, site: &Site, launch: Launch, written: Option<&Launch>, to: Repair) {
         let is_ours = launch.is_ours(written);
         let force = if is_ours { "" } else { " --force" };
@@ -127,7 +145,7 @@ impl Examiner<'_> {
                     self.report.harness.id
                 );
                 Finding::failed("command", "npx is not on PATH", &remedy)
-            } else if is_for_another_system(program, self.machine.os) {
+            } else if is_for_another_system(program, self.machine.env.os) {
                 Finding::failed("command", format!("{named} is for another system"), &reinstall)
             } else {
                 let detail = format!("{named} is missing, or is not a program");
@@ -142,14 +160,20 @@ impl Examiner<'_> {
             return self.add(Finding::note("handshake", detail).advise(&remedy), &site.path);
         }
         let position = self.report.findings.len();
-        self.report.servers.push(Server { launch, path: site.path.clone(), repair, position });
+        self.report.servers.push(Server {
+            launch,
+            scope: site.scope,
+            path: site.path.clone(),
+            repair,
+            position,
+        });
     }
 
     fn exists(&self, site: &Site, launch: &Launch, program: &str) -> bool {
-        let own_path = launch.env.get("PATH").map(Into::into);
-        let path = own_path.as_ref().or(self.machine.variable("PATH"));
-        let Machine { home, project, .. } = self.machine;
-        which::which_in(program, path, if site.scope == Scope::User { home } else { project })
+        let own_path = launch.env.get("PATH").map(AsRef::as_ref);
+        let path = own_path.or(self.machine.env.get("PATH"));
+        let Machine { env, project, .. } = self.machine;
+        which::which_in(program, path, if site.scope == Scope::User { &env.home } else { project })
             .is_ok()
     }
 

@@ -4,10 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::{
-    Action, Harness, Launch, Machine, Options, Plan, Planner, Scope, Subject,
-    launch::{LOCAL, SERVICE_VARIABLES},
-};
+use crate::{Action, Harness, Machine, Options, Plan, Planner, Scope, Subject};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -74,8 +71,7 @@ impl Finding {
 pub struct Repair {
     pub(super) harness: &'static Harness,
     pub(super) scope: Option<Scope>,
-    /// The entry whose stack and service are kept.
-    pub(super) like: Option<Launch>,
+    pub(super) has_entry: bool,
     pub(super) share: Share,
 }
 
@@ -90,16 +86,10 @@ pub(super) enum Share {
 impl Repair {
     /// The plan for the files as they are now, unless it would change nothing.
     pub fn plan(&self, machine: &Machine) -> Option<Plan> {
-        let mut machine = machine.clone();
-        if let Some(launch) = &self.like {
-            for name in SERVICE_VARIABLES {
-                machine.env.insert(name.into(), launch.env.get(name).map_or("", |it| it).into());
-            }
-        }
-        let mut planner = Planner::new(&machine).ok()?;
+        let mut planner = Planner::new(machine).ok()?;
         let mut plan = match self.share {
             Share::Double => {
-                planner.make_way(self.harness, &self.harness.plugin(&machine)?, false).ok()?
+                planner.make_way(self.harness, &(self.harness.plugin)(machine)?, false).ok()?
             }
             Share::File(Subject::Repair, _) => planner.install(self.harness, self.options()),
             _ => planner.install_directly(self.harness, self.options()),
@@ -110,10 +100,14 @@ impl Repair {
             }
             plan.problems.clear();
             let is_wanted = |action: &Action| match (subject, action.subject) {
-                (Subject::Onboarding, Subject::Program) => self.harness.configs.is_empty(),
-                (_, Subject::Program) | (Subject::Repair, Subject::Repair) => true,
+                (Subject::Onboarding | Subject::Safeguard, Subject::Program) => {
+                    self.harness.configs.is_empty()
+                }
+                (_, Subject::Program | Subject::Safeguard) | (Subject::Repair, Subject::Repair) => {
+                    true
+                }
                 // What is taken away leaves the harness with no entry, unless it has another.
-                (Subject::Repair, Subject::Server) => self.like.is_none() || action.path == *path,
+                (Subject::Repair, Subject::Server) => !self.has_entry || action.path == *path,
                 _ => action.subject == *subject && action.path == *path,
             };
             plan.actions.retain(is_wanted);
@@ -132,14 +126,12 @@ impl Repair {
             Some(Scope::Project) => " --project",
             None => "",
         };
-        let local = if self.options().local { format!(" {LOCAL}") } else { String::new() };
         let hooks = if self.options().hooks { " --hooks" } else { "" };
-        format!("zeromind install {}{scope}{local}{hooks}", self.harness.id)
+        format!("zeromind install {}{scope}{hooks}", self.harness.id)
     }
 
     fn options(&self) -> Options {
-        let local = self.like.as_ref().is_some_and(Launch::is_local);
-        let hooks = matches!(self.share, Share::File(Subject::Hooks, _));
-        Options { scope: self.scope, local, hooks, ..Options::default() }
+        let hooks = matches!(self.share, Share::File(Subject::Hooks | Subject::Waker, _));
+        Options { scope: self.scope, hooks, ..Options::default() }
     }
 }

@@ -3,6 +3,7 @@
 use super::{Examiner, Finding, Repair, Share};
 use crate::{
     Error, Planner, Scope, Subject, files,
+    harness::NEVER_BLOCK,
     plan::groups,
     receipt::{Hooks, Part},
 };
@@ -11,7 +12,7 @@ impl Examiner<'_> {
     /// Tells whether the plugin stands in for every entry, so that none is left to check.
     pub(super) fn check_plugin(&mut self) -> Result<bool, Error> {
         let harness = self.report.harness;
-        let Some(plugin) = harness.plugin(self.machine) else { return Ok(false) };
+        let Some(plugin) = (harness.plugin)(self.machine) else { return Ok(false) };
         let mut planner = Planner::new(self.machine)?;
         let (shared, plan) =
             (planner.team_entry(harness), planner.make_way(harness, &plugin, false));
@@ -32,23 +33,22 @@ impl Examiner<'_> {
         Ok(stays.is_none())
     }
 
-    pub(super) fn check_hooks(&mut self) {
-        let Some(file) = self.report.harness.hook_file() else { return };
-        let project = (!self.machine.is_at_home()).then_some(Scope::Project);
-        for scope in [Scope::User].into_iter().chain(project) {
+    pub(super) fn check_hooks(&mut self) -> Result<(), Error> {
+        let Some(file) = self.report.harness.hooks else { return Ok(()) };
+        let planner = Planner::new(self.machine)?;
+        for scope in planner.scopes() {
+            let commands = planner.hook_commands(self.report.harness, scope);
             for path in file.files.locate(self.machine, Some(scope)).1 {
                 let held = self.claims(&path).find_map(|part| match part {
                     Part::Hooks(hooks) => Some(hooks.clone()),
                     _ => None,
                 });
-                let Some(Hooks { groups, program }) = held.filter(|it| !it.groups.is_empty())
-                else {
+                let Hooks { groups, program } = held.unwrap_or_default();
+                if groups.is_empty() && commands.is_empty() {
                     continue;
-                };
-                let server = self.scoped.iter().find(|it| it.0 == scope);
-                let like = server.map(|it| it.1.clone());
+                }
                 let share = Share::File(Subject::Hooks, path.clone());
-                let repair = Repair { scope: Some(scope), like, share, ..self.install() };
+                let repair = Repair { scope: Some(scope), share, ..self.install() };
                 let (text, shown) = (files::text_or_empty(&path), path.display());
                 let failed = |state: &str| {
                     Finding::failed("hooks", format!("{shown} {state}"), &repair.advice())
@@ -64,6 +64,8 @@ impl Examiner<'_> {
                             Finding::note("hooks", format!("{shown} has hooks that you edited"))
                         }
                     }
+                } else if !commands.iter().all(|command| command.ends_with(NEVER_BLOCK)) {
+                    failed("has a hook of an older form, which can block prompts")
                 } else if program.is_some_and(|it| !it.is_file()) {
                     failed("names a program that is missing")
                 } else if scope == Scope::Project && !self.machine.has_program("zeromind") {
@@ -74,5 +76,6 @@ impl Examiner<'_> {
                 self.add(finding, &path);
             }
         }
+        Ok(())
     }
 }

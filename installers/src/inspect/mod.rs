@@ -22,14 +22,13 @@ use crate::{
 pub struct Examination {
     pub harness: &'static Harness,
     pub findings: Vec<Finding>,
-    /// The commands of its entries, whether or not they work.
-    pub launches: Vec<Launch>,
     pub servers: Vec<Server>,
 }
 
 /// An entry that is safe to start.
 pub struct Server {
     pub launch: Launch,
+    pub scope: Scope,
     pub path: PathBuf,
     /// None for a command of the user's own.
     pub repair: Option<Repair>,
@@ -39,16 +38,15 @@ pub struct Server {
 
 /// Examines the harnesses that are in the receipt or on the machine, or that another installer set up.
 pub fn examine(machine: &Machine) -> Result<Vec<Examination>, Error> {
-    let receipt = &Receipt::load(&machine.config_dir)?;
+    let receipt = &Receipt::load(machine)?;
     let installed = Planner::new(machine)?.installed();
     let known = HARNESSES.iter().filter(|it| {
         installed.contains(it.id) || it.is_detected(machine) || has_been_set_up(it, machine)
     });
     known
         .map(|harness| {
-            let (findings, launches, servers) = Default::default();
-            let report = Examination { harness, findings, launches, servers };
-            Examiner { machine, receipt, report, scoped: Vec::new() }
+            let report = Examination { harness, findings: Vec::new(), servers: Vec::new() };
+            Examiner { machine, receipt, report, has_entry: false }
                 .run(installed.contains(harness.id))
         })
         .collect()
@@ -56,9 +54,8 @@ pub fn examine(machine: &Machine) -> Result<Vec<Examination>, Error> {
 
 /// Detection takes no account of files that hold only our entry, such as the TypeScript package's.
 fn has_been_set_up(harness: &Harness, machine: &Machine) -> bool {
-    let mut paths =
-        harness.configs.iter().flat_map(|it| it.files.locate(machine, Some(Scope::User)).1);
-    paths.any(|path| files::text_or_empty(&path).contains("zeromind"))
+    let sites = harness.sites(machine, Some(Scope::User));
+    sites.iter().any(|site| files::text_or_empty(&site.path).contains("zeromind"))
         || (harness.repairs)(machine).iter().any(|repair| repair.is_needed())
 }
 
@@ -66,8 +63,8 @@ struct Examiner<'a> {
     machine: &'a Machine,
     receipt: &'a Receipt,
     report: Examination,
-    /// The command of each entry, with its scope.
-    scoped: Vec<(Scope, Launch)>,
+    /// Whether an entry was found, or a guide that stands in for one.
+    has_entry: bool,
 }
 
 impl Examiner<'_> {
@@ -89,10 +86,13 @@ impl Examiner<'_> {
         if is_installed || !used.is_empty() {
             self.check_guides(&used, &planned)?;
         }
-        self.check_hooks();
+        self.check_hooks()?;
+        if used.iter().any(|site| site.scope == Scope::User) {
+            self.check_safeguard()?;
+        }
         let has_only_guides =
             self.report.findings.iter().all(|it| ["guide", "waker"].contains(&it.check));
-        if has_only_guides && self.report.launches.is_empty() {
+        if has_only_guides && !self.has_entry {
             let remedy = format!("`{}` sets it up.", self.install().command());
             let finding = match (is_installed, sites.is_empty()) {
                 (true, true) => Finding::note("entry", "in no file that we know here"),
@@ -107,16 +107,11 @@ impl Examiner<'_> {
 
     fn sites(&self) -> Vec<Site> {
         let mut sites: Vec<Site> = Vec::new();
-        for config in self.report.harness.configs {
-            for asked in [Scope::User, Scope::Project] {
-                let (scope, paths) = config.files.locate(self.machine, Some(asked));
-                for path in paths {
-                    let is_same = |it: &Site| {
-                        it.path == path && (it.config.at)(self.machine) == (config.at)(self.machine)
-                    };
-                    if !sites.iter().any(is_same) {
-                        sites.push(Site { config, scope, path });
-                    }
+        for asked in [Scope::User, Scope::Project] {
+            for site in self.report.harness.sites(self.machine, Some(asked)) {
+                let place = |it: &Site| (it.path.clone(), (it.config.at)(self.machine));
+                if sites.iter().all(|other| place(other) != place(&site)) {
+                    sites.push(site);
                 }
             }
         }
@@ -137,9 +132,27 @@ impl Examiner<'_> {
         }
     }
 
+    fn check_safeguard(&mut self) -> Result<(), Error> {
+        if let Some(marker) = Planner::new(self.machine)?.missing_safeguard(self.report.harness) {
+            let share = Share::File(Subject::Safeguard, marker.clone());
+            let repair = Repair { scope: Some(Scope::User), share, ..self.install() };
+            let detail = format!(
+                "without {}, the harness will stop asking before shell commands",
+                marker.display()
+            );
+            let finding = Finding::failed("safety", detail, &repair.advice());
+            self.add(finding.repairable(self.machine, Some(&repair)), &marker);
+        }
+        Ok(())
+    }
+
     fn install(&self) -> Repair {
-        let like = self.report.launches.first().cloned();
-        Repair { harness: self.report.harness, scope: None, like, share: Share::Whole }
+        Repair {
+            harness: self.report.harness,
+            scope: None,
+            has_entry: self.has_entry,
+            share: Share::Whole,
+        }
     }
 
     fn record(&self, path: &Path) -> Option<&Record> {

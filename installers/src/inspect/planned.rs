@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::Path};
 
 use super::{Examiner, Finding, Repair, Share, Status};
 use crate::{
-    Action, Effect, Error, Launch, Options, Planner, Scope, Subject,
+    Action, Effect, Error, Options, Planner, Scope, Subject,
     edit::markdown,
     files,
     harness::{Site, old_skills},
@@ -117,11 +117,11 @@ impl Examiner<'_> {
 
     /// A guide that teaches our command line stands in for an entry. Gives that command.
     fn adopt_invocation(&mut self, guide: &Path) -> Option<String> {
-        let Invocation { command, local } = self.claims(guide).find_map(|part| match part {
+        let Invocation { command, .. } = self.claims(guide).find_map(|part| match part {
             Part::Block(prose) => prose.invocation.clone(),
             _ => None,
         })?;
-        self.report.launches.push(Launch::shared(self.machine, self.report.harness.id, local));
+        self.has_entry = true;
         Some(command)
     }
 

@@ -5,6 +5,8 @@ use std::{
     sync::Arc,
 };
 
+use zeromind_common::files::Access;
+
 use super::{
     Effect,
     draft::{Draft, is_as_written},
@@ -21,11 +23,12 @@ pub struct Request {
     pub harness: String,
     pub part: Part,
     pub intent: Intent,
-    /// Whether a new file is for the user's eyes only.
-    pub private: bool,
+    pub access: Access,
     pub lock: Option<PathBuf>,
     /// The project that the file belongs to.
     pub project: Option<PathBuf>,
+    /// The real folder that a project's file has to stay in, wherever its links lead.
+    pub bounds: Option<PathBuf>,
 }
 
 pub enum Intent {
@@ -41,6 +44,10 @@ pub enum Intent {
     },
     Repair(Repair),
     Withdraw,
+    /// As `Withdraw`, for a part that is ours by its looks and that the receipt lacks.
+    Clear,
+    /// Gives up the claim, and leaves the file as it is.
+    Leave,
     /// As `Withdraw`, but only what is as we wrote it, and always with a backup.
     Yield,
 }
@@ -79,18 +86,43 @@ impl State {
 
 impl Request {
     pub fn new(harness: &str, part: Part, intent: Intent) -> Self {
-        Self { harness: harness.into(), part, intent, private: false, lock: None, project: None }
+        Self {
+            harness: harness.into(),
+            part,
+            intent,
+            access: Access::Usual,
+            lock: None,
+            project: None,
+            bounds: None,
+        }
+    }
+
+    /// A clone may hold any link, so none may lead a write out of it or into Git's own files.
+    pub fn is_in_bounds(&self, real: &Path) -> bool {
+        self.bounds.as_ref().is_none_or(|bounds| {
+            let below = real.strip_prefix(bounds);
+            below.is_ok_and(|below| !below.iter().any(|part| part.eq_ignore_ascii_case(".git")))
+        })
+    }
+
+    pub fn check_bounds(&self, real: &Path, change: &Change) -> Result<(), Cause> {
+        if change.before == change.after || self.is_in_bounds(real) {
+            return Ok(());
+        }
+        Err(Cause::LeavesProject(real.into()))
     }
 
     pub fn resolve(&self, before: State, path: &Path, config_dir: &Path) -> Result<Change, Cause> {
         let old = before.text();
         let mut draft = Draft::new(&before, &self.part);
-        let previous = draft.claim.map(|index| &before.record.claims[index].part);
+        let recorded = draft.claim.map(|index| &before.record.claims[index].part);
+        let previous = recorded.or(matches!(self.intent, Intent::Clear).then_some(&self.part));
         let new = match &self.intent {
             Intent::Put { text, force } => {
                 // Hooks that went with their file leave nothing to write.
-                Some(draft.put(self, previous, text, *force)?)
-                    .filter(|new| old.is_some() || !new.is_empty())
+                Some(draft.put(self, previous, text, *force)?).filter(|new| {
+                    old.is_some() || !new.is_empty() || matches!(self.part, Part::File(_))
+                })
             }
             Intent::Refresh { text } if is_as_written(previous, old)? => {
                 Some(draft.put(self, previous, text, false)?)
@@ -104,6 +136,8 @@ impl Request {
                 None => draft.keep(Effect::Unchanged),
             },
             Intent::Withdraw => draft.withdraw(&self.harness, config_dir)?,
+            Intent::Clear => draft.clear(self, config_dir)?,
+            Intent::Leave => draft.leave(),
             Intent::Yield => draft.give_way(&self.harness)?,
         };
         let effect = match (old, new.as_deref()) {

@@ -39,9 +39,15 @@ fn excerpt(part: &Part, ours: &[&Part], text: &str) -> Option<String> {
         Part::Hooks(_) => {
             let known =
                 ours.iter().filter_map(|it| if let Part::Hooks(it) = it { Some(it) } else { None });
-            let present = known.flat_map(|it| &it.groups).filter(|it| groups::is_in(text, it));
-            let lines: BTreeSet<_> =
-                present.map(|it| format!("{}\n", groups::command(it))).collect();
+            let groups: Vec<_> = known.flat_map(|it| it.groups.clone()).collect();
+            let present = groups.iter().filter(|it| groups::is_in(text, it));
+            let commands = present
+                .map(|it| groups::command(it).to_owned())
+                .chain(groups::found(text, &groups));
+            let shown = |command: String| {
+                if may_hold_credentials(&command) { HIDDEN.into() } else { command }
+            };
+            let lines: BTreeSet<_> = commands.map(|command| shown(command) + "\n").collect();
             return Some(lines.into_iter().collect());
         }
         Part::Block(_) => markdown::get(text).ok()??,

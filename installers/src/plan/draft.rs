@@ -7,6 +7,7 @@ use crate::{
     edit::{markdown, normalized},
     error::Cause,
     files::{self, digest},
+    onboarding,
     receipt::{Claim, Part, Receipt, Record},
 };
 
@@ -48,9 +49,6 @@ impl<'s> Draft<'s> {
             (Part::Entry(wanted), old) => {
                 let previous =
                     if let Some(Part::Entry(entry)) = previous { Some(entry) } else { None };
-                if let Some(shared) = previous.filter(|_| self.is_held_by_another(request)) {
-                    entry::keep_ide_name(wanted, shared);
-                }
                 entry::put(&request.harness, old.unwrap_or(text), wanted, previous, force)?
             }
             (Part::Hooks(wanted), old) => {
@@ -68,11 +66,6 @@ impl<'s> Draft<'s> {
         };
         self.hold(request, part);
         Ok(new)
-    }
-
-    fn is_held_by_another(&self, request: &Request) -> bool {
-        let mut holders = self.claim.iter().flat_map(|&index| &self.record.claims[index].harnesses);
-        holders.any(|holder| *holder != request.harness)
     }
 
     pub fn hold(&mut self, request: &Request, part: Part) {
@@ -97,12 +90,12 @@ impl<'s> Draft<'s> {
         if !harnesses.is_empty() {
             return Ok(self.keep(Effect::Shared));
         }
-        let part = self.record.claims.remove(index).part;
+        let part = self.record.claims.remove(index).part.allowing_comments();
         let is_last = self.record.claims.is_empty();
         let is_removed_by_us = self.old.is_none() && matches!(part, Part::Repair(_));
         if is_last && (self.is_untouched() || is_removed_by_us) {
             let Some(name) = &self.record.original else { return Ok(None) };
-            if let Ok(Some(original)) = files::read(&Receipt::backup(config_dir, name)) {
+            if let Ok(Some(original)) = files::read(&Receipt::backups(config_dir).join(name)) {
                 self.restored = Some(name.clone());
                 return Ok(Some(original));
             }
@@ -120,6 +113,24 @@ impl<'s> Draft<'s> {
             Part::File(_) => return Ok(self.keep(Effect::Edited)),
         };
         Ok(self.unless_hollow(rest))
+    }
+
+    /// Withdraws a part as if the receipt had it. If another harness has it on record, it stays.
+    pub fn clear(&mut self, request: &Request, config_dir: &Path) -> Result<Option<String>, Cause> {
+        if self.claim.is_none() {
+            // Nothing says who made the file, and one with nothing left in it is no loss.
+            self.record.created |= self.record.claims.is_empty();
+            self.hold(request, request.part.clone());
+            self.claim = Some(self.record.claims.len() - 1);
+        }
+        self.withdraw(&request.harness, config_dir)
+    }
+
+    pub fn leave(&mut self) -> Option<String> {
+        if let Some(index) = self.claim {
+            self.record.claims.remove(index);
+        }
+        self.keep(Effect::Unchanged)
     }
 
     /// What the user has changed stays on record, for an uninstall.
@@ -171,8 +182,13 @@ impl<'s> Draft<'s> {
     pub fn note_write(&mut self, path: &Path, new: Option<&str>, always: bool) -> Option<String> {
         let is_untouched = !self.is_original && self.is_untouched();
         let backup = self.old.filter(|_| always || !is_untouched).map(|old| {
-            let unique = digest(&format!("{}{}", path.display(), digest(old)));
-            format!("{}-{}", &unique[..16], path.file_name().unwrap_or_default().display())
+            let (text, place) = (digest(old), digest(&path.to_string_lossy()));
+            format!(
+                "{}-{}-{}",
+                &text[..12],
+                &place[..12],
+                path.file_name().unwrap_or_default().display()
+            )
         });
         if self.is_original {
             self.record.original = backup.clone();
@@ -190,5 +206,8 @@ pub fn is_as_written(part: Option<&Part>, text: Option<&str>) -> Result<bool, Ca
         (Some(Part::File(written)), Some(text)) => (written, Some(normalized(text))),
         _ => return Ok(false),
     };
-    Ok(found.is_some_and(|found| digest(&found) == written.digest))
+    // A run that was killed may have renewed the text, and not yet the receipt.
+    let current =
+        onboarding::named(&written.template).map(|it| it.render(written.invocation.as_ref()));
+    Ok(found.is_some_and(|found| digest(&found) == written.digest || Some(found) == current))
 }

@@ -6,7 +6,7 @@ use crate::{
     Harness,
     edit::{Refusal, Step},
     error::Cause,
-    launch::{IDE_NAME, LOCAL, SERVE},
+    launch::{LOCAL, SERVE, SERVICE_VARIABLES},
     receipt::Entry,
 };
 
@@ -40,15 +40,16 @@ pub fn put(
         return Ok(replace(text, wanted, &wanted.value)?);
     }
     let value = with_users_flags(&wanted.value, &existing);
-    if contains(&existing, &value) && previous.is_none_or(|written| written.value == wanted.value) {
+    let written = previous.map_or(&Value::Null, |previous| &previous.value);
+    let outdated = outdated(&wanted.at, written, &wanted.value, &existing);
+    if contains(&existing, &value) && outdated.is_empty() {
         return Ok(text.into());
     }
     if previous.is_none() {
         wanted.displaced = Some(existing.clone());
     }
     let mut text = set(&wanted.at, &value)?;
-    let written = previous.map_or(&Value::Null, |previous| &previous.value);
-    for path in outdated(&wanted.at, written, &wanted.value, &existing) {
+    for path in outdated {
         text = format.remove(&text, &path)?;
     }
     Ok(text)
@@ -110,16 +111,6 @@ pub fn remove(text: &str, entry: &Entry) -> Result<String, Refusal> {
     Ok(text)
 }
 
-/// Harnesses that share an entry leave it the name of the first, or each install would change it.
-pub fn keep_ide_name(wanted: &mut Entry, shared: &Entry) {
-    let name = format!("/env/{IDE_NAME}");
-    if let (Some(ours), Some(theirs)) =
-        (wanted.value.pointer_mut(&name), shared.value.pointer(&name))
-    {
-        *ours = theirs.clone();
-    }
-}
-
 /// `wanted`, with the flags that the user gave to `serve`, such as `--read-only`.
 fn with_users_flags(wanted: &Value, existing: &Value) -> Value {
     match (wanted, existing) {
@@ -142,15 +133,17 @@ fn contains(existing: &Value, wanted: &Value) -> bool {
     }
 }
 
-/// The fields that we wrote earlier, want no more, and the user has not changed.
+/// The fields that we want no more: those of another service, and those that are as we wrote them.
 fn outdated(at: &[Step], written: &Value, wanted: &Value, existing: &Value) -> Vec<Vec<Step>> {
-    let fields = written.as_object().into_iter().flatten();
+    let fields = existing.as_object().into_iter().flatten();
     fields
-        .flat_map(|(key, written)| {
+        .flat_map(|(key, existing)| {
             let path = [at, &[key.as_str().into()]].concat();
+            let is_ours =
+                written.get(key) == Some(existing) || SERVICE_VARIABLES.contains(&key.as_str());
             match wanted.get(key) {
-                Some(wanted) => outdated(&path, written, wanted, &existing[key]),
-                None if existing[key] == *written => vec![path],
+                Some(wanted) => outdated(&path, &written[key], wanted, existing),
+                None if is_ours => vec![path],
                 None => Vec::new(),
             }
         })

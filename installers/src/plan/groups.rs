@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::entry;
 use crate::{
     edit::{Refusal, Step},
+    harness::is_our_hook,
     receipt::{Entry, Hooks},
 };
 
@@ -24,6 +25,16 @@ pub fn is_in(text: &str, group: &Entry) -> bool {
     find(text, group, |it| it == command(group)).is_ok_and(|place| place.is_some())
 }
 
+/// The commands of our hooks for these events, whichever install wrote them.
+pub fn found(text: &str, groups: &[Entry]) -> Vec<String> {
+    let command_in = |group| {
+        let Place { group, index, .. } = find(text, group, is_our_hook).ok()??;
+        Some(group["hooks"][index]["command"].as_str()?.into())
+    };
+    // This spares a file that has nothing of ours the parses.
+    groups.iter().filter(|_| text.contains("zeromind")).filter_map(command_in).collect()
+}
+
 /// Updates our hooks where they stand, since Codex knows the user's by their position, and `adds`
 /// those that are missing. `wanted` is left with the hooks that are then ours.
 pub fn put(
@@ -38,7 +49,8 @@ pub fn put(
         let earlier = earlier.find(|it| list(it) == list(&group));
         let depth = group.format.get(&text, list(&group))?.depth;
         group.found = earlier.map_or(depth, |it| it.found.min(depth));
-        let is_ours = |it: &str| it == command(&group) || Some(it) == earlier.map(command);
+        let is_ours =
+            |it: &str| it == command(&group) || Some(it) == earlier.map(command) || is_our_hook(it);
         text = match find(&text, &group, is_ours)? {
             Some(Place { at, index, .. }) => {
                 let at = [at, vec!["hooks".into(), Step::Index(index), "command".into()]].concat();
@@ -56,20 +68,22 @@ pub fn put(
 
 /// Removes our hooks or, with `spares_edited`, those whose group is still as we wrote it.
 pub fn withdraw(text: &str, hooks: &Hooks, spares_edited: bool) -> Result<String, Refusal> {
-    hooks.groups.iter().try_rfold(text.to_owned(), |text, ours| {
-        let place = find(&text, ours, |it| it == command(ours))?;
-        let Some(Place { at, group, index }) =
-            place.filter(|it| !spares_edited || it.group == ours.value)
-        else {
-            return Ok(text);
-        };
-        if group["hooks"].as_array().is_some_and(|hooks| hooks.len() > 1) {
-            let hook = Step::Item(group["hooks"][index].clone());
-            return ours.format.remove(&text, &[at, vec!["hooks".into(), hook]].concat());
+    let mut text = text.to_owned();
+    for ours in hooks.groups.iter().rev() {
+        while let Some(Place { at, group, index }) =
+            find(&text, ours, |it| it == command(ours) || is_our_hook(it))?
+            && (!spares_edited || group == ours.value)
+        {
+            text = if group["hooks"].as_array().is_some_and(|hooks| hooks.len() > 1) {
+                let hook = Step::Item(group["hooks"][index].clone());
+                ours.format.remove(&text, &[at, vec!["hooks".into(), hook]].concat())?
+            } else {
+                let at = [list(ours), &[Step::Item(group)]].concat();
+                entry::remove(&text, &Entry { at, ..ours.clone() })?
+            };
         }
-        let at = [list(ours), &[Step::Item(group)]].concat();
-        entry::remove(&text, &Entry { at, ..ours.clone() })
-    })
+    }
+    Ok(text)
 }
 
 /// Whether the user already runs our hook for this event, in words of their own.

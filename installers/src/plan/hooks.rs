@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::{Effect, Intent, Options, Plan, Planner, Request, Subject};
+use super::{Effect, Intent, Options, Plan, Planner, Request, Subject, groups};
 use crate::{
     Harness, Launch, Scope,
     edit::Step,
     harness::{HookFile, keys},
-    launch::SERVICE_VARIABLES,
+    launch::ISSUER,
     receipt::{Entry, Hooks, Part},
 };
 
@@ -17,25 +17,21 @@ impl Planner<'_> {
     /// Adds hooks if they are asked for. Otherwise those that we wrote follow the entry.
     pub(super) fn hooks(&mut self, plan: &mut Plan, harness: &Harness, options: Options) {
         let Some(launch) = plan.launches.first().cloned() else { return };
-        let Some(file) = harness.hook_file() else {
-            if options.hooks {
-                plan.remarks
-                    .push(format!("We have no hooks for {}, so it gets none.", harness.name));
-            }
-            return;
-        };
+        if options.hooks && !harness.has_hooks() {
+            plan.remark(format!("We have no hooks for {}, so it gets none.", harness.name));
+        }
+        let Some(file) = harness.hooks else { return };
         let (scope, paths) = file.files.locate(self.machine, options.scope);
-        // Beside a shared entry, the plan may hold the user's own for this project.
-        let launch = match scope {
-            Scope::User => launch,
-            Scope::Project => Launch::shared(self.machine, harness.id, options.local),
-        };
         for path in paths {
-            let held = self.parts_in(harness, &path);
-            if !options.hooks && !held.iter().any(|part| matches!(part, Part::Hooks(_))) {
+            let groups = file.groups(self.machine.env.os, scope, &launch);
+            let is_recorded =
+                self.parts_in(harness, &path).iter().any(|it| matches!(it, Part::Hooks(_)));
+            if !options.hooks
+                && !is_recorded
+                && groups::found(&self.text(&path), &groups).is_empty()
+            {
                 continue;
             }
-            let groups = file.groups(self.machine.os, scope, &launch);
             let program = (scope == Scope::User).then(|| launch.command.as_str().into());
             let part = Part::Hooks(Hooks { groups, program });
             let intent = Intent::Put { text: String::new(), force: options.hooks };
@@ -48,9 +44,18 @@ impl Planner<'_> {
                 }
             }
             if plan.add(action) {
-                self.allow_host(plan, harness, file, &path, options);
+                self.allow_host(plan, harness, file, &path, &launch, options);
             }
         }
+    }
+
+    /// A group for each event that we have a hook for, by which to look for ours in a file.
+    pub(super) fn hook_events(&self, harness: &Harness, scope: Scope) -> Vec<Entry> {
+        let launch = Launch::shared(self.machine, harness.id, false);
+        harness
+            .hooks
+            .map(|file| file.groups(self.machine.env.os, scope, &launch))
+            .unwrap_or_default()
     }
 
     pub(super) fn allow_host(
@@ -59,11 +64,12 @@ impl Planner<'_> {
         harness: &Harness,
         file: &HookFile,
         path: &Path,
+        launch: &Launch,
         options: Options,
     ) {
         let Some(list) = file.allowed_hosts else { return };
         let scope = options.scope.unwrap_or(Scope::User);
-        let wanted = self.issuer_host().filter(|_| !options.local).map(|host| {
+        let wanted = issuer_host(launch).filter(|_| !launch.is_local()).map(|host| {
             let at = [keys(list), vec![Step::Item(host.as_str().into())]].concat();
             Entry::new(file.format, at, host.into())
         });
@@ -79,8 +85,7 @@ impl Planner<'_> {
         }
         // A host that the user listed gets no claim, so that it outlasts an uninstall.
         let is_listed = |host: &Entry| {
-            let text = self.read(path).ok().and_then(|(_, text)| text).unwrap_or_default();
-            file.format.get(&text, &host.at).is_ok_and(|found| found.value.is_some())
+            file.format.get(&self.text(path), &host.at).is_ok_and(|found| found.value.is_some())
         };
         if let Some(host) = wanted.filter(|host| adds && !is_listed(host)) {
             let intent = Intent::Put { text: String::new(), force: false };
@@ -89,9 +94,9 @@ impl Planner<'_> {
             );
         }
     }
+}
 
-    fn issuer_host(&self) -> Option<String> {
-        let named = self.machine.variable(SERVICE_VARIABLES[0]).and_then(|it| it.to_str());
-        Some(url::Url::parse(named.unwrap_or(HOSTED)).ok()?.host_str()?.into())
-    }
+fn issuer_host(launch: &Launch) -> Option<String> {
+    let issuer = launch.env.get(ISSUER).map_or(HOSTED, String::as_str);
+    Some(url::Url::parse(issuer).ok()?.host_str()?.into())
 }

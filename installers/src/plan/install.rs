@@ -2,22 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
+use zeromind_common::files::{Access, folder_of};
+
 use super::{Action, Effect, Intent, Options, Plan, Planner, Request, Work};
 use crate::{
-    Error, Harness, Launch, Machine, Os, Scope,
-    edit::{Format, Step},
+    Error, Harness, Launch, Machine, Scope,
+    edit::Step,
     error::{At, Cause},
-    files,
-    harness::{Onboarding, Repair, Site, hiding, old_skills},
-    launch::{NPX, SERVICE_VARIABLES},
-    onboarding::{COMMANDS, Invocation, Template},
+    harness::{Onboarding, Repair, Site, hiding},
+    launch::SERVICE_VARIABLES,
+    machine::real_or_given,
     program::{self, Program},
-    receipt::{Entry, Part, Prose, Repaired},
+    receipt::{Entry, Part, Repaired},
 };
 
 impl Planner<'_> {
     pub fn install(&mut self, harness: &Harness, options: Options) -> Plan {
-        let Some(plugin) = harness.plugin(self.machine) else {
+        let Some(plugin) = (harness.plugin)(self.machine) else {
             return self.install_directly(harness, options);
         };
         self.install_beside(harness, &plugin, options).unwrap_or_else(|reason| {
@@ -33,7 +34,7 @@ impl Planner<'_> {
             plan.problems.push(Cause::NoProject.at(&self.machine.project));
             return plan;
         }
-        let (scope, guides) = harness.onboarding.locate(self.machine, options.scope);
+        let guides = harness.onboarding.locate(self.machine, options.scope).1;
         let teaches_commands = guides.iter().any(|guide| matches!(guide, Onboarding::Commands(_)));
         let program = if teaches_commands && !program::is_on_path(self.machine) {
             Program::Copied(Program::copy(self.machine))
@@ -47,22 +48,8 @@ impl Planner<'_> {
         if plan.launches.is_empty() {
             return plan;
         }
-        let entry_scope = options.scope.unwrap_or(Scope::User);
-        let waker = harness.waker(self.machine, entry_scope).map(|it| (entry_scope, it));
-        for (scope, guide) in guides.into_iter().map(|it| (scope, it)).chain(waker) {
-            let (path, part, text) = guide_part(self.machine, guide, options);
-            let intent = Intent::Put { text, force: options.force };
-            plan.remarks.extend(old_skills(&path).iter().map(|folder| {
-                format!(
-                    "{} is the TypeScript package's skill, with old tool names. Delete it.",
-                    folder.display()
-                )
-            }));
-            let request = self.request(harness, scope, &path, part, intent);
-            if !plan.add(self.file(&path, request)) && teaches_commands {
-                break;
-            }
-        }
+        self.guides(&mut plan, harness, options);
+        self.waker(&mut plan, harness, options);
         self.hooks(&mut plan, harness, options);
         plan
     }
@@ -75,7 +62,34 @@ impl Planner<'_> {
         part: Part,
         intent: Intent,
     ) -> Request {
-        Request { project: self.project_of(scope, path), ..Request::new(harness.id, part, intent) }
+        let Machine { project, env, .. } = self.machine;
+        // Aider's list may lie above the project, at the root of its repository.
+        let above = Some(folder_of(path)).filter(|it| project.starts_with(it) && *it != env.home);
+        let folder = path.starts_with(project).then_some(&**project).or(above);
+        let folder = folder.filter(|_| scope == Scope::Project && !self.machine.is_at_home());
+        Request {
+            project: folder.map(|_| self.machine.real_project()),
+            bounds: folder.map(real_or_given),
+            ..Request::new(harness.id, part, intent)
+        }
+    }
+
+    pub(super) fn entry_request(
+        &self,
+        harness: &Harness,
+        site: &Site,
+        entry: Entry,
+        intent: Intent,
+    ) -> Request {
+        let Site { config, scope, path } = site;
+        let request = self.request(harness, *scope, path, Part::Entry(entry), intent);
+        match scope {
+            Scope::User => {
+                let lock = config.lock_suffix.map(|suffix| with_suffix(path, suffix));
+                Request { access: Access::Private, lock, ..request }
+            }
+            Scope::Project => request,
+        }
     }
 
     /// Plans the server entries, and the copy of the binary that they name.
@@ -86,31 +100,23 @@ impl Planner<'_> {
         program: &Program,
         options: Options,
     ) -> Result<(), Error> {
-        let personal = Launch::personal(self.machine, program.path(), harness.id, options.local)?;
-        let shared = Launch::shared(self.machine, harness.id, options.local);
         let mut repairs = (harness.repairs)(self.machine);
-        if harness.configs.is_empty() {
-            plan.launches.push(personal.clone());
+        let mut names_program = harness.configs.is_empty();
+        if names_program {
+            let local = options.is_local(self.taught_service(harness));
+            plan.launches.push(Launch::personal(self.machine, program.path(), harness.id, local)?);
         }
-        for config in harness.configs {
-            let (scope, paths) = config.files.locate(self.machine, options.scope);
-            let launch = if scope == Scope::User { &personal } else { &shared };
-            for path in paths {
-                self.repair(plan, repairs.extract_if(.., |repair| repair.path == path));
-                let site = Site { config, scope, path };
-                let request = self.entry_request(harness, &site, launch, options);
-                let action = request.and_then(|request| self.file(&site.path, request));
-                if scope == Scope::Project
-                    && action.as_ref().is_ok_and(|it| it.effect != Effect::Unchanged)
-                {
-                    plan.remarks.extend(shared_variables(launch, &site.path));
-                }
-                if plan.add(action) && !plan.launches.contains(launch) {
-                    plan.launches.push(launch.clone());
-                }
+        for site in harness.sites(self.machine, options.scope) {
+            self.repair(plan, repairs.extract_if(.., |repair| repair.path == site.path));
+            if site.scope == Scope::User && !self.add_safeguard(plan, harness) {
+                continue;
+            }
+            match self.entry(plan, harness, &site, program, options) {
+                Ok(()) => names_program |= site.scope == Scope::User,
+                Err(problem) => plan.problems.push(problem),
             }
         }
-        if plan.launches.contains(&personal) {
+        if names_program {
             // Only now is there something to take the place of what the user had for all projects.
             self.repair(plan, repairs);
             if let Program::Copied(copy) = program {
@@ -124,49 +130,66 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn entry_request(
-        &self,
+    fn entry(
+        &mut self,
+        plan: &mut Plan,
         harness: &Harness,
         site: &Site,
-        launch: &Launch,
+        program: &Program,
         options: Options,
-    ) -> Result<Request, Error> {
+    ) -> Result<(), Error> {
         let (machine, Site { config, scope, path }) = (self.machine, site);
-        if let Some(hidden) = hiding::hidden_by(machine, path) {
-            return Err(Cause::WouldHide(hidden).at(path));
-        }
-        let is_users = *scope == Scope::User;
-        if !is_users && config.files.user.is_some_and(|locate| locate(machine).contains(path)) {
-            return Err(Cause::NoProject.at(path));
-        }
-        let (real, text) = self.read(path)?;
-        let text = &*text.unwrap_or_default();
-        config.check_readable(text).at(path)?;
+        self.check_site(site)?;
+        let from_shell = |local| match scope {
+            Scope::User => Launch::personal(machine, program.path(), harness.id, local),
+            Scope::Project => Ok(Launch::shared(machine, harness.id, local)),
+        };
         // An entry that the user pointed at another stack or service is a second server.
-        let suits =
-            |other: &Launch| other.choices().is_empty() || other.choices() == launch.choices();
-        let at = config.entry_path(machine, text, self.receipt.files.get(&real), suits);
-        let mut value = (config.entry)(&config.expansion.protect(machine, launch).at(path)?);
-        match (value.get_mut("name"), at.last()) {
+        let asked = from_shell(options.is_local(None))?;
+        let slot = self
+            .slot(site, |other| other.choices().is_empty() || other.choices() == asked.choices())?;
+        let existing = slot.launch.or_else(|| self.precedent(harness, site));
+        let with_kept = |launch: Launch| match &existing {
+            Some(existing) => {
+                launch.with_variables_of(existing, &options.kept_variables(site, existing))
+            }
+            None => launch,
+        };
+        let launch = from_shell(options.is_local(existing.as_ref().map(Launch::is_local)))?;
+        // What an entry has already is in the harness's own spelling, and is not escaped again.
+        let mut value =
+            (config.entry)(&with_kept(config.expansion.protect(machine, &launch).at(path)?));
+        match (value.get_mut("name"), slot.at.last()) {
             (Some(name), Some(Step::Key(key))) => *name = key.as_str().into(),
             (Some(name), Some(Step::Item(fields))) => *name = fields["name"].clone(),
             _ => {}
         }
-        let part = Part::Entry(Entry::new(config.format, at, value));
         let intent = Intent::Put { text: config.skeleton.into(), force: options.force };
-        Ok(Request {
-            private: is_users,
-            lock: config.lock_suffix.filter(|_| is_users).map(|suffix| with_suffix(path, suffix)),
-            ..self.request(harness, *scope, path, part, intent)
-        })
+        let request =
+            self.entry_request(harness, site, Entry::new(config.format, slot.at, value), intent);
+        plan.actions.push(self.file(path, request)?);
+
+        let launch = with_kept(launch);
+        self.remark_on_service(plan, harness, site, existing.as_ref(), &launch);
+        if *scope == Scope::Project {
+            plan.remarks.extend(shared_variables(existing.as_ref(), &launch, path));
+        }
+        if !plan.launches.contains(&launch) {
+            plan.launches.push(launch);
+        }
+        Ok(())
     }
 
-    fn project_of(&self, scope: Scope, path: &Path) -> Option<PathBuf> {
-        let Machine { project, home, .. } = self.machine;
-        // Aider's list may lie above the project, at the root of its repository.
-        let is_above = path.parent().is_some_and(|it| project.starts_with(it) && it != home);
-        let is_projects = scope == Scope::Project && (path.starts_with(project) || is_above);
-        (is_projects && !self.machine.is_at_home()).then(|| self.machine.real_project())
+    fn check_site(&self, Site { config, scope, path }: &Site) -> Result<(), Error> {
+        if let Some(hidden) = hiding::hidden_by(self.machine, path) {
+            return Err(Cause::WouldHide(hidden).at(path));
+        }
+        let is_users_too =
+            |locate: fn(&Machine) -> Vec<PathBuf>| locate(self.machine).contains(path);
+        if *scope == Scope::Project && config.files.user.is_some_and(is_users_too) {
+            return Err(Cause::NoProject.at(path));
+        }
+        config.check_readable(&self.read(path)?.1.unwrap_or_default()).at(path)
     }
 
     pub(super) fn repair(&mut self, plan: &mut Plan, repairs: impl IntoIterator<Item = Repair>) {
@@ -192,55 +215,18 @@ impl Planner<'_> {
 }
 
 /// An address from one person's shell may be of no use to the others, as one on loopback is not.
-fn shared_variables(launch: &Launch, path: &Path) -> Vec<String> {
+fn shared_variables(existing: Option<&Launch>, launch: &Launch, path: &Path) -> Vec<String> {
     let remark = |name| {
+        let value = launch
+            .env
+            .get(name)
+            .filter(|it| existing.and_then(|old| old.env.get(name)) != Some(it))?;
         Some(format!(
-            "{} is shared, and gets {name}={} from your shell. If that address is yours alone, unset it and run this again.",
+            "{} is shared, and gets {name}={value} from your shell. If that address is yours alone, unset it and run this again with `--hosted`.",
             path.display(),
-            launch.env.get(name)?
         ))
     };
     SERVICE_VARIABLES.into_iter().filter_map(remark).collect()
-}
-
-/// The file of a guide, our part of it, and that part's text.
-fn guide_part(machine: &Machine, guide: Onboarding, options: Options) -> (PathBuf, Part, String) {
-    let prose =
-        |path, kind: fn(Prose) -> Part, template: &Template, invocation: Option<Invocation>| {
-            let text = template.render(invocation.as_ref());
-            let digest = files::digest(&text);
-            (path, kind(Prose { template: template.name.into(), digest, invocation }), text)
-        };
-    match guide {
-        Onboarding::Block(path, template) => prose(path, Part::Block, template, None),
-        Onboarding::File(path, template) => prose(path, Part::File, template, None),
-        Onboarding::Commands(path) => {
-            let command = shell_command(machine, options.scope);
-            prose(path, Part::Block, &COMMANDS, Some(Invocation { command, local: options.local }))
-        }
-        Onboarding::Listed { config, key, name } => {
-            let at = vec![key.into(), Step::Item(name.into())];
-            let entry = Entry::new(Format::Yaml, at, name.into());
-            (config, Part::Entry(entry), String::new())
-        }
-    }
-}
-
-/// Words that start us in this user's shell. They may be committed, so they name nobody's home.
-fn shell_command(machine: &Machine, scope: Option<Scope>) -> String {
-    if program::is_on_path(machine) {
-        return "zeromind".into();
-    }
-    let copy = Program::copy(machine);
-    let in_home = copy.strip_prefix(&machine.home).ok().and_then(Path::to_str);
-    let is_plain = |path: &&str| path.chars().all(|c| c.is_alphanumeric() || "/\\._-".contains(c));
-    match (in_home.filter(is_plain), machine.os) {
-        _ if scope == Some(Scope::Project) => NPX.join(" "),
-        (Some(path), Os::Windows) => format!("\"%USERPROFILE%\\{}\"", path.replace('/', "\\")),
-        (Some(path), _) => format!("~/{path}"),
-        (None, Os::Windows) => r#""%LOCALAPPDATA%\zeromind\bin\zeromind.exe""#.into(),
-        (None, _) => r#""$XDG_DATA_HOME/zeromind/bin/zeromind""#.into(),
-    }
 }
 
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {

@@ -1,13 +1,18 @@
 //! Plans: all the work as data, which the preview and [`crate::apply`] share.
 
+mod agents;
 mod change;
+mod choices;
 mod diff;
 mod draft;
 mod entry;
 pub(crate) mod groups;
+mod guides;
 mod hooks;
 mod install;
 mod plugin;
+mod safeguard;
+mod uninstall;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -16,12 +21,13 @@ use std::{
     sync::Arc,
 };
 
+pub use agents::Agent;
 pub(crate) use change::{Change, Intent, Request, State, Text};
 pub use plugin::yield_to_plugin;
 use serde::Serialize;
 
 use crate::{
-    Error, Harness, Launch, Machine, Scope,
+    Error, Harness, Launch, Machine, Scope, Service,
     error::{At, Cause},
     files, onboarding,
     receipt::{Part, Receipt},
@@ -31,7 +37,8 @@ use crate::{
 pub struct Options {
     /// With none, each thing goes where the harness usually has it.
     pub scope: Option<Scope>,
-    pub local: bool,
+    /// With none, an entry keeps its service, and a new one gets the hosted one.
+    pub service: Option<Service>,
     pub force: bool,
     /// Adds hooks. Without it, those that are there stay.
     pub hooks: bool,
@@ -73,6 +80,8 @@ pub enum Subject {
     Sandbox,
     /// A script that starts a turn when a watcher ends.
     Waker,
+    /// A file without which our entry would make the harness less safe.
+    Safeguard,
     /// Something that the TypeScript package left wrong.
     Repair,
 }
@@ -93,7 +102,10 @@ pub enum Effect {
 pub(crate) enum Work {
     File(Box<(Request, Change)>),
     CopyProgram,
-    ReleaseProgram,
+    ReleaseProgram {
+        /// A file that is not ours to change, and for whose sake the copy stays.
+        named_in: Option<PathBuf>,
+    },
 }
 
 /// Plans harness after harness, each on the files as the earlier plans will leave them.
@@ -106,8 +118,11 @@ pub struct Planner<'m> {
 
 impl<'m> Planner<'m> {
     pub fn new(machine: &'m Machine) -> Result<Self, Error> {
-        let receipt = Receipt::load(&machine.config_dir)?;
-        Ok(Self { machine, receipt, texts: HashMap::new(), copies_program: false })
+        Ok(Self::over(machine, Receipt::load(machine)?))
+    }
+
+    pub(crate) fn over(machine: &'m Machine, receipt: Receipt) -> Self {
+        Self { machine, receipt, texts: HashMap::new(), copies_program: false }
     }
 
     /// The ids of the harnesses that the receipt knows.
@@ -115,38 +130,6 @@ impl<'m> Planner<'m> {
         let claims = self.receipt.files.values().flat_map(|record| &record.claims);
         let users = claims.map(|claim| &claim.harnesses).chain(self.receipt.programs.values());
         users.flatten().cloned().collect()
-    }
-
-    pub fn uninstall(&mut self, harness: &str, reach: Reach) -> Plan {
-        let mut plan = Plan::new(harness);
-        let (here, mut others) = (self.machine.real_project(), BTreeSet::new());
-        for (path, part) in self.parts_of(harness) {
-            let project = self.receipt.files.get(&path).and_then(|record| record.project.clone());
-            match project.filter(|it| reach == Reach::Here && *it != here && it.exists()) {
-                Some(other) => others.extend([other]),
-                None => {
-                    plan.add(self.file(&path, Request::new(harness, part, Intent::Withdraw)));
-                }
-            }
-        }
-        plan.remarks.extend(others.iter().map(|project| {
-            format!(
-                "{} still has its files. Run this there, or name it with `--cwd`.",
-                project.display()
-            )
-        }));
-        // With no server entry, it is a project's guide that names the program.
-        if !others.is_empty() && Harness::find(harness).is_some_and(|it| it.configs.is_empty()) {
-            return plan;
-        }
-        for (path, users) in &mut self.receipt.programs {
-            // An entry that could not be removed still needs its program.
-            if plan.problems.is_empty() && users.remove(harness) {
-                let effect = if users.is_empty() { Effect::Delete } else { Effect::Shared };
-                plan.actions.push(Action::program(path, effect, Work::ReleaseProgram));
-            }
-        }
-        plan
     }
 
     /// Brings a harness's onboarding up to this release, wherever it is still as we wrote it.
@@ -182,6 +165,9 @@ impl<'m> Planner<'m> {
 
     /// A file's real path, and its text as the plans so far leave it.
     fn read(&self, path: &Path) -> Result<(PathBuf, Option<Text>), Error> {
+        if path.is_relative() {
+            return Err(Cause::Relative(self.machine.variables_behind(path)).at(path));
+        }
         let real = files::real_path(path).at(path)?;
         let text = match self.texts.get(&real) {
             Some(planned) => planned.clone(),
@@ -190,10 +176,16 @@ impl<'m> Planner<'m> {
         Ok((real, text))
     }
 
+    /// Empty for a file that cannot be read, which is reported when it comes to be edited.
+    fn text(&self, path: &Path) -> Text {
+        self.read(path).ok().and_then(|(_, text)| text).unwrap_or_default()
+    }
+
     fn file(&mut self, path: &Path, request: Request) -> Result<Action, Error> {
         let (real, text) = self.read(path)?;
         let before = State::new(text, &self.receipt, &real);
         let change = request.resolve(before, &real, &self.machine.config_dir).at(path)?;
+        request.check_bounds(&real, &change).at(path)?;
         let is_read_only = fs::metadata(&real).is_ok_and(|file| file.permissions().readonly());
         if is_read_only && change.before.text != change.after.text {
             return Err(Cause::ReadOnly.at(path));
@@ -228,16 +220,29 @@ impl Plan {
 
     /// What the user should know, though nothing failed.
     pub fn notes(&self, machine: &Machine) -> Vec<String> {
-        let discarded = self.actions.iter().filter_map(|action| {
-            let Work::File(work) = &action.work else { return None };
-            let name = work.1.backup.as_ref().filter(|_| work.1.discards_text)?;
-            Some(format!(
-                "{} loses text that we did not write, from our part of it. The backup is {}",
-                action.path.display(),
-                Receipt::backup(&machine.config_dir, name).display()
-            ))
-        });
-        discarded.chain(self.remarks.iter().cloned()).collect()
+        let note = |action: &Action| match &action.work {
+            Work::File(work) => {
+                let name = work.1.backup.as_ref().filter(|_| work.1.discards_text)?;
+                Some(format!(
+                    "Your edits to ZeroMind's text in {} are not kept. The backup is {}",
+                    action.path.display(),
+                    Receipt::backups(&machine.config_dir).join(name).display()
+                ))
+            }
+            Work::ReleaseProgram { named_in: Some(file) } => Some(format!(
+                "The copy of this program stays, since {} still names it.",
+                file.display()
+            )),
+            _ => None,
+        };
+        self.actions.iter().filter_map(note).chain(self.remarks.iter().cloned()).collect()
+    }
+
+    fn remark(&mut self, remark: impl Into<String>) {
+        let remark = remark.into();
+        if !self.remarks.contains(&remark) {
+            self.remarks.push(remark);
+        }
     }
 
     pub fn changes_anything(&self) -> bool {
@@ -251,7 +256,7 @@ impl Action {
     pub fn diff(&self) -> String {
         match &self.work {
             Work::File(work) => diff::render(&work.0.part, &work.1),
-            Work::CopyProgram | Work::ReleaseProgram => String::new(),
+            Work::CopyProgram | Work::ReleaseProgram { .. } => String::new(),
         }
     }
 

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Intent, Options, Plan, Planner, Request, Subject, Work};
+use super::{Intent, Options, Plan, Planner, Request, Subject, Work, choices::service_change};
 use crate::{
     Error, Harness, Launch, Machine, Scope, apply,
-    edit::Step,
-    harness::{Onboarding, Plugin},
+    harness::{Plugin, Site, shape::Slot},
     receipt::Part,
 };
 
@@ -19,7 +18,7 @@ pub fn yield_to_plugin(machine: &Machine, harness: &Harness) -> Result<Option<Pl
     if !planner.may_double(harness) {
         return Ok(None);
     }
-    let plan = harness.plugin(machine).and_then(|it| planner.make_way(harness, &it, false).ok());
+    let plan = (harness.plugin)(machine).and_then(|it| planner.make_way(harness, &it, false).ok());
     Ok(plan.filter(|plan| !plan.actions.is_empty()).map(|plan| apply(machine, plan)))
 }
 
@@ -49,21 +48,22 @@ impl Planner<'_> {
         if options.scope == Some(Scope::Project) {
             return Err(SHARED);
         }
-        if options.local || self.machine.names_service() {
+        let from_shell = Launch::shared(self.machine, harness.id, options.is_local(None));
+        if !from_shell.choices().is_empty() {
             return Err(CHOSEN);
         }
-        let mut plan = self.make_way(harness, plugin, true)?;
+        let mut plan = self.make_way(harness, plugin, options.service.is_some())?;
         self.repair(&mut plan, (harness.repairs)(self.machine));
-        if let Some(file) = harness.hook_file().filter(|_| options.hooks) {
+        if let Some(file) = harness.hooks.filter(|_| options.hooks) {
             for path in file.files.locate(self.machine, options.scope).1 {
-                self.allow_host(&mut plan, harness, file, &path, options);
+                self.allow_host(&mut plan, harness, file, &path, &from_shell, options);
             }
         }
         Ok(plan)
     }
 
     /// Withdraws our unchanged parts, or tells why the user's entry stays with its guide and hooks.
-    /// An install of the hosted service `overrules` an earlier choice of another.
+    /// `--hosted` `overrules` an earlier choice of another.
     pub(crate) fn make_way(
         &mut self,
         harness: &Harness,
@@ -74,7 +74,13 @@ impl Planner<'_> {
             return Err(PARTIAL);
         }
         let mut doubled = Vec::new();
-        for (path, at, found) in self.entries(harness, Scope::User).ok_or(EDITED)? {
+        let mut plan = Plan::new(harness.id);
+        for slot in self.slots(harness, Scope::User) {
+            let (Site { path, .. }, Slot { at, value: found, launch }) =
+                slot.map_err(|_| EDITED)?;
+            if let Some(launch) = launch.filter(|it| !it.choices().is_empty()) {
+                plan.remark(service_change(&launch.service_name(), "the hosted service"));
+            }
             let mut parts = self.parts_in(harness, &path).into_iter();
             let written = parts.find(|part| matches!(part, Part::Entry(it) if it.at == at));
             match (&found, &written) {
@@ -91,7 +97,6 @@ impl Planner<'_> {
                 parts.filter(|it| matches!(it.subject(), Subject::Onboarding | Subject::Hooks));
             doubled.extend(parts.map(|part| (path.clone(), part)));
         }
-        let mut plan = Plan::new(harness.id);
         for (path, part) in doubled {
             plan.add(self.file(&path, Request::new(harness.id, part, Intent::Yield)));
         }
@@ -106,13 +111,15 @@ impl Planner<'_> {
 
     /// Why the plugin's tools are there twice in this project, though nothing can be withdrawn.
     pub(crate) fn team_entry(&self, harness: &Harness) -> Option<&'static str> {
-        let entries = self.entries(harness, Scope::Project).filter(|_| !self.machine.is_at_home());
-        entries?.iter().any(|(.., found)| found.is_some()).then_some(SHARED)
+        (!self.machine.is_at_home() && self.has_entry_in(harness, Scope::Project)).then_some(SHARED)
     }
 
     pub(crate) fn has_entry(&self, harness: &Harness) -> bool {
-        let entries = [Scope::User, Scope::Project].map(|scope| self.entries(harness, scope));
-        entries.into_iter().flatten().flatten().any(|(.., found)| found.is_some())
+        self.scopes().any(|scope| self.has_entry_in(harness, scope))
+    }
+
+    fn has_entry_in(&self, harness: &Harness, scope: Scope) -> bool {
+        self.slots(harness, scope).flatten().any(|(_, slot)| slot.value.is_some())
     }
 
     fn may_double(&self, harness: &Harness) -> bool {
@@ -128,41 +135,19 @@ impl Planner<'_> {
                 .any(|it| matches!(it, Part::Entry(it) if is_choice(harness, &it.value)))
     }
 
-    /// The file, the place and the value of each entry in a scope. None if a file cannot be read.
-    fn entries(&self, harness: &Harness, scope: Scope) -> Option<Vec<Listed>> {
-        let mut entries = Vec::new();
-        for config in harness.configs {
-            let (found, paths) = config.files.locate(self.machine, Some(scope));
-            for path in paths.into_iter().filter(|_| found == scope) {
-                let (real, text) = self.read(&path).ok()?;
-                let text = text.unwrap_or_default();
-                let at =
-                    config.entry_path(self.machine, &text, self.receipt.files.get(&real), |_| true);
-                let value = config.format.get(&text, &at).ok()?.value;
-                entries.push((path, at, value));
-            }
-        }
-        Some(entries)
-    }
-
     /// The files of the guides and hooks that come with the user's entry. The receipt may know
     /// others, from a profile of the harness that has no plugin.
     fn companions(&self, harness: &Harness) -> Vec<PathBuf> {
         let project = self.team_entry(harness).is_none().then_some(Scope::Project);
         let scopes = [Scope::User].into_iter().chain(project);
         let guides = scopes.flat_map(|it| harness.onboarding.locate(self.machine, Some(it)).1);
-        let guides = guides.filter_map(|guide| match guide {
-            Onboarding::Block(path, _) | Onboarding::File(path, _) => Some(path),
-            Onboarding::Commands(_) | Onboarding::Listed { .. } => None,
-        });
-        let hooks = harness.hook_file().map(|it| it.files.locate(self.machine, None).1);
+        let guides = guides.map(|guide| guide.path().to_owned());
+        let hooks = harness.hooks.map(|it| it.files.locate(self.machine, None).1);
         let mut paths: Vec<_> = guides.chain(hooks.into_iter().flatten()).collect();
         paths.dedup();
         paths
     }
 }
-
-type Listed = (PathBuf, Vec<Step>, Option<Value>);
 
 fn is_choice(harness: &Harness, entry: &Value) -> bool {
     harness.launch_in(entry).as_ref().map(Launch::choices).is_some_and(|it| !it.is_empty())

@@ -44,7 +44,7 @@ fn a_bad_file_is_refused_with_its_line_and_cause_and_no_secret() {
         (Json, "{\"a\": \"SECRET\"\n \"b\": 1}", 1, "Expected comma"),
         (Json, "{\n// SECRET\n}", 2, "Comments are not allowed"),
         (Jsonc, "{\"a\":\n SECRET}", 2, "invalid JSON"),
-        (Jsonc, "{\"o\": {\"SECRET\": 1,\n\"SECRET\": 2}}", 2, "duplicate key"),
+        (Jsonc, "{\"s\": {\"SECRET\": 1},\n\"s\": {}}", 2, "duplicate key"),
         (Json, "{\n\"s\": [\"SECRET\"]}", 2, "`s` must be a map"),
         (Json, "{\"s\": {\n\"z\": \"SECRET\"}}", 2, "`z` must be a map"),
         (Json, "[]", 1, "must be a map"),

@@ -3,33 +3,32 @@
 use std::{fs, path::Path};
 
 use tempfile::TempDir;
+use zeromind_common::{Environment, Os};
 use zeromind_installers::{
-    Effect, Harness, Machine, Options, Os, Plan, Planner, Reach, Scope, Subject, apply,
+    Effect, Harness, Machine, Options, Plan, Planner, Reach, Scope, Subject, apply,
 };
 
 pub fn machine() -> (TempDir, Machine) {
     let root = tempfile::tempdir().unwrap();
     let home = dunce::canonicalize(root.path()).unwrap();
     let machine = Machine {
-        os: Os::Linux,
         project: home.join("project"),
         config_dir: home.join("state"),
         temp_dir: home.join("scratch"),
         executable: home.join("bin").join("zeromind"),
-        env: Default::default(),
-        home,
+        env: Environment { os: Os::Linux, home, variables: Default::default() },
     };
     (root, machine)
 }
 
 pub fn write(machine: &Machine, path: &str, text: &str) {
-    let path = machine.home.join(path);
+    let path = machine.env.home.join(path);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();
 }
 
 fn read(machine: &Machine, path: &str) -> String {
-    fs::read_to_string(machine.home.join(path)).unwrap()
+    fs::read_to_string(machine.env.home.join(path)).unwrap()
 }
 
 pub fn install(machine: &Machine, harness: &str, scope: Scope) -> Plan {
@@ -51,14 +50,18 @@ fn the_command_is_a_path_that_lasts() {
         (Os::Linux, ".npm/_npx/1f/node_modules/z/zeromind", copy),
         (Os::Linux, "src/target/release/zeromind", copy),
         (Os::Linux, "project/node_modules/z/zeromind", copy),
+        (Os::Linux, ".local/bin/zeromind", ".local/bin/zeromind"),
+        (Os::Linux, ".local/share/mise/installs/node/22.1.0/lib/node_modules/z/zeromind", copy),
+        (Os::Linux, "nix/store/1f-zeromind-0.7.0/bin/zeromind", copy),
+        (Os::Windows, ".cargo/bin/zeromind.exe", "AppData/Local/zeromind/bin/zeromind.exe"),
         (Os::Mac, "scratch/zeromind", copy),
         (Os::Mac, "brew/Cellar/zeromind/0.7.0/bin/zeromind", "brew/opt/zeromind/bin/zeromind"),
         (Os::Windows, "npm-cache/_npx/z.exe", "AppData/Local/zeromind/bin/zeromind.exe"),
     ] {
-        let (_root, base) = machine();
-        let machine = Machine { os, executable: base.home.join(running), ..base };
+        let (_root, mut machine) = machine();
+        (machine.env.os, machine.executable) = (os, machine.env.home.join(running));
         let plan = install(&machine, "codex", Scope::User);
-        assert_eq!(Path::new(&plan.launches[0].command), machine.home.join(written));
+        assert_eq!(Path::new(&plan.launches[0].command), machine.env.home.join(written));
     }
 }
 
@@ -68,9 +71,9 @@ fn the_copy_is_replaced_by_a_newer_binary_and_outlives_the_cache() {
     for (version, effect) in [("one", Effect::Create), ("two", Effect::Update)] {
         let running = format!("_npx/{version}/zeromind");
         write(&machine, &running, version);
-        machine.executable = machine.home.join(running);
+        machine.executable = machine.env.home.join(running);
         assert_eq!(carry_out(&machine, install(&machine, "codex", Scope::User))[0], effect);
-        fs::remove_dir_all(machine.home.join("_npx")).unwrap();
+        fs::remove_dir_all(machine.env.home.join("_npx")).unwrap();
         assert_eq!(read(&machine, ".local/share/zeromind/bin/zeromind"), version);
     }
 }
@@ -80,9 +83,12 @@ fn a_project_file_gets_npx_in_the_form_that_starts_and_nothing_personal() {
     let npx = "npx -y @origozero/zeromind serve";
     for (os, expected) in [(Os::Mac, npx), (Os::Windows, &format!("cmd /c {npx}"))] {
         let (_root, mut machine) = machine();
-        machine.os = os;
-        machine.env.insert("ZEROMIND_CONFIG_DIR".into(), machine.config_dir.clone().into());
-        machine.env.insert("ZEROMIND_ISSUER".into(), "http://me:secret@127.0.0.1".into());
+        machine.env.os = os;
+        machine
+            .env
+            .variables
+            .insert("ZEROMIND_CONFIG_DIR".into(), machine.config_dir.clone().into());
+        machine.env.variables.insert("ZEROMIND_ISSUER".into(), "http://me:secret@127.0.0.1".into());
         let plan = install(&machine, "claude", Scope::Project);
         let launch = &plan.launches[0];
         assert_eq!(format!("{} {}", launch.command, launch.args.join(" ")), expected);
@@ -106,7 +112,7 @@ fn a_change_made_after_planning_is_kept() {
 /// A home as the first version of the receipt describes it.
 fn home_of_version_1(adjust: fn(&str) -> String) -> (TempDir, Machine) {
     let (root, machine) = machine();
-    let home = serde_json::json!(machine.home.join("")).to_string();
+    let home = serde_json::json!(machine.env.home.join("")).to_string();
     let receipt = adjust(include_str!("fixtures/receipt-v1.json"));
     write(&machine, "state/setup-receipt.json", &receipt.replace("HOME/", home.trim_matches('"')));
     write(&machine, "state/backups/0123456789abcdef-config.json", "{ }");
@@ -133,7 +139,7 @@ fn a_receipt_of_version_1_is_refreshed_and_undone() {
     carry_out(&machine, Planner::new(&machine).unwrap().uninstall("claude", Reach::Here));
     assert_eq!(read(&machine, "config.json"), "{ }");
     assert_eq!(read(&machine, "AGENTS.md"), "mine\n");
-    assert!(!machine.home.join("skills").exists());
+    assert!(!machine.env.home.join("skills").exists());
 }
 
 #[cfg(unix)]
@@ -164,11 +170,11 @@ fn a_receipt_of_version_1_keeps_projects_hooks_and_displaced_entries() {
 fn a_refresh_leaves_what_the_user_edited_or_deleted() {
     let (_root, machine) = home_of_version_1(str::to_owned);
     write(&machine, "skills/SKILL.md", "my guide\n");
-    fs::remove_file(machine.home.join("AGENTS.md")).unwrap();
+    fs::remove_file(machine.env.home.join("AGENTS.md")).unwrap();
     let refresh = Planner::new(&machine).unwrap().refresh("claude");
     assert_eq!(carry_out(&machine, refresh), [Effect::Edited; 2]);
     assert_eq!(read(&machine, "skills/SKILL.md"), "my guide\n");
-    assert!(!machine.home.join("AGENTS.md").exists());
+    assert!(!machine.env.home.join("AGENTS.md").exists());
 }
 
 #[cfg(unix)]
@@ -181,7 +187,7 @@ fn shared_files_stay_until_the_last_harness_leaves() {
     assert_eq!(carry_out(&machine, first), [Effect::Shared; 4]);
     assert_eq!(read(&machine, "skills/SKILL.md"), "old guide\n");
     carry_out(&machine, last);
-    assert!(!machine.home.join("skills").exists());
+    assert!(!machine.env.home.join("skills").exists());
 }
 
 #[test]

@@ -2,14 +2,15 @@
 
 use std::{fmt::Write, path::PathBuf};
 
-use zeromind_installers::{HARNESSES, Harness, Machine, Options, Os, Planner, Scope, Subject};
+use zeromind_common::Os;
+use zeromind_installers::{HARNESSES, Harness, Machine, Options, Planner, Scope, Subject};
 
 use crate::plans::{install, machine, write};
 
 /// The same text on any host.
 fn portable(machine: &Machine, text: &str) -> String {
     let slashed = |text: &str| text.replace("\\\\", "/").replace('\\', "/");
-    let home = slashed(machine.home.to_str().unwrap());
+    let home = slashed(machine.env.home.to_str().unwrap());
     slashed(text).replace(&format!("{home}/project"), ".").replace(&home, "~")
 }
 
@@ -40,9 +41,9 @@ fn plans_are_pinned() {
                 ("--global", Some(Scope::User)),
                 ("--project", Some(Scope::Project)),
             ] {
-                let (_root, base) = machine();
-                write!(text, "{os:?} {flag}\n{}", outline(&Machine { os, ..base }, harness, scope))
-                    .unwrap();
+                let (_root, mut machine) = machine();
+                machine.env.os = os;
+                write!(text, "{os:?} {flag}\n{}", outline(&machine, harness, scope)).unwrap();
             }
         }
         insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
@@ -59,20 +60,20 @@ fn configs(machine: &Machine, harness: &str) -> Vec<PathBuf> {
 #[test]
 fn packaged_claude_desktop_gets_its_own_copy_of_the_config() {
     let (_root, mut machine) = machine();
-    machine.os = Os::Windows;
+    machine.env.os = Os::Windows;
     let packaged =
         "AppData/Local/Packages/Claude_x/LocalCache/Roaming/Claude/claude_desktop_config.json";
     write(&machine, "AppData/Roaming/Claude/claude_desktop_config.json", "{}");
     write(&machine, packaged, "{}");
-    assert_eq!(configs(&machine, "claude-desktop"), [machine.home.join(packaged)]);
+    assert_eq!(configs(&machine, "claude-desktop"), [machine.env.home.join(packaged)]);
 }
 
 #[test]
 fn zed_on_macos_is_not_under_application_support() {
     let (_root, mut machine) = machine();
-    machine.os = Os::Mac;
-    machine.env.insert("XDG_CONFIG_HOME".into(), machine.home.join("xdg").into());
-    assert_eq!(configs(&machine, "zed"), [machine.home.join(".config/zed/settings.json")]);
+    machine.env.os = Os::Mac;
+    machine.env.variables.insert("XDG_CONFIG_HOME".into(), machine.env.home.join("xdg").into());
+    assert_eq!(configs(&machine, "zed"), [machine.env.home.join(".config/zed/settings.json")]);
 }
 
 #[test]
@@ -94,15 +95,17 @@ fn relocation_variables_are_honoured() {
         ("crush", "CRUSH_GLOBAL_CONFIG", "x/crush.json"),
     ] {
         let (_root, mut machine) = machine();
-        machine.env.insert(variable.into(), machine.home.join("x").into());
-        assert_eq!(configs(&machine, harness), [machine.home.join(file)], "{variable}");
+        machine.env.variables.insert(variable.into(), machine.env.home.join("x").into());
+        assert_eq!(configs(&machine, harness), [machine.env.home.join(file)], "{variable}");
     }
 }
 
 #[test]
 fn a_path_is_escaped_or_refused_where_a_harness_would_expand_it() {
     let (_root, mut machine) = machine();
-    machine.executable = machine.home.join("my $(tools) ${x}").join("zeromind");
+    let cargo_home = machine.env.home.join("my $(tools) ${x}");
+    machine.executable = cargo_home.join("bin").join("zeromind");
+    machine.env.variables.insert("CARGO_HOME".into(), cargo_home.into());
     let diff = |harness| install(&machine, harness, Scope::User).actions[0].diff();
     assert!(diff("crush").contains(r"my \\$(tools) \\${x}"));
     assert!(diff("codex").contains("my $(tools) ${x}"));

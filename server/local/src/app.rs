@@ -16,7 +16,7 @@ use crate::{
 
 #[derive(Clone)]
 pub struct App {
-    store: Store,
+    pub store: Store,
     pub engines: Engines,
     pub hub: Arc<Hub>,
     /// The secret's hash and the install of an embedded stack's only client.

@@ -12,6 +12,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use error::{Error, Result};
 pub use server::{Embedded, Standalone, embed};
+pub use store::check as check_database;
 
 /// No lock here guards state that a panic could leave half changed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -7,15 +7,30 @@ use std::{
     thread,
 };
 
-use axum::serve::ListenerExt;
+use zeromind_common::loopback;
 
-use crate::{Error, Result, app::App, http, store::identity::Credential};
+use crate::{
+    Error, Result,
+    app::App,
+    http,
+    store::{Store, identity::Credential},
+};
 
 /// Where an embedded stack listens, and the only credential that it takes.
 pub struct Embedded {
     pub issuer: String,
     pub install_id: String,
     pub install_secret: String,
+    _closer: Closer,
+}
+
+/// Leaves all data in the database's one file when it is dropped, so that a copy of that is whole.
+struct Closer(Store);
+
+impl Drop for Closer {
+    fn drop(&mut self) {
+        self.0.close();
+    }
 }
 
 /// Starts a stack on a thread of its own, for as long as the process lives. The database is opened
@@ -25,12 +40,13 @@ pub fn embed(data_dir: PathBuf) -> io::Result<Embedded> {
     let issuer = format!("http://{}", listener.local_addr()?);
     let credential = Credential::generate()?;
     let app = App::new(data_dir, Some(&credential));
+    let _closer = Closer(app.store.clone());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     thread::Builder::new()
         .name("zeromind-local".into())
         .spawn(move || runtime.block_on(serve(listener, app)))?;
     let Credential { install_id, install_secret } = credential;
-    Ok(Embedded { issuer, install_id, install_secret })
+    Ok(Embedded { issuer, install_id, install_secret, _closer })
 }
 
 /// A stack that any install on this machine can register with and link to.
@@ -62,16 +78,15 @@ impl Standalone {
 
     /// Serves until the future is dropped.
     pub async fn serve(self) -> io::Result<()> {
+        let _closer = Closer(self.app.store.clone());
         serve(self.listener, self.app).await
     }
 }
 
 async fn serve(listener: TcpListener, app: App) -> io::Result<()> {
     listener.set_nonblocking(true)?;
-    // A socket that refuses the option still works, with small frames held back for a moment.
-    let listener = tokio::net::TcpListener::from_std(listener)?
-        .tap_io(|socket| drop(socket.set_nodelay(true)));
-    axum::serve(listener, http::router(app)).await
+    let listener = tokio::net::TcpListener::from_std(listener)?;
+    match loopback::serve(listener, http::router(app)).await {}
 }
 
 #[cfg(test)]

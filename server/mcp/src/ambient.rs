@@ -73,7 +73,7 @@ impl<'a> Ambient<'a> {
             Some(false) => "Link: not linked when last checked. `zm_link` starts linking.",
             None => "Link: not known. `auth_status` checks it.",
         };
-        identity.take_notice().map_or(line.into(), |notice| format!("Link: {notice}"))
+        identity.current().map_or_else(|failure| format!("Link: {failure}"), |_| line.into())
     }
 
     fn ended_watchers(&self) -> Vec<Record> {

@@ -6,6 +6,8 @@ use std::{
     time::Duration,
 };
 
+use zeromind_common::child;
+
 use crate::{Failure, Result, settings::variable};
 
 /// An opener that is still running after this long is the browser itself.
@@ -13,7 +15,7 @@ const PATIENCE: Duration = Duration::from_millis(1500);
 
 pub async fn open_in_browser(url: &str) -> Result<()> {
     let openers =
-        variable("BROWSER").map_or_else(|| open::commands(url), |it| vec![chosen(&it, url)]);
+        variable("BROWSER").map_or_else(|| open::commands(url), |it| vec![chosen(it, url)]);
     let mut cause = None;
     for opener in openers {
         match run(opener).await {
@@ -30,7 +32,7 @@ pub async fn open_in_browser(url: &str) -> Result<()> {
 fn chosen(browser: &str, url: &str) -> Command {
     let is_one_path = Path::new(browser).is_file();
     let mut words = browser.split(|c: char| c == ' ' && !is_one_path).filter(|it| !it.is_empty());
-    let mut command = Command::new(words.next().unwrap_or(browser));
+    let mut command = child::command(words.next().unwrap_or(browser));
     command.args(words.map(|word| word.replace("%s", url)));
     if !browser.contains("%s") {
         command.arg(url);
@@ -40,7 +42,7 @@ fn chosen(browser: &str, url: &str) -> Command {
 
 async fn run(opener: Command) -> std::result::Result<(), String> {
     let program = opener.get_program().display().to_string();
-    let mut opener = tokio::process::Command::from(opener);
+    let mut opener = tokio::process::Command::from(child::without_secrets(opener));
     opener.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     match tokio::time::timeout(PATIENCE, opener.status()).await {
         Ok(Err(error)) => Err(format!("{program}: {error}")),

@@ -1,11 +1,12 @@
 //! Notes that the hooks of one harness session leave for each other.
 
 use std::{
-    fs::File,
     io::{self, Seek, Write},
     path::{Path, PathBuf},
     time::Duration,
 };
+
+use zeromind_common::files;
 
 use crate::{Settings, private_files};
 
@@ -19,14 +20,12 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn new(settings: &Settings, id: &str) -> Self {
-        Self { folder: folder(settings), id: id.to_owned() }
+        Self { folder: settings.state_dir.join("hooks"), id: id.to_owned() }
     }
 
     /// False if another hook has just answered this event with this content.
     pub fn claim(&self, event: &str, content: &str) -> io::Result<bool> {
-        private_files::create_folder(&self.folder)?;
-        let mut options = File::options();
-        let mut note = options.read(true).write(true).create(true).open(self.note(event))?;
+        let mut note = files::open_private(&self.note(event))?;
         note.lock()?;
         let digest = private_files::digest(content);
         let age = note.metadata()?.modified()?.elapsed().unwrap_or_default();
@@ -39,23 +38,14 @@ impl Conversation {
     }
 
     pub fn note_export(&self, runner: &Path) -> io::Result<()> {
-        private_files::write(&self.note(&runner.to_string_lossy()), b"")
+        files::write_private(&self.note(&runner.to_string_lossy()), b"")
     }
 
     pub fn has_exported(&self, runner: &Path) -> bool {
         self.note(&runner.to_string_lossy()).exists()
     }
 
-    /// Deletes the old notes of all sessions.
-    pub fn sweep(settings: &Settings) {
-        private_files::sweep(&folder(settings));
-    }
-
     fn note(&self, subject: &str) -> PathBuf {
         self.folder.join(private_files::digest(format!("{:?} {subject}", self.id)))
     }
-}
-
-fn folder(settings: &Settings) -> PathBuf {
-    settings.state_dir.join("hooks")
 }

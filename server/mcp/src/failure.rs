@@ -65,6 +65,11 @@ impl Failure {
         self.code == code
     }
 
+    /// Whether the engine could not be asked, as opposed to its having refused.
+    pub(crate) fn is_outage(&self) -> bool {
+        ["unreachable", "connection_lost", "no_active_session", "not_linked"].contains(&&*self.code)
+    }
+
     pub(crate) fn http_status(&self) -> Option<u64> {
         self.details.get("status")?.as_u64()
     }

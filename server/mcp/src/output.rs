@@ -1,17 +1,24 @@
 //! What a tool gives back, in a size that fits an agent's context.
 
-use std::path::Path;
+use std::{io, path::PathBuf};
 
-use rmcp::model::{CallToolResult, ContentBlock};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use rmcp::model::{CallToolResult, ContentBlock, ImageContent};
 use serde_json::{Map, Value, json};
+use zeromind_common::files;
 
-use crate::{Json, Result, Settings, failure::excerpt, json::given, private_files};
+use crate::{Json, Result, Settings, failure::excerpt, json::given};
 
 /// Harnesses start to cut results a little above this, each in its own way.
 const MAX_CHARACTERS: usize = 30_000;
 const PREVIEW_CHARACTERS: usize = 2000;
-/// In base64. Far more than a picture for a model needs.
-const MAX_IMAGE_BYTES: usize = 16 << 20;
+/// Clients on the TypeScript SDK close the connection at a message of 10 MiB.
+pub(crate) const MAX_REPLY_BYTES: usize = (10 << 20) - (256 << 10);
+/// The blocks that are shown take no more than this. The rest of a reply is for naming the others.
+const MAX_SHOWN_BYTES: usize = 9 << 20;
+const MAX_BLOCKS: usize = 64;
+/// The oldest saved results make room for new ones.
+const MAX_SAVED_BYTES: u64 = 1 << 30;
 
 pub enum Output {
     Json(Json),
@@ -33,46 +40,86 @@ impl From<Value> for Output {
 
 /// There is no `structuredContent`: given both, Claude Code and Codex drop the text and the images.
 pub(crate) fn to_mcp(result: Result<Output>, settings: &Settings) -> CallToolResult {
-    let fit = |block| fit(block, &settings.state_dir);
     match result {
         Ok(Output::Json(json)) => {
-            CallToolResult::success(vec![fit(ContentBlock::text(json.into_text()))])
+            CallToolResult::success(fit(vec![ContentBlock::text(json.into_text())], settings))
         }
-        Ok(Output::Blocks(blocks)) => {
-            CallToolResult::success(blocks.into_iter().map(fit).collect())
-        }
-        Err(failure) => {
-            CallToolResult::error(vec![fit(ContentBlock::text(failure.to_json().to_string()))])
-        }
+        Ok(Output::Blocks(blocks)) => CallToolResult::success(fit(blocks, settings)),
+        Err(failure) => CallToolResult::error(fit(
+            vec![ContentBlock::text(failure.to_json().to_string())],
+            settings,
+        )),
     }
 }
 
-fn fit(block: ContentBlock, state_dir: &Path) -> ContentBlock {
-    let (content, preview) = match &block {
+/// Each block that is too large, or for which the reply has no room, is saved and named instead.
+fn fit(mut blocks: Vec<ContentBlock>, settings: &Settings) -> Vec<ContentBlock> {
+    let surplus = blocks.split_off(blocks.len().min(MAX_BLOCKS));
+    let mut room = MAX_SHOWN_BYTES;
+    let mut take_room = |bytes: usize| room.checked_sub(bytes).map(|left| room = left).is_some();
+    let shown_or_saved = |block: ContentBlock| match &block {
+        ContentBlock::Image(image) if take_room(image.data.len()) => block,
+        ContentBlock::Image(image) => {
+            let fields = json!({ "mime_type": image.mime_type, "preview": "An image that is too large to show. Open the file, or ask for a smaller one." });
+            summary(
+                decode_image(image)
+                    .and_then(|(bytes, extension)| save(&bytes, extension, settings)),
+                fields,
+            )
+        }
         ContentBlock::Text(text) if text.text.chars().nth(MAX_CHARACTERS).is_some() => {
-            (&text.text, excerpt(&text.text, PREVIEW_CHARACTERS))
+            saved_text(&text.text, settings)
         }
-        ContentBlock::Image(image) if image.data.len() > MAX_IMAGE_BYTES => {
-            (&image.data, "An image, in base64. Ask for a smaller width and height.".into())
-        }
-        _ => return block,
+        // JSON spells a character in at most six bytes.
+        ContentBlock::Text(text) if take_room(text.text.len() * 6) => block,
+        _ => match Json::of(&block) {
+            json if take_room(json.text().len()) => block,
+            json => saved_text(json.text(), settings),
+        },
     };
-    let folder = state_dir.join("results");
-    private_files::sweep(&folder);
-    let save = |content: &str| {
-        let path = folder.join(format!("{}.txt", crate::random_id()));
-        private_files::write(&path, content.as_bytes()).map(|()| path.display().to_string())
-    };
-    let saved = save(content);
-    let summary = json!({
-        "truncated": true,
-        "path": saved.as_ref().ok(),
-        "not_saved": saved.as_ref().err().map(|error| format!("{}: {error}", folder.display())),
-        "text_path": main_text(content).and_then(|text| save(&text).ok()),
-        "characters": content.chars().count(),
-        "preview": preview,
+    let surplus = (!surplus.is_empty()).then(|| saved_text(Json::of(&surplus).text(), settings));
+    blocks.into_iter().map(shown_or_saved).chain(surplus).collect()
+}
+
+fn saved_text(text: &str, settings: &Settings) -> ContentBlock {
+    let fields = json!({
+        "text_path": main_text(text).and_then(|it| Some(save(it.as_bytes(), "txt", settings).ok()?.display().to_string())),
+        "characters": text.chars().count(),
+        "preview": excerpt(text, PREVIEW_CHARACTERS),
     });
-    ContentBlock::text(Json::of(&given(&summary)).into_text())
+    summary(save(text.as_bytes(), "txt", settings), fields)
+}
+
+fn summary(saved: io::Result<PathBuf>, fields: Value) -> ContentBlock {
+    let mut summary = given(&json!({
+        "truncated": true,
+        "path": saved.as_ref().ok().map(|path| path.to_string_lossy()),
+        "not_saved": saved.as_ref().err().map(ToString::to_string),
+    }));
+    summary.extend(given(&fields));
+    ContentBlock::text(Json::of(&summary).into_text())
+}
+
+/// An image's bytes, and the extension for a file of them.
+pub fn decode_image(image: &ImageContent) -> io::Result<(Vec<u8>, &'static str)> {
+    let extension = match image.mime_type.as_str() {
+        "image/png" => "png",
+        "image/jpeg" => "jpg",
+        "image/webp" => "webp",
+        "image/gif" => "gif",
+        _ => "img",
+    };
+    Ok((BASE64_STANDARD.decode(&image.data).map_err(io::Error::other)?, extension))
+}
+
+fn save(content: &[u8], extension: &str, settings: &Settings) -> io::Result<PathBuf> {
+    let folder = settings.state_dir.join("results");
+    files::sweep::day_old(&folder);
+    files::sweep::keep_within(&folder, MAX_SAVED_BYTES.saturating_sub(content.len() as u64));
+    let path = folder.join(crate::random_id()).with_extension(extension);
+    let in_folder = |error| io::Error::other(format!("{}: {error}", folder.display()));
+    files::write_private(&path, content).map_err(in_folder)?;
+    Ok(path)
 }
 
 /// The lines that make up most of a result. As JSON they are one line, which no tool can page through.

@@ -3,14 +3,17 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use zeromind_common::{Environment, files};
 
-use crate::{Session, Settings, folders, private_files, service::worlds::World};
+use crate::{Session, Settings, private_files, service::worlds::World};
 
 const FORMAT_VERSION: u32 = 1;
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// One folder's dealings with one service.
 pub struct Project {
@@ -47,7 +50,7 @@ impl Project {
     pub fn at(settings: &Settings, folder: &Path) -> Self {
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         // Agents change folder as they work. A home that is under Git is still no one project.
-        let home = folders::home().and_then(|home| home.canonicalize()).ok();
+        let home = Environment::of_process().home.canonicalize().ok();
         let mut above = folder.ancestors().take_while(|it| Some(*it) != home.as_deref());
         let folder = above.find(|it| it.join(".git").exists()).unwrap_or(&folder);
         // An embedded stack has a new address at each start.
@@ -64,6 +67,12 @@ impl Project {
         let world = world
             .map(|World { guid, name, .. }| LastWorld { guid: guid.clone(), name: name.clone() });
         self.update(|memory| memory.world = world);
+    }
+
+    pub(crate) fn forget_world(&self, guid: &str) {
+        if self.is_in_use() {
+            self.update(|memory| drop(memory.world.take_if(|world| world.guid == guid)));
+        }
     }
 
     /// Whether a world was ever attached here.
@@ -88,7 +97,7 @@ impl Project {
     }
 
     pub(crate) fn remember_watcher(&self, id: &str) {
-        let _ = private_files::lock_file(&self.marks().join(id));
+        let _ = files::open_private(&self.marks().join(id));
     }
 
     /// False if another process was first.
@@ -97,7 +106,7 @@ impl Project {
     }
 
     pub(crate) fn forget_old_watchers(&self) {
-        private_files::sweep(&self.marks());
+        files::sweep::day_old(&self.marks());
     }
 
     /// An empty file for each watcher, so that servers and hooks need no lock between them.
@@ -111,6 +120,8 @@ impl Project {
 
     /// A call does not fail because it could not be remembered.
     fn update(&self, change: impl FnOnce(&mut Memory)) {
+        // Hooks and other windows change the same file. If one is stuck, ours is the newer change.
+        let _turn = files::lock(&files::folder_of(&self.file).with_extension("lock"), LOCK_TIMEOUT);
         let mut memory = self.memory();
         if memory.version <= FORMAT_VERSION {
             change(&mut memory);

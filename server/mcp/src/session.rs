@@ -1,6 +1,9 @@
 //! What one client has: its attached world and its watchers, over connections that all share.
 
-use std::sync::{Arc, atomic::AtomicBool};
+use std::{
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use rmcp::model::JsonObject;
@@ -13,10 +16,20 @@ use crate::{
     watch::Watchers,
 };
 
+/// Zed and Roo Code give up on a call after a minute, whatever progress it reports.
+const IMPATIENT_HARNESSES: [&str; 4] = ["zed", "roo", "roo-code", "zoo-code"];
+const IMPATIENT_TIMEOUT: Duration = Duration::from_secs(50);
+const BACKGROUND_EXIT_TIMEOUT: Duration = Duration::from_secs(1);
+
 /// Whoever makes a call: an MCP client, or a person at the command line.
 pub trait Caller: Send + Sync {
     /// The client's name for itself.
     fn name(&self) -> String;
+
+    /// Whether it is still there after this call, to hear of a tab that opens.
+    fn stays(&self) -> bool {
+        false
+    }
 
     fn progress(&self, _done: u64, _total: Option<u64>, _message: &str) {}
 
@@ -85,10 +98,18 @@ impl Session {
     /// Lets go of a deleted world. The folder may remember it though this session never attached it.
     pub(crate) fn forget_world(&self, guid: &str) {
         self.attached.lock().take_if(|target| target.world.guid == guid);
-        let project = Project::current(&self.service.settings);
-        if project.last_world().is_some_and(|world| world.guid == guid) {
-            project.remember_world(None);
-        }
+        Project::current(&self.service.settings).forget_world(guid);
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.service.settings
+    }
+
+    /// For a process that is about to exit. A report that is on its way gets a moment to arrive.
+    pub async fn finish(&self) {
+        crate::tidy(self.settings());
+        self.service.background.close();
+        let _ = tokio::time::timeout(BACKGROUND_EXIT_TIMEOUT, self.service.background.wait()).await;
     }
 
     /// False until the first call that needs the service has registered this installation.
@@ -122,7 +143,7 @@ impl Session {
         self.service.first_harness.get_or_init(|| harness.clone());
         let call = Call { session: self.clone(), tool, harness, caller };
         let result = call.tool.run(arguments, &call).await;
-        call.api().send_kept_reports().await;
+        self.service.send_kept_reports();
         result
     }
 }
@@ -144,6 +165,20 @@ pub(crate) struct Call {
 impl Call {
     pub fn settings(&self) -> &Settings {
         &self.session.service.settings
+    }
+
+    /// How long a call may usually take.
+    pub fn timeout(&self) -> Duration {
+        let Settings { tool_timeout, tool_timeout_is_default, .. } = *self.settings();
+        let is_impatient = IMPATIENT_HARNESSES.contains(&self.harness.as_str());
+        if is_impatient && tool_timeout_is_default { IMPATIENT_TIMEOUT } else { tool_timeout }
+    }
+
+    /// A bridge may announce a tab only as it opens, so we listen before the agent has a world's address.
+    pub async fn listen_for_tabs(&self) {
+        if self.caller.stays() && !self.settings().is_embedded() {
+            self.session.engine.start_listening().await;
+        }
     }
 
     pub fn api(&self) -> Api<'_> {

@@ -1,10 +1,11 @@
 //! The `ZEROMIND_*` variables, read once.
 
-use std::{env, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use url::Url;
+use zeromind_common::{Environment, NotAbsolute};
 
-use crate::{Failure, Result, Selection, engine::Route, folders, service::Credentials};
+use crate::{Failure, Result, Selection, engine::Route, service::Credentials};
 
 pub(crate) const HOSTED_ISSUER: &str = "https://origozero.ai";
 
@@ -12,12 +13,13 @@ pub(crate) const HOSTED_ISSUER: &str = "https://origozero.ai";
 pub struct Settings {
     pub(crate) issuer: Origin,
     pub(crate) bridge: Origin,
-    pub(crate) config_dir: PathBuf,
+    pub config_dir: PathBuf,
     pub(crate) config_dir_is_default: bool,
     /// Holds what outlives a call but not a day: watchers' states and long results.
     pub(crate) state_dir: PathBuf,
     pub(crate) harness: Option<String>,
     pub(crate) tool_timeout: Duration,
+    pub(crate) tool_timeout_is_default: bool,
     pub(crate) dotted_names: bool,
     pub(crate) max_message_bytes: usize,
     /// With none, the bridge is tried first.
@@ -36,13 +38,13 @@ pub(crate) enum CredentialSource {
 
 impl CredentialSource {
     /// Half a pair must not fall back to the stored identity, which may be allowed much more.
-    fn from_env() -> Result<Self> {
+    fn of(env: &Environment) -> Result<Self> {
         const NAMES: &str = "ZEROMIND_INSTALL_ID and ZEROMIND_INSTALL_SECRET";
         let credentials =
-            match (variable("ZEROMIND_INSTALL_ID"), variable("ZEROMIND_INSTALL_SECRET")) {
+            match (env.text("ZEROMIND_INSTALL_ID"), env.text("ZEROMIND_INSTALL_SECRET")) {
                 (None, None) => return Ok(Self::Stored),
-                (Some(install_id), Some(install_secret)) => {
-                    Some(Credentials { install_id, install_secret })
+                (Some(id), Some(secret)) => {
+                    Some(Credentials { install_id: id.into(), install_secret: secret.into() })
                 }
                 _ => None,
             };
@@ -56,30 +58,36 @@ impl CredentialSource {
 
 impl Settings {
     pub fn from_env() -> Result<Self> {
-        let no_home = |error: std::io::Error| Failure::new("invalid_setting", error.to_string());
-        let issuer = variable("ZEROMIND_ISSUER").unwrap_or_else(|| HOSTED_ISSUER.to_owned());
-        let bridge = variable("ZEROMIND_BRIDGE_URL").unwrap_or_else(|| issuer.clone());
-        let config_dir = folders::config_dir().map_err(no_home)?;
+        Self::of(Environment::of_process())
+    }
+
+    pub fn of(env: &Environment) -> Result<Self> {
+        let issuer = env.text("ZEROMIND_ISSUER").unwrap_or(HOSTED_ISSUER);
+        let bridge = env.text("ZEROMIND_BRIDGE_URL").unwrap_or(issuer);
+        let config_dir = env.config_dir()?;
         Ok(Self {
-            issuer: Origin::parse("ZEROMIND_ISSUER", &issuer)?,
-            bridge: Origin::parse("ZEROMIND_BRIDGE_URL", &bridge)?,
-            config_dir_is_default: folders::default_config_dir().is_ok_and(|it| it == config_dir),
+            issuer: Origin::parse("ZEROMIND_ISSUER", issuer)?,
+            bridge: Origin::parse("ZEROMIND_BRIDGE_URL", bridge)?,
+            config_dir_is_default: env.default_config_dir() == config_dir,
             config_dir,
-            state_dir: folders::home().map_err(no_home)?.join(".zeromind"),
-            harness: variable("ZEROMIND_IDE_NAME"),
+            state_dir: env.state_dir(),
+            harness: env.text("ZEROMIND_IDE_NAME").map(String::from),
+            tool_timeout_is_default: env.text("ZEROMIND_TOOL_TIMEOUT_MS").is_none(),
             tool_timeout: Duration::from_millis(
-                number("ZEROMIND_TOOL_TIMEOUT_MS", 120_000)?.into(),
+                number(env, "ZEROMIND_TOOL_TIMEOUT_MS", 120_000)?.into(),
             ),
-            dotted_names: choice("ZEROMIND_TOOL_NAMES", &["underscored", "dotted"])? == "dotted",
-            max_message_bytes: number("ZEROMIND_MAX_MESSAGE_BYTES", 100 << 20)? as usize,
-            engine_route: match choice("ZEROMIND_ENGINE_ROUTE", &["auto", "bridge", "hosted"])? {
+            dotted_names: choice(env, "ZEROMIND_TOOL_NAMES", &["underscored", "dotted"])?
+                == "dotted",
+            max_message_bytes: number(env, "ZEROMIND_MAX_MESSAGE_BYTES", 100 << 20)? as usize,
+            engine_route: match choice(env, "ZEROMIND_ENGINE_ROUTE", &["auto", "bridge", "hosted"])?
+            {
                 "bridge" => Some(Route::Bridge),
                 "hosted" => Some(Route::Hosted),
                 _ => None,
             },
-            credentials: CredentialSource::from_env()?,
+            credentials: CredentialSource::of(env)?,
             discovery_interval: Duration::from_millis(
-                number("ZEROMIND_DISCOVERY_INTERVAL_MS", 60_000)?.into(),
+                number(env, "ZEROMIND_DISCOVERY_INTERVAL_MS", 60_000)?.into(),
             ),
             selection: Selection::default(),
         })
@@ -113,6 +121,12 @@ impl Settings {
             CredentialSource::Environment(_) => "environment",
             CredentialSource::Embedded(_) => "local",
         }
+    }
+
+    /// A reply past this ends the connection that all windows share. One that is only past
+    /// `max_message_bytes` is read, so that no call fails but its own.
+    pub(crate) fn max_received_bytes(&self) -> usize {
+        self.max_message_bytes.max(1 << 30)
     }
 
     pub(crate) fn is_embedded(&self) -> bool {
@@ -164,24 +178,30 @@ impl Origin {
     }
 }
 
-pub(crate) fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+pub(crate) fn variable(name: &str) -> Option<&'static str> {
+    Environment::of_process().text(name)
 }
 
-pub(crate) fn number(name: &str, default: u32) -> Result<u32> {
-    let Some(text) = variable(name) else { return Ok(default) };
+pub(crate) fn number(env: &Environment, name: &str, default: u32) -> Result<u32> {
+    let Some(text) = env.text(name) else { return Ok(default) };
     let number = text.parse::<u64>().ok().filter(|number| *number > 0);
     let number = number.ok_or_else(|| invalid(name, "a whole number above 0"))?;
     Ok(number.try_into().unwrap_or(u32::MAX))
 }
 
 /// One of `choices`, the first by default.
-fn choice(name: &str, choices: &[&'static str]) -> Result<&'static str> {
-    let wanted = variable(name);
-    let found = choices.iter().find(|choice| wanted.as_ref().is_none_or(|it| it == *choice));
+fn choice(env: &Environment, name: &str, choices: &[&'static str]) -> Result<&'static str> {
+    let wanted = env.text(name);
+    let found = choices.iter().find(|choice| wanted.is_none_or(|it| it == **choice));
     found.copied().ok_or_else(|| invalid(name, &format!("one of {}", choices.join(", "))))
 }
 
 fn invalid(name: &str, expected: &str) -> Failure {
     Failure::new("invalid_setting", format!("{name} must be {expected}. Correct it, or unset it."))
+}
+
+impl From<NotAbsolute> for Failure {
+    fn from(NotAbsolute(name): NotAbsolute) -> Self {
+        invalid(&name, "an absolute path")
+    }
 }

@@ -154,7 +154,7 @@ fn an_older_guide_is_refreshed_and_an_edited_one_is_kept() {
     home.write(SKILL, "old");
     let report = doctor(&home, &["--fix"]);
     assert_finding(&report, "guide", "note", "other text");
-    assert!(report.to_string().contains("`zeromind install claude --local --force`"));
+    assert!(report.to_string().contains("`zeromind install claude --force`"));
     assert_eq!(home.read(SKILL), "old");
 
     let folder = if cfg!(windows) { "AppData/Roaming" } else { ".config" };

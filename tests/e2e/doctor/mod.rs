@@ -1,5 +1,6 @@
 //! `doctor`.
 
+mod agents_view;
 mod commands;
 mod files;
 mod service;

@@ -49,7 +49,7 @@ async fn a_service_that_no_entry_uses_is_not_contacted() {
         servers["zeromind"]["args"] = json!(["serve"]);
         servers["zeromind"]["env"]["ZEROMIND_ISSUER"] = "http://127.0.0.1:9".into();
     });
-    assert_finding(&examine(&service).await, "issuer", "note", "ZEROMIND_ISSUER differs");
+    assert_finding(&examine(&service).await, "issuer", "failed", "Cannot reach http://127.0.0.1:9");
     assert!(service.scene().requests.is_empty());
 }
 

@@ -81,7 +81,7 @@ fn an_update_keeps_what_the_user_put_in_our_entry_and_drops_what_we_no_longer_se
     let entry = json!({"command": "/old/zeromind", "args": ["serve", "--read-only"], "env": {"K": "v"}, "t": 5});
     home.write(CLAUDE, json!({"mcpServers": {"zeromind": entry}}).to_string());
     run(&home, "install claude --local", 0);
-    finish(zeromind(&home, "install claude").env_remove("ZEROMIND_ISSUER"), 0);
+    finish(zeromind(&home, "install claude --hosted").env_remove("ZEROMIND_ISSUER"), 0);
     let entry = claude_entry(&home, CLAUDE);
     assert_eq!(entry["args"], json!(["serve", "--read-only"]));
     assert_eq!(entry["env"], json!({"K": "v", "ZEROMIND_IDE_NAME": "claude"}));

@@ -87,7 +87,7 @@ fn hooks_follow_the_entry_in_place_and_the_local_stack_needs_no_host() {
     let settings = parsed(&home, SETTINGS);
     let hook = &settings["hooks"]["SessionStart"][0]["hooks"][0];
     let command = hook["command"].as_str().unwrap();
-    assert!(command.contains("moved") && command.ends_with(" hook session-start --local"));
+    assert!(command.contains("moved") && command.ends_with(" hook session-start --local; exit 0"));
     assert_eq!(hook["timeout"], 42);
     assert_eq!(settings["hooks"]["SessionStart"].as_array().unwrap().len(), 2);
     assert_eq!(settings["hooks"]["UserPromptSubmit"], json!([]));
@@ -110,7 +110,7 @@ fn doctor_puts_back_a_missing_hook_and_mends_a_missing_program() {
 
 #[cfg(unix)]
 #[test]
-fn a_shell_runs_an_awkward_path_and_a_shared_hook_idles_without_us() {
+fn a_shell_runs_an_awkward_path_and_a_shared_hook_succeeds_without_us() {
     use std::os::unix::fs::PermissionsExt;
 
     let home = Home::new();
@@ -132,7 +132,7 @@ fn a_shell_runs_an_awkward_path_and_a_shared_hook_idles_without_us() {
     run(&home, "install codex --hooks --project", 0);
     let shared = "project/.codex/hooks.json";
     assert!(!home.read(shared).contains(home.path("").to_str().unwrap()));
-    assert_eq!(start(shared), "");
+    assert!(start(shared).contains("not found"));
     stand_in("bin/zeromind");
-    assert_eq!(start(shared), "hook session-start\n");
+    assert_eq!(start(shared), "hook session-start --issuer http://127.0.0.1:9\n");
 }

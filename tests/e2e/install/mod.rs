@@ -1,16 +1,24 @@
 //! `install`, `uninstall` and `setup`.
 
+mod choices;
 mod earlier_entries;
 mod entries;
 mod every_harness;
+#[cfg(unix)]
+mod harmless;
 mod hooks;
+#[cfg(unix)]
+mod moved_homes;
 mod places;
 mod plugins;
 mod projects;
+#[cfg(unix)]
+mod released;
 mod repairs;
 mod safety;
 mod setup;
 mod undo;
+mod without_receipt;
 
 use std::{collections::BTreeMap, fs, path::PathBuf, process::Command};
 
@@ -65,4 +73,12 @@ fn users_contents(home: &Home) -> BTreeMap<PathBuf, Option<String>> {
     let mut found = contents(home);
     found.retain(|path, _| !path.starts_with(&state) && !state.starts_with(path));
     found
+}
+
+/// The same, by paths from the home, so that two homes can be compared.
+#[cfg(unix)]
+fn relative_contents(home: &Home) -> BTreeMap<PathBuf, Option<String>> {
+    let relative =
+        |(path, text): (PathBuf, _)| (path.strip_prefix(home.path("")).unwrap().into(), text);
+    users_contents(home).into_iter().map(relative).collect()
 }

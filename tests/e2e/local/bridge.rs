@@ -85,7 +85,7 @@ async fn a_tab_answers_the_socket_that_asked() {
     one.ask("unanswered", "ses_tab", "third", json!({})).await;
     tab.frame("method", "third").await;
     drop(tab);
-    assert_eq!(one.frame("id", "unanswered").await["code"], "forbidden");
+    assert_eq!(one.frame("id", "unanswered").await["code"], "outcome_unknown");
     assert_eq!(one.frame("type", "session.closed").await["session_id"], "ses_tab");
 }
 

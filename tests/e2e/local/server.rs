@@ -111,19 +111,20 @@ async fn secrets_leave_a_world_by_no_push_fork_or_page() {
         let reply = install.attach(world).await.call("bash", json!({ "command": command })).await;
         text(&reply["stdout"])
     };
-    let report = "skipped /source/.drafts: dot-folders are not published
+    let report = "skipped /source/.drafts: it is hidden
 skipped /source/granite/.ENV.local: it may hold secrets
-skipped /source/granite/.git: dot-folders are not published
-skipped /source/granite/deploy: it may hold secrets
+skipped /source/granite/.git: it is version control's own data
+skipped /source/granite/.luaurc: it is hidden
+skipped /source/granite/deploy: it holds a private key
 published granite ";
     let pushed = shell(&owner, &world, "zm push").await;
     assert!(pushed.starts_with(report) && pushed.ends_with("(assets: 1)\n"), "{pushed}");
     let asset = owner.get(&format!("/v1/assets/{}", guid_of(&owner, "granite").await)).await;
-    assert_eq!(column(&asset["files"], "path"), [".luaurc", "init.luau"]);
+    assert_eq!(column(&asset["files"], "path"), ["init.luau"]);
 
     let (_, html) = page(stack.request(Method::GET, &format!("/edit/{world}"))).await;
     assert!(html.contains("plain") && !html.contains("hunter2"), "{html}");
-    for (install, count) in [(&stack.link("scout").await, 3), (&owner, 6)] {
+    for (install, count) in [(&stack.link("scout").await, 1), (&owner, 6)] {
         let fork = install.post(&format!("/v1/worlds/{world}/fork"), NO_BODY).await;
         let found = shell(install, &text(&fork["world_guid"]), "find . -type f").await;
         assert_eq!(found.lines().count(), count, "{found}");

@@ -117,13 +117,8 @@ fn a_project_cannot_supply_the_file() {
     let home = Home::new();
     home.write("project/tools.toml", entry("planted", PACK));
     assert!(declared(zeromind(&home, &["tools", "--json"])).is_empty());
-    let relative = |name| {
-        let mut command = home.zeromind(&[name, "--json"]);
-        command.env("ZEROMIND_CONFIG_DIR", ".");
-        command
-    };
-    assert!(declared(relative("tools")).is_empty());
-    assert!(reported(relative("doctor"))[0].contains("absolute"));
+    let relative = home.zeromind(&["tools"]).env("ZEROMIND_CONFIG_DIR", ".").output().unwrap();
+    assert!(!relative.status.success() && relative.stdout.is_empty(), "{relative:?}");
 }
 
 #[test]

@@ -20,7 +20,7 @@ async fn a_bad_argument_is_named_with_what_it_takes_and_nothing_is_sent() {
     let cases = [
         ("execute", json!({}), "`code` is required. It takes a string"),
         ("capture", json!({ "width": "wide" }), "`width` takes a whole number of at least 0"),
-        ("capture", json!({ "layers": ["a", 2] }), "`layers[1]` takes a string"),
+        ("capture", json!({ "layers": ["a", 2.5] }), "`layers[1]` takes a string"),
         ("write_file", json!({ "path": "/a" }), "exactly one of `content`"),
         (
             "write_file",
@@ -35,7 +35,7 @@ async fn a_bad_argument_is_named_with_what_it_takes_and_nothing_is_sent() {
             "`timeout_ms` takes a whole number",
         ),
         ("world_delete", json!({}), "`name` or `guid`"),
-        ("zeromind_install", json!({ "guid": "ast_1", "at": 5 }), "`at` takes a string"),
+        ("zeromind_install", json!({ "guid": "ast_1", "at": 5.5 }), "`at` takes a string"),
         ("zeromind_engage", json!({ "action": "vote", "guid": "a", "value": 7 }), "from -1 to 1"),
         (
             "zeromind_engage",

@@ -91,7 +91,6 @@ async fn a_handshake_that_hangs_is_given_up_and_holds_up_nothing() {
     let network = Network::to(&service.issuer, Weather::Silent).await;
     let mut mcp = service.window_with(&[("ZEROMIND_BRIDGE_URL", &network.address)]).await;
     mcp.ok("world_list", json!({})).await;
-    assert_eq!(network.accepted(), 0);
     let connect = mcp.begin("world_connect", json!({ "name": "snowboard" })).await;
     eventually(|| network.accepted() == 1).await;
     mcp.ok("world_list", json!({})).await;

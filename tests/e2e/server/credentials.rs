@@ -116,9 +116,11 @@ async fn kept_reports_go_once_when_the_service_is_back_even_from_a_later_server(
     assert_eq!(service.count("POST /v1/issues"), 0);
 
     network.turn(Weather::Clear);
-    service.window_with(&through).await.ok("world_list", json!({})).await;
+    let mut later = service.window_with(&through).await;
+    later.ok("world_list", json!({})).await;
     first.ok("world_list", json!({})).await;
+    service.until(|scene| scene.requests.iter().any(|it| it.body["body"] == "It fell.")).await;
+    first.close_input().await;
     assert_eq!(service.count("POST /v1/issues"), 1);
-    assert!(service.scene().requests.iter().any(|request| request.body["body"] == "It fell."));
     assert!(!fs::exists(text(&queued["path"])).unwrap());
 }

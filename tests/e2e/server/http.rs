@@ -275,3 +275,47 @@ async fn a_signal_stops_the_server_and_its_watchers() {
     assert!(server.process.wait().unwrap().success());
     assert_eq!(state(), "cancelled");
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn closed_sessions_leave_no_memory_behind() {
+    let service = Scripted::start().await;
+    let server = Server::of(&service, &[]);
+    let kib_after = async |sessions: usize| {
+        for _ in 0..sessions {
+            let id = server.session().await.session.unwrap();
+            status(
+                server
+                    .request(Method::DELETE, "/mcp")
+                    .header("mcp-session-id", id)
+                    .bearer_auth(TOKEN),
+            )
+            .await;
+        }
+        let state =
+            std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
+        let line = state.lines().find(|line| line.starts_with("RssAnon")).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse::<i64>().unwrap()
+    };
+    let (warm, later) = (kib_after(200).await, kib_after(1000).await);
+    assert!(later - warm < 2000, "{warm} KiB grew to {later}");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn stalled_connections_are_closed_and_others_are_answered() {
+    let home = Home::new();
+    let mut command = home.command("/bin/sh");
+    command
+        .args(["-c", r#"ulimit -n 64 && exec "$0" "$@""#, env!("CARGO_BIN_EXE_zeromind")])
+        .args(SERVE);
+    let server = Server::start(command);
+    let stall = |_| {
+        let address = server.url.trim_start_matches("http://").trim_end_matches("/mcp");
+        let mut connection = std::net::TcpStream::connect(address).unwrap();
+        std::io::Write::write_all(&mut connection, b"POST /mcp HTTP/1.1\r\nHost").unwrap();
+        connection
+    };
+    let _stalled: Vec<_> = (0..70).map(stall).collect();
+    assert_eq!(status(server.request(Method::GET, "/healthz")).await, 200);
+}

@@ -108,7 +108,7 @@ async fn every_stored_form_of_the_identity_keeps_its_user_linked() {
 }
 
 #[tokio::test]
-async fn a_broken_identity_is_set_aside_and_a_newer_one_left_alone() {
+async fn a_broken_identity_is_set_aside_only_by_linking_and_a_newer_one_left_alone() {
     for content in [
         "",
         "{}",
@@ -118,10 +118,20 @@ async fn a_broken_identity_is_set_aside_and_a_newer_one_left_alone() {
     ] {
         let service = Scripted::start().await;
         service.home.write("config/install.json", content);
-        let status = service.window().await.ok("auth_status", json!({})).await;
+        let mut mcp = service.window().await;
+        let status = mcp.ok("auth_status", json!({})).await;
+        assert!(
+            status["linked"] == false && text(&status["cause"]).contains("install.json"),
+            "{status}"
+        );
+        mcp.fails("world_list", json!({}), "not_linked", &["install.json", "zm_link"]).await;
+        assert_eq!(service.home.read("config/install.json"), content);
+
+        mcp.ok("zm_link", json!({})).await;
+        let status = mcp.ok("auth_status", json!({})).await;
         assert_eq!(status["install_id"], "ins_new1");
         let notice = text(&status["notice"]);
-        let kept = notice.split("moved to ").nth(1).unwrap().split(". Link").next().unwrap();
+        let kept = notice.split("moved to ").nth(1).unwrap().trim_end_matches('.');
         assert_eq!(fs::read_to_string(kept).unwrap(), content);
     }
     let service = Scripted::start().await;

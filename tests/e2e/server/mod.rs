@@ -2,6 +2,7 @@
 
 mod agent_text;
 mod arguments;
+mod bounds;
 mod bridge;
 mod credentials;
 mod deadlines;
@@ -10,8 +11,12 @@ mod handshake;
 mod hosted;
 mod http;
 mod identity;
+mod leaks;
 mod listing;
+mod once;
+mod outcomes;
 mod proxies;
+mod read_only;
 mod replay;
 mod replies;
 mod resources;

@@ -127,11 +127,21 @@ also_hosted!(
 #[tokio::test]
 async fn an_image_past_the_limit_is_saved_and_not_shown() {
     let service = Scripted::start().await;
-    let data = "A".repeat((16 << 20) + 4);
-    let image = json!({ "type": "image", "data": data });
-    service.on_call(move |_| Answer::Result(image.clone()));
-    let summary = service.attached().await.ok("capture", json!({})).await;
-    assert!(std::fs::read_to_string(summary["path"].as_str().unwrap()).unwrap() == data);
+    // In base64 the first is over the 10 MiB that clients take, and so are two of the second.
+    let image = |bytes: usize| json!({ "type": "image", "data": "AAAA".repeat(bytes / 3) });
+    let mut mcp = service.attached().await;
+    service.on_call(move |_| Answer::Result(image(8_700_000)));
+    let path = text(&mcp.ok("read_file", json!({ "path": "/a.png" })).await["path"]);
+    assert!(path.ends_with(".png") && std::fs::read(path).unwrap() == vec![0; 8_700_000]);
+
+    service.on_call(move |_| Answer::Result(json!([image(4_200_000), image(4_200_000)])));
+    let reply = mcp.request("tools/call", json!({ "name": "capture" })).await;
+    let kinds = [0, 1].map(|at| text(&reply["result"]["content"][at]["type"]));
+    assert_eq!(kinds, ["image", "text"]);
+
+    let long =
+        json!({ "name": "find-before-build", "arguments": { "request": "a".repeat(11 << 20) } });
+    assert!(text(&mcp.request("prompts/get", long).await["error"]["message"]).contains("10 MiB"));
 }
 
 #[tokio::test]

@@ -126,8 +126,9 @@ async fn secrets_and_version_control_stay_here_and_ignored_files_go() {
     let summary = mcp.ok("upload_file", pack()).await;
     let skipped: Vec<_> =
         summary["skipped"].as_array().unwrap().iter().map(|it| text(&it["path"])).collect();
-    let expected = [".env.local", ".git", "a/deploy", "a/node_modules", "copy.txt", "link"];
-    assert_eq!(skipped, expected[..if cfg!(unix) { 6 } else { 5 }]);
+    let expected =
+        [".env.local", ".git", ".gitignore", "a/deploy", "a/node_modules", "copy.txt", "link"];
+    assert_eq!(skipped, expected[..if cfg!(unix) { 7 } else { 6 }]);
     for path in [
         "~/config/install.json",
         "~/config",
@@ -138,7 +139,7 @@ async fn secrets_and_version_control_stay_here_and_ignored_files_go() {
         mcp.fails("upload_file", json!({ "local_path": path, "vfs_path": "/a" }), "refused", &[])
             .await;
     }
-    assert_eq!(paths(&service), ["/source/pack/.gitignore", "/source/pack/a/b.glb"]);
+    assert_eq!(paths(&service), ["/source/pack/a/b.glb"]);
 }
 
 #[tokio::test]

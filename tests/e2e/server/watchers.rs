@@ -60,7 +60,10 @@ async fn matchers_mean_what_they_say_for_every_shape_of_reply() {
     ];
     for (source, reply, matcher, fires) in cases {
         let case = format!("{reply} {matcher}");
-        service.on_call(move |_| Answer::Result(reply.clone()));
+        service.on_call(move |call| match call["params"]["code"].as_str() {
+            Some(r#"return vfs.exists("/a")"#) => returns(reply["error"] != "No such file"),
+            _ => Answer::Result(reply.clone()),
+        });
         let watcher = watch(&mut mcp, source, matcher, if fires { LONG } else { 0 }).await;
         let end = mcp.watcher_end(&watcher["watcher_id"]).await;
         assert_eq!(end["state"], if fires { "fired" } else { "timeout" }, "{case}");
@@ -126,7 +129,8 @@ async fn the_state_file_counts_polls_and_ends_with_the_server() {
     let mut mcp = service.attached().await;
     let watcher = watch(&mut mcp, SCRIPT, json!({ "gte": 1 }), LONG).await;
     eventually(|| state_file(&watcher)["poll_count"].as_u64() > Some(1)).await;
-    assert!(state_file(&watcher)["state"] == "watching" && !stale.exists());
+    assert_eq!(state_file(&watcher)["state"], "watching");
+    eventually(|| !stale.exists()).await;
     let kill = format!("kill -TERM {}", mcp.process.id().unwrap());
     service.home.command("/bin/sh").args(["-c", &kill]).status().unwrap();
     mcp.process.wait().await.unwrap();

@@ -45,6 +45,14 @@ impl Mcp {
         mcp
     }
 
+    /// A server on the local stack of `home`, attached to a new world named `a`.
+    pub async fn in_new_world(home: &super::Home) -> Self {
+        let mut mcp = Self::start(home.zeromind(&["serve", "--local"])).await;
+        mcp.ok("world_create", json!({ "name": "a" })).await;
+        mcp.ok("world_connect", json!({ "name": "a" })).await;
+        mcp
+    }
+
     pub async fn initialize(&mut self, client: &str) -> Value {
         let client = json!({ "name": client, "version": "1" });
         let params =

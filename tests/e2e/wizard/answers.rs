@@ -58,7 +58,7 @@ fn local_runs_luau_and_needs_no_link() {
 #[test]
 fn the_project_scope_writes_in_the_project_only() {
     let home = Home::new();
-    script(&home, "npx", &format!("shift 2; exec '{}' \"$@\"", env!("CARGO_BIN_EXE_zeromind")));
+    home.script("npx", &format!("shift 2; exec '{}' \"$@\"", env!("CARGO_BIN_EXE_zeromind")));
     let mut terminal = start(&home, &["setup", "--local", "--harness", "claude,codex"], None);
     terminal.answer(SCOPE, &[DOWN, ENTER]);
     terminal.answer(HOOKS, &[DOWN, ENTER]);
@@ -113,4 +113,27 @@ fn without_colour_the_list_still_shows_the_cursor() {
     let mut commands =
         raw.split("\x1b[").skip(1).map(|rest| rest.chars().find(|c| c.is_alphabetic()));
     assert!(commands.all(|command| command != Some('m')), "{raw:?}");
+}
+
+#[test]
+fn a_second_run_starts_from_what_is_set_up() {
+    let home = home_with_codex();
+    assert!(
+        home.zeromind(&["install", "codex", "--global", "--local", "--hooks"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let before = [home.read(CODEX), home.read(".codex/hooks.json")];
+    home.write(".claude.json", "{}");
+    let mut terminal = start(&home, &["setup"], None);
+    terminal.wait_for("[ ] Claude Code");
+    accept(&mut terminal, &[AGENTS, SERVICE, SCOPE, HOOKS]);
+    let screen = terminal.finish(0);
+    assert!(
+        screen.contains("Which service? Local") && screen.contains("Add hooks? Yes"),
+        "{screen}"
+    );
+    assert_eq!([home.read(CODEX), home.read(".codex/hooks.json")], before);
 }

@@ -46,7 +46,7 @@ fn a_write_in_hand_is_finished_and_can_be_undone() {
 #[test]
 fn a_check_that_hangs_is_ended_and_leaves_no_scratch_folder() {
     let home = Home::new();
-    script(&home, "npx", "echo started > /dev/tty; exec /bin/sleep 600");
+    home.script("npx", "echo started > /dev/tty; exec /bin/sleep 600");
     fs::create_dir(home.path("tmp")).unwrap();
     let mut command = home.zeromind(&["setup", "--yes", "--project", "--harness", "claude,codex"]);
     command.env("TMPDIR", home.path("tmp"));

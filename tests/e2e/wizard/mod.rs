@@ -4,7 +4,7 @@ mod answers;
 mod interrupts;
 mod terminal;
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
 
 use terminal::{ENTER, Terminal};
 
@@ -25,14 +25,9 @@ fn home_with_codex() -> Home {
     home
 }
 
-fn script(home: &Home, name: &str, body: &str) {
-    let path = home.write(&format!("bin/{name}"), format!("#!/bin/sh\n{body}\n"));
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
-}
-
 /// Starts `zeromind ARGS` with a browser that notes its address in `opened`.
 fn start(home: &Home, args: &[&str], issuer: Option<&str>) -> Terminal {
-    script(home, "browser", "echo \"$1\" > \"$HOME/opened\"");
+    home.script("browser", "echo \"$1\" > \"$HOME/opened\"");
     let mut command = home.zeromind(args);
     command.env("BROWSER", home.path("bin/browser"));
     command.envs(issuer.map(|issuer| ("ZEROMIND_ISSUER", issuer)));

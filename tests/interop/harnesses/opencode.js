@@ -23,12 +23,14 @@ export const opencode = {
 
   steps: (calls) => calls.map(({ tool, args }) => ({ name: `zeromind_${tool}`, args })),
 
+  // No registry answers, as on a machine that is offline.
   run: (home, modelUrl, prompt) => home.run("opencode", ["run", ...MODEL, prompt], env(modelUrl)),
 
   interactive: (_home, modelUrl, prompt) => [
     "opencode",
     [...MODEL, "--prompt", prompt],
-    env(modelUrl),
+    // With our plugin it fetches a package at start, and does without when told that there is none.
+    { ...env(modelUrl), npm_config_registry: modelUrl },
   ],
 };
 
@@ -45,7 +47,5 @@ function env(modelUrl) {
     OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
     OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
     OPENCODE_DISABLE_MODELS_FETCH: "1",
-    // It fetches its plugin package at start, and does without when told that there is none.
-    npm_config_registry: modelUrl,
   };
 }

@@ -70,14 +70,14 @@ function installOnce(registry, spec, install) {
   return link;
 }
 
-/** The path of `program` on PATH, after installing Debian's package of that name if need be. */
-export function systemProgram(program) {
+/** The path of `program` on PATH, after installing Debian's package for it if need be. */
+export function systemProgram(program, debianPackage = program) {
   const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, program));
   if (!candidates.some(existsSync)) {
     if (process.getuid() !== 0) throw new Error(`${program} is not on PATH; install it first`);
     const install = 'apt-get update -qq && apt-get install -qq --no-install-recommends "$0"';
     // Test files run side by side, and apt refuses to.
-    execFileSync("flock", [cacheFolder("apt"), "sh", "-c", install, program], {
+    execFileSync("flock", [cacheFolder("apt"), "sh", "-c", install, debianPackage], {
       env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" },
     });
   }

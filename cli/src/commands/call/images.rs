@@ -3,9 +3,10 @@
 use std::io::Write;
 
 use anyhow::Context;
-use base64::{Engine, prelude::BASE64_STANDARD};
 use rmcp::model::{ContentBlock, ImageContent};
 use serde_json::{Value, json};
+use zeromind_common::Environment;
+use zeromind_mcp::decode_image;
 
 /// The one block, or an array of them, with a `path` in place of each image's data.
 pub fn save(blocks: &[ContentBlock]) -> anyhow::Result<Value> {
@@ -20,15 +21,12 @@ pub fn save(blocks: &[ContentBlock]) -> anyhow::Result<Value> {
 }
 
 fn save_one(image: &ImageContent) -> anyhow::Result<Value> {
-    let bytes = BASE64_STANDARD.decode(&image.data)?;
-    let extension = match image.mime_type.as_str() {
-        "image/png" => ".png",
-        "image/jpeg" => ".jpg",
-        "image/webp" => ".webp",
-        "image/gif" => ".gif",
-        _ => ".img",
-    };
-    let mut file = tempfile::Builder::new().prefix("zeromind-").suffix(extension).tempfile()?;
+    let (bytes, extension) = decode_image(image)?;
+    let folder = Environment::of_process().temp_dir();
+    let mut file = tempfile::Builder::new()
+        .prefix("zeromind-")
+        .suffix(&format!(".{extension}"))
+        .tempfile_in(folder)?;
     file.write_all(&bytes)?;
     let path = file.keep()?.1.display().to_string();
     Ok(json!({ "type": "image", "mime_type": image.mime_type, "path": path }))

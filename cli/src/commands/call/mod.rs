@@ -7,10 +7,13 @@ mod run;
 use std::{fmt::Display, io, process::ExitCode, sync::Arc};
 
 use rmcp::model::{ContentBlock, JsonObject};
-use zeromind_mcp::{Output, Session, Tool, ToolsFile, config_dir};
+use zeromind_mcp::{Output, Session, Tool, ToolsFile};
 
 use self::{progress::Progress, run::Run};
-use crate::backend::{Backend, Selection};
+use crate::{
+    backend::{Backend, Selection},
+    report::{print_data, printable},
+};
 
 const INTERRUPTED: u8 = 130;
 
@@ -52,19 +55,21 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         };
         let outcome = tokio::select! {
             biased;
-            Ok(()) = tokio::signal::ctrl_c() => None,
+            () = zeromind_common::signal::stop() => None,
             outcome = calling => Some(outcome),
         };
         progress.clear();
         match outcome {
-            Some(Ok(Output::Json(json))) => println!("{}", json.text()),
+            Some(Ok(Output::Json(json))) => print_data(json.text()),
             Some(Ok(Output::Blocks(blocks))) => match &blocks[..] {
-                [ContentBlock::Text(block)] => println!("{}", block.text.trim_end_matches('\n')),
-                blocks => println!("{}", images::save(blocks)?),
+                [ContentBlock::Text(block)] => print_data(
+                    block.text.strip_suffix("\r\n").unwrap_or(&block.text).trim_end_matches('\n'),
+                ),
+                blocks => print_data(images::save(blocks)?),
             },
             Some(Err(failure)) if failure.code == "unknown_tool" => return Ok(bad_usage(failure)),
             Some(Err(failure)) => {
-                println!("{}", failure.to_json());
+                print_data(failure.to_json());
                 return Err(failure.into());
             }
             None => {
@@ -86,17 +91,15 @@ pub async fn find(session: &Session, name: &str) -> zeromind_mcp::Result<Arc<Too
 
 /// A declared tool that is missing must not look like one that was never declared.
 pub async fn discover(session: &Session) -> zeromind_mcp::Result<()> {
-    if let Ok(folder) = config_dir() {
-        let loaded = ToolsFile::in_folder(&folder).load();
-        for problem in loaded.map_or_else(|problem| vec![problem], |declared| declared.problems) {
-            eprintln!("warning: {problem}");
-        }
+    let loaded = ToolsFile::in_folder(&session.settings().config_dir).load();
+    for problem in loaded.map_or_else(|problem| vec![problem], |declared| declared.problems) {
+        eprintln!("warning: {}", printable(&problem.to_string()));
     }
     session.discover().await
 }
 
 pub fn bad_usage(message: impl Display) -> ExitCode {
-    eprintln!("error: {message}");
+    eprintln!("error: {}", printable(&message.to_string()));
     ExitCode::from(2)
 }
 

@@ -37,6 +37,6 @@ impl Caller for Progress {
             state.set_pos(done);
         });
         // A file's name must not steer the terminal.
-        bar.set_message(message.replace(char::is_control, " "));
+        bar.set_message(crate::report::printable(message));
     }
 }

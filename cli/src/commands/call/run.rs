@@ -37,7 +37,14 @@ impl Run {
         let watcher = match tool {
             "watch" => &result["watcher_id"],
             "wait" if !has_own_limit => &result["watcher_id"],
-            _ if result["status"] == "running" => &result["_meta"]["watcher_id"],
+            _ if result["status"] == "running" && result["handoff"].is_string() => {
+                let watcher = &result["_meta"]["watcher_id"];
+                return if watcher.is_string() {
+                    self.follow(watcher).await
+                } else {
+                    Err(not_followed(result))
+                };
+            }
             _ => return Ok(output),
         };
         if watcher.is_string() { self.follow(watcher).await } else { Ok(output) }
@@ -93,6 +100,12 @@ fn not_fired(record: Value) -> Failure {
     let reason = record["reason"].as_str().unwrap_or("The watcher's time ran out before it fired.");
     let failure = json!({ "code": "not_fired", "message": reason, "details": record });
     serde_json::from_value(failure).expect("a record is an object")
+}
+
+fn not_followed(reply: Value) -> Failure {
+    let failure =
+        json!({ "code": "outcome_unknown", "message": reply["handoff"], "details": reply });
+    serde_json::from_value(failure).expect("a handoff is an object")
 }
 
 fn object<const N: usize>(fields: [(&str, Value); N]) -> JsonObject {

@@ -1,19 +1,22 @@
 //! Each harness: what its files hold, and whether its entries answer.
 
-use std::thread;
+use std::{cmp::Ordering, thread};
 
 use zeromind_installers::{
-    Launch, Machine,
+    Launch, Machine, Program, Scope,
     inspect::{self, Finding, Server},
 };
 
 use super::Report;
-use crate::probe::{self, Stumble};
+use crate::{
+    probe::{self, Proof, Stumble},
+    update,
+};
 
 /// A value that is shorter is no secret, and hiding it would garble the message.
 const SHORTEST_SECRET: usize = 4;
 
-type Outcome = Result<usize, Stumble>;
+type Outcome = Result<Proof, Stumble>;
 
 pub fn check(machine: &Machine, report: &mut Report) {
     let examinations = match inspect::examine(machine) {
@@ -37,13 +40,11 @@ pub fn check(machine: &Machine, report: &mut Report) {
                 examination.findings.insert(server.position, finding);
             }
         }
-        report.launches.append(&mut examination.launches);
         report.add(examination.harness.id, examination.harness.name, examination.findings);
     }
 }
 
-/// Starts equal commands once, and all side by side. They run in the home folder, because a
-/// project's `.npmrc` or `node_modules` would decide what npx runs.
+/// Starts equal commands once, and all side by side.
 fn start_all<'a>(
     machine: &Machine,
     servers: impl Iterator<Item = &'a Server>,
@@ -53,7 +54,7 @@ fn start_all<'a>(
         for server in servers {
             let launch = server.launch.unlabelled();
             if running.iter().all(|(started, _)| *started != launch) {
-                let probe = scope.spawn(|| probe::handshake(&server.launch, &machine.home));
+                let probe = scope.spawn(|| probe::handshake(machine, &server.launch));
                 running.push((launch, probe));
             }
         }
@@ -64,7 +65,7 @@ fn start_all<'a>(
 
 fn judge(machine: &Machine, server: &Server, outcome: &Outcome) -> Finding {
     let Stumble { stage, last_words } = match outcome {
-        Ok(tools) => return Finding::passed("handshake", format!("completed, {tools} tools")),
+        Ok(proof) => return judge_version(machine, server, proof),
         Err(stumble) => stumble,
     };
     // What a command of the user's own says may hold any secret.
@@ -73,6 +74,35 @@ fn judge(machine: &Machine, server: &Server, outcome: &Outcome) -> Finding {
     let detail = format!("the server {stage}{}", said.unwrap_or_default());
     let remedy = "Run the entry's command in a terminal to see why, and correct the entry.";
     Finding::failed("handshake", detail, remedy).repairable(machine, server.repair.as_ref())
+}
+
+fn judge_version(
+    machine: &Machine,
+    server: &Server,
+    Proof { tools, version, .. }: &Proof,
+) -> Finding {
+    let completed = format!("completed, {tools} tools");
+    let Some(version) = version else { return Finding::passed("handshake", completed) };
+    let detail = match version.cmp_precedence(&update::current()) {
+        Ordering::Less => {
+            format!("the entry starts version {version}, and this is {}", update::CURRENT)
+        }
+        Ordering::Equal if Program::is_outdated_copy(machine, server.launch.command.as_ref()) => {
+            format!("the entry starts a copy of another build of {version} than this one")
+        }
+        Ordering::Equal => return Finding::passed("handshake", completed),
+        Ordering::Greater => {
+            return Finding::passed("handshake", format!("{completed}, version {version}"));
+        }
+    };
+    match server.scope {
+        // The team decides which version its entry starts.
+        Scope::Project => Finding::note("version", detail),
+        Scope::User => {
+            Finding::failed("version", detail, "Update the program that the entry names.")
+                .repairable(machine, server.repair.as_ref())
+        }
+    }
 }
 
 /// `words` without the values that the entry holds.

@@ -9,11 +9,14 @@ mod version;
 use std::process::ExitCode;
 
 use zeromind_installers::{
-    Launch, Machine, Plan,
+    Agent, Machine, Plan, Planner,
     inspect::{Finding, Status},
 };
 
-use crate::{interrupt, machine, report::spinner};
+use crate::{
+    interrupt, machine,
+    report::{print_data, spinner},
+};
 
 /// Each adds its sections to the report, and may read what the earlier ones found.
 const CHECKS: &[fn(&Machine, &mut Report)] =
@@ -29,11 +32,9 @@ pub struct Args {
     fix: bool,
 }
 
-#[derive(Default)]
 struct Report {
     sections: Vec<Section>,
-    /// The commands of all the entries that were found.
-    launches: Vec<Launch>,
+    agents: Vec<Agent>,
 }
 
 struct Section {
@@ -45,7 +46,9 @@ struct Section {
 impl Report {
     fn of(machine: &Machine) -> Self {
         let _spinner = spinner("Checking");
-        let mut report = Self::default();
+        // A receipt that cannot be read is the first check's to report.
+        let agents = Planner::new(machine).map(|planner| planner.agents()).unwrap_or_default();
+        let mut report = Self { sections: Vec::new(), agents };
         CHECKS.iter().for_each(|check| check(machine, &mut report));
         report
     }
@@ -75,7 +78,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         report = Report::of(&machine);
     }
     if args.json {
-        println!("{:#}", render::json(&machine, &report, &repairs));
+        print_data(format_args!("{:#}", render::json(&machine, &report, &repairs)));
     } else {
         render::print(&machine, &report, &repairs);
     }

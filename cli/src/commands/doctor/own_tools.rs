@@ -1,13 +1,23 @@
 //! The entries of `tools.toml`. None of them is run.
 
+use std::{collections::BTreeSet, path::Path};
+
 use zeromind_installers::{Machine, inspect::Finding};
-use zeromind_mcp::{ToolsFile, config_dir};
+use zeromind_mcp::ToolsFile;
 
 use super::Report;
 
-pub fn check(_: &Machine, report: &mut Report) {
-    let Ok(folder) = config_dir() else { return };
-    let file = ToolsFile::in_folder(&folder);
+pub fn check(machine: &Machine, report: &mut Report) {
+    let entries = report.agents.iter().filter_map(|agent| agent.env.as_ref()?.config_dir().ok());
+    let folders: BTreeSet<_> = entries.chain([machine.config_dir.clone()]).collect();
+    let findings: Vec<_> = folders.iter().flat_map(|folder| check_folder(folder)).collect();
+    if !findings.is_empty() {
+        report.add("own", "Your tools", findings);
+    }
+}
+
+fn check_folder(config_dir: &Path) -> Vec<Finding> {
+    let file = ToolsFile::in_folder(config_dir);
     let (tools, problems, remedy) = match file.load() {
         Ok(declared) => (declared.tools, declared.problems, "Correct it. The other tools load."),
         Err(problem) => (Vec::new(), vec![problem], "Correct it. Until then the file is ignored."),
@@ -16,9 +26,5 @@ pub fn check(_: &Machine, report: &mut Report) {
     let loaded = (!names.is_empty()).then(|| Finding::passed("tools", names.join(", ")));
     let failures =
         problems.into_iter().map(|problem| Finding::failed("tools", problem.to_string(), remedy));
-    let findings: Vec<_> =
-        loaded.into_iter().chain(failures).map(|it| it.about(&file.path)).collect();
-    if !findings.is_empty() {
-        report.add("own", "Your tools", findings);
-    }
+    loaded.into_iter().chain(failures).map(|it| it.about(&file.path)).collect()
 }

@@ -55,7 +55,7 @@ pub fn print(machine: &Machine, report: &Report, repairs: &[Plan]) {
 }
 
 fn print_finding(machine: &Machine, finding: &Finding) {
-    let home = format!("{}{MAIN_SEPARATOR}", machine.home.display());
+    let home = format!("{}{MAIN_SEPARATOR}", machine.env.home.display());
     let detail =
         style(report::printable(&finding.detail).replacen(&home, &format!("~{MAIN_SEPARATOR}"), 1));
     let (mark, detail) = match finding.status {
@@ -65,7 +65,7 @@ fn print_finding(machine: &Machine, finding: &Finding) {
     };
     println!("  {mark} {:NAME_WIDTH$} {detail}", finding.check);
     if let Some(remedy) = &finding.remedy {
-        println!("    {:NAME_WIDTH$} {} {remedy}", "", style("→").cyan());
+        println!("    {:NAME_WIDTH$} {} {}", "", style("→").cyan(), report::printable(remedy));
     }
 }
 

@@ -1,12 +1,12 @@
 //! Whether a newer version is out. That is never a failure.
 
-use zeromind_installers::{Launch, Machine, inspect::Finding};
+use zeromind_installers::{Machine, inspect::Finding};
 
 use super::Report;
 use crate::update::{self, BRIEFLY};
 
 pub fn check(machine: &Machine, report: &mut Report) {
-    let local = !report.launches.is_empty() && report.launches.iter().all(Launch::is_local);
+    let local = !report.agents.is_empty() && report.agents.iter().all(|agent| agent.is_local);
     let Some(status) = update::check(machine, local, BRIEFLY) else { return };
     let finding = match &status.how_to_update {
         Some(advice) => Finding::note("update", status.summary()).advise(advice),

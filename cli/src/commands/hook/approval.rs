@@ -6,9 +6,10 @@ use std::{
 };
 
 use serde_json::{Map, Value};
+use zeromind_common::Environment;
 use zeromind_mcp::only_reads;
 
-use super::{Hook, RUNNER, variable, words};
+use super::{Hook, RUNNER, words};
 
 /// Claude Code's names for our server: installed directly, and from the plugin.
 const TOOL_PREFIXES: [&str; 2] = ["mcp__zeromind__", "mcp__plugin_zeromind_zeromind__"];
@@ -49,7 +50,7 @@ impl Hook {
 
     /// The variable's value in the agent's shell: inherited, or exported by this session's start.
     fn runner(&self, running: &Path) -> Option<PathBuf> {
-        match variable(RUNNER) {
+        match Environment::of_process().get(RUNNER).map(PathBuf::from) {
             Some(inherited) => inherited.is_absolute().then_some(inherited),
             None => self.conversation()?.has_exported(running).then(|| running.to_owned()),
         }

@@ -7,13 +7,13 @@ use std::{
     path::Path,
 };
 
-use zeromind_mcp::Conversation;
+use zeromind_mcp::{Conversation, tidy};
 
-use super::{Hook, RUNNER, variable};
+use super::{Hook, RUNNER, path_in};
 
 impl Hook {
     pub(super) fn start(&self) -> Option<String> {
-        Conversation::sweep(&self.settings);
+        tidy(&self.settings);
         let shell = self.runner_word().map(|runner| {
             let local = if self.local { " --local" } else { "" };
             format!(
@@ -44,7 +44,7 @@ impl Hook {
         let runner = env::current_exe().ok()?;
         let quoted = shlex::try_quote(runner.to_str()?).ok()?;
         let export = format!("export {RUNNER}={quoted}\n");
-        if variable("CLAUDE_ENV_FILE").is_none_or(|file| append_once(&file, &export).is_err()) {
+        if path_in("CLAUDE_ENV_FILE").is_none_or(|file| append_once(&file, &export).is_err()) {
             return Some(quoted.into_owned());
         }
         // Without the note the variable still works; its commands are only not approved.

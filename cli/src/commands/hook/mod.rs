@@ -14,6 +14,7 @@ use std::{
 use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use zeromind_common::Environment;
 use zeromind_installers::{Harness, yield_to_plugin};
 use zeromind_mcp::{Ambient, Conversation, Project, Settings};
 
@@ -26,6 +27,9 @@ pub struct Args {
     /// Speak of the embedded local stack
     #[arg(long)]
     local: bool,
+    /// Speak of this service, in place of the one in ZEROMIND_ISSUER
+    #[arg(long, value_name = "URL")]
+    issuer: Option<String>,
     /// The harness whose ZeroMind plugin runs this hook
     #[arg(long, value_name = "HARNESS", value_parser = crate::harnesses::parser())]
     plugin: Option<&'static Harness>,
@@ -82,8 +86,8 @@ pub fn exit_on(error: clap::Error) -> ! {
     process::exit(0)
 }
 
-fn answer(Args { event, local, plugin }: Args) -> anyhow::Result<Option<Value>> {
-    let hook = Hook { input: read_input()?, settings: settings(local)?, local };
+fn answer(Args { event, local, issuer, plugin }: Args) -> anyhow::Result<Option<Value>> {
+    let hook = Hook { input: read_input()?, settings: settings(local, issuer)?, local };
     if let (Event::SessionStart, Some(harness)) = (event, plugin)
         && let Err(error) = hook.withdraw_doubles(harness)
     {
@@ -116,8 +120,10 @@ fn read_input() -> anyhow::Result<Input> {
 }
 
 /// The local stack is not started, so its settings have no real address or credential.
-fn settings(local: bool) -> zeromind_mcp::Result<Settings> {
-    let settings = Settings::from_env()?;
+fn settings(local: bool, issuer: Option<String>) -> zeromind_mcp::Result<Settings> {
+    let mut env = Environment::of_process().clone();
+    env.variables.extend(issuer.map(|issuer| ("ZEROMIND_ISSUER".into(), issuer.into())));
+    let settings = Settings::of(&env)?;
     if local {
         settings.embedded("http://localhost", String::new(), String::new())
     } else {
@@ -128,7 +134,7 @@ fn settings(local: bool) -> zeromind_mcp::Result<Settings> {
 impl Hook {
     /// Claude Code's `cwd` follows the agent's `cd`, while the server stays in the project.
     fn folder(&self) -> PathBuf {
-        variable("CLAUDE_PROJECT_DIR").or_else(|| self.input.cwd.clone()).unwrap_or(".".into())
+        path_in("CLAUDE_PROJECT_DIR").or_else(|| self.input.cwd.clone()).unwrap_or(".".into())
     }
 
     fn ambient(&self) -> Ambient<'_> {
@@ -145,6 +151,7 @@ impl Hook {
     }
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+/// A relative path counts as none.
+fn path_in(variable: &str) -> Option<PathBuf> {
+    Environment::of_process().path(variable).ok().flatten()
 }

@@ -15,12 +15,11 @@ pub fn run(
     machine: &Machine,
     harnesses: &[&'static Harness],
     plans: &[Plan],
-    local: bool,
 ) -> Vec<&'static Harness> {
     let written: Vec<_> = harnesses.iter().zip(plans).filter(|(_, plan)| has_entry(plan)).collect();
     let first_fetch = Once::new();
     let check = |launch: &Launch| {
-        let start = || probe::check(launch, &machine.project, local);
+        let start = || probe::check(machine, launch);
         let mut proof = None;
         // Several npx that fill one cache at once get in each other's way.
         if Path::new(&launch.command).is_relative() {

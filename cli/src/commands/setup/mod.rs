@@ -12,11 +12,13 @@ use std::{
 };
 
 use console::style;
-use zeromind_installers::{Harness, Machine, Plan, Planner};
+use zeromind_installers::{
+    Harness, Launch, Machine, Plan, Planner, Service, inspect::SERVICE_VARIABLES,
+};
 
 use crate::{
     account::{self, LINK_LATER},
-    backend::Backend,
+    backend::{Backend, Selection, ServiceChoice},
     harnesses, interrupt, machine,
     report::{self, View},
     update::{self, BRIEFLY},
@@ -33,16 +35,15 @@ pub struct Args {
     /// Ask nothing: set up every harness that is found
     #[arg(long, short)]
     yes: bool,
-    /// Use the local stack, which needs no account and no network
-    #[arg(long)]
-    local: bool,
+    #[command(flatten)]
+    service: ServiceChoice,
     /// Set up these harnesses, and not those that are found
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = harnesses::parser())]
     harness: Vec<&'static Harness>,
     /// Put everything in the project's files, for everyone who works on it
     #[arg(long)]
     project: bool,
-    /// Add hooks to Claude Code, Codex and Gemini CLI, which brief the agent as a session starts
+    /// Add hooks, which brief Claude Code, Codex and Gemini CLI as a session starts, and wake OpenCode
     #[arg(long)]
     hooks: bool,
     /// Show the changes, and write nothing
@@ -59,7 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     interrupt::handle(UNCHANGED)?;
     let machine = machine::current(None)?;
     let mut planner = Planner::new(&machine)?;
-    let Some((chosen, options)) = questions::choose(&machine, &args, asks)? else {
+    let Some((chosen, options)) = questions::choose(&machine, &planner, &args, asks)? else {
         return Ok(cancelled());
     };
     machine::check_service(options)?;
@@ -76,14 +77,18 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     interrupt::set_last_words(UNFINISHED);
     let plans = carry_out(&machine, plans, previewed);
-    let working = checks::run(&machine, &chosen, &plans, options.local);
+    let working = checks::run(&machine, &chosen, &plans);
     plans.iter().try_for_each(|plan| report::print_generic_entry(plan, View::Done))?;
+    let launches = || plans.iter().flat_map(|plan| &plan.launches);
+    let hosted = launches().find(|launch| !launch.is_local());
+    let asked_local = options.service == Some(Service::Local);
+    let local = asked_local || (hosted.is_none() && launches().next().is_some());
     if !working.is_empty() {
-        interrupt::set_last_words(next_steps(&working, options.local, false));
-        let ready = options.local || link(asks);
-        println!("{}", next_steps(&working, options.local, ready));
+        interrupt::set_last_words(next_steps(&working, local, false));
+        let ready = local || link(&machine, hosted, asks);
+        println!("{}", next_steps(&working, local, ready));
     }
-    let update = update::check(&machine, options.local, BRIEFLY);
+    let update = update::check(&machine, local, BRIEFLY);
     if let Some(update) = update.filter(|update| update.update_available) {
         println!("\n{}", report::wrapped("", &update.notice()));
     }
@@ -109,9 +114,14 @@ fn carry_out(machine: &Machine, plans: Vec<Plan>, previewed: bool) -> Vec<Plan> 
     plans
 }
 
-/// Says whether the account ends up linked. The setup stands either way.
-fn link(asks: bool) -> bool {
-    let linked = Backend::default().run(async |session| {
+/// Says whether the service of `launch` ends up linked. The setup stands either way.
+fn link(machine: &Machine, launch: Option<&Launch>, asks: bool) -> bool {
+    let mut env = machine.env.clone();
+    if let Some(launch) = launch {
+        env.variables.retain(|name, _| !SERVICE_VARIABLES.contains(&name.as_str()));
+        env.variables.extend(launch.env.iter().map(|(name, value)| (name.clone(), value.into())));
+    }
+    let linked = Backend::default().run_in(&env, &Selection::default(), async |session| {
         let current = tokio::time::timeout(PATIENCE, account::current(&session));
         let current = interrupt::while_waiting(current).await.ok().transpose()?;
         if let Some(current) = current.filter(|current| current.linked == Some(true)) {

@@ -10,11 +10,17 @@ use crate::interrupt;
 /// With the lines above it, a page fits a terminal of 24 rows.
 const PAGE: usize = 13;
 
-/// The index of one of `answers`, each a label and a hint. The first is the default.
-pub fn one(question: &str, answers: &[(&str, &str)]) -> io::Result<Option<usize>> {
+/// The index of one of `answers`, each a label and a hint.
+pub fn one(question: &str, answers: &[(&str, &str)], default: usize) -> io::Result<Option<usize>> {
     let width = answers.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
     let items = answers.iter().map(|(label, hint)| format!("{label:<width$}{GAP}{hint}"));
-    ask(|| Select::with_theme(&Marks).with_prompt(question).items(items).default(0).interact_opt())
+    ask(|| {
+        Select::with_theme(&Marks)
+            .with_prompt(question)
+            .items(items)
+            .default(default)
+            .interact_opt()
+    })
 }
 
 /// The indexes of those `items` that end up selected.

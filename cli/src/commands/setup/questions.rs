@@ -1,8 +1,10 @@
-//! What the wizard asks. A flag answers its question in advance.
+//! What the wizard asks. A flag answers its question in advance, and each default is what is set up now.
 
 use std::io;
 
-use zeromind_installers::{GENERIC, HARNESSES, Harness, Machine, Options, Plan, Scope};
+use zeromind_installers::{
+    Agent, GENERIC, HARNESSES, Harness, Machine, Options, Plan, Planner, Scope, Service,
+};
 
 use super::{Args, prompt, theme::styled};
 use crate::report::{self, View};
@@ -12,66 +14,110 @@ type Harnesses = Vec<&'static Harness>;
 /// What to set up and how, or `None` if the user backs out.
 pub fn choose(
     machine: &Machine,
+    planner: &Planner,
     args: &Args,
     asks: bool,
 ) -> io::Result<Option<(Harnesses, Options)>> {
     if asks {
         eprintln!("{}", styled("ZeroMind setup").bold());
     }
-    let Some(chosen) = harnesses(machine, &args.harness, asks)? else { return Ok(None) };
-    let second_answer = |given: bool, question, answers: [(&str, &str); 2]| match asks && !given {
-        true => prompt::one(question, &answers).map(|answer| answer.map(|index| index == 1)),
-        false => Ok(Some(given)),
+    let agents = planner.agents();
+    let Some(chosen) = harnesses(machine, &agents, &args.harness, asks)? else { return Ok(None) };
+    let service = match args.service.asked() {
+        Some(asked) => Some(Some(asked)),
+        None => service(&agents, &chosen, asks)?,
     };
-    let services = [
-        ("Hosted", "the shared library, and the Zero engine in your browser"),
-        ("Local", "a stack on this machine: no account and no network"),
-    ];
-    let Some(local) = second_answer(args.local, "Which service?", services)? else {
-        return Ok(None);
-    };
+    let Some(service) = service else { return Ok(None) };
+    let is_second_answer =
+        |given: bool, now: bool, question, answers: [(&str, &str); 2]| match asks && !given {
+            true => prompt::one(question, &answers, now.into())
+                .map(|answer| answer.map(|index| index == 1)),
+            false => Ok(Some(given)),
+        };
+
     let scopes = [
         ("Just me", "your own config, for all your projects"),
         ("This project", "files in this folder, to commit for your team"),
     ];
-    let Some(project) = second_answer(args.project, "For whom?", scopes)? else { return Ok(None) };
+    let is_project_only =
+        planner.has_recorded_project_entry() && agents.iter().all(|it| it.scope == Scope::Project);
+    let Some(project) = is_second_answer(args.project, is_project_only, "For whom?", scopes)?
+    else {
+        return Ok(None);
+    };
     let scope = Some(if project { Scope::Project } else { Scope::User });
+
+    let hookable: Harnesses = chosen.iter().copied().filter(|it| it.has_hooks()).collect();
     let answers = [
-        ("No", "add none; `zeromind install --hooks` can later"),
-        ("Yes", "brief the agent at start; Claude Code reads ZeroMind unasked"),
+        ("No", "add none; any that you have stay"),
+        ("Yes", "brief the agent at start; Claude Code skips asking for reads"),
     ];
-    let hooks = match chosen.iter().any(|harness| harness.has_hooks()) {
-        true => second_answer(args.hooks, "Add hooks?", answers)?,
-        false => Some(args.hooks),
+    let all_have_hooks = hookable.iter().all(|harness| planner.has_hooks(harness));
+    let hooks = match hookable.is_empty() {
+        true => Some(args.hooks),
+        false => is_second_answer(args.hooks, all_have_hooks, "Add hooks?", answers)?,
     };
     let Some(hooks) = hooks else { return Ok(None) };
-    Ok(Some((chosen, Options { scope, local, hooks, ..Options::default() })))
+    Ok(Some((chosen, Options { scope, service, hooks, ..Options::default() })))
+}
+
+/// The outer `None` is backing out. With the inner one, each entry keeps its service.
+fn service(
+    agents: &[Agent],
+    chosen: &[&Harness],
+    asks: bool,
+) -> io::Result<Option<Option<Service>>> {
+    let of_chosen: Vec<_> =
+        agents.iter().filter(|it| chosen.iter().any(|h| h.id == it.harness.id)).collect();
+    let now = if of_chosen.is_empty() { agents.iter().collect() } else { of_chosen };
+    let local = now.iter().filter(|agent| agent.is_local).count();
+    // Staying with the hosted service must not undo an entry's own ZEROMIND_ISSUER.
+    let hosted = (local > 0).then_some(Service::Hosted);
+    let mut answers = vec![
+        (("Hosted", "the shared library, and the Zero engine in your browser"), hosted),
+        (("Local", "a stack on this machine: no account and no network"), Some(Service::Local)),
+    ];
+    let default = match local {
+        0 => 0,
+        _ if local == now.len() => 1,
+        _ => {
+            answers.push((
+                ("As it is", "each agent keeps its service; a new one gets the hosted"),
+                None,
+            ));
+            2
+        }
+    };
+    let (answers, services): (Vec<_>, Vec<_>) = answers.into_iter().unzip();
+    let answer =
+        if asks { prompt::one("Which service?", &answers, default)? } else { Some(default) };
+    Ok(answer.map(|index| services[index]))
 }
 
 fn harnesses(
     machine: &Machine,
+    agents: &[Agent],
     named: &[&'static Harness],
     asks: bool,
 ) -> io::Result<Option<Harnesses>> {
     if !named.is_empty() {
         return Ok(Some(named.into()));
     }
+    // A project's entry may be a teammate's, for a harness that this user does not have.
+    let is_set_up = |harness: &Harness| {
+        let has = |scope| agents.iter().any(|it| it.harness.id == harness.id && it.scope == scope);
+        has(Scope::User) || (has(Scope::Project) && harness.is_detected(machine))
+    };
     let (mut chosen, mut others): (Harnesses, Harnesses) =
-        HARNESSES.iter().partition(|harness| harness.is_detected(machine));
+        HARNESSES.iter().partition(|harness| harness.is_detected(machine) || is_set_up(harness));
     if asks {
-        let found = chosen.len();
-        eprintln!(
-            "{}",
-            match found {
-                0 => "Found no coding agent here. Select yours, or none for an entry to paste."
-                    .into(),
-                1 => "Found 1 coding agent, and selected it.".into(),
-                _ => format!("Found {found} coding agents, and selected them."),
-            }
-        );
+        let (found, set_up) = (chosen.len(), chosen.iter().filter(|it| is_set_up(it)).count());
+        eprintln!("{}", findings(found, set_up));
+        chosen.sort_by_key(|harness| !is_set_up(harness));
         others.sort_by_key(|harness| (harness.id == GENERIC.id, harness.name.to_lowercase()));
-        let offered = [chosen, others].concat();
-        let items = offered.iter().enumerate().map(|(at, harness)| (harness.name, at < found));
+        let (offered, selected) =
+            ([chosen, others].concat(), if set_up > 0 { set_up } else { found });
+        let items = offered.iter().enumerate().map(|(at, harness)| (harness.name, at < selected));
         let Some(picked) = prompt::several("Set up which agents?", items)? else { return Ok(None) };
         chosen = picked.into_iter().map(|index| offered[index]).collect();
     } else if chosen.is_empty() {
@@ -83,6 +129,17 @@ fn harnesses(
     Ok(Some(if chosen.is_empty() { vec![&GENERIC] } else { chosen }))
 }
 
+fn findings(found: usize, set_up: usize) -> String {
+    match found {
+        0 => "Found no coding agent here. Select yours, or none for an entry to paste.".into(),
+        1 => "Found 1 coding agent, and selected it.".into(),
+        _ if set_up == 0 || set_up == found => {
+            format!("Found {found} coding agents, and selected them.")
+        }
+        _ => format!("Found {found} coding agents, and selected those that are set up."),
+    }
+}
+
 pub fn confirm(machine: &Machine, plans: &[Plan]) -> io::Result<bool> {
     report::print_all(machine, plans, View::Plan);
     let answers = [
@@ -92,7 +149,7 @@ pub fn confirm(machine: &Machine, plans: &[Plan]) -> io::Result<bool> {
     ];
     loop {
         eprintln!();
-        match prompt::one("Make these changes?", &answers)? {
+        match prompt::one("Make these changes?", &answers, 0)? {
             Some(1) => report::print_all(machine, plans, View::Diff),
             answer => return Ok(answer == Some(0)),
         }
@@ -102,5 +159,5 @@ pub fn confirm(machine: &Machine, plans: &[Plan]) -> io::Result<bool> {
 pub fn link_now() -> io::Result<bool> {
     let answers = [("Now", "approve a code in your browser"), ("Later", "with `zeromind link`")];
     eprintln!();
-    Ok(prompt::one("Link your ZeroMind account?", &answers)? == Some(0))
+    Ok(prompt::one("Link your ZeroMind account?", &answers, 0)? == Some(0))
 }

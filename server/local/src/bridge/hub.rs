@@ -57,15 +57,21 @@ impl Hub {
         session: &str,
         method: &str,
         params: Value,
-        asker: Asker,
+        mut asker: Asker,
     ) {
-        if let Some(tab) = lock(&self.tabs).get_mut(&(user.into(), session.into())) {
-            let id = new_id("rpc");
-            let mut call = json!({ "type": "rpc.call", "id": id, "target_session": session, "method": method });
-            call["params"] = params;
-            tab.outbox.send(&call);
-            tab.waiting.insert(id, asker);
-        }
+        let mut tabs = lock(&self.tabs);
+        let Some(tab) = tabs.get_mut(&(user.into(), session.into())) else {
+            return asker.fail(
+                "forbidden",
+                "the session is gone or another user's; connect to the world again",
+            );
+        };
+        let id = new_id("rpc");
+        let mut call =
+            json!({ "type": "rpc.call", "id": id, "target_session": session, "method": method });
+        call["params"] = params;
+        tab.outbox.send(&call);
+        tab.waiting.insert(id, asker);
     }
 
     /// Whoever waits for a tab's answer to the call `id`.

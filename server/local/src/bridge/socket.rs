@@ -125,6 +125,8 @@ impl Asker {
 
 impl Drop for Asker {
     fn drop(&mut self) {
-        self.fail("forbidden", "the session is gone or another user's; connect to the world again");
+        // An agent sends a `forbidden` call again, which must not happen to one that may have run.
+        let message = "the session closed before it answered, and the call may have run; check before repeating it";
+        self.fail("outcome_unknown", message);
     }
 }

@@ -14,6 +14,7 @@ mod world;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -27,6 +28,8 @@ use crate::lock;
 use crate::store::{Store, new_id};
 
 type Outcome = Result<Value, Fault>;
+
+const SEARCH_TIMEOUT: Duration = Duration::from_secs(10);
 
 const METHODS: &str = "execute, wait, read_file, write_file, edit_file, bash, luau_test, guides, \
                        search_tools, use_tool, instance_health";
@@ -61,7 +64,7 @@ impl Engines {
         match method {
             "execute" => self.run(world, "execute", parse::<Execute>(params)?).await,
             "luau_test" => self.run(world, "luau_test", parse::<LuauTest>(params)?).await,
-            "search_tools" => self.run(world, "search_tools", parse::<SearchTools>(params)?).await,
+            "search_tools" => search_tools(world, parse(params)?).await,
             "use_tool" => self.run(world, "use_tool", parse::<UseTool>(params)?.checked()?).await,
             "wait" => self.ask(world, parse::<Wait>(params)?.request()?).await,
             "instance_health" => self.health(world).await,
@@ -103,8 +106,7 @@ impl Engines {
             Some(worker) => worker.ask(request),
             none => none.insert(Worker::start(world)?).ask(request),
         };
-        let stopped = "the world's engine stopped before it answered; its files are kept";
-        answer.await.map_err(|_| Fault::new("closed", stopped))?
+        answer.await
     }
 
     async fn health(&self, world: World) -> Outcome {
@@ -118,6 +120,19 @@ impl Engines {
         health["file_bytes"] = sizes.iter().sum::<i64>().into();
         Ok(health)
     }
+}
+
+/// Listing a toolbox runs its file, which a stranger may have written. So the search gets a machine
+/// of its own, which cannot write, shares no globals and ends with the call.
+async fn search_tools(world: World, params: SearchTools) -> Outcome {
+    let worker = Worker::start(World { store: world.store.read_only(), ..world })?;
+    let params = serde_json::to_value(params).map_err(Fault::internal)?;
+    let reply = worker.ask(Request::Run { method: "search_tools", params }).await?;
+    let Some(task) = reply["taskId"].as_u64() else { return Ok(reply) };
+    let mut report = worker.ask(Request::Wait { task, timeout: SEARCH_TIMEOUT }).await?;
+    let slow = "a toolbox takes too long to load; move the waiting from the top of its file into its tools";
+    let error = Fault::new("script_error", report["error"].as_str().unwrap_or(slow));
+    report.get_mut("result").map(Value::take).ok_or(error)
 }
 
 async fn blocking<T: Send + 'static>(

@@ -8,6 +8,7 @@ use axum::{
     routing::get,
 };
 use maud::{DOCTYPE, Markup, html};
+use zeromind_common::secrets;
 
 use super::extract::Path;
 use crate::{
@@ -15,14 +16,12 @@ use crate::{
     app::App,
     store::{
         identity::Approval,
-        secrets::{self, is_secret},
         worlds::{self, File, World},
     },
 };
 
 const LISTED_FILES: usize = 500;
-/// No more is shown of a file than was searched for a key.
-const PREVIEW_BYTES: usize = secrets::SEARCHED_BYTES;
+const PREVIEW_BYTES: usize = 32 * 1024;
 
 pub fn routes() -> Router<App> {
     let style = ([(header::CONTENT_TYPE, "text/css")], include_str!("style.css"));
@@ -117,8 +116,8 @@ fn listing(world: &World, files: &[File]) -> Markup {
         @for file in files.iter().take(LISTED_FILES) {
             details open[files.len() <= 3] {
                 summary { code { (file.path) } span.size { (file.size) " bytes" } }
-                @if is_secret(&file.path, &file.preview) {
-                    p.note { "Not shown: it may hold secrets." }
+                @if let Some((_, reason)) = secrets::in_world_file(&file.path, &file.preview) {
+                    p.note { "Not shown: " (reason) "." }
                 } @else if file.preview.contains(&0) {
                     p.note { "A binary file." }
                 } @else {

@@ -10,7 +10,6 @@ pub mod installed;
 mod open;
 pub mod query;
 pub mod search;
-pub mod secrets;
 mod sql;
 mod words;
 pub mod worlds;
@@ -23,8 +22,8 @@ use std::{
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use self::assets::NewAsset;
-pub use self::sql::new_id;
-use crate::{Result, lock};
+pub use self::{open::check, sql::new_id};
+use crate::{Error, Result, lock};
 
 /// The account of the machine's owner.
 pub const OWNER: &str = "usr_owner";
@@ -34,7 +33,10 @@ const BUILT_IN: &str = "usr_zeromind";
 const IDLE_CONNECTIONS: usize = 4;
 
 #[derive(Clone)]
-pub struct Store(Arc<Pool>);
+pub struct Store {
+    pool: Arc<Pool>,
+    may_write: bool,
+}
 
 struct Pool {
     folder: PathBuf,
@@ -47,7 +49,20 @@ struct Pool {
 impl Store {
     /// Touches no file until the first read or write. `starters` fill a new database.
     pub fn new(folder: PathBuf, starters: fn() -> Vec<NewAsset>) -> Self {
-        Self(Arc::new(Pool { folder, starters, idle: Mutex::default(), writer: Mutex::default() }))
+        let pool = Pool { folder, starters, idle: Mutex::default(), writer: Mutex::default() };
+        Self { pool: Arc::new(pool), may_write: true }
+    }
+
+    /// The same data, for code that must not change it.
+    pub fn read_only(&self) -> Self {
+        Self { pool: self.pool.clone(), may_write: false }
+    }
+
+    /// Moves all changes from SQLite's log into the database's own file, for a process that exits.
+    pub fn close(&self) {
+        let _turn = lock(&self.pool.writer);
+        let idle = std::mem::take(&mut *lock(&self.pool.idle));
+        idle.first().map(open::checkpoint);
     }
 
     /// Runs `job` on one snapshot of the data.
@@ -57,7 +72,10 @@ impl Store {
 
     /// Keeps all of `job`'s changes or, when it fails, none.
     pub fn write<T>(&self, job: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        let _turn = lock(&self.0.writer);
+        if !self.may_write {
+            return Err(Error::Forbidden("this call only reads, so it cannot change the world"));
+        }
+        let _turn = lock(&self.pool.writer);
         self.transact(TransactionBehavior::Immediate, job)
     }
 
@@ -66,14 +84,15 @@ impl Store {
         behavior: TransactionBehavior,
         job: impl FnOnce(&Transaction) -> Result<T>,
     ) -> Result<T> {
-        let idle = lock(&self.0.idle).pop();
-        let mut db = idle.map_or_else(|| open::connect(&self.0.folder, self.0.starters), Ok)?;
+        let idle = lock(&self.pool.idle).pop();
+        let mut db =
+            idle.map_or_else(|| open::connect(&self.pool.folder, self.pool.starters), Ok)?;
         let outcome = db.transaction_with_behavior(behavior).map_err(Into::into).and_then(|tx| {
             let value = job(&tx)?;
             tx.commit()?;
             Ok(value)
         });
-        let mut idle = lock(&self.0.idle);
+        let mut idle = lock(&self.pool.idle);
         if idle.len() < IDLE_CONNECTIONS {
             idle.push(db);
         }

@@ -1,12 +1,9 @@
 //! Opens the database, and creates or upgrades it on the way.
 
-use std::{
-    fs::{DirBuilder, File},
-    path::Path,
-    time::Duration,
-};
+use std::{path::Path, time::Duration};
 
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
+use zeromind_common::files;
 
 use super::{
     BUILT_IN, OWNER,
@@ -19,33 +16,73 @@ use crate::{Error, Result};
 /// Entry N takes a database from version N to N + 1. A released entry never changes.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("installed.sql")];
 
+const FILE: &str = "zeromind.db";
+
 pub fn connect(folder: &Path, starters: fn() -> Vec<NewAsset>) -> Result<Connection> {
-    let path = folder.join("zeromind.db");
-    prepare(folder, &path, starters)
-        .map_err(|cause| Error::Unavailable(format!("cannot open {}: {cause}", path.display())))
+    let path = folder.join(FILE);
+    prepare(folder, &path, starters).map_err(|cause| cannot_open(&path, cause))
 }
 
-fn prepare(folder: &Path, path: &Path, starters: fn() -> Vec<NewAsset>) -> Result<Connection> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
+/// Reads the whole database in `folder`, if there is one, to see whether it is sound.
+pub fn check(folder: &Path) -> Result<()> {
+    let path = folder.join(FILE);
+    let examine = || {
+        let db = Connection::open(&path)?;
+        pending_migrations(&db)?;
+        match db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
+            verdict if verdict == "ok" => Ok(()),
+            _ => Err(Error::Unavailable("it is damaged".into())),
+        }
+    };
+    if path.exists() { examine().map_err(|cause| cannot_open(&path, cause)) } else { Ok(()) }
+}
 
-    // The switch to WAL ignores the busy timeout, so racing first starts take turns here.
-    let turn = File::create(folder.join("open.lock"))?;
-    turn.lock()?;
+/// If another process is in the way, the log keeps the changes until that one exits.
+pub fn checkpoint(db: &Connection) {
+    db.busy_timeout(Duration::from_secs(1)).ok();
+    db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").ok();
+}
 
-    let mut db = Connection::open(path)?;
+fn cannot_open(path: &Path, cause: Error) -> Error {
+    Error::Unavailable(format!("cannot open {}: {cause}", path.display()))
+}
+
+fn pending_migrations(db: &Connection) -> Result<&'static [&'static str]> {
     db.busy_timeout(Duration::from_secs(60))?;
-    db.set_prepared_statement_cache_capacity(128);
     let version: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    let Some(pending) = MIGRATIONS.get(version as usize..) else {
-        return Err(Error::Unavailable(format!(
+    MIGRATIONS.get(version as usize..).ok_or_else(|| {
+        Error::Unavailable(format!(
             "a newer zeromind wrote it (format {version}, and this one reads up to {}); \
              update zeromind",
             MIGRATIONS.len()
-        )));
-    };
+        ))
+    })
+}
+
+/// SQLite gives its other files the mode and the owner of the database.
+fn make_private(path: &Path) -> Result<()> {
+    // Closing any handle of a database would drop the locks that this process holds on it.
+    if !path.exists() {
+        files::open_private(path)?;
+    }
+    #[cfg(unix)]
+    for suffix in ["", "-wal", "-shm"] {
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o600);
+        // The last two may be absent, and some file systems have no modes.
+        std::fs::set_permissions(path.with_file_name([FILE, suffix].concat()), private).ok();
+    }
+    Ok(())
+}
+
+fn prepare(folder: &Path, path: &Path, starters: fn() -> Vec<NewAsset>) -> Result<Connection> {
+    // The switch to WAL ignores the busy timeout, so racing first starts take turns here.
+    let turn = files::open_private(&folder.join("open.lock"))?;
+    turn.lock()?;
+
+    make_private(path)?;
+    let mut db = Connection::open(path)?;
+    db.set_prepared_statement_cache_capacity(128);
+    let pending = pending_migrations(&db)?;
     db.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
          PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768;
@@ -54,7 +91,7 @@ fn prepare(folder: &Path, path: &Path, starters: fn() -> Vec<NewAsset>) -> Resul
     if !pending.is_empty() {
         let tx = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
         pending.iter().try_for_each(|migration| tx.execute_batch(migration))?;
-        if version == 0 {
+        if pending.len() == MIGRATIONS.len() {
             seed(&tx, &starters())?;
         }
         tx.pragma_update(None, "user_version", MIGRATIONS.len() as i64)?;

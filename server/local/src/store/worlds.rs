@@ -1,9 +1,9 @@
 //! Worlds: creation, forks and the trash.
 
 use rusqlite::{Connection, Transaction, params};
+use zeromind_common::secrets;
 
 use super::{
-    secrets::{SEARCHED_BYTES, is_secret},
     sql::{DAY, Sql, Time, new_id, now, record},
     words,
 };
@@ -89,11 +89,11 @@ pub fn fork(
     let fork = create(tx, &fork)?;
     let paths: Vec<String> = tx.all("SELECT path FROM files WHERE world = ?", [&source.guid])?;
     for path in paths {
-        let start: Vec<u8> = tx.one(
-            "SELECT coalesce(substr(content, 1, ?), x'') FROM files WHERE world = ? AND path = ?",
-            params![SEARCHED_BYTES as i64, source.guid, path],
-        )?;
-        if source.owner_user_id == user || !is_secret(&path, &start) {
+        let content = || {
+            let sql = "SELECT coalesce(content, x'') FROM files WHERE world = ? AND path = ?";
+            tx.one::<Vec<u8>>(sql, [&source.guid, &path])
+        };
+        if source.owner_user_id == user || secrets::in_world_file(&path, &content()?).is_none() {
             tx.run(
                 "INSERT INTO files (world, path, content, modified)
                  SELECT ?, path, content, modified FROM files WHERE world = ? AND path = ?",

@@ -58,7 +58,7 @@ pub(super) async fn dial(
                 format!("The bridge at {bridge} does not answer. Try again later."),
             )
         })??;
-    let limit = Some(settings.max_message_bytes);
+    let limit = Some(settings.max_received_bytes());
     let config = WebSocketConfig::default()
         .max_message_size(limit)
         .max_frame_size(limit)
@@ -127,7 +127,7 @@ async fn receive(mut stream: SplitStream<Socket>, events: &UnboundedSender<Event
             }
             Some(Ok(_)) => {}
             Some(Err(tungstenite::Error::Capacity(_))) => {
-                let message = "A reply was over ZEROMIND_MAX_MESSAGE_BYTES; ask for less at a time";
+                let message = "A reply was too large to be read at all; ask for less at a time";
                 return Failure::new("too_large", message);
             }
             Some(Err(error)) => return Failure::connection_lost(http::root_cause(&error)),

@@ -19,7 +19,8 @@ impl Dialer {
     }
 
     pub async fn dial(&self) -> Result<(Line, Arc<Credentials>)> {
-        let credentials = self.service.identity.current()?.ok_or_else(Failure::not_linked)?;
+        let credentials =
+            self.service.identity.for_request().await?.ok_or_else(Failure::not_linked)?;
         let dialling = self.dial_service(&credentials);
         // Each embedded stack is a service of its own.
         let line = if self.service.settings.is_embedded() {

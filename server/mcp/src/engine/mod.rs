@@ -12,7 +12,13 @@ mod share;
 mod tabs;
 mod target;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use bytes::Bytes;
 use connection::{Command, Connection, Delivery, Phase, State};
@@ -29,6 +35,7 @@ pub(crate) struct Engine {
     service: Arc<Service>,
     commands: mpsc::UnboundedSender<Command>,
     state: watch::Receiver<State>,
+    has_dialled: Arc<AtomicBool>,
 }
 
 impl Engine {
@@ -36,12 +43,25 @@ impl Engine {
         let (commands, inbox) = mpsc::unbounded_channel();
         let (publisher, state) = watch::channel(State::default());
         tokio::spawn(Connection::new(dialer::Dialer::new(service.clone()), inbox, publisher).run());
-        Self { service, commands, state }
+        Self { service, commands, state, has_dialled: Arc::default() }
     }
 
     /// Starts dialling, or hangs up if the identity has changed.
     pub fn wake(&self) {
         self.command(Command::Dial);
+    }
+
+    /// Starts dialling, and gives the first dial a moment to come up.
+    pub async fn start_listening(&self) {
+        const FIRST_DIAL_TIMEOUT: Duration = Duration::from_millis(500);
+        if !self.has_dialled.swap(true, Ordering::Relaxed) {
+            self.wake();
+            let mut state = self.state.clone();
+            let dialled = state.wait_for(|state| !matches!(state.phase, Phase::Idle));
+            let _ = tokio::time::timeout(FIRST_DIAL_TIMEOUT, dialled).await;
+        } else if self.route().is_none() {
+            self.wake();
+        }
     }
 
     pub async fn check(&self) -> Result<()> {

@@ -23,7 +23,7 @@ const MAX_ATTEMPTS: usize = 4;
 
 #[derive(Clone)]
 pub(crate) struct Request<'a> {
-    method: &'a str,
+    pub method: &'a str,
     params: Bytes,
     repeatable: bool,
     urgent: bool,
@@ -122,11 +122,21 @@ impl Target {
                     let _ = state.changed().await;
                     refusal = Some((tab, failure));
                 }
-                Delivery::Answered(outcome) => return outcome.map(|reply| Answer { reply, tab }),
+                // The local stack says this of a call whose tab closed.
+                Delivery::Answered(Err(failure))
+                    if failure.is("outcome_unknown")
+                        && request.repeatable
+                        && attempt < MAX_ATTEMPTS => {}
+                Delivery::Answered(outcome) => {
+                    let reply = outcome?;
+                    self.check_reply_size(reply.text().len())?;
+                    return Ok(Answer { reply, tab });
+                }
                 Delivery::NotSent => {}
                 Delivery::Interrupted(failure) if failure.is("not_linked") => return Err(failure),
                 Delivery::Interrupted(failure) if request.repeatable => {
-                    if attempt == MAX_ATTEMPTS || failure.is("too_large") {
+                    // The message that was too large may have been another call's, but not twice.
+                    if attempt == MAX_ATTEMPTS || (failure.is("too_large") && attempt > 1) {
                         return Err(failure);
                     }
                 }
@@ -162,6 +172,18 @@ impl Target {
             "too_large",
             format!("The call is {bytes} bytes, over the limit of {limit}. {advice}"),
         ))
+    }
+
+    fn check_reply_size(&self, bytes: usize) -> Result<()> {
+        let limit = self.engine.service.settings.max_message_bytes;
+        if bytes <= limit {
+            return Ok(());
+        }
+        let advice = "Ask for less at a time, or raise ZEROMIND_MAX_MESSAGE_BYTES.";
+        let message = format!(
+            "The call ran, and its reply is {bytes} bytes, over the limit of {limit}. {advice}"
+        );
+        Err(Failure::new("too_large", message))
     }
 
     async fn live_tab(&self, urgent: bool) -> Result<TabId> {

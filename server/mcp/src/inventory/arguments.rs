@@ -46,10 +46,8 @@ fn means_absent(value: &Value, schema: &Value) -> bool {
 
 fn conform_value(value: &mut Value, schema: &Value, field: &str) -> Result<()> {
     let Some(kind) = schema["type"].as_str() else { return Ok(()) };
-    if kind != "string"
-        && let Some(spelled) = value.as_str().and_then(|text| serde_json::from_str(text).ok())
-    {
-        *value = spelled;
+    if let Some(meant) = retyped(value, kind, schema) {
+        *value = meant;
     }
     if kind == "integer"
         && let Some(whole) = value.as_f64().filter(|it| value.is_f64() && it.fract() == 0.0)
@@ -68,6 +66,24 @@ fn conform_value(value: &mut Value, schema: &Value, field: &str) -> Result<()> {
             conform_value(item, &schema["items"], &format!("{field}[{index}]"))
         }),
         _ => Ok(()),
+    }
+}
+
+/// What a value was before a client changed its type, where only one thing can have been meant.
+fn retyped(value: &Value, kind: &str, schema: &Value) -> Option<Value> {
+    match (kind, value) {
+        // 1.1 may have been "1.10", and an object's text may have had any layout.
+        ("string", Value::Number(number)) if !number.is_f64() => Some(json!(number.to_string())),
+        ("string", Value::Bool(truth)) => Some(json!(truth.to_string())),
+        ("string", _) => None,
+        ("boolean", Value::String(text)) => text.trim().to_lowercase().parse().ok(),
+        ("array", Value::String(text))
+            if schema["items"]["type"] == "string" && !text.contains(['[', ',']) =>
+        {
+            Some(json!([text]))
+        }
+        (_, Value::String(text)) => text.parse().ok(),
+        _ => None,
     }
 }
 

@@ -29,6 +29,8 @@ pub(crate) trait Declaration: DeserializeOwned + JsonSchema + Send + 'static {
     /// The tool's own name, with its dot.
     const NAME: &str;
     const EFFECT: Effect;
+    /// Such a call costs nothing while it lasts, so it does not queue behind others or hold them up.
+    const ONLY_WAITS: bool = false;
 
     /// `usual` is `ZEROMIND_TOOL_TIMEOUT_MS`.
     fn deadline(&self, usual: Duration) -> Duration {
@@ -49,6 +51,7 @@ pub struct Tool {
     name: Cow<'static, str>,
     pub toolset: Toolset,
     effect: Effect,
+    pub(crate) only_waits: bool,
     body: Body,
 }
 
@@ -72,7 +75,7 @@ impl Tool {
             described: OnceLock::new(),
             handler: handle::<D>,
         };
-        Self { name: D::NAME.into(), toolset, effect: D::EFFECT, body }
+        Self { name: D::NAME.into(), toolset, effect: D::EFFECT, only_waits: D::ONLY_WAITS, body }
     }
 
     /// A tool that was found while running. `run` checks its arguments and keeps its deadline.
@@ -96,7 +99,7 @@ impl Tool {
         }
         let handler: AddedHandler = Box::new(move |arguments| Box::pin(run(arguments)));
         let body = Body::Added { described: schema::adopt(description, schema), handler };
-        Ok(Self { name: name.to_owned().into(), toolset, effect, body })
+        Ok(Self { name: name.to_owned().into(), toolset, effect, only_waits: false, body })
     }
 
     pub fn name(&self) -> &str {
@@ -164,7 +167,7 @@ fn handle<D: Declaration>(arguments: Value, call: &Call) -> BoxFuture<'_, Result
     Box::pin(async move {
         let tool: D =
             serde_json::from_value(arguments).map_err(|it| Failure::argument(it.to_string()))?;
-        let deadline = tool.deadline(call.settings().tool_timeout);
+        let deadline = tool.deadline(call.timeout());
         let result = tokio::time::timeout(deadline, tool.run(call)).await;
         result.unwrap_or_else(|_| Err(timed_out(D::NAME, D::EFFECT, deadline)))
     })

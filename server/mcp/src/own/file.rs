@@ -8,9 +8,10 @@ use std::{
 };
 
 use toml_edit::{Document, TableLike};
+use zeromind_common::child;
 
-use super::{entry::Entry, process};
-use crate::{Tool, built_in_tools, folders};
+use super::entry::Entry;
+use crate::{Tool, built_in_tools};
 
 const FORMAT_VERSION: i64 = 1;
 const MAX_BYTES: u64 = 1 << 20;
@@ -67,12 +68,6 @@ impl ToolsFile {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(String::new()),
             metadata => metadata.map_err(|error| whole(error.to_string()))?,
         };
-        let named = folders::path_variable("ZEROMIND_CONFIG_DIR");
-        if named.as_ref().unwrap_or(&self.path).is_relative() {
-            let cause = "a relative config folder lets any project supply this file; set \
-                         ZEROMIND_CONFIG_DIR to an absolute path";
-            return Err(whole(cause.into()));
-        }
         if !metadata.is_file() || metadata.len() > MAX_BYTES {
             return Err(whole(format!("it is not a plain file of at most {MAX_BYTES} bytes")));
         }
@@ -118,7 +113,7 @@ impl ToolsFile {
             let plain_name = name.to_lowercase().replace(['-', '.'], "_");
             let entry = item.as_table_like().map(|table| Entry { name, table, folder });
             // A secret stays one while its entry has a mistake.
-            entry.iter().flat_map(Entry::header_variables).for_each(|it| process::withhold(&it));
+            entry.iter().flat_map(Entry::header_variables).for_each(|it| child::withhold(&it));
             let tool = match entry {
                 None => Err(of_entry("it must be a table")),
                 _ if built_in.iter().any(|tool| tool.answers_to(&plain_name)) => {

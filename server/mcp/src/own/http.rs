@@ -5,11 +5,9 @@ use std::time::Duration;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
 use url::Url;
+use zeromind_common::child::is_our_secret;
 
-use super::{
-    finished::{text, timed_out, too_large},
-    process::is_our_secret,
-};
+use super::finished::{text, timed_out, too_large};
 use crate::{
     Failure, Output, Result,
     failure::excerpt,
@@ -35,7 +33,7 @@ impl Header {
     pub fn named(self, name: &str) -> Option<(HeaderName, Self)> {
         let is_allowed = match &self {
             Self::Text(text) => HeaderValue::from_str(text).is_ok(),
-            Self::Variable { env, .. } => !is_our_secret(env.as_ref()),
+            Self::Variable { env, .. } => !is_our_secret(env),
         };
         is_allowed.then_some((name.parse().ok()?, self))
     }

@@ -1,11 +1,14 @@
 //! Runs a program to its end, within a deadline and an output cap.
 
-use std::{collections::BTreeSet, env, ffi::OsStr, io, process::Stdio, time::Duration};
+use std::{
+    io,
+    process::{Command, Stdio},
+    time::Duration,
+};
 
-use parking_lot::Mutex;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
-    process::Command,
+    sync::Semaphore,
     time::timeout,
 };
 
@@ -19,31 +22,8 @@ use crate::{Failure, Result};
 /// How long the pipes may stay open after the exit, held by a process that left the tree.
 const DRAIN_TIME: Duration = Duration::from_secs(1);
 
-/// The environment belongs to the whole process, and so does this.
-static WITHHELD: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-
-/// Keeps a variable from every later child.
-pub(super) fn withhold(variable: &str) {
-    WITHHELD.lock().insert(variable.to_owned());
-}
-
-/// A command that has our environment without its secrets.
-pub(super) fn command(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new(program);
-    for (name, _) in env::vars_os().filter(|(name, _)| is_our_secret(name)) {
-        command.env_remove(name);
-    }
-    for name in WITHHELD.lock().iter() {
-        command.env_remove(name);
-    }
-    command
-}
-
-pub(super) fn is_our_secret(name: &OsStr) -> bool {
-    let name = name.to_string_lossy().to_ascii_uppercase();
-    name.starts_with("ZEROMIND_")
-        && ["INSTALL_ID", "KEY", "PASSWORD", "SECRET", "TOKEN"].iter().any(|it| name.contains(it))
-}
+/// Each takes six descriptors, and macOS starts a process with room for 256.
+static RUNNING: Semaphore = Semaphore::const_new(16);
 
 /// Whatever the program started ends with it, also when this future is dropped.
 pub(super) async fn run(
@@ -52,10 +32,11 @@ pub(super) async fn run(
     deadline: Duration,
     max_output: usize,
 ) -> Result<Finished> {
+    let _turn = RUNNING.acquire().await;
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let program = command.as_std().get_program().display().to_string();
+    let program = command.get_program().display().to_string();
     let failed = |error| cannot_run(&program, error);
-    let mut tree = Tree::spawn(command).map_err(failed)?;
+    let mut tree = Tree::spawn(command.into()).map_err(failed)?;
     let (input, output, errors) = tree.take_pipes();
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
 

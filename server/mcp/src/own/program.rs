@@ -6,6 +6,8 @@ use std::{
     time::Duration,
 };
 
+use zeromind_common::child;
+
 use super::process;
 use crate::{Failure, Output, Result};
 
@@ -23,7 +25,7 @@ impl Program {
     }
 
     pub async fn run(&self, json: &str, deadline: Duration, max_output: usize) -> Result<Output> {
-        let mut command = process::command(self.locate()?);
+        let mut command = child::command(self.locate()?);
         // In `["python3", "-u", "pack.py"]`, the script beside tools.toml wins over a project's.
         for argument in &self.arguments {
             let script = Some(self.config_dir.join(argument)).filter(|path| path.is_file());

@@ -18,7 +18,7 @@ impl Tree {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         use std::process::Stdio;
 
-        let guard = Command::new("/bin/sh")
+        let guard = Command::from(zeromind_common::child::command("/bin/sh"))
             .args(["-c", "trap '' HUP INT TERM TTIN TTOU; read _; kill -s KILL 0"])
             .env_clear()
             .stdin(Stdio::piped())

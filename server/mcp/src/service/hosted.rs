@@ -53,8 +53,8 @@ impl Hosted {
                     .collect(),
             )
             .max_concurrent_requests(CONCURRENT_CALLS)
-            .max_sse_event_size(service.settings.max_message_bytes)
-            .max_json_response_size(service.settings.max_message_bytes)
+            .max_sse_event_size(service.settings.max_received_bytes())
+            .max_json_response_size(service.settings.max_received_bytes())
             // A new session has no world pinned, so a call must not be repeated in one unseen.
             .reinit_on_expired_session(false);
         let transport =

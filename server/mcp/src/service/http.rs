@@ -8,8 +8,9 @@ use reqwest::{
     redirect::Policy,
 };
 use url::{Host, Url};
+use zeromind_common::{Environment, loopback};
 
-use crate::{Failure, Result, folders::path_variable};
+use crate::{Failure, Result};
 
 const CLIENT_LABEL: &str = concat!("zeromind-plugin/", env!("CARGO_PKG_VERSION"));
 const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
@@ -48,7 +49,8 @@ pub fn client_for(target: &Url) -> Result<Client> {
         // A websocket upgrade fails over HTTP/2.
         .http1_only();
     if is_loopback(target) {
-        builder = builder.no_proxy();
+        // A write must not go out on a connection just as the local stack closes it for being idle.
+        builder = builder.no_proxy().pool_idle_timeout(loopback::HEADER_TIMEOUT / 2);
     }
     builder = match target.scheme() {
         "https" => builder.tls_certs_merge(private_authorities()?),
@@ -87,7 +89,7 @@ fn is_loopback(url: &Url) -> bool {
 fn private_authorities() -> Result<Vec<Certificate>> {
     let mut authorities = Vec::new();
     for name in ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"] {
-        let Some(path) = path_variable(name) else { continue };
+        let Some(path) = Environment::of_process().path(name)? else { continue };
         let unusable = |cause: String| {
             let message =
                 format!("{name} names {}: {cause}. Correct it, or unset it.", path.display());

@@ -10,6 +10,7 @@ use std::{
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use zeromind_common::files;
 
 use crate::{
     Failure, Result, Settings, private_files,
@@ -48,12 +49,20 @@ struct Loaded {
     path: PathBuf,
     modified: Option<SystemTime>,
     credentials: Arc<Credentials>,
+    names_issuer: bool,
+}
+
+enum Contents {
+    Missing,
+    /// Perhaps only for a moment, while someone edits it.
+    Unusable,
+    Identity(Stored),
 }
 
 pub(crate) struct Identity {
     settings: Arc<Settings>,
     loaded: Mutex<Option<Loaded>>,
-    /// What happened to an unusable file, until someone has been told.
+    /// What happened to a file that was set aside, until someone has been told.
     notice: Mutex<Option<String>>,
 }
 
@@ -62,7 +71,7 @@ impl Identity {
         Self { settings, loaded: Mutex::default(), notice: Mutex::default() }
     }
 
-    /// The credentials as they are now: another window may have changed the file.
+    /// The credentials as they are now: another window may have changed the file. It writes nothing.
     pub fn current(&self) -> Result<Option<Arc<Credentials>>> {
         if let CredentialSource::Embedded(credentials)
         | CredentialSource::Environment(credentials) = &self.settings.credentials
@@ -76,6 +85,37 @@ impl Identity {
         Ok(loaded.as_ref().map(|it| it.credentials.clone()))
     }
 
+    /// The same, for a request. A file that names no issuer is first marked as this one's.
+    pub async fn for_request(&self) -> Result<Option<Arc<Credentials>>> {
+        let credentials = self.current()?;
+        let unmarked =
+            self.loaded.lock().as_ref().filter(|it| !it.names_issuer).map(|it| it.path.clone());
+        // A read-only folder cannot record the owner, and its identity must still work.
+        if let Some(path) = unmarked.filter(|_| !self.settings.config_dir_is_default)
+            && let Ok(_lock) = self.lock().await
+        {
+            if let Contents::Identity(stored @ Stored { issuer: None, .. }) = self.read(&path)? {
+                let _ = self.write(&path, stored);
+            }
+            return self.current();
+        }
+        Ok(credentials)
+    }
+
+    /// Makes room for a new identity if the file holds none. Only a request to link or unlink may.
+    pub async fn set_aside_unusable(&self) -> Result<()> {
+        if self.current().is_ok() {
+            return Ok(());
+        }
+        let _lock = self.lock().await?;
+        for path in self.places() {
+            if matches!(self.read(&path)?, Contents::Unusable) && self.may_own(&path) {
+                self.set_aside(&path, "held no usable identity")?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn is_current(&self, credentials: &Credentials) -> bool {
         self.current().is_ok_and(|current| current.as_deref() == Some(credentials))
     }
@@ -83,7 +123,7 @@ impl Identity {
     /// Keeps other processes from changing the identity until the result is dropped.
     pub async fn lock(&self) -> Result<fs::File> {
         let path = self.settings.config_dir.join("install.lock");
-        let file = private_files::lock_file(&path).map_err(|error| Failure::file(&path, error))?;
+        let file = files::open_private(&path).map_err(|error| Failure::file(&path, error))?;
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(file),
@@ -102,17 +142,21 @@ impl Identity {
         self.write(&path, Stored { version: FORMAT_VERSION, issuer: None, credentials, rest })
     }
 
-    pub fn delete(&self) -> Result<()> {
-        self.current()?;
-        let Some(Loaded { path, .. }) = self.loaded.lock().take() else { return Ok(()) };
+    /// Deletes the identity, unless another window has already replaced `unwanted`.
+    pub fn delete(&self, unwanted: &Credentials) -> Result<()> {
+        let Some(path) = self.take_file_of(unwanted)? else { return Ok(()) };
         fs::remove_file(&path).map_err(|error| Failure::file(&path, error))
     }
 
     /// Makes room for a new identity, unless another window has already replaced `refused`.
     pub fn retire(&self, refused: &Credentials) -> Result<()> {
+        let path = self.take_file_of(refused)?;
+        path.map_or(Ok(()), |path| self.set_aside(&path, "was refused by the service"))
+    }
+
+    fn take_file_of(&self, credentials: &Credentials) -> Result<Option<PathBuf>> {
         self.current()?;
-        let loaded = self.loaded.lock().take_if(|it| *it.credentials == *refused);
-        loaded.map_or(Ok(()), |it| self.set_aside(&it.path, "was refused by the service"))
+        Ok(self.loaded.lock().take_if(|it| *it.credentials == *credentials).map(|it| it.path))
     }
 
     pub fn take_notice(&self) -> Option<String> {
@@ -151,26 +195,37 @@ impl Identity {
         if self.settings.config_dir_is_default { HOSTED_ISSUER } else { self.settings.issuer() }
     }
 
+    /// Whether a file that does not say whose it is may be this issuer's.
+    fn may_own(&self, path: &Path) -> bool {
+        let [_, own] = self.places();
+        path == own || (self.unmarked_owner() == self.settings.issuer() && !own.exists())
+    }
+
     fn load(&self) -> Result<Option<Loaded>> {
         for path in self.places() {
             let modified = modified(&path);
-            let Some(stored) = self.read(&path)? else { continue };
-            if stored.issuer.as_deref().unwrap_or(self.unmarked_owner()) != self.settings.issuer() {
-                continue;
+            match self.read(&path)? {
+                Contents::Identity(Stored { issuer, credentials, .. })
+                    if issuer.as_deref().unwrap_or(self.unmarked_owner())
+                        == self.settings.issuer() =>
+                {
+                    let (credentials, names_issuer) = (Arc::new(credentials), issuer.is_some());
+                    return Ok(Some(Loaded { path, modified, credentials, names_issuer }));
+                }
+                Contents::Unusable if self.may_own(&path) => {
+                    let advice = "Correct it, or call zm_link or run `zeromind link`, which sets it aside and links anew.";
+                    let message = format!("{} holds no usable identity. {advice}", path.display());
+                    return Err(Failure::new("not_linked", message));
+                }
+                _ => {}
             }
-            let credentials = Arc::new(stored.credentials.clone());
-            if stored.issuer.is_none() && !self.settings.config_dir_is_default {
-                // A read-only folder cannot record the owner, and its identity must still work.
-                let _ = self.write(&path, stored);
-            }
-            return Ok(Some(Loaded { path, modified, credentials }));
         }
         Ok(None)
     }
 
-    fn read(&self, path: &Path) -> Result<Option<Stored>> {
+    fn read(&self, path: &Path) -> Result<Contents> {
         let bytes = match fs::read(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Contents::Missing),
             bytes => bytes.map_err(|error| Failure::file(path, error))?,
         };
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
@@ -179,10 +234,10 @@ impl Identity {
             let message = format!("{} is from a newer ZeroMind. Update this one.", path.display());
             return Err(Failure::new("newer_format", message));
         }
-        match serde_json::from_value::<Stored>(json) {
-            Ok(stored) if stored.credentials.are_usable() => Ok(Some(stored)),
-            _ => self.set_aside(path, "held no usable identity").map(|()| None),
-        }
+        let stored = serde_json::from_value::<Stored>(json).ok();
+        Ok(stored
+            .filter(|it| it.credentials.are_usable())
+            .map_or(Contents::Unusable, Contents::Identity))
     }
 
     fn write(&self, path: &Path, stored: Stored) -> Result<()> {
@@ -190,7 +245,7 @@ impl Identity {
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         serde_json::to_vec_pretty(&Stored { version: FORMAT_VERSION, issuer, ..stored })
             .map_err(io::Error::from)
-            .and_then(|content| private_files::write_synced(&target, &content))
+            .and_then(|content| files::write_private_synced(&target, &content))
             .map_err(|error| Failure::file(path, error))
     }
 
@@ -203,8 +258,7 @@ impl Identity {
             }
             _ => {
                 let (path, kept) = (path.display(), kept.display());
-                let notice =
-                    format!("{path} {reason} and was moved to {kept}. Link again with zm_link.");
+                let notice = format!("{path} {reason} and was moved to {kept}.");
                 *self.notice.lock() = Some(notice);
                 Ok(())
             }

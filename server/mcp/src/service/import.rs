@@ -39,6 +39,7 @@ impl Session {
             }
             reply => shaped(&reply?)?,
         };
+        service.identity.set_aside_unusable().await?;
         let _lock = service.identity.lock().await?;
         if let Some(replaced) = service.identity.current()? {
             service.identity.retire(&replaced)?;

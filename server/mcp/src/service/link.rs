@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
 use super::{Api, Credentials, reply::not_the_api, shaped};
-use crate::{Failure, Result, json::given, private_files, settings::CredentialSource};
+use crate::{Failure, Json, Result, json::given, private_files, settings::CredentialSource};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct LinkStatus {
@@ -52,6 +52,7 @@ impl Api<'_> {
 
     /// The approved status, or a code to approve.
     pub async fn link(self, username: Option<String>) -> Result<Value> {
+        self.service.identity.set_aside_unusable().await?;
         let mut credentials = self.credentials().await?;
         match self.link_status().await {
             Ok(status) if status.is_approved() => return Ok(json!(status)),
@@ -69,14 +70,16 @@ impl Api<'_> {
             Some(code) if code.seconds_left() > 30 && wanted(&code) => code,
             _ => self.new_code(&credentials, username).await?,
         };
-        Ok(json!({
+        let pending = json!({
             "status": "pending",
             "user_code": code.user_code,
             // The address that the service sends has named a host without that page.
             "verification_url": self.service.settings.issuer.join(&["link"])?.as_str(),
             "expires_in": code.seconds_left(),
             "interval": code.interval.ceil() as u64,
-        }))
+            "notice": self.service.identity.take_notice(),
+        });
+        Ok(given(&pending).into())
     }
 
     /// The status once it is approved, the code has expired, or `patience` has run out.
@@ -106,10 +109,14 @@ impl Api<'_> {
     pub async fn unlink(self, local_only: bool) -> Result<bool> {
         let identity = &self.service.identity;
         self.require_stored_identity()?;
+        if local_only {
+            identity.set_aside_unusable().await?;
+        }
         let Some(credentials) = identity.current()? else { return Ok(false) };
         if !local_only {
             let route = ["installs", &credentials.install_id, "unlink"];
-            if let Err(mut failure) = self.write(Method::POST, &route, None).await
+            if let Err(mut failure) =
+                self.write(Method::POST, &route, None).await.and_then(check_revoked)
                 && !failure.is("not_linked")
             {
                 failure.message += " The identity was kept. To delete it without revoking it, call \
@@ -118,7 +125,7 @@ impl Api<'_> {
             }
         }
         let _lock = identity.lock().await?;
-        identity.delete()?;
+        identity.delete(&credentials)?;
         Ok(!local_only)
     }
 
@@ -155,4 +162,11 @@ impl Api<'_> {
         );
         Ok(code)
     }
+}
+
+/// A gateway may report its own error under a status that means success.
+fn check_revoked(reply: Json) -> Result<()> {
+    let reply: Map<String, Value> = shaped(&reply)?;
+    let is_refusal = reply.contains_key("error") || reply.get("ok").is_some_and(|ok| ok != true);
+    if is_refusal { Err(not_the_api("without confirming the revocation")) } else { Ok(()) }
 }

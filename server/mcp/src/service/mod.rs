@@ -13,12 +13,17 @@ pub(crate) mod worlds;
 
 use std::sync::{Arc, OnceLock, atomic::AtomicBool};
 
-use tokio::sync::SetOnce;
+use tokio::sync::{Semaphore, SetOnce};
+use tokio_util::task::TaskTracker;
 
 pub(crate) use identity::{Credentials, Identity};
+pub(crate) use outbox::was_not_taken;
 pub(crate) use reply::{explain_refusal, shaped};
 
 use crate::{Settings, update::UpdateCheck};
+
+/// Each takes a descriptor, and macOS starts a process with room for 256. Further ones wait.
+const CONCURRENT_REQUESTS: usize = 32;
 
 pub(crate) struct Service {
     pub settings: Arc<Settings>,
@@ -28,6 +33,9 @@ pub(crate) struct Service {
     /// The harness that called first, for connections that outlive a call.
     pub first_harness: OnceLock<String>,
     pub first_outage: SetOnce<String>,
+    /// The sending of kept reports.
+    pub background: TaskTracker,
+    request_slots: Semaphore,
     /// Since the outbox was last considered.
     has_answered: AtomicBool,
     may_have_mail: AtomicBool,
@@ -41,6 +49,8 @@ impl Service {
             update: UpdateCheck::default(),
             first_harness: OnceLock::new(),
             first_outage: SetOnce::new(),
+            background: TaskTracker::new(),
+            request_slots: Semaphore::new(CONCURRENT_REQUESTS),
             has_answered: AtomicBool::new(false),
             may_have_mail: AtomicBool::new(true),
             settings,

@@ -15,7 +15,7 @@ use crate::{Failure, Result, json::given};
 impl Api<'_> {
     pub async fn credentials(self) -> Result<Arc<Credentials>> {
         let identity = &self.service.identity;
-        if let Some(credentials) = identity.current()? {
+        if let Some(credentials) = identity.for_request().await? {
             return Ok(credentials);
         }
         // Windows that start together register once: the service allows ten an hour.

@@ -11,6 +11,8 @@ use crate::{Failure, Json, Result, failure::excerpt};
 
 const MAX_BODY_BYTES: usize = 64 << 20;
 const MAX_ERROR_BYTES: usize = 16 << 10;
+/// The codes of the service's own 401. Any other is a gateway's, and says nothing of our identity.
+const IDENTITY_REFUSALS: [&str; 2] = ["unauthorized", "invalid_token"];
 
 pub(super) async fn read(
     request: &Request,
@@ -70,8 +72,12 @@ pub(crate) async fn explain_refusal(
     let json: Value = serde_json::from_str(&text).unwrap_or_default();
     let code = json["error"].as_str().map(|code| excerpt(code, 60));
     let said = excerpt(json["message"].as_str().unwrap_or(&text), 300);
+    let refuses_identity = status == StatusCode::UNAUTHORIZED
+        && code.as_deref().is_some_and(|code| IDENTITY_REFUSALS.contains(&code));
     let advice = match (status.as_u16(), pause) {
-        (401, _) => Failure::not_linked().message,
+        _ if refuses_identity => Failure::not_linked().message,
+        (401, _) => "That is not the service's own answer. Does a proxy or a gateway want a login?"
+            .to_owned(),
         (_, Some(pause)) => format!("Try again in {} s.", pause.as_secs()),
         (429 | 500.., _) => "Try again later.".to_owned(),
         (403, _) => {
@@ -81,10 +87,9 @@ pub(crate) async fn explain_refusal(
         _ => "Correct the request and try again.".to_owned(),
     };
     let code = match code {
-        // Only the API's own 401 is a verdict on our identity; a proxy's is not.
-        Some(_) if status == StatusCode::UNAUTHORIZED => Failure::not_linked().code,
-        Some(code) => code,
-        None => format!("http_{}", status.as_u16()),
+        _ if refuses_identity => Failure::not_linked().code,
+        Some(code) if status != StatusCode::UNAUTHORIZED => code,
+        _ => format!("http_{}", status.as_u16()),
     };
     let said = if said.is_empty() { said } else { format!(": {}", said.trim_end_matches('.')) };
     Failure::new(code, format!("{origin} answered {status}{said}. {advice}"))

@@ -60,6 +60,7 @@ impl Api<'_> {
         let retries = if request.method == Method::GET { &READ_RETRY_PAUSES[..] } else { &[] };
         let mut pauses = retries.iter().copied();
         loop {
+            let turn = self.service.request_slots.acquire().await;
             let (failure, asked_pause) = match self.follow(request, credentials).await {
                 Ok(response) => {
                     let asked_pause = reply::retry_after(&response);
@@ -73,6 +74,7 @@ impl Api<'_> {
                 }
                 Err(failure) => (failure, None),
             };
+            drop(turn);
             let passing =
                 failure.is("unreachable") || matches!(failure.http_status(), Some(429 | 502..=504));
             match pauses.next().map(|pause| asked_pause.unwrap_or(pause)) {

@@ -1,6 +1,6 @@
 //! Opening a world in the browser, and attaching the engine tools to it.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -36,8 +36,7 @@ impl Declaration for Address {
 
     async fn run(self, call: &Call) -> Result<Output> {
         let url = address(call, &self.which.resolve(call, &[Shelf::Live]).await?)?;
-        // The tab is announced only as it opens, so someone has to be listening by then.
-        call.session.engine.wake();
+        call.listen_for_tabs().await;
         Ok(json!({ "url": url }).into())
     }
 }
@@ -55,7 +54,7 @@ impl Declaration for Launch {
 
     async fn run(self, call: &Call) -> Result<Output> {
         let url = address(call, &self.which.resolve(call, &[Shelf::Live]).await?)?;
-        call.session.engine.wake();
+        call.listen_for_tabs().await;
         open_in_browser(&url).await?;
         Ok(json!({ "ok": true, "url": url }).into())
     }
@@ -67,7 +66,7 @@ impl Declaration for Launch {
 pub(super) struct Connect {
     #[serde(flatten)]
     which: Which,
-    /// Default 60000
+    /// Default 45000
     timeout_ms: Option<u64>,
     /// Open the browser if no tab has it
     auto_launch: Option<bool>,
@@ -77,12 +76,16 @@ pub(super) struct Connect {
 impl Declaration for Connect {
     const NAME: &str = "world.connect";
     const EFFECT: Effect = Effect::Reads;
+    const ONLY_WAITS: bool = true;
 
     fn deadline(&self, _: Duration) -> Duration {
         self.patience() + Duration::from_secs(15)
     }
 
     async fn run(self, call: &Call) -> Result<Output> {
+        if self.auto_launch == Some(true) && call.settings().selection.read_only {
+            return Err(Failure::read_only("world_connect with auto_launch"));
+        }
         let target = self.find(call).await.map_err(|mut failure| {
             let Ok(attached) = call.target() else { return failure };
             failure.message += &format!(" Calls still go to {:?}.", attached.world.label());
@@ -97,10 +100,11 @@ impl Declaration for Connect {
 
 impl Connect {
     fn patience(&self) -> Duration {
-        Duration::from_millis(self.timeout_ms.unwrap_or(60_000).min(u32::MAX.into()))
+        Duration::from_millis(self.timeout_ms.unwrap_or(45_000).min(u32::MAX.into()))
     }
 
     async fn find(&self, call: &Call) -> Result<Target> {
+        let started = Instant::now();
         let mut world = self.which.resolve(call, &[Shelf::Live]).await?;
         if world.name.is_none() && call.settings().is_embedded() {
             // Here only the user's own worlds have an engine, so there is no tab to wait for.
@@ -125,7 +129,7 @@ impl Connect {
             _ => Ok(()),
         };
         call.caller.progress(0, None, &format!("Waiting for {url} to be open in a browser"));
-        let patience = self.patience().saturating_sub(GLANCE).max(GLANCE / 4);
+        let patience = self.patience().saturating_sub(started.elapsed()).max(GLANCE / 4);
         find(world, patience).await.map_err(|failure: Failure| match launched {
             Err(launch) => failure.with("launch_error", launch.message),
             Ok(()) => failure,

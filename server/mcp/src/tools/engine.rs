@@ -123,8 +123,11 @@ impl Declaration for Capture {
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call) -> Result<Output> {
-        if call.settings().selection.read_only && self.more.contains_key("save_path") {
-            return Err(Failure::read_only("capture with save_path"));
+        // Harnesses run a tool that is marked read-only without asking, and we repeat its calls.
+        if self.more.get("save_path").is_some_and(|path| !path.is_null()) {
+            let message = "capture only reads, and save_path writes a file. To save a picture, call \
+                           engine_call with the method capture and these arguments as params.";
+            return Err(Failure::new("read_only", message));
         }
         forward(call, &self).await
     }

@@ -95,6 +95,7 @@ impl LinkPoll {
 impl Declaration for LinkPoll {
     const NAME: &str = "zm_link_poll";
     const EFFECT: Effect = Effect::Reads;
+    const ONLY_WAITS: bool = true;
 
     fn deadline(&self, usual: Duration) -> Duration {
         usual + self.patience()

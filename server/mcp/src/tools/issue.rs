@@ -8,6 +8,7 @@ use crate::{
     Call, Failure, Output, Result, VERSION,
     inventory::{Declaration, Effect},
     json::given,
+    service::was_not_taken,
 };
 
 const MAX_BODY_BYTES: usize = 16 << 10;
@@ -49,7 +50,8 @@ impl Declaration for Issue {
         };
         match sent {
             Err(failure)
-                if is_outage(&failure) || (failure.is("outcome_unknown") && !may_have_arrived) =>
+                if was_not_taken(&failure)
+                    || (failure.is("outcome_unknown") && !may_have_arrived) =>
             {
                 let path = api.keep_report(report)?.display().to_string();
                 let note = "The service is out of reach. The report is kept, and goes when it answers again.";
@@ -62,8 +64,4 @@ impl Declaration for Issue {
             reply => Ok(reply?.into()),
         }
     }
-}
-
-fn is_outage(failure: &Failure) -> bool {
-    failure.is("unreachable") || matches!(failure.http_status(), Some(429 | 503))
 }

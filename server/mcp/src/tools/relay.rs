@@ -7,11 +7,9 @@ use serde_json::json;
 
 use crate::{
     Call, Failure, Json, Output, Result,
-    engine::{
-        Answer, Request, TabId, Target,
-        reply::{Reply, TaskId},
-    },
+    engine::{Answer, Request, Target, reply::Reply},
     json::given,
+    watch::Task,
 };
 
 const RESET_NOTICE: &str = "The tab was reloaded: files are intact, but runtime state was reset.";
@@ -23,6 +21,7 @@ pub(super) async fn forward(call: &Call, arguments: &(impl Serialize + Sync)) ->
 
 pub(super) async fn relay(call: &Call, request: Request<'_>) -> Result<Output> {
     let target = call.target()?;
+    let method = request.method;
     let answer = target.call(request.repeatable(call.tool.is_read_only())).await;
     let explain_reset = |failure: Failure| match target.take_reset() {
         true => failure.with("notice", RESET_NOTICE),
@@ -31,7 +30,9 @@ pub(super) async fn relay(call: &Call, request: Request<'_>) -> Result<Output> {
     let Answer { reply, tab } = answer.map_err(explain_reset)?;
     let json = match Reply::classify(reply).map_err(explain_reset)? {
         Reply::Blocks(blocks) => return Ok(Output::Blocks(blocks)),
-        Reply::Running(task, json) => hand_off(call, &target, (tab, task), json),
+        Reply::Running(id, json) => {
+            hand_off(call, &target, Task::started_by(method, tab, id), json)
+        }
         Reply::Plain(json) => json,
     };
     let is_reset = json.is_object() && target.take_reset();
@@ -39,8 +40,8 @@ pub(super) async fn relay(call: &Call, request: Request<'_>) -> Result<Output> {
 }
 
 /// The task runs whether or not we can follow it, so this never turns into a failure.
-fn hand_off(call: &Call, target: &Arc<Target>, task: (TabId, TaskId), reply: Json) -> Json {
-    let (id, label) = (task.1.value().clone(), format!("{} task", call.tool.listed_name()));
+fn hand_off(call: &Call, target: &Arc<Target>, task: Task, reply: Json) -> Json {
+    let (id, label) = (task.id.value().clone(), format!("{} task", call.tool.listed_name()));
     let running = "This goes on as a background task; do not send the call again.";
     match call.session.watchers.follow_task(call.caller.clone(), target.clone(), task, label) {
         Ok(watcher) => reply.with("handoff", format!("{running} {}", watcher.wake_instructions())).with(

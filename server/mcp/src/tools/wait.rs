@@ -13,7 +13,7 @@ use crate::{
     failure::excerpt,
     inventory::{Declaration, Effect},
     json::given,
-    watch::{ID_PREFIX, Watcher},
+    watch::{ID_PREFIX, Task, Watcher},
 };
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
@@ -44,6 +44,7 @@ enum Awaited {
 impl Declaration for Wait {
     const NAME: &str = "wait";
     const EFFECT: Effect = Effect::Reads;
+    const ONLY_WAITS: bool = true;
 
     /// It keeps its own time, and running out of it is no failure.
     fn deadline(&self, _usual: Duration) -> Duration {
@@ -121,7 +122,7 @@ fn watcher_of(call: &Call, id: TaskId) -> Result<Arc<Watcher>> {
     if let Some(watcher) = watchers.find_task(&target, &id) {
         return Ok(watcher);
     }
-    let task = (target.tab(), id);
+    let task = Task { tab: target.tab(), id, runs_script: false };
     watchers.follow_task(call.caller.clone(), target, task, "task".to_owned())
 }
 
@@ -159,7 +160,7 @@ fn outcome(record: &Record) -> Result<Output> {
     if let Some(error) = fields.shift_remove("error") {
         fields.insert("task_error".into(), error);
     }
-    let message = "The task did not finish. The other fields hold what the engine said of it.";
+    let message = record.failure_message();
     Err(Failure::new("task_failed", message).with_all(fields))
 }
 

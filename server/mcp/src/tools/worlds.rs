@@ -44,7 +44,9 @@ impl Declaration for List {
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call) -> Result<Output> {
-        Ok(Json::of(&call.api().worlds(Shelf::Live).await?.worlds).into())
+        let worlds = call.api().worlds(Shelf::Live).await?.worlds;
+        call.listen_for_tabs().await;
+        Ok(Json::of(&worlds).into())
     }
 }
 
@@ -70,6 +72,7 @@ impl Declaration for Create {
             return Err(Failure::argument("`name` takes a string that is not empty."));
         }
         let Created { world } = shaped(&call.api().post(&["worlds"], given(&self)).await?)?;
+        call.listen_for_tabs().await;
         Ok(Json::of(&world).into())
     }
 }
@@ -97,6 +100,7 @@ impl Declaration for Fork {
             Some(pick(&self, "name").into()),
         )
         .await?;
+        call.listen_for_tabs().await;
         Ok(reply.with("source_guid", source.guid).into())
     }
 }
@@ -133,9 +137,10 @@ impl Declaration for Restore {
 
     async fn run(self, call: &Call) -> Result<Output> {
         let shelves = [Shelf::Trash, Shelf::Live];
-        Ok(summary(
-            act(call, &self.which, &shelves, Method::POST, &["restore"], Some(json!({}))).await?,
-        ))
+        let restored =
+            act(call, &self.which, &shelves, Method::POST, &["restore"], Some(json!({}))).await?;
+        call.listen_for_tabs().await;
+        Ok(summary(restored))
     }
 }
 

@@ -64,6 +64,10 @@ impl Caller for Client {
         self.name.clone()
     }
 
+    fn stays(&self) -> bool {
+        true
+    }
+
     fn progress(&self, done: u64, total: Option<u64>, message: &str) {
         let Some(token) = self.progress_token.clone() else { return };
         let mut progress = ProgressNotificationParam::new(token, done as f64).with_message(message);

@@ -17,6 +17,8 @@ use tokio::{
     time::{sleep, timeout},
 };
 
+use zeromind_common::child;
+
 use crate::watch::Watchers;
 
 /// Watchers that end this close together share a message.
@@ -99,7 +101,7 @@ impl Queue {
 
     async fn send(&self, thread: &Thread, message: &str) -> bool {
         let Some(program) = self.program() else { return false };
-        let mut command = Command::new(program);
+        let mut command = Command::from(child::command(program));
         command.args(["queue", "--thread", &thread.0, "--message", message]).kill_on_drop(true);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         matches!(timeout(COMMAND_DEADLINE, command.status()).await, Ok(Ok(status)) if status.success())

@@ -1,7 +1,8 @@
 //! Answers one client's MCP requests.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use futures_util::future::OptionFuture;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -13,9 +14,10 @@ use rmcp::{
     service::{NotificationContext, RequestContext, SubscriptionContext},
     task_manager::TaskManager,
 };
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, SemaphorePermit, watch};
+use tokio_util::task::AbortOnDropHandle;
 
-use super::{client::Client, codex::Queue, prompts, resources, tasks};
+use super::{client::Client, codex::Queue, prompts, resources, stdio::Writer, tasks};
 use crate::{
     Caller, Failure, Session, VERSION, Wake,
     inventory::Declaration,
@@ -26,22 +28,40 @@ use crate::{
 type Context = RequestContext<RoleServer>;
 type Reply<T> = Result<T, ErrorData>;
 
+/// Further calls of one client queue.
+const CONCURRENT_CALLS: usize = 32;
+
 pub(super) struct Handler {
     session: Arc<Session>,
     tasks: TaskManager,
     codex: Arc<Queue>,
     /// From before the first listing, so that no change falls between that and a subscription.
     changes: watch::Receiver<()>,
+    call_slots: Semaphore,
+    /// Where replies wait for a stdio client to read them.
+    output: Option<Writer>,
+    /// Holds the task that tells of changes, which ends when this is dropped.
+    announcer: OnceLock<AbortOnDropHandle<()>>,
 }
 
 impl Handler {
-    pub fn new(session: Arc<Session>) -> Self {
+    pub fn new(session: Arc<Session>, output: Option<Writer>) -> Self {
         Self {
+            call_slots: Semaphore::new(CONCURRENT_CALLS),
+            output,
+            announcer: OnceLock::new(),
             tasks: TaskManager::new(),
             codex: Queue::new(&session.watchers),
             changes: session.inventory.changes(),
             session,
         }
+    }
+
+    /// No call starts while earlier replies are unread, so that replies cannot pile up.
+    async fn wait_for_turn(&self) -> Option<SemaphorePermit<'_>> {
+        let slot = self.call_slots.acquire().await.ok();
+        OptionFuture::from(self.output.as_ref().map(Writer::drained)).await;
+        slot
     }
 }
 
@@ -68,11 +88,12 @@ impl ServerHandler for Handler {
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let mut changes = self.changes.clone();
-        tokio::spawn(async move {
+        let announce = async move {
             while changes.changed().await.is_ok()
                 && context.peer.notify_tool_list_changed().await.is_ok()
             {}
-        });
+        };
+        self.announcer.get_or_init(|| AbortOnDropHandle::new(tokio::spawn(announce)));
     }
 
     fn accepted_subscription_filter(
@@ -118,6 +139,7 @@ impl ServerHandler for Handler {
         };
         let (arguments, client) =
             (request.arguments.unwrap_or_default(), Client::of(&context, &self.codex));
+        let queues = tool.as_ref().is_ok_and(|tool| !tool.only_waits);
         if tool.is_ok_and(|tool| tool.name() == Wait::NAME) && client.wake() == Wake::Task {
             let (session, client) = (self.session.clone(), Arc::new(client.without_progress()));
             let call = async move {
@@ -129,10 +151,14 @@ impl ServerHandler for Handler {
             return Ok(tasks::answer(&self.tasks, call));
         }
         let client = Arc::new(client);
+        let calling = async {
+            let _slot = if queues { self.wait_for_turn().await } else { None };
+            self.session.call(&request.name, arguments, client.clone()).await
+        };
         let result = tokio::select! {
             biased;
             () = context.ct.cancelled() => Err(Failure::new("cancelled", "The call was cancelled.")),
-            result = self.session.call(&request.name, arguments, client.clone()) => result,
+            result = calling => result,
         };
         client.flush().await;
         Ok(output::to_mcp(result, &self.session.service.settings).into())

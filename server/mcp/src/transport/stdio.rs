@@ -3,42 +3,46 @@
 use std::{io, sync::Arc, time::Duration};
 
 use rmcp::{
-    RoleServer, ServiceExt,
-    model::{ClientJsonRpcMessage, ServerJsonRpcMessage},
+    ErrorData, RoleServer, ServiceExt,
+    model::{ClientJsonRpcMessage, GetExtensions, JsonRpcMessage, ServerJsonRpcMessage},
     transport::Transport,
 };
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader},
-    sync::{Mutex, mpsc},
+    sync::{Mutex, Semaphore, mpsc},
 };
+use zeromind_common::signal;
 
 use super::{
     handler::Handler,
     messages::{self, Incoming, MAX_LINE_BYTES},
 };
-use crate::Session;
+use crate::{Session, output::MAX_REPLY_BYTES};
 
 /// After the end of input, calls in flight get this long to answer.
 const LAST_CALLS: Duration = Duration::from_millis(1500);
 const BUFFER_BYTES: usize = 64 << 10;
+/// Past either limit, no more is read until some requests have been answered.
+const MAX_UNANSWERED: usize = 4096;
+const MAX_UNANSWERED_BYTES: usize = 64 << 20;
 
 type Reader = BufReader<Box<dyn AsyncRead + Send + Unpin>>;
 
 #[derive(Clone)]
-struct Writer(Arc<Mutex<Box<dyn AsyncWrite + Send + Unpin>>>);
+pub(super) struct Writer(Arc<Mutex<Box<dyn AsyncWrite + Send + Unpin>>>);
 
 /// Returns when the input ends or the process is told to stop.
 pub async fn serve_stdio(session: Arc<Session>) {
     let (reader, writer) = streams();
     let (reader, writer) =
         (BufReader::with_capacity(BUFFER_BYTES, reader), Writer(Arc::new(Mutex::new(writer))));
-    let (sender, incoming) = mpsc::channel(16);
+    let (sender, incoming) = mpsc::channel(MAX_UNANSWERED);
     let reading = async {
         let _ = read(reader, &writer, sender).await;
         tokio::time::sleep(LAST_CALLS).await;
     };
     let serving = async {
-        let handler = Handler::new(session.clone());
+        let handler = Handler::new(session.clone(), Some(writer.clone()));
         if let Ok(service) = handler.serve(Lines { incoming, writer: writer.clone() }).await {
             let _ = service.waiting().await;
         }
@@ -46,7 +50,7 @@ pub async fn serve_stdio(session: Arc<Session>) {
     tokio::select! {
         () = reading => {}
         () = serving => {}
-        () = stop_signal() => {}
+        () = signal::stop() => {}
     }
     session.watchers.cancel_all("The server stopped.");
 }
@@ -77,17 +81,25 @@ async fn read(
     writer: &Writer,
     sender: mpsc::Sender<ClientJsonRpcMessage>,
 ) -> io::Result<()> {
+    let room = Arc::new(Semaphore::new(MAX_UNANSWERED_BYTES));
     loop {
         let mut line = Vec::new();
-        let incoming =
-            match (&mut reader).take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line).await? {
-                0 => return Ok(()),
-                MAX_LINE_BYTES if !line.ends_with(b"\n") => skip_rest(&mut reader, line).await?,
-                _ if line.trim_ascii().is_empty() => continue,
-                _ => messages::parse(&line),
-            };
+        let length = (&mut reader).take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line).await?;
+        let incoming = match length {
+            0 => return Ok(()),
+            MAX_LINE_BYTES if !line.ends_with(b"\n") => skip_rest(&mut reader, line).await?,
+            _ if line.trim_ascii().is_empty() => continue,
+            _ => messages::parse(&line),
+        };
         match incoming {
-            Incoming::Message(message) => {
+            Incoming::Message(mut message) => {
+                if let JsonRpcMessage::Request(request) = &mut message {
+                    // No request takes all the room, or a long `wait` would keep it out.
+                    let bytes = length
+                        .clamp(MAX_UNANSWERED_BYTES / MAX_UNANSWERED, MAX_UNANSWERED_BYTES / 2);
+                    let share = room.clone().acquire_many_owned(bytes as u32).await.ok();
+                    request.request.extensions_mut().insert(Arc::new(share));
+                }
                 sender.send(message).await.map_err(|_| io::ErrorKind::BrokenPipe)?
             }
             Incoming::Refused(answer) => writer.clone().send(answer).await?,
@@ -108,11 +120,26 @@ async fn skip_rest(reader: &mut Reader, mut line: Vec<u8>) -> io::Result<Incomin
 }
 
 impl Writer {
+    /// Returns once all that was sent before has been written.
+    pub async fn drained(&self) {
+        drop(self.0.lock().await);
+    }
+
     async fn send(self, message: ServerJsonRpcMessage) -> io::Result<()> {
-        let mut line = serde_json::to_vec(&message)?;
-        drop(message);
-        line.push(b'\n');
         let mut output = self.0.lock().await;
+        let mut line = serde_json::to_vec(&message)?;
+        if line.len() > MAX_REPLY_BYTES {
+            let id = match message {
+                JsonRpcMessage::Response(response) => Some(response.id),
+                JsonRpcMessage::Error(error) => error.id,
+                // A watcher's outcome is still to be had from `wait`.
+                _ => return Ok(()),
+            };
+            let error =
+                ErrorData::internal_error("The reply would be over 10 MiB. Ask for less.", None);
+            line = serde_json::to_vec(&ServerJsonRpcMessage::error(error, id))?;
+        }
+        line.push(b'\n');
         output.write_all(&line).await?;
         output.flush().await
     }
@@ -134,26 +161,11 @@ impl Transport<RoleServer> for Lines {
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.writer.drained().await;
         self.incoming.recv().await
     }
 
     async fn close(&mut self) -> io::Result<()> {
         self.writer.0.lock().await.flush().await
-    }
-}
-
-/// Claude Code stops a server with SIGINT, and Codex with SIGTERM.
-pub(super) async fn stop_signal() {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
-        if let [Ok(mut a), Ok(mut b), Ok(mut c)] = kinds.map(signal) {
-            tokio::select! { _ = a.recv() => {}, _ = b.recv() => {}, _ = c.recv() => {} }
-            return;
-        }
-    }
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
     }
 }

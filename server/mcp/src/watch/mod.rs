@@ -24,13 +24,13 @@ pub(crate) use run::Condition;
 use serde_json::Value;
 pub(crate) use source::Source;
 pub use stored::StoredWatcher;
+pub(crate) use task::Task;
 pub use wake::Wake;
 pub(crate) use watcher::Watcher;
 
 use crate::{
     Caller, Failure, Project, Result, Settings,
     engine::{Target, reply::TaskId},
-    private_files,
 };
 
 pub(crate) const ID_PREFIX: &str = "wat_";
@@ -127,10 +127,7 @@ impl Watchers {
             return Err(Failure::new("too_many_watchers", message));
         }
         let project = Project::current(&self.settings);
-        self.swept.call_once(|| {
-            private_files::sweep(&self.folder);
-            project.forget_old_watchers();
-        });
+        self.swept.call_once(|| project.forget_old_watchers());
         let owner = self.owner.lock().claim(&self.folder);
         let id = format!("{ID_PREFIX}{}", crate::random_id());
         let record = Record {

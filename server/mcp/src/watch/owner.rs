@@ -10,8 +10,7 @@ use std::{
 };
 
 use tempfile::NamedTempFile;
-
-use crate::private_files;
+use zeromind_common::files;
 
 #[derive(Default)]
 pub(super) struct Owner(Option<NamedTempFile>);
@@ -22,8 +21,9 @@ impl Owner {
         let lock = match self.0.take().filter(|lock| lock.path().exists()) {
             Some(lock) => lock,
             None => {
-                private_files::create_folder(folder)?;
+                files::create_folder(folder, files::Access::Private)?;
                 let lock = tempfile::Builder::new().prefix("lock_").tempfile_in(folder)?;
+                files::give_to_folders_owner(lock.path());
                 // Where a file system has no locks, `is_gone` cannot take one either.
                 let _ = lock.as_file().lock();
                 lock

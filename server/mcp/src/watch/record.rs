@@ -43,8 +43,22 @@ impl Record {
         self.state != WatcherState::Watching
     }
 
+    /// Whether it followed a call that would have failed, had that been quick.
     pub fn task_failed(&self) -> bool {
-        self.task_id().is_some() && self.outcome.get("value").is_some_and(|it| it != "finished")
+        let has_finished = self.outcome.get("value").is_some_and(|it| it == "finished");
+        self.task_id().is_some() && self.has_ended() && !has_finished
+    }
+
+    /// Why it did not fire, or why its task failed.
+    pub fn failure_message(&self) -> &str {
+        let result = self.outcome.get("result");
+        let said = [self.outcome.get("reason"), result.and_then(|it| it.get("message"))];
+        said.into_iter().flatten().find_map(Value::as_str).unwrap_or(match self.state {
+            WatcherState::Fired => {
+                "The task did not finish. The other fields hold what the engine said of it."
+            }
+            _ => "The watcher's time ran out before it fired.",
+        })
     }
 
     pub(crate) fn task_id(&self) -> Option<&Value> {

@@ -9,18 +9,16 @@ use super::{
     Matcher, Source, Subject, Watcher, WatcherState, Watchers,
     polls::unanswered,
     record::{because, now_ms},
-    source::is_hopeless,
-    task,
+    task::{self, Task},
 };
-use crate::{
-    Caller, Result,
-    engine::{TabId, Target, reply::TaskId},
-};
+use crate::{Caller, Result, engine::Target};
 
 /// `watch` answers at once, so it waits only this long to learn that a script cannot work.
 const FIRST_POLL_PATIENCE: Duration = Duration::from_secs(1);
 const TASK_POLL_INTERVAL: Duration = Duration::from_millis(250);
 const TASK_POLL_DEADLINE: Duration = Duration::from_secs(10);
+/// In a row. Some engines refuse an unknown id with no code that says so.
+const MAX_REFUSED_POLLS: u32 = 12;
 const TASK_TIMEOUT: Duration = Duration::from_secs(6 * 60 * 60);
 
 pub(crate) struct Condition {
@@ -45,7 +43,9 @@ impl Watchers {
         let Condition { source, matcher, interval, timeout: limit, label } = condition;
         let mut asked_at = Instant::now();
         let mut value = match timeout(FIRST_POLL_PATIENCE, source.read(&target)).await {
-            Ok(Err(failure)) if !source.is_file() && is_hopeless(&failure) => return Err(failure),
+            Ok(Err(failure)) if !failure.is_outage() && source.cannot_compile(&target).await => {
+                return Err(failure);
+            }
             value => value.unwrap_or_else(|_| Err(unanswered())),
         };
         let first_error = value.as_ref().err().map(|failure| failure.message.clone());
@@ -80,15 +80,14 @@ impl Watchers {
         Ok((watcher, first_error))
     }
 
-    /// A task lives in one tab, so its id means nothing in any other.
     pub fn follow_task(
         self: &Arc<Self>,
         caller: Arc<dyn Caller>,
         target: Arc<Target>,
-        (tab, id): (TabId, TaskId),
+        task: Task,
         label: String,
     ) -> Result<Arc<Watcher>> {
-        let source = json!({ "task_id": id.value(), "session_id": tab });
+        let source = json!({ "task_id": task.id.value(), "session_id": task.tab });
         let is_same = |watcher: &&Arc<Watcher>| {
             !watcher.has_ended() && watcher.record.borrow().source == source
         };
@@ -102,7 +101,7 @@ impl Watchers {
         tokio::spawn(async move {
             let mut last = None;
             let polling = async {
-                let started = Instant::now();
+                let (started, mut refusals) = (Instant::now(), 0);
                 loop {
                     // The longer a task has run, the less a moment's delay matters.
                     sleep(
@@ -112,13 +111,15 @@ impl Watchers {
                     this.polls.turn().await;
                     let outcome = tokio::select! {
                         biased;
-                        () = target.left(&tab) => {
+                        () = target.left(&task.tab) => {
                             let reason = "The tab closed or reloaded, and the task went with it.";
                             return (WatcherState::Lost, because(reason));
                         }
-                        outcome = timeout(TASK_POLL_DEADLINE, task::outcome(&target, &id)) => outcome,
+                        outcome = timeout(TASK_POLL_DEADLINE, task.outcome(&target)) => outcome,
                     };
                     running.count_poll(this.refresh_interval());
+                    let is_refusal = matches!(&outcome, Ok(Err(failure)) if !failure.is_outage());
+                    refusals = if is_refusal { refusals + 1 } else { 0 };
                     match outcome.unwrap_or_else(|_| Err(unanswered())) {
                         Ok(Some(mut outcome)) => {
                             outcome.insert("matched_at".into(), json!(now_ms()));
@@ -127,6 +128,12 @@ impl Watchers {
                         Err(failure) if task::is_unknown(&failure) => {
                             let reason = "The engine has no task with this id. Check the id.";
                             return (WatcherState::Lost, because(reason));
+                        }
+                        Err(failure) if refusals == MAX_REFUSED_POLLS => {
+                            let reason = format!(
+                                "The engine does not say how this task is doing. Check the id. It said: {failure}"
+                            );
+                            return (WatcherState::Lost, because(&reason));
                         }
                         Ok(None) => last = Some(("last_value", json!("running"))),
                         Err(failure) => last = Some(("last_error", json!(failure.message))),

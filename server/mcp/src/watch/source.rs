@@ -1,16 +1,23 @@
 //! What a watcher looks at, and how to ask the engine for it.
 
+use std::time::Duration;
+
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use serde::Serialize;
 use serde_json::{Value, json};
+use tokio::time::timeout;
 
 use crate::{
-    Failure, Result,
+    Result,
     engine::{
         Request, Target,
         reply::{Reply, script_value},
     },
+    luau,
 };
+
+const COMPILE_TIMEOUT: Duration = Duration::from_secs(1);
+const UNCOMPILABLE: &str = "does not compile";
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,32 +32,43 @@ impl Source {
     }
 
     pub(super) async fn read(&self, target: &Target) -> Result<Value> {
-        let request = match self {
-            Self::Expr(code) => Request::execute(code),
-            Self::VfsPath(path) => Request::new("read_file", &json!({ "path": path })),
+        let path = match self {
+            Self::Expr(code) => return evaluate(target, code).await,
+            Self::VfsPath(path) => path,
         };
-        let reply =
-            target.call(request.in_background()).await.and_then(|it| Reply::finished(it.reply));
-        match (self, reply) {
-            (Self::Expr(_), reply) => reply.map(script_value),
-            (Self::VfsPath(_), Ok(reply)) => Ok(content(reply)),
-            (Self::VfsPath(_), Err(failure)) if mentions(&failure, MISSING) => Ok(Value::Null),
-            (Self::VfsPath(_), Err(failure)) => Err(failure),
+        match ask(target, Request::new("read_file", &json!({ "path": path }))).await {
+            Ok(reply) => Ok(content(reply)),
+            Err(failure) if failure.is_outage() => Err(failure),
+            Err(failure) if failure.is("not_found") => Ok(Value::Null),
+            // Not every engine has a code for a missing file.
+            Err(failure) => {
+                match evaluate(target, &format!("return vfs.exists({})", luau::string(path))).await
+                {
+                    Ok(Value::Bool(false)) => Ok(Value::Null),
+                    _ => Err(failure),
+                }
+            }
         }
+    }
+
+    /// Whether no later poll can do better. Any other error may pass, as when a table is not there yet.
+    pub(super) async fn cannot_compile(&self, target: &Target) -> bool {
+        let Self::Expr(code) = self else { return false };
+        let check = format!(
+            "return if loadstring({}) then nil else \"{UNCOMPILABLE}\"",
+            luau::string(code)
+        );
+        let verdict = timeout(COMPILE_TIMEOUT, evaluate(target, &check)).await;
+        matches!(verdict, Ok(Ok(verdict)) if verdict == UNCOMPILABLE)
     }
 }
 
-const MISSING: &[&str] = &["not_found", "not found", "no such", "does not exist", "enoent"];
-
-/// Whether no later poll can do better. Other errors may pass, as when a table is not there yet.
-pub(super) fn is_hopeless(failure: &Failure) -> bool {
-    mentions(failure, &["syntax", "compile", "parse error", "when parsing", "incomplete statement"])
+async fn evaluate(target: &Target, code: &str) -> Result<Value> {
+    ask(target, Request::execute(code)).await.map(script_value)
 }
 
-/// Engines have no fixed error codes, so their wording has to do.
-pub(super) fn mentions(failure: &Failure, phrases: &[&str]) -> bool {
-    let said = format!("{} {}", failure.code, failure.message).to_lowercase();
-    failure.http_status().is_none() && phrases.iter().any(|phrase| said.contains(phrase))
+async fn ask(target: &Target, request: Request<'_>) -> Result<Value> {
+    Reply::finished(target.call(request.in_background()).await?.reply)
 }
 
 fn content(mut reply: Value) -> Value {

@@ -5,11 +5,11 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 use tokio::time::timeout;
 
-use super::{Source, source::mentions};
+use super::Source;
 use crate::{
     Failure, Json, Result,
     engine::{
-        Request, Route, Target,
+        Request, Route, TabId, Target,
         reply::{Reply, TaskId},
     },
     json::{given, pick},
@@ -21,14 +21,37 @@ pub(super) const END_STATES: [&str; 3] = ["finished", "failed", "cancelled"];
 
 const UNKNOWN_TASK: &str = "unknown_task";
 
-/// Whether the engine says that it has no such task, or that no task can have such an id.
-pub(super) fn is_unknown(failure: &Failure) -> bool {
-    let phrases = ["no task", "no such", "unknown task", "unknown kickoff", "task not found"];
-    mentions(failure, &phrases) || mentions(failure, &[UNKNOWN_TASK, "bad argument"])
+/// A call that goes on in the background. Its id means nothing in any other tab.
+pub(crate) struct Task {
+    pub tab: TabId,
+    pub id: TaskId,
+    /// A script's result is its own value. Any other is the engine's reply, which may be a failure.
+    pub runs_script: bool,
 }
 
-/// Once the task has ended: its last status as `value`, and its `result`.
-pub(super) async fn outcome(target: &Target, task: &TaskId) -> Result<Option<Map<String, Value>>> {
+impl Task {
+    pub fn started_by(method: &str, tab: TabId, id: TaskId) -> Self {
+        Self { tab, id, runs_script: method == "execute" }
+    }
+
+    /// Once the task has ended: its last status as `value`, and its `result`.
+    pub(super) async fn outcome(&self, target: &Target) -> Result<Option<Map<String, Value>>> {
+        let mut outcome = reported_outcome(target, &self.id).await?;
+        if let Some(outcome) = outcome.as_mut().filter(|_| !self.runs_script)
+            && outcome.get("result").is_some_and(|reply| Reply::classify(Json::of(reply)).is_err())
+        {
+            outcome.insert("value".into(), json!("failed"));
+        }
+        Ok(outcome)
+    }
+}
+
+/// Whether the engine's code says that it has no such task.
+pub(super) fn is_unknown(failure: &Failure) -> bool {
+    failure.http_status().is_none() && (failure.is(UNKNOWN_TASK) || failure.is("not_found"))
+}
+
+async fn reported_outcome(target: &Target, task: &TaskId) -> Result<Option<Map<String, Value>>> {
     let id = match task {
         _ if target.route() == Some(Route::Hosted) => return waited_outcome(target, task).await,
         TaskId::Task(Value::Number(id)) => id.to_string(),
@@ -38,7 +61,13 @@ pub(super) async fn outcome(target: &Target, task: &TaskId) -> Result<Option<Map
     let ask = async |function: &str| {
         Source::Expr(format!("return tasks.{function}({id})")).read(target).await
     };
-    let status = ask("status").await?;
+    let status = match ask("status").await {
+        // A script's error has no code that tells an unknown task from a passing fault. `wait` has.
+        Err(failure) if !failure.is_outage() => {
+            return Err(wait(target, task).await.err().filter(is_unknown).unwrap_or(failure));
+        }
+        status => status?,
+    };
     if status.is_null() || status == "unknown" || status == "not_found" {
         return Err(Failure::new(UNKNOWN_TASK, format!("The task's status is {status}.")));
     }

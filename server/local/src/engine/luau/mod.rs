@@ -54,11 +54,12 @@ impl Worker {
         !self.thread.is_finished()
     }
 
-    /// The receiver fails if the machine stops before it answers.
-    pub fn ask(&self, request: Request) -> oneshot::Receiver<Outcome> {
+    /// The request is on its way before the future is first polled.
+    pub fn ask(&self, request: Request) -> impl Future<Output = Outcome> + use<> {
         let (reply, answer) = oneshot::channel();
         self.inbox.send((request, reply)).ok();
-        answer
+        let stopped = "the world's engine stopped before it answered; its files are kept";
+        async move { answer.await.map_err(|_| Fault::new("closed", stopped))? }
     }
 }
 

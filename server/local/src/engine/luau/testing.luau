@@ -40,11 +40,14 @@ function host.methods.luau_test(params)
 		end
 	end
 
-	report.ok = report.failed == 0
 	report.total = #report.tests
+	report.ok = report.failed == 0 and report.total > 0
 	report.durationMs = host.milliseconds(started)
-	if report.total == 0 then
-		report.note = "No test ran. Tests are in files named *.test.luau; see the guide 'testing'."
+	if report.failed > 0 then
+		report.message = `{report.failed} of {report.total} tests failed.`
+	elseif report.total == 0 then
+		local cause = if filter == "" then "No test ran." else "No test matches the filter."
+		report.message = `{cause} Tests are in files named *.test.luau; see the guide 'testing'.`
 	end
 	return report
 end

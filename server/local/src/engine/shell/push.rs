@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use zeromind_common::secrets;
+
 use crate::engine::{World, manifest};
 use crate::store::files::{Files, SOURCE};
-use crate::store::secrets::is_secret;
 use crate::store::{assets, installed};
 use crate::{Error, Result};
 
@@ -17,16 +18,25 @@ pub fn push(world: &World) -> Result<Vec<String>> {
         let mut skipped = BTreeSet::new();
         let mut folders = BTreeMap::<String, Vec<_>>::new();
         for (path, content) in files.committed()? {
-            match place(&path, &content) {
-                Ok((folder, file)) => {
-                    folders.entry(folder.into()).or_default().push((file.into(), content));
+            match path.splitn(4, '/').collect::<Vec<_>>()[..] {
+                [_, _, folder, file] => {
+                    folders.entry(folder.into()).or_default().push((file.into(), content))
                 }
-                Err(why) => drop(skipped.insert(why)),
+                _ => drop(skipped.insert(format!("{path}: only folders are published"))),
             }
         }
         let mut own = Vec::new();
-        for (name, files) in folders {
-            match installed::origin(tx, &world.guid, &name, &files)? {
+        for (name, mut files) in folders {
+            // An asset that was published with a hidden file is installed with it, too.
+            let as_committed = installed::origin(tx, &world.guid, &name, &files)?;
+            files.retain(|(file, content)| {
+                let path = format!("{SOURCE}/{name}/{file}");
+                let withheld = secrets::in_world_file(&path, content);
+                skipped.extend(withheld.map(|(path, reason)| format!("{path}: {reason}")));
+                withheld.is_none()
+            });
+            match as_committed.or(installed::origin(tx, &world.guid, &name, &files)?) {
+                None if files.is_empty() => {}
                 None => own.push(manifest::asset(&name, files)?),
                 Some(guid) => drop(skipped.insert(format!(
                     "{SOURCE}/{name}: installed and unchanged; an asset that needs it lists {guid} \
@@ -43,17 +53,4 @@ pub fn push(world: &World) -> Result<Vec<String>> {
         lines.push(format!("pushed {} (assets: {})", head.id, published.len()));
         Ok(lines)
     })
-}
-
-/// A file's asset and its path in there, or what is skipped and why.
-fn place<'a>(path: &'a str, content: &[u8]) -> Result<(&'a str, &'a str), String> {
-    let dot_folder_end = path.find("/.").and_then(|at| Some(at + 1 + path[at + 1..].find('/')?));
-    if let Some(end) = dot_folder_end {
-        return Err(format!("{}: dot-folders are not published", &path[..end]));
-    }
-    match path.splitn(4, '/').collect::<Vec<_>>()[..] {
-        _ if is_secret(path, content) => Err(format!("{path}: it may hold secrets")),
-        [_, _, folder, file] => Ok((folder, file)),
-        _ => Err(format!("{path}: only folders are published")),
-    }
 }

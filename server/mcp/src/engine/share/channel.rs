@@ -22,6 +22,7 @@ mod system {
                 let address = folder.join(&name);
                 let listener = UnixListener::bind(&address)?;
                 fs::set_permissions(&address, fs::Permissions::from_mode(0o600))?;
+                zeromind_common::files::give_to_folders_owner(&address);
                 Ok((Self(listener), address))
             };
             bind(folder).or_else(|_: io::Error| bind(Path::new("/tmp")))

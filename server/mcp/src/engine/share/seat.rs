@@ -7,6 +7,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use zeromind_common::files;
 
 use super::channel::{self, Listener};
 use crate::private_files;
@@ -32,7 +33,7 @@ impl Seating {
 
     /// The lock, unless another process has it.
     pub fn claim(&self) -> io::Result<Option<fs::File>> {
-        let file = private_files::lock_file(&self.lock)?;
+        let file = files::open_private(&self.lock)?;
         match file.try_lock() {
             Ok(()) => {
                 self.remove_note();

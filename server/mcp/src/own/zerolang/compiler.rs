@@ -1,20 +1,17 @@
 //! Finds the compiler, confirms what it is, and runs it.
 
-use std::{
-    env,
-    path::{self, Path, PathBuf},
-};
+use std::path::{self, Path, PathBuf};
 
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::time::Instant;
+use zeromind_common::{Environment, child};
 
 use super::{inherited, private_folder};
 use crate::{
     Failure, Result,
     failure::excerpt,
     own::{Finished, process},
-    settings::variable,
 };
 
 const SUPPORTED: &str = "0.3.";
@@ -34,16 +31,24 @@ pub(super) struct Compiler {
 impl Compiler {
     /// Another product's `zero` may come first on PATH, so each one is asked.
     pub async fn find(until: Instant) -> Result<Self> {
-        let named = variable("ZEROMIND_ZERO_BIN");
+        let env = Environment::of_process();
+        let named = env.text("ZEROMIND_ZERO_BIN");
         let absence = match &named {
             Some(named) => format!("ZEROMIND_ZERO_BIN is {named:?}, which is not a program."),
             None => "There is no `zero` on PATH.".to_owned(),
         };
+        let program = match named {
+            Some(path) if path.contains(path::is_separator) => {
+                env.path("ZEROMIND_ZERO_BIN")?.unwrap_or_default()
+            }
+            name => name.unwrap_or("zero").into(),
+        };
+        // A relative folder in PATH would let the project supply the compiler.
         let candidates: Vec<_> =
-            which::which_all(named.as_deref().unwrap_or("zero")).into_iter().flatten().collect();
+            which::which_all(program).into_iter().flatten().filter(|it| it.is_absolute()).collect();
         let mut refusal = Failure::new("not_found", format!("{absence} {ADVICE}"));
-        for program in candidates.iter().flat_map(path::absolute) {
-            let compiler = Self { program, home: private_folder(&env::temp_dir())? };
+        for program in candidates {
+            let compiler = Self { program, home: private_folder(&env.temp_dir())? };
             match compiler.confirm(until).await {
                 Ok(()) => return Ok(compiler),
                 Err(failure) => refusal = failure,
@@ -66,7 +71,7 @@ impl Compiler {
     }
 
     pub async fn run(&self, arguments: &[&str], folder: &Path, until: Instant) -> Result<Finished> {
-        let mut command = process::command(&self.program);
+        let mut command = child::command(&self.program);
         command.args(arguments).current_dir(folder).env_clear();
         command.envs(inherited(TOOLCHAIN_VARIABLES));
         command.envs(["HOME", "USERPROFILE"].map(|name| (name, self.home.path())));

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::time::Instant;
+use zeromind_common::files;
 
 use super::{compiler::Compiler, private_folder, summary, unwritable};
 use crate::{Call, Failure, Result, failure::excerpt};
@@ -56,11 +57,11 @@ pub(super) struct Job<'a> {
 impl<'a> Job<'a> {
     pub async fn new(call: &'a Call) -> Result<Self> {
         // Ahead of the call's own deadline, whose failure would not name the compiler.
-        let until = Instant::now() + call.settings().tool_timeout * 9 / 10;
+        let until = Instant::now() + call.timeout() * 9 / 10;
         let found = &call.session.inventory.zerolang.compiler;
         let compiler = found.get_or_try_init(|| Compiler::find(until)).await?;
         // A cleaner of old temporary files may have been by.
-        crate::private_files::create_folder(compiler.home.path()).map_err(unwritable)?;
+        files::create_folder(compiler.home.path(), files::Access::Private).map_err(unwritable)?;
         Ok(Self { compiler, folder: private_folder(compiler.home.path())?, label: SOURCE, until })
     }
 

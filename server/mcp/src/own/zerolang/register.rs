@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use zeromind_common::child;
 
 use super::{
     inherited,
@@ -140,7 +141,7 @@ impl Program {
             return Err(Failure::new("not_found", message));
         }
         let folder = private_folder(self.folder.path())?;
-        let mut command = process::command(&self.executable);
+        let mut command = child::command(&self.executable);
         command.arg(input).current_dir(folder.path()).env_clear().envs(inherited(&["SYSTEMROOT"]));
         let finished = process::run(command, b"", self.deadline, MAX_OUTPUT_BYTES).await;
         let hide_path = |mut failure: Failure| {

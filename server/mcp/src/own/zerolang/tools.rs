@@ -5,6 +5,7 @@ use std::fs;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use zeromind_common::files;
 
 use super::{
     job::{Emit, Job, Source},
@@ -14,7 +15,6 @@ use crate::{
     Call, Failure, Output, Result,
     inventory::{Declaration, Effect},
     json::given,
-    private_files,
 };
 
 /// Checks a ZeroLang program without running it. Errors come with their line and repair advice.
@@ -139,12 +139,12 @@ impl Declaration for Build {
         let (job, emit) = (Job::import(call, &self.source).await?, self.emit.unwrap_or_default());
         let (built, report) = job.build(emit, self.target.as_deref()).await?;
         let folder = call.settings().state_dir.join("builds");
-        private_files::sweep(&folder);
         let path =
             folder.join(crate::random_id()).with_extension(built.extension().unwrap_or_default());
-        let bytes = private_files::create_folder(&folder)
+        let bytes = files::create_folder(&folder, files::Access::Private)
             .and_then(|()| fs::copy(&built, &path))
             .map_err(|error| Failure::file(&path, error))?;
+        files::give_to_folders_owner(&path);
         let (path, target) = (path.to_string_lossy(), &report["target"]);
         let built =
             json!({ "ok": true, "emit": emit, "target": target, "bytes": bytes, "path": path });

@@ -1,17 +1,17 @@
 //! Copies files from this machine into the attached world.
 
 mod plan;
-mod secrets;
 mod send;
 
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use zeromind_common::{Environment, secrets::Places};
 
 use crate::{
-    Call, Failure, Output, Result, folders,
+    Call, Failure, Output, Result,
     inventory::{Declaration, Effect},
     json::given,
 };
@@ -20,8 +20,8 @@ const DEADLINE: Duration = Duration::from_secs(10 * 60);
 /// How many skipped and failed files the summary names.
 const MAX_NAMED: usize = 50;
 
-/// Copies a file, or mirrors a folder, from this machine into the attached world. Skips secrets and
-/// version control.
+/// Copies a file or a folder from this machine into the attached world, and deletes nothing there.
+/// Skips secrets and hidden files.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Upload {
     local_path: String,
@@ -49,17 +49,24 @@ impl Declaration for Upload {
             ));
         }
         let target = call.target()?;
-        let root = local_root(&self.local_path)
+        let env = Environment::of_process();
+        let root = std::path::absolute(env.expand_home(self.local_path.as_ref()))
             .map_err(|error| Failure::file(self.local_path.as_ref(), error))?;
         let survey = plan::Survey {
             root: root.clone(),
             destination: self.vfs_path.clone(),
-            config_dir: call.settings().config_dir.clone(),
+            places: Places::new(env, &std::env::current_dir().unwrap_or_default()),
             max_bytes: self.max_bytes.unwrap_or(256 << 20),
             max_files: self.max_files.unwrap_or(10_000),
         };
         let plan = tokio::task::spawn_blocking(|| survey.plan()).await;
         let plan = plan.map_err(|error| Failure::file(&root, error.into()))??;
+        if plan.files.is_empty() && !plan.skipped.is_empty() {
+            let message =
+                "Nothing was uploaded: everything in that folder stays behind. See skipped.";
+            let named = &plan.skipped[..plan.skipped.len().min(MAX_NAMED)];
+            return Err(Failure::new("refused", message).with("skipped", named));
+        }
         for file in &plan.files {
             target
                 .check_size(send::message_bytes(file))
@@ -97,11 +104,4 @@ impl Declaration for Upload {
 struct LeftOut {
     path: String,
     reason: String,
-}
-
-fn local_root(path: &str) -> std::io::Result<PathBuf> {
-    match std::path::Path::new(path).strip_prefix("~") {
-        Ok(rest) => std::path::absolute(folders::home()?.join(rest)),
-        Err(_) => std::path::absolute(path),
-    }
 }

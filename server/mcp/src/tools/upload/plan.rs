@@ -1,19 +1,20 @@
 //! Lists what an upload will send, and checks the limits before anything is sent.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
+use zeromind_common::{
+    files::real_path,
+    secrets::{self, Places},
+};
 
-use super::{LeftOut, secrets};
+use super::LeftOut;
 use crate::{Failure, Result};
 
 pub(super) struct Survey {
     pub root: PathBuf,
     pub destination: String,
-    pub config_dir: PathBuf,
+    pub places: Places,
     pub max_bytes: u64,
     pub max_files: u64,
 }
@@ -32,9 +33,10 @@ pub(super) struct Plan {
 
 impl Survey {
     pub fn plan(self) -> Result<Plan> {
-        let root =
-            fs::canonicalize(&self.root).map_err(|error| Failure::file(&self.root, error))?;
-        let config_dir = fs::canonicalize(&self.config_dir).ok();
+        if let Some(reason) = self.places.in_named_path(&self.root) {
+            return Err(self.refusal(&reason.to_string()));
+        }
+        let root = real_path(&self.root).map_err(|error| Failure::file(&self.root, error))?;
         let (mut plan, mut total) = (Plan::default(), 0);
         let mut walk = WalkDir::new(&root).sort_by_file_name().into_iter();
         while let Some(entry) = walk.next() {
@@ -43,13 +45,12 @@ impl Survey {
                 Failure::file(&path, error.into())
             };
             let entry = entry.map_err(unreadable)?;
-            let relative = slashed(entry.path().strip_prefix(&root).unwrap_or(entry.path()));
-            if let Some(reason) = reason_to_skip(&entry, config_dir.as_deref()) {
+            let relative = entry.path().strip_prefix(&root).unwrap_or(entry.path());
+            if let Some(reason) = self.reason_to_skip(&entry) {
                 if entry.depth() == 0 {
-                    let message = format!("{} is not uploaded: {reason}.", self.root.display());
-                    return Err(Failure::new("refused", message + " Choose another path."));
+                    return Err(self.refusal(&reason));
                 }
-                plan.skipped.push(LeftOut { path: relative, reason: reason.to_owned() });
+                plan.skipped.push(LeftOut { path: slashed(relative), reason });
                 if entry.file_type().is_dir() {
                     walk.skip_current_dir();
                 }
@@ -57,7 +58,7 @@ impl Survey {
                 let bytes = entry.metadata().map_err(unreadable)?.len();
                 total += bytes;
                 plan.files.push(File {
-                    remote: self.remote(&relative),
+                    remote: self.remote(relative)?,
                     local: entry.into_path(),
                     bytes,
                 });
@@ -68,34 +69,45 @@ impl Survey {
         Ok(plan)
     }
 
-    /// A single file takes the destination's name, unless that ends in a slash.
-    fn remote(&self, relative: &str) -> String {
-        let folder = self.destination.trim_end_matches('/');
-        match (relative, self.root.file_name()) {
-            ("", Some(name)) if self.destination.ends_with('/') => {
-                format!("{folder}/{}", name.display())
-            }
-            ("", _) => self.destination.clone(),
-            _ => format!("{folder}/{relative}"),
+    fn reason_to_skip(&self, entry: &DirEntry) -> Option<String> {
+        let kind = entry.file_type();
+        if !kind.is_dir() && !kind.is_file() {
+            return Some(
+                if kind.is_symlink() { "it is a link" } else { "it is not a regular file" }.into(),
+            );
         }
+        let by_name = secrets::in_found_name(&entry.file_name().to_string_lossy())
+            .filter(|_| entry.depth() > 0);
+        // A file that cannot be read here cannot be sent either, and is reported then.
+        let by_content =
+            || if kind.is_file() { secrets::in_file(entry.path()).ok()? } else { None };
+        by_name
+            .or_else(|| self.places.in_location(entry.path()))
+            .or_else(by_content)
+            .map(|it| it.to_string())
     }
-}
 
-fn reason_to_skip(entry: &DirEntry, config_dir: Option<&Path>) -> Option<&'static str> {
-    let kind = entry.file_type();
-    let is_ours = config_dir
-        .is_some_and(|folder| entry.path() == folder || entry.path().parent() == Some(folder));
-    if is_ours && (kind.is_dir() || entry.depth() == 0) {
-        Some(secrets::IDENTITY)
-    } else if kind.is_symlink() {
-        Some("link")
-    } else if !kind.is_dir() && !kind.is_file() {
-        Some("not a regular file")
-    } else {
-        // A folder that was asked for by name is meant, even if it is called node_modules.
-        let by_name = secrets::by_name(&entry.file_name().to_string_lossy());
-        let by_name = by_name.filter(|_| entry.depth() > 0 || kind.is_file());
-        by_name.or_else(|| kind.is_file().then(|| secrets::by_content(entry.path()))?)
+    fn refusal(&self, reason: &str) -> Failure {
+        let message =
+            format!("{} is not uploaded: {reason}. Choose another path.", self.root.display());
+        Failure::new("refused", message)
+    }
+
+    /// A single file takes the destination's name, unless that ends in a slash.
+    fn remote(&self, relative: &Path) -> Result<String> {
+        let name = match self.root.file_name() {
+            _ if relative != Path::new("") => relative,
+            Some(name) if self.destination.ends_with('/') => name.as_ref(),
+            _ => return Ok(self.destination.clone()),
+        };
+        // Either kind of name would change on its way, and could land on another file's.
+        if !name.iter().all(|part| part.to_str().is_some_and(|part| !part.contains('\\'))) {
+            let message = format!(
+                "Nothing was sent: the name {name:?} is not Unicode or has a backslash, so a world cannot hold it. Rename it."
+            );
+            return Err(Failure::new("refused", message));
+        }
+        Ok(format!("{}/{}", self.destination.trim_end_matches('/'), slashed(name)))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::{
     fs,
     io::{self, Read},
+    sync::Arc,
     time::Duration,
 };
 
@@ -14,10 +15,12 @@ use tokio::time::{Instant, timeout};
 use super::{LeftOut, plan::File};
 use crate::{
     Call, Failure, Result,
-    engine::{Request, Target, reply::Reply},
+    engine::{Answer, Request, Target, reply::Reply},
     failure::excerpt,
+    watch::Task,
 };
 
+const METHOD: &str = "write_file";
 const WINDOW_FILES: usize = 32;
 /// A larger file goes alone.
 const WINDOW_BYTES: u64 = 8 << 20;
@@ -34,7 +37,12 @@ pub(super) fn message_bytes(file: &File) -> usize {
     (file.bytes as usize).div_ceil(3) * 4 + file.remote.len() + 64
 }
 
-pub(super) async fn all(call: &Call, target: &Target, files: &[File], quiet: Option<bool>) -> Sent {
+pub(super) async fn all(
+    call: &Call,
+    target: &Arc<Target>,
+    files: &[File],
+    quiet: Option<bool>,
+) -> Sent {
     let (mut sent, mut waiting) = (Sent::default(), files);
     let (mut window, mut window_bytes) = (FuturesUnordered::new(), 0);
     let mut next_report = Instant::now();
@@ -52,9 +60,7 @@ pub(super) async fn all(call: &Call, target: &Target, files: &[File], quiet: Opt
             Ok(()) => (sent.files, sent.bytes) = (sent.files + 1, sent.bytes + file.bytes),
             Err(failure) => {
                 // Each later file would wait out the same outage.
-                if ["unreachable", "connection_lost", "no_active_session", "not_linked"]
-                    .contains(&&*failure.code)
-                {
+                if failure.is_outage() {
                     waiting = &[];
                 }
                 sent.failures.push(LeftOut {
@@ -71,14 +77,28 @@ pub(super) async fn all(call: &Call, target: &Target, files: &[File], quiet: Opt
     }
 }
 
-async fn one(call: &Call, target: &Target, file: &File, quiet: Option<bool>) -> Result<()> {
+async fn one(call: &Call, target: &Arc<Target>, file: &File, quiet: Option<bool>) -> Result<()> {
     let params = encode(file, quiet).map_err(|error| Failure::file(&file.local, error))?;
     // Allows for a slow network: ten seconds for each MiB.
     let deadline = call.settings().tool_timeout + Duration::from_secs(10 * (file.bytes >> 20));
-    let answer =
-        timeout(deadline, target.call(Request::encoded("write_file", params.into()))).await;
-    let answer = answer.map_err(|_| Failure::outcome_unknown("The engine did not answer"))??;
-    Reply::classify(answer.reply).map(drop)
+    let written = timeout(deadline, write(call, target, params)).await;
+    written.map_err(|_| Failure::outcome_unknown("The engine did not answer"))?
+}
+
+/// A write that becomes a background task counts only once that has finished.
+async fn write(call: &Call, target: &Arc<Target>, params: Vec<u8>) -> Result<()> {
+    let Answer { reply, tab } = target.call(Request::encoded(METHOD, params.into())).await?;
+    let Reply::Running(id, _) = Reply::classify(reply)? else { return Ok(()) };
+    let (task, label) = (Task::started_by(METHOD, tab, id), "upload_file task".to_owned());
+    let watcher =
+        call.session.watchers.follow_task(call.caller.clone(), target.clone(), task, label)?;
+    watcher.ended().await;
+    let record = watcher.deliver();
+    if record.task_failed() {
+        Err(Failure::new("task_failed", record.failure_message()))
+    } else {
+        Ok(())
+    }
 }
 
 /// Encodes straight from the disk into the message, so that the file is in memory only once.

@@ -18,8 +18,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use subtle::ConstantTimeEq;
+use zeromind_common::files;
 
-use crate::{Failure, Result, Settings, private_files, settings::variable};
+use crate::{Failure, Result, Settings, settings::variable};
 
 const VARIABLE: &str = "ZEROMIND_HTTP_TOKEN";
 
@@ -30,7 +31,7 @@ impl Token {
     /// With the file that it is in, unless it came from the environment.
     pub fn load(settings: &Settings) -> Result<(Self, Option<PathBuf>)> {
         if let Some(token) = variable(VARIABLE) {
-            return Ok((Self::parse(&token, VARIABLE)?, None));
+            return Ok((Self::parse(token, VARIABLE)?, None));
         }
         let path = settings.config_dir.join("http-token");
         let token = stored(&path).map_err(|error| Failure::file(&path, error))?;
@@ -58,10 +59,10 @@ impl Token {
 
 fn stored(path: &Path) -> io::Result<String> {
     // Two servers that start together must end up with one token.
-    let lock = private_files::lock_file(&path.with_extension("lock"))?;
+    let lock = files::open_private(&path.with_extension("lock"))?;
     lock.lock()?;
     if !path.try_exists()? {
-        private_files::write_synced(path, crate::random_token()?.as_bytes())?;
+        files::write_private_synced(path, crate::random_token()?.as_bytes())?;
     }
     fs::read_to_string(path)
 }

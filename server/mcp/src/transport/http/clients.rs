@@ -10,6 +10,7 @@ use std::{
 use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use tokio::time::{Instant, sleep};
+use zeromind_common::Environment;
 
 use super::{key::Key, seat::Seat};
 use crate::{Result, Session, settings::number};
@@ -79,5 +80,7 @@ impl Clients {
 }
 
 fn idle_limit() -> Result<Duration> {
-    Ok(Duration::from_millis(number("ZEROMIND_HTTP_IDLE_MS", IDLE_MS)?.into()))
+    Ok(Duration::from_millis(
+        number(Environment::of_process(), "ZEROMIND_HTTP_IDLE_MS", IDLE_MS)?.into(),
+    ))
 }

@@ -15,14 +15,14 @@ use axum::{
     middleware::{from_fn, from_fn_with_state},
     response::{IntoResponse, Response},
     routing::{any, get},
-    serve::ListenerExt,
 };
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
 use tokio::net::TcpListener;
+use zeromind_common::{loopback, signal};
 
 use self::{access::Token, clients::Clients, key::Key};
-use super::{messages::MAX_LINE_BYTES, stdio::stop_signal};
+use super::messages::MAX_LINE_BYTES;
 use crate::{Failure, Result, Session, VERSION};
 
 /// An address that no other machine can reach.
@@ -56,12 +56,12 @@ pub async fn serve_http(
     let serving = async {
         let listener = TcpListener::bind(address.0).await?;
         announce(format!("http://{}/mcp", listener.local_addr()?), token_file);
-        axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), routes).await
+        match loopback::serve(listener, routes).await {}
     };
-    let outcome = tokio::select! {
+    let outcome: io::Result<()> = tokio::select! {
         // First, so that signals are caught by the time that the address is announced.
         biased;
-        () = stop_signal() => Ok(()),
+        () = signal::stop() => Ok(()),
         outcome = serving => outcome,
         never = clients.expire_idle() => match never {},
     };

@@ -38,7 +38,7 @@ struct History {
 
 impl Seat {
     pub fn new(session: Arc<Session>, may_be_shared: bool) -> Self {
-        let handler = Handler::new(session.clone());
+        let handler = Handler::new(session.clone(), None);
         Self { session, handler, may_be_shared, history: Mutex::default() }
     }
 

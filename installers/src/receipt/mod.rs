@@ -1,5 +1,7 @@
 //! The record of what we wrote. This is a stored format: later releases must read every version.
 
+mod rebase;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
@@ -9,18 +11,21 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Error, Subject,
+    Error, Machine, Subject,
     edit::{Format, Step},
     error::{At, Cause},
     files,
-    onboarding::{Invocation, OPENCODE_PLUGIN},
+    onboarding::{Invocation, MARKER, OPENCODE_PLUGIN, Template},
 };
 
 const VERSION: u32 = 1;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
     version: u32,
+    /// The real path of the home that it was written in. Not every receipt of version 1 has it.
+    #[serde(default)]
+    home: Option<PathBuf>,
     /// By real path, so that two names of one file share a record.
     pub files: BTreeMap<PathBuf, Record>,
     /// Copies of the binary, and the harnesses that start each.
@@ -78,7 +83,7 @@ pub struct Entry {
 }
 
 /// A group for each event, with one hook in it. `program` is none where they rely on `PATH`.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Hooks {
     pub groups: Vec<Entry>,
     pub program: Option<PathBuf>,
@@ -103,12 +108,35 @@ impl Entry {
     }
 }
 
+impl Prose {
+    /// A template's record, and its text.
+    pub fn of(template: &Template, invocation: Option<Invocation>) -> (Self, String) {
+        let text = template.render(invocation.as_ref());
+        (Self { template: template.name.into(), digest: files::digest(&text), invocation }, text)
+    }
+}
+
 impl Part {
+    /// The user may have added a comment to strict JSON, and taking our part out must still work.
+    pub fn allowing_comments(mut self) -> Self {
+        let entries = match &mut self {
+            Self::Entry(entry) => std::slice::from_mut(entry),
+            Self::Hooks(hooks) => &mut hooks.groups,
+            _ => &mut [],
+        };
+        entries
+            .iter_mut()
+            .filter(|it| it.format == Format::Json)
+            .for_each(|it| it.format = Format::Jsonc);
+        self
+    }
+
     pub fn subject(&self) -> Subject {
         match self {
             Self::Entry(entry) if entry.value.is_object() => Subject::Server,
             Self::Entry(entry) if entry.at.first() == Some(&"sandbox".into()) => Subject::Sandbox,
             Self::File(prose) if prose.template == OPENCODE_PLUGIN.name => Subject::Waker,
+            Self::File(prose) if prose.template == MARKER.name => Subject::Safeguard,
             Self::Entry(_) | Self::Block(_) | Self::File(_) => Subject::Onboarding,
             Self::Hooks(_) => Subject::Hooks,
             Self::Repair(_) => Subject::Repair,
@@ -132,21 +160,25 @@ impl Receipt {
         config_dir.join("setup-receipt.json")
     }
 
-    pub fn backup(config_dir: &Path, name: &str) -> PathBuf {
-        config_dir.join("backups").join(name)
+    pub fn backups(config_dir: &Path) -> PathBuf {
+        config_dir.join("backups")
     }
 
-    pub fn load(config_dir: &Path) -> Result<Self, Error> {
-        let path = Self::path(config_dir);
-        match files::read(&path).at(&path)? {
-            Some(text) => Self::parse(&text).at(&path),
-            None => Ok(Self {
-                version: VERSION,
-                files: BTreeMap::new(),
-                programs: BTreeMap::new(),
-                folders: BTreeSet::new(),
-            }),
-        }
+    /// The receipt, with its paths as they are in this home now.
+    pub fn load(machine: &Machine) -> Result<Self, Error> {
+        let path = Self::path(&machine.config_dir);
+        let stored = match files::read(&path).at(&path)? {
+            Some(text) => Self::parse(text.trim_start_matches('\u{feff}')).at(&path)?,
+            None => Self { version: VERSION, ..Self::default() },
+        };
+        Ok(stored.rebased(machine))
+    }
+
+    /// Fails for a receipt that could not be loaded again.
+    pub fn to_text(&self) -> Result<String, Cause> {
+        let text = serde_json::to_string_pretty(self).map_err(|_| Cause::NotUnicode)?;
+        Self::parse(&text).map_err(|_| Cause::Unrecordable)?;
+        Ok(text)
     }
 
     fn parse(text: &str) -> Result<Self, Cause> {

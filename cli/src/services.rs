@@ -1,0 +1,126 @@
+//! The services that the agents use, each asked with the variables that its server would have.
+
+use std::{process::Stdio, thread};
+
+use anyhow::{Context, ensure};
+use serde::{Deserialize, Serialize};
+use zeromind_common::{Environment, child};
+use zeromind_installers::{Agent, Machine};
+use zeromind_mcp::Settings;
+
+use crate::{
+    account::{self, Link},
+    backend::{Backend, Selection},
+    commands::local::data_dir,
+};
+
+/// One service as one or more agents reach it.
+pub struct Usage<'a> {
+    pub local: bool,
+    pub env: &'a Environment,
+    pub agents: Vec<&'a Agent>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    /// The embedded stack has no address that outlives a process.
+    pub issuer: Option<String>,
+    pub local: bool,
+    pub credentials: Option<String>,
+    #[serde(flatten)]
+    pub link: Link,
+    /// Whether the connection to the engine comes up. Only a thorough check of a linked install has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub engine: Option<Result<(), String>>,
+}
+
+/// Groups the agents that reach a service alike. One whose variables are not known is left out.
+pub fn usages(agents: &[Agent]) -> Vec<Usage<'_>> {
+    let mut usages: Vec<Usage> = Vec::new();
+    for (agent, env) in agents.iter().filter_map(|agent| Some((agent, agent.env.as_ref()?))) {
+        match usages.iter_mut().find(|it| it.local == agent.is_local && it.env == env) {
+            Some(usage) => usage.agents.push(agent),
+            None => usages.push(Usage { local: agent.is_local, env, agents: vec![agent] }),
+        }
+    }
+    usages
+}
+
+/// Asks them side by side.
+pub fn ask_all(machine: &Machine, usages: &[Usage], thorough: bool) -> Vec<State> {
+    thread::scope(|scope| {
+        let asking: Vec<_> =
+            usages.iter().map(|it| scope.spawn(move || it.ask(machine, thorough))).collect();
+        asking
+            .into_iter()
+            .map(|it| it.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)))
+            .collect()
+    })
+}
+
+impl<'a> Usage<'a> {
+    pub fn of_shell(machine: &'a Machine, local: bool) -> Self {
+        Self { local, env: &machine.env, agents: Vec::new() }
+    }
+
+    /// Whether both reach the same service with the same identity and data, by whichever way.
+    pub fn has_service_of(&self, other: &Self) -> bool {
+        let service = |usage: &Self| {
+            let settings = Settings::of(usage.env).ok()?;
+            Some(((!usage.local).then(|| settings.issuer().to_owned()), settings.config_dir))
+        };
+        service(self) == service(other)
+    }
+
+    /// Libraries read proxies and certificates from the process's variables, so other variables
+    /// take another process.
+    pub fn ask(&self, machine: &Machine, thorough: bool) -> State {
+        if *self.env == machine.env {
+            return ask_here(self.local, thorough);
+        }
+        let in_child = || {
+            let mut command = child::command(&machine.executable);
+            command
+                .arg("ask-service")
+                .args(self.local.then_some("--local"))
+                .args(thorough.then_some("--thorough"));
+            let output =
+                command.env_clear().envs(&self.env.variables).stdin(Stdio::null()).output()?;
+            ensure!(output.status.success(), "it ended with {}", output.status);
+            anyhow::Ok(serde_json::from_slice(&output.stdout)?)
+        };
+        let state = in_child().context("The check could not be run");
+        state.unwrap_or_else(|error| State {
+            local: self.local,
+            link: Link::unknown(&error),
+            ..State::default()
+        })
+    }
+}
+
+/// Asks with this process's variables. `thorough` adds the engine or, for the local stack, all its data.
+pub fn ask_here(local: bool, thorough: bool) -> State {
+    let mut state = State { local, ..State::default() };
+    let asked = Backend { local }.run_with(&Selection::READ_ONLY, async |session| {
+        let settings = session.settings();
+        state.issuer = (!local).then(|| settings.issuer().into());
+        state.credentials = Some(settings.credential_source().into());
+        if local && thorough {
+            // A request would create a database where there is none yet.
+            zeromind_local::check_database(&data_dir(&settings.config_dir))?;
+            state.link.linked = Some(true);
+            return Ok(());
+        }
+        state.link = account::current(&session).await?;
+        // The embedded stack makes a new id at each start.
+        state.link.install_id.take_if(|_| local);
+        if thorough && state.link.linked == Some(true) {
+            state.engine = Some(session.check_engine().await.map_err(|failure| failure.message));
+        }
+        Ok(())
+    });
+    if let Err(error) = asked {
+        state.link = Link::unknown(&error);
+    }
+    state
+}

@@ -1,0 +1,74 @@
+//! The names under which programs keep secrets.
+
+use std::path::Path;
+
+use super::Reason;
+
+const VERSION_CONTROL: &[&str] = &[".git", ".hg", ".svn", ".jj", ".bzr"];
+
+/// Each also stands for its copies, such as `.env.local` and `id_rsa.bak`.
+#[rustfmt::skip]
+const CREDENTIALS: &[&str] = &[
+    // Folders of keys and logins.
+    ".aws", ".azure", ".docker", ".gnupg", ".kube", ".password-store", ".ssh",
+    // Logins.
+    ".boto", ".credentials.json", ".git-credentials", ".htpasswd", ".my.cnf", ".netrc", ".npmrc",
+    ".pgpass", ".pypirc", ".s3cfg", ".vault-token", ".yarnrc", "_netrc", "auth.json",
+    "credentials.json", "credentials.toml", "kubeconfig", "pgpass.conf", "secrets.json",
+    "secrets.toml", "secrets.yaml", "secrets.yml",
+    // SSH keys.
+    "id_dsa", "id_ecdsa", "id_ed25519", "id_rsa",
+    // Variables, and the shell's files that export them.
+    ".bash_history", ".bash_profile", ".bashrc", ".dev.vars", ".env", ".envrc", ".profile",
+    ".zprofile", ".zsh_history", ".zshenv", ".zshrc",
+    // MCP configs, which hold other servers' keys.
+    ".claude.json", ".mcp.json", ".aider.conf.yml", ".crush.json", "claude_desktop_config.json",
+    "cline_mcp_settings.json", "crush.json", "kilo.json", "kilo.jsonc", "mcp.json",
+    "mcp_config.json", "mcp_settings.json", "opencode.json", "opencode.jsonc",
+];
+
+#[rustfmt::skip]
+const CREDENTIAL_ENDINGS: &[&str] = &[
+    ".env", ".git-credentials", ".jks", ".kdbx", ".keystore", ".netrc", ".npmrc", ".p12", ".pfx",
+    ".ppk", ".tfstate", ".tfvars",
+];
+
+/// The folders of a project in which coding agents and editors keep their settings.
+#[rustfmt::skip]
+const HARNESS_FOLDERS: &[&str] = &[
+    ".amp", ".claude", ".codex", ".continue", ".cursor", ".devin", ".factory", ".gemini", ".kilo",
+    ".opencode", ".qwen", ".roo", ".vscode", ".zed",
+];
+
+#[rustfmt::skip]
+const SETTINGS_EXTENSIONS: &[&str] = &[
+    "cfg", "conf", "db", "ini", "json", "json5", "jsonc", "properties", "sqlite", "toml", "xml",
+    "yaml", "yml",
+];
+
+/// Why a file or folder of this name stays behind even when it is asked for.
+pub(super) fn secret(name: &str) -> Option<Reason> {
+    let name = name.to_lowercase();
+    let is_copy_of = |known: &&str| {
+        name.strip_prefix(known).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
+    };
+    if VERSION_CONTROL.contains(&name.as_str()) {
+        return Some(Reason::VersionControl);
+    }
+    let is_secret = CREDENTIALS.iter().any(is_copy_of)
+        || CREDENTIAL_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    is_secret.then_some(Reason::Credentials)
+}
+
+pub(super) fn is_harness_folder(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| is_among(name, HARNESS_FOLDERS))
+}
+
+pub(super) fn is_settings_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| is_among(extension, SETTINGS_EXTENSIONS))
+        || path.file_name().is_some_and(|name| is_among(name, &["config", "credentials", "token"]))
+}
+
+fn is_among(name: &std::ffi::OsStr, known: &[&str]) -> bool {
+    known.iter().any(|known| name.eq_ignore_ascii_case(known))
+}

@@ -1,0 +1,145 @@
+//! What is set up now, going by the harnesses' own files.
+
+use serde_json::Value;
+use zeromind_common::Environment;
+
+use super::{Planner, groups};
+use crate::{
+    Error, HARNESSES, Harness, Launch, Scope, Subject,
+    error::At,
+    harness::{
+        Site,
+        shape::{Slot, is_disabled},
+    },
+    launch::{SERVICE_VARIABLES, is_placeholder},
+    receipt::Part,
+};
+
+/// The variables that decide which service a server reaches, and as whom. Several harnesses drop
+/// their own environment, so a server can count on only those that its entry sets.
+const CONNECTION_VARIABLES: [&str; 14] = [
+    "ZEROMIND_ISSUER",
+    "ZEROMIND_BRIDGE_URL",
+    "ZEROMIND_ENGINE_ROUTE",
+    "ZEROMIND_CONFIG_DIR",
+    "ZEROMIND_INSTALL_ID",
+    "ZEROMIND_INSTALL_SECRET",
+    "XDG_CONFIG_HOME",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+];
+
+/// One way in which a harness starts ZeroMind.
+pub struct Agent {
+    pub harness: &'static Harness,
+    pub scope: Scope,
+    pub is_local: bool,
+    /// What its server is started with. None if that depends on a placeholder that the harness fills in.
+    pub env: Option<Environment>,
+}
+
+impl Planner<'_> {
+    /// The entries that are switched on, for this user and in this project. A plugin, or a guide
+    /// that teaches our command line, counts as one.
+    pub fn agents(&self) -> Vec<Agent> {
+        HARNESSES.iter().flat_map(|harness| self.agents_of(harness)).collect()
+    }
+
+    fn agents_of(&self, harness: &'static Harness) -> Vec<Agent> {
+        let slots = self.scopes().flat_map(|scope| self.slots(harness, scope)).flatten();
+        let agent = |(Site { scope, .. }, Slot { value, launch, .. })| {
+            let (entry, launch) = (value.filter(|entry| !is_disabled(entry))?, launch?);
+            let is_local = launch.is_local();
+            Some(Agent { harness, scope, is_local, env: self.environment(scope, launch, &entry) })
+        };
+        let agents: Vec<_> = slots.filter_map(agent).collect();
+        if !agents.is_empty() {
+            return agents;
+        }
+        // Both of these kinds run with the shell's own variables.
+        let is_local =
+            self.taught_service(harness).or((harness.plugin)(self.machine).map(|_| false));
+        let env = Some(self.machine.env.clone());
+        Vec::from_iter(is_local.map(|is_local| Agent {
+            harness,
+            scope: Scope::User,
+            is_local,
+            env,
+        }))
+    }
+
+    fn environment(&self, scope: Scope, mut launch: Launch, entry: &Value) -> Option<Environment> {
+        let matters =
+            |name: &str| CONNECTION_VARIABLES.iter().any(|it| it.eq_ignore_ascii_case(name));
+        // Codex passes on those of its own variables that an entry lists here.
+        let is_forwarded =
+            |name: &str| entry["env_vars"].as_array().is_some_and(|it| it.contains(&name.into()));
+        // Anyone may have written a project's entry, so it picks no folder, proxy or certificate for us.
+        launch.env.retain(|name, _| match scope {
+            Scope::User => matters(name),
+            Scope::Project => SERVICE_VARIABLES.contains(&name.as_str()),
+        });
+        if launch.env.values().any(|value| is_placeholder(value)) {
+            return None;
+        }
+        let mut env = self.machine.env.clone();
+        env.variables.retain(|name, _| !matters(name) || is_forwarded(name));
+        env.variables.extend(launch.env.into_iter().map(|(name, value)| (name, value.into())));
+        Some(env)
+    }
+
+    /// Whether the harness has our hooks, or the script that wakes it.
+    pub fn has_hooks(&self, harness: &Harness) -> bool {
+        let is_waker = |(path, part): &(std::path::PathBuf, Part)| {
+            part.subject() == Subject::Waker && path.exists()
+        };
+        self.parts_of(harness.id).iter().any(is_waker)
+            || self.scopes().any(|scope| !self.hook_commands(harness, scope).is_empty())
+    }
+
+    /// Whether this user installed an entry into this project, as opposed to cloning one.
+    pub fn has_recorded_project_entry(&self) -> bool {
+        let here = Some(self.machine.real_project());
+        let records = self.receipt.files.values().filter(|record| record.project == here);
+        records.flat_map(|record| &record.claims).any(|it| it.part.subject() == Subject::Server)
+    }
+
+    /// The commands of our hooks in a scope, whether or not the receipt has them.
+    pub(crate) fn hook_commands(&self, harness: &Harness, scope: Scope) -> Vec<String> {
+        let Some(file) = harness.hooks else { return Vec::new() };
+        let paths = file.files.locate(self.machine, Some(scope)).1;
+        let events = self.hook_events(harness, scope);
+        paths.iter().flat_map(|path| groups::found(&self.text(path), &events)).collect()
+    }
+
+    /// In the home folder, a project's files would be the user's own.
+    pub(crate) fn scopes(&self) -> impl Iterator<Item = Scope> + use<> {
+        [Scope::User].into_iter().chain((!self.machine.is_at_home()).then_some(Scope::Project))
+    }
+
+    /// The place of our entry in each of a scope's configs.
+    pub(super) fn slots(
+        &self,
+        harness: &Harness,
+        scope: Scope,
+    ) -> impl Iterator<Item = Result<(Site, Slot), Error>> {
+        let sites = harness.sites(self.machine, Some(scope)).into_iter();
+        sites.filter(move |site| site.scope == scope).map(|site| {
+            let slot = self.slot(&site, |_| true)?;
+            Ok((site, slot))
+        })
+    }
+
+    pub(super) fn slot(&self, site: &Site, suits: impl Fn(&Launch) -> bool) -> Result<Slot, Error> {
+        let (real, text) = self.read(&site.path)?;
+        let text = text.unwrap_or_default();
+        site.config
+            .find_entry(self.machine, &text, self.receipt.files.get(&real), suits)
+            .at(&site.path)
+    }
+}

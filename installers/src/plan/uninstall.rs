@@ -1,0 +1,234 @@
+//! The plan of an uninstall: what the receipt records, then whatever else is ours by its looks.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    Action, Effect, Intent, Plan, Planner, Reach, Request, Subject, Work, guides::guide_part,
+};
+use crate::{
+    HARNESSES, Harness, Launch, Scope,
+    edit::markdown,
+    harness::{Onboarding, shape::Slot},
+    launch::{IDE_NAME, LOCAL, SERVE},
+    machine::real_or_given,
+    program::{self, Program},
+    receipt::{Entry, Hooks, Part},
+};
+
+impl Planner<'_> {
+    /// `id` may be that of a harness which only the receipt knows.
+    pub fn uninstall(&mut self, id: &str, reach: Reach) -> Plan {
+        let mut plan = Plan::new(id);
+        self.withdraw_recorded(&mut plan, reach);
+        if let Some(harness) = Harness::find(id) {
+            self.clear(&mut plan, harness, Scope::User);
+            if !self.machine.is_at_home() && self.may_clear_project(&mut plan, harness, reach) {
+                self.clear(&mut plan, harness, Scope::Project);
+            }
+            self.withdraw_safeguard(&mut plan, harness);
+        }
+        // An entry that could not be removed still needs its program.
+        if plan.problems.is_empty() {
+            self.release_programs(&mut plan);
+        }
+        plan
+    }
+
+    fn withdraw_recorded(&mut self, plan: &mut Plan, reach: Reach) {
+        let here = self.machine.real_project();
+        let parts = self.parts_of(&plan.harness).into_iter();
+        for (path, part) in parts.filter(|(_, part)| part.subject() != Subject::Safeguard) {
+            let project = self.receipt.files.get(&path).and_then(|record| record.project.clone());
+            match project.filter(|it| reach == Reach::Here && *it != here && it.exists()) {
+                Some(other) => plan.remark(format!(
+                    "{} still has its files. Run this there, or name it with `--cwd`.",
+                    other.display()
+                )),
+                None => {
+                    plan.add(self.file(&path, Request::new(&plan.harness, part, Intent::Withdraw)));
+                }
+            }
+        }
+    }
+
+    /// Files that no receipt has may be a team's, so `--all` takes them only with this user's own.
+    fn may_clear_project(&self, plan: &mut Plan, harness: &Harness, reach: Reach) -> bool {
+        if reach == Reach::Here {
+            return true;
+        }
+        if self.has_installed_entry(harness, Scope::Project) {
+            plan.remark(format!(
+                "This project's entry is not on record as yours, so it stays. `zeromind uninstall {}` removes it.",
+                harness.id
+            ));
+            return false;
+        }
+        let is_users_own = |guide: &Onboarding| matches!(guide, Onboarding::Commands(path) if program::is_named_in(&self.text(path)));
+        !plan.actions.is_empty() || self.guides_in(harness, Scope::Project).iter().any(is_users_own)
+    }
+
+    /// Removes what is ours by its looks and is still there.
+    fn clear(&mut self, plan: &mut Plan, harness: &Harness, scope: Scope) {
+        // One at a time, since two entries may be in one file.
+        for site in
+            harness.sites(self.machine, Some(scope)).into_iter().filter(|it| it.scope == scope)
+        {
+            match self.slot(&site, Launch::is_installed_by_us) {
+                Ok(Slot { at, launch: Some(launch), .. })
+                    if is_installed_for(harness, scope, &launch) =>
+                {
+                    // A diff shows only what the part holds, and the user's additions may be secret.
+                    let bare =
+                        Launch { args: vec![SERVE.into()], env: Default::default(), ..launch };
+                    let entry = Entry::new(site.config.format, at, (site.config.entry)(&bare));
+                    self.clear_file(
+                        plan,
+                        &site.path,
+                        self.entry_request(harness, &site, entry, Intent::Clear),
+                    );
+                }
+                Err(problem)
+                    if self.text(&site.path).contains(IDE_NAME)
+                        && !plan.has_problem_with(&site.path) =>
+                {
+                    plan.problems.push(problem);
+                }
+                _ => {}
+            }
+        }
+        if !self.hook_commands(harness, scope).is_empty() {
+            for path in harness
+                .hooks
+                .into_iter()
+                .flat_map(|it| it.files.locate(self.machine, Some(scope)).1)
+            {
+                let part =
+                    Part::Hooks(Hooks { groups: self.hook_events(harness, scope), program: None });
+                self.clear_file(
+                    plan,
+                    &path,
+                    self.request(harness, scope, &path, part, Intent::Clear),
+                );
+            }
+        }
+        let mut has_deleted_guide = false;
+        for guide in self.guides_in(harness, scope) {
+            let (path, text) = (guide.path(), self.text(guide.path()));
+            let block = markdown::get(&text).ok().flatten();
+            let is_there = match guide {
+                Onboarding::Block(..) | Onboarding::Commands(_) => block.is_some(),
+                Onboarding::File(..) => !text.is_empty(),
+                Onboarding::Listed { is_there, .. } => is_there && has_deleted_guide,
+            };
+            if is_there && !self.serves_another(harness, scope, path) {
+                let local = block.is_some_and(|block| block.contains(LOCAL));
+                let (part, _) = guide_part(self.machine, &guide, None, local);
+                self.clear_file(
+                    plan,
+                    path,
+                    self.request(harness, scope, path, part, Intent::Clear),
+                );
+                has_deleted_guide = plan.has_action_on(path, Effect::Delete);
+            }
+        }
+    }
+
+    /// A file that stays is mentioned once at most, and not at all if it is another harness's.
+    fn clear_file(&mut self, plan: &mut Plan, path: &Path, request: Request) {
+        if plan.has_problem_with(path) || !request.is_in_bounds(&real_or_given(path)) {
+            return;
+        }
+        let is_news =
+            !plan.actions.iter().any(|action| real_or_given(&action.path) == real_or_given(path));
+        match self.file(path, request) {
+            Ok(action) if action.effect == Effect::Shared => {}
+            Ok(action) if action.effect == Effect::Edited && !is_news => {}
+            outcome => _ = plan.add(outcome),
+        }
+    }
+
+    /// The guides and the waking script of one scope.
+    fn guides_in(&self, harness: &Harness, scope: Scope) -> Vec<Onboarding> {
+        let (found, guides) = harness.onboarding.locate(self.machine, Some(scope));
+        let waker = harness.waker.as_ref().map(|waker| (waker.script)(self.machine, scope));
+        guides.into_iter().filter(|_| found == scope).chain(waker).collect()
+    }
+
+    /// Whether a harness that stays set up has its guide in the same file.
+    fn serves_another(&self, leaving: &Harness, scope: Scope, path: &Path) -> bool {
+        HARNESSES.iter().filter(|other| other.id != leaving.id).any(|other| {
+            self.guides_in(other, scope).iter().any(|guide| guide.path() == path)
+                && self.scopes().any(|scope| self.has_installed_entry(other, scope))
+        })
+    }
+
+    fn has_installed_entry(&self, harness: &Harness, scope: Scope) -> bool {
+        let mut launches = self.slots(harness, scope).flatten().filter_map(|(_, slot)| slot.launch);
+        launches.any(|launch| is_installed_for(harness, scope, &launch))
+    }
+
+    fn release_programs(&mut self, plan: &mut Plan) {
+        let copy = real_or_given(&Program::copy(self.machine));
+        if plan.changes_anything() && copy.exists() {
+            self.receipt.programs.entry(copy).or_default();
+        }
+        for (path, mut users) in self.receipt.programs.clone() {
+            // One that has no users stayed for a file that named it, which may have changed.
+            if !users.remove(&plan.harness) && !users.is_empty() {
+                continue;
+            }
+            let named_in = users.is_empty().then(|| self.file_naming_program()).flatten();
+            let is_kept = !users.is_empty() || named_in.is_some();
+            if is_kept && plan.actions.is_empty() && self.receipt.programs[&path] == users {
+                continue;
+            }
+            let effect = if is_kept { Effect::Shared } else { Effect::Delete };
+            plan.actions.push(Action::program(&path, effect, Work::ReleaseProgram { named_in }));
+            match is_kept {
+                true => self.receipt.programs.insert(path, users),
+                false => self.receipt.programs.remove(&path),
+            };
+        }
+    }
+
+    /// A config, hook or guide of any harness that names the per-user copy of the program.
+    pub(crate) fn file_naming_program(&self) -> Option<PathBuf> {
+        let mut paths: BTreeSet<_> =
+            self.receipt.files.keys().chain(self.texts.keys()).cloned().collect();
+        for (harness, scope) in
+            HARNESSES.iter().flat_map(|it| self.scopes().map(move |scope| (it, scope)))
+        {
+            paths.extend(harness.sites(self.machine, Some(scope)).into_iter().map(|it| it.path));
+            paths.extend(
+                harness
+                    .hooks
+                    .into_iter()
+                    .flat_map(|it| it.files.locate(self.machine, Some(scope)).1),
+            );
+            paths.extend(self.guides_in(harness, scope).iter().map(|it| it.path().to_owned()));
+        }
+        paths.into_iter().find(|path| program::is_named_in(&self.text(path)))
+    }
+}
+
+impl Plan {
+    fn has_problem_with(&self, path: &Path) -> bool {
+        self.problems.iter().any(|problem| real_or_given(&problem.path) == real_or_given(path))
+    }
+
+    fn has_action_on(&self, path: &Path, effect: Effect) -> bool {
+        self.actions
+            .iter()
+            .any(|it| it.effect == effect && real_or_given(&it.path) == real_or_given(path))
+    }
+}
+
+/// Some harnesses read one file of a project, where the entry's label says whose it is.
+fn is_installed_for(harness: &Harness, scope: Scope, launch: &Launch) -> bool {
+    let owner = launch.env.get(IDE_NAME).and_then(|label| Harness::find(label));
+    launch.is_installed_by_us()
+        && (scope == Scope::User || owner.is_none_or(|it| it.id == harness.id))
+}

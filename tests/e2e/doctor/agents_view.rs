@@ -1,0 +1,136 @@
+//! `doctor` and `status` describe what the agent will really get.
+
+use serde_json::json;
+
+use super::*;
+use crate::support::{
+    proxy::Proxy,
+    scripted::{IDENTITY, Scripted},
+};
+
+#[test]
+fn a_damaged_database_fails_in_the_entrys_own_folder() {
+    let home = Home::new();
+    let with_data =
+        |args: &[&str]| succeed(home.zeromind(args).env("ZEROMIND_CONFIG_DIR", home.path("data")));
+    with_data(&["install", "claude", "--local"]);
+    assert_healthy(&doctor(&home, &[]));
+    assert!(!home.path("data/local").exists());
+
+    with_data(&["call", "--local", "world_list"]);
+    let mut bytes = std::fs::read(home.path("data/local/zeromind.db")).unwrap();
+    let half = bytes.len() / 2;
+    bytes[half..].fill(7);
+    for damaged in [bytes, vec![7; 4096]] {
+        home.write("data/local/zeromind.db", damaged);
+        assert_finding(&doctor(&home, &[]), "data", "failed", "zeromind.db");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_certificate_that_only_the_shell_names_fails() {
+    let service = Scripted::start().await;
+    let (home, proxy) = (Home::new(), Proxy::to(&service.issuer).await);
+    let authority = home.write("authority.pem", &proxy.authority);
+    home.write("config/install.json", IDENTITY);
+    let in_shell = |args: &[&str]| {
+        let mut command = home.zeromind(args);
+        command.env("ZEROMIND_ISSUER", format!("https://{}", proxy.address));
+        command.env("ZEROMIND_CONFIG_DIR", home.path("config")).env("SSL_CERT_FILE", &authority);
+        command
+    };
+    succeed(&mut in_shell(&["install", "claude", "codex"]));
+    let found = report(&mut in_shell(&["doctor"]));
+    assert!(
+        failures(&found)[0]["remedy"].to_string().contains("this shell's SSL_CERT_FILE"),
+        "{found:#}"
+    );
+
+    edit(&home, CLAUDE, |servers| servers["zeromind"]["env"]["SSL_CERT_FILE"] = json!(authority));
+    assert_finding(&report(&mut in_shell(&["doctor"])), "issuer", "failed", "(Codex)");
+    home.write(
+        ".codex/config.toml",
+        home.read(".codex/config.toml") + "env_vars = ['SSL_CERT_FILE']\n",
+    );
+    assert_healthy(&report(&mut in_shell(&["doctor"])));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_entry_that_starts_an_older_copy_fails_until_it_is_fixed() {
+    let home = installed(&["claude"]);
+    let older = r#"while read -r line; do
+        id=${line#*\"id\":}; id=${id%%[,\}]*}
+        case $line in
+        *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"zeromind","version":"0.6.9"}}';;
+        *tools/list*) result='{"tools":[{"name":"a","inputSchema":{"type":"object"}}]}';;
+        *) continue;;
+        esac
+        echo "{\"jsonrpc\":\"2.0\",\"id\":$id,\"result\":$result}"
+    done"#;
+    std::fs::rename(home.script("older", older), home.path(".local/share/zeromind/bin/zeromind"))
+        .unwrap();
+    assert_finding(&doctor(&home, &[]), "version", "failed", "starts version 0.6.9");
+    assert_healthy(&doctor(&home, &["--fix"]));
+}
+
+#[test]
+fn a_harness_setting_that_switches_the_server_off_fails() {
+    for (args, file, settings, setting) in [
+        (
+            &["gemini"][..],
+            "project/.gemini/settings.json",
+            json!({ "mcp": { "excluded": ["zeromind"] } }),
+            "mcp.excluded",
+        ),
+        (
+            &["qwen"],
+            "project/.qwen/settings.json",
+            json!({ "mcp": { "allowed": ["other"] } }),
+            "mcp.allowed",
+        ),
+        (
+            &["gemini"],
+            ".gemini/mcp-server-enablement.json",
+            json!({ "zeromind": { "enabled": false } }),
+            "enabled",
+        ),
+        (
+            &["claude", "--project"],
+            ".claude/settings.json",
+            json!({ "disabledMcpjsonServers": ["zeromind"] }),
+            "disabledMcpjsonServers",
+        ),
+    ] {
+        let home = installed(args);
+        home.write(file, settings.to_string());
+        assert_finding(
+            &doctor(&home, &[]),
+            "entry",
+            "failed",
+            &format!("switched off by `{setting}`"),
+        );
+    }
+}
+
+#[test]
+fn status_names_each_agents_service() {
+    let home = installed(&["claude"]);
+    let status = |flags: &[&str]| {
+        String::from_utf8(home.zeromind(&["status"]).args(flags).output().unwrap().stdout).unwrap()
+    };
+    let text = status(&[]);
+    assert!(
+        text.starts_with("Service    the local stack") && !text.contains("not linked"),
+        "{text}"
+    );
+
+    succeed(home.zeromind(&["install", "codex"]).env("ZEROMIND_ISSUER", "http://127.0.0.1:10"));
+    let json: Value = status(&["--json"]).parse().unwrap();
+    let row = |it: &Value| json!([it["harness"], it["local"], it["issuer"], it["linked"]]);
+    let rows: Value = json["agents"].as_array().unwrap().iter().map(row).collect();
+    assert_eq!(
+        rows,
+        json!([["claude", true, null, true], ["codex", false, "http://127.0.0.1:10", false]])
+    );
+}
