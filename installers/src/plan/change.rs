@@ -147,11 +147,6 @@ impl Request {
             _ => Effect::Update,
         };
         let is_unasked = matches!(self.intent, Intent::Yield);
-        let backup = if old == new.as_deref() {
-            None
-        } else {
-            draft.note_write(path, new.as_deref(), is_unasked)
-        };
         let held_text = match self.part {
             Part::Block(_) => {
                 old.is_some_and(|old| markdown::get(old).is_ok_and(|it| it.is_some()))
@@ -159,7 +154,11 @@ impl Request {
             Part::File(_) => true,
             Part::Entry(_) | Part::Hooks(_) | Part::Repair(_) => false,
         };
-        let discards_text = backup.is_some() && held_text && !is_as_written(previous, old)?;
+        let is_written = old != new.as_deref();
+        let discards_text = is_written && held_text && !is_as_written(previous, old)?;
+        let backup = is_written
+            .then(|| draft.note_write(path, new.as_deref(), is_unasked, discards_text))
+            .flatten();
         let Draft { record, restored, .. } = draft;
         let after = State { text: new.map(Arc::from), record };
         Ok(Change { before, after, effect, backup, restored, discards_text })

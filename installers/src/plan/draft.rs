@@ -179,16 +179,20 @@ impl<'s> Draft<'s> {
     }
 
     /// Records that `new` is written, and names the backup that the old text needs.
-    pub fn note_write(&mut self, path: &Path, new: Option<&str>, always: bool) -> Option<String> {
+    pub fn note_write(
+        &mut self,
+        path: &Path,
+        new: Option<&str>,
+        always: bool,
+        has_edits: bool,
+    ) -> Option<String> {
         let is_untouched = !self.is_original && self.is_untouched();
         let backup = self.old.filter(|_| always || !is_untouched).map(|old| {
             let (text, place) = (digest(old), digest(&path.to_string_lossy()));
-            format!(
-                "{}-{}-{}",
-                &text[..12],
-                &place[..12],
-                path.file_name().unwrap_or_default().display()
-            )
+            // Backups with the user's edits are counted apart, so routine ones do not push them out.
+            let kind = if has_edits { "edited-" } else { "" };
+            let file = path.file_name().unwrap_or_default().display();
+            format!("{}-{}-{kind}{file}", &text[..12], &place[..12])
         });
         if self.is_original {
             self.record.original = backup.clone();

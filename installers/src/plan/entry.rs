@@ -89,8 +89,25 @@ fn foreign<'e>(
     (!is_ours && COMMAND_KEYS.iter().any(has)).then_some(Cause::OwnCommand)
 }
 
+/// Makes the entry equal `value` field by field, so that the comments among the fields stay.
 fn replace(text: &str, entry: &Entry, value: &Value) -> Result<String, Refusal> {
-    entry.format.set(&entry.format.remove(text, &entry.at)?, &entry.at, value)
+    let Entry { format, at, .. } = entry;
+    let existing = format.get(text, at)?.value.unwrap_or_default();
+    let remove = |text: String, path: Vec<Step>| format.remove(&text, &path);
+    let text = surplus(at, &existing, value).into_iter().try_fold(text.to_owned(), remove)?;
+    format.set(&text, at, value)
+}
+
+/// What has to go from `existing` before `wanted` can be set over it.
+fn surplus(at: &[Step], existing: &Value, wanted: &Value) -> Vec<Vec<Step>> {
+    let Value::Object(fields) = existing else {
+        return Vec::from_iter(wanted.is_object().then(|| at.to_vec()));
+    };
+    let of_field = |(key, field): (&String, _)| {
+        let path = [at, &[key.as_str().into()]].concat();
+        wanted.get(key).map_or_else(|| vec![path.clone()], |wanted| surplus(&path, field, wanted))
+    };
+    fields.iter().flat_map(of_field).collect()
 }
 
 /// Removes the whole entry, since what is left without a command can stop a harness from

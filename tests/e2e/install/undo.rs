@@ -78,3 +78,14 @@ fn what_one_run_removes_is_not_reported_as_kept() {
     let said = run(&home, "uninstall --all", 0);
     assert!(said.contains("copy of this program") && !said.contains("kept"), "{said}");
 }
+
+#[test]
+fn an_entry_that_was_there_before_comes_back_with_its_comments() {
+    let home = Home::new();
+    let entry = "[mcp_servers.zeromind]\n# pinned by me\ncommand = \"npx\" # not global\nargs = [\"-y\", \"@origozero/zeromind\"]\n";
+    home.write(CODEX, entry);
+    run(&home, "install codex", 0);
+    home.write(CODEX, format!("model = \"o3\"\n{}", home.read(CODEX)));
+    run(&home, "uninstall codex", 0);
+    assert_eq!(home.read(CODEX), format!("model = \"o3\"\n{entry}"));
+}
