@@ -8,7 +8,7 @@ use std::{
 use zeromind_common::files::{children, folder_of, sweep};
 
 use super::locks;
-use crate::{Machine, receipt::Receipt};
+use crate::{HARNESSES, Machine, receipt::Receipt};
 
 /// For each file, besides the one that an uninstall would restore.
 const KEPT_BACKUPS: usize = 3;
@@ -19,7 +19,10 @@ pub fn clear_leftovers(machine: &Machine, receipt: &Receipt) {
     let written = receipt.files.keys().chain(receipt.programs.keys()).map(|it| folder_of(it));
     let folders: BTreeSet<_> = written.chain([&*machine.config_dir, &*backups]).collect();
     folders.into_iter().for_each(sweep::abandoned);
-    receipt.files.values().filter_map(|it| it.lock.as_deref()).for_each(locks::remove_ours);
+    // A harness's lock is taken before the receipt knows of it.
+    let recorded = receipt.files.values().filter_map(|record| record.lock.clone());
+    let known = HARNESSES.iter().filter_map(|harness| harness.lock(machine));
+    recorded.chain(known).for_each(|lock| locks::remove_ours(&lock));
 }
 
 pub fn drop_old_backups(machine: &Machine, receipt: &Receipt) {

@@ -213,6 +213,12 @@ impl Harness {
         self.configs.iter().flat_map(sites_of).collect()
     }
 
+    /// The folder by which it locks the user's config, if it does.
+    pub(crate) fn lock(&self, machine: &Machine) -> Option<PathBuf> {
+        let config = self.configs.iter().find(|config| config.lock_suffix.is_some())?;
+        config.lock_of(config.files.locate(machine, Some(Scope::User)).1.first()?)
+    }
+
     pub fn is_detected(&self, machine: &Machine) -> bool {
         (self.traces)(machine).iter().any(|trace| traces::proves_use(trace))
             || self.programs.iter().any(|program| machine.has_program(program))
@@ -232,6 +238,12 @@ impl Config {
         refuses_bom: false,
         dropped_folders: &[],
     };
+
+    pub fn lock_of(&self, file: &Path) -> Option<PathBuf> {
+        let mut name = file.as_os_str().to_owned();
+        name.push(self.lock_suffix?);
+        Some(name.into())
+    }
 
     pub fn check_readable(&self, text: &str) -> Result<(), Cause> {
         if self.refuses_bom && text.starts_with('\u{feff}') { Err(Cause::Bom) } else { Ok(()) }

@@ -85,8 +85,7 @@ impl Planner<'_> {
         let request = self.request(harness, *scope, path, Part::Entry(entry), intent);
         match scope {
             Scope::User => {
-                let lock = config.lock_suffix.map(|suffix| with_suffix(path, suffix));
-                Request { access: Access::Private, lock, ..request }
+                Request { access: Access::Private, lock: config.lock_of(path), ..request }
             }
             Scope::Project => request,
         }
@@ -227,10 +226,4 @@ fn shared_variables(existing: Option<&Launch>, launch: &Launch, path: &Path) -> 
         ))
     };
     SERVICE_VARIABLES.into_iter().filter_map(remark).collect()
-}
-
-fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
 }
