@@ -100,7 +100,10 @@ fn print(blocks: &[Block], others: &[&str]) {
         }
     }
     if !others.is_empty() {
-        row("Elsewhere", &others.join(", "));
+        row(
+            "Elsewhere",
+            &format!("{} (in another project, or not loaded here)", others.join(", ")),
+        );
     } else if blocks.iter().all(|(_, agents)| agents.is_empty()) {
         row("Set up in", "no agent yet. Run `zeromind setup`.");
     }

@@ -100,7 +100,9 @@ impl Places {
             let mut below = self.homes.iter().filter_map(|home| path.strip_prefix(home).ok());
             below.any(|it| it.as_os_str().as_encoded_bytes().starts_with(b"."))
         };
-        is_hidden(path) && !self.projects.iter().any(|it| is_hidden(it) && path.starts_with(it))
+        let is_in_working_copy = path.iter().any(|part| part == "workspace" || part == "worktrees")
+            || self.projects.iter().any(|it| is_hidden(it) && path.starts_with(it));
+        is_hidden(path) && !is_in_working_copy
     }
 }
 
@@ -124,6 +126,12 @@ mod tests {
             ("/h/.aws/config", Reason::Credentials),
             ("/h/game/.GIT/config", Reason::VersionControl),
             ("/h/game/prod.env", Reason::Credentials),
+            ("/h/game/prod.env.bak", Reason::Credentials),
+            ("/h/game/prod.env~", Reason::Credentials),
+            ("/h/game/prod.env copy 2", Reason::Credentials),
+            ("/h/game/env.production", Reason::Credentials),
+            ("/h/game/client_secret_123.json", Reason::Credentials),
+            ("/h/game/mcp-config.json", Reason::Credentials),
             ("/h/game/.cargo/credentials.toml", Reason::Credentials),
             ("/h/game/.claude/settings.local.json", Reason::ProgramSettings),
             ("/h/.config/gh/hosts.yml", Reason::ProgramSettings),
@@ -138,7 +146,10 @@ mod tests {
         for path in ["/h/game/.luaurc", "/h/game/.art/a.json", "/h/.cache/models/tree.glb"] {
             assert_eq!(named("/h/game", path), None, "{path}");
         }
-        assert_eq!(named("/h/.codex/worktrees/a", "/h/.codex/worktrees/a/asset.json"), None);
+        for path in ["/h/game/sky.env.hdr", "/h/.openclaw/workspace/game/level.json"] {
+            assert_eq!(named("/h/game", path), None, "{path}");
+        }
+        assert_eq!(named("/h/.games/a", "/h/.games/a/asset.json"), None);
     }
 
     #[test]

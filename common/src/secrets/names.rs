@@ -14,17 +14,19 @@ const CREDENTIALS: &[&str] = &[
     // Logins.
     ".boto", ".credentials.json", ".git-credentials", ".htpasswd", ".my.cnf", ".netrc", ".npmrc",
     ".pgpass", ".pypirc", ".s3cfg", ".vault-token", ".yarnrc", "_netrc", "auth.json",
-    "credentials.json", "credentials.toml", "kubeconfig", "pgpass.conf", "secrets.json",
-    "secrets.toml", "secrets.yaml", "secrets.yml",
+    "client_secret", "client_secrets", "credentials.json", "credentials.toml",
+    "export_credentials.cfg", "keystore.properties", "kubeconfig", "local.settings.json",
+    "pgpass.conf", "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml", "token.json",
     // SSH keys.
     "id_dsa", "id_ecdsa", "id_ed25519", "id_rsa",
     // Variables, and the shell's files that export them.
     ".bash_history", ".bash_profile", ".bashrc", ".dev.vars", ".env", ".envrc", ".profile",
-    ".zprofile", ".zsh_history", ".zshenv", ".zshrc",
+    ".zprofile", ".zsh_history", ".zshenv", ".zshrc", "env.development", "env.local",
+    "env.production", "env.staging",
     // MCP configs, which hold other servers' keys.
     ".claude.json", ".mcp.json", ".aider.conf.yml", ".crush.json", "claude_desktop_config.json",
     "cline_mcp_settings.json", "crush.json", "kilo.json", "kilo.jsonc", "mcp.json",
-    "mcp_config.json", "mcp_settings.json", "opencode.json", "opencode.jsonc",
+    "mcp-config.json", "mcp_config.json", "mcp_settings.json", "opencode.json", "opencode.jsonc",
 ];
 
 #[rustfmt::skip]
@@ -32,6 +34,9 @@ const CREDENTIAL_ENDINGS: &[&str] = &[
     ".env", ".git-credentials", ".jks", ".kdbx", ".keystore", ".netrc", ".npmrc", ".p12", ".pfx",
     ".ppk", ".tfstate", ".tfvars",
 ];
+
+/// What editors and file managers add to the name of a copy, besides digits and punctuation.
+const COPY_WORDS: &[&str] = &["backup", "bak", "copy", "local", "old", "orig", "save", "swp"];
 
 /// The folders of a project in which coding agents and editors keep their settings.
 #[rustfmt::skip]
@@ -52,11 +57,16 @@ pub(super) fn secret(name: &str) -> Option<Reason> {
     let is_copy_of = |known: &&str| {
         name.strip_prefix(known).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
     };
+    let has_ending = |ending: &&str| {
+        name.rsplit_once(ending).is_some_and(|(_, rest)| {
+            let mut words = rest.split(|c: char| !c.is_alphabetic());
+            words.all(|word| word.is_empty() || COPY_WORDS.contains(&word))
+        })
+    };
     if VERSION_CONTROL.contains(&name.as_str()) {
         return Some(Reason::VersionControl);
     }
-    let is_secret = CREDENTIALS.iter().any(is_copy_of)
-        || CREDENTIAL_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    let is_secret = CREDENTIALS.iter().any(is_copy_of) || CREDENTIAL_ENDINGS.iter().any(has_ending);
     is_secret.then_some(Reason::Credentials)
 }
 

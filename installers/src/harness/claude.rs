@@ -57,6 +57,8 @@ pub static CLAUDE: Harness = Harness {
 
 /// The servers that the user switched off in `/mcp`.
 const DISABLED: &str = "disabledMcpServers";
+/// The servers that a policy rules out.
+const DENIED: &str = "deniedMcpServers";
 /// The servers of a project's `.mcp.json` that the user declined.
 const REJECTED: &str = "disabledMcpjsonServers";
 
@@ -97,9 +99,19 @@ fn off_switch(machine: &Machine, scope: Scope, server: &str) -> Option<OffSwitch
     if for_project(DISABLED) {
         return Some(OffSwitch { file: config, setting: DISABLED });
     }
+    let denies_it = |file: &PathBuf| {
+        let rules = setting(file, Format::Json, &[DENIED]).unwrap_or_default();
+        rules.as_array().is_some_and(|rules| rules.iter().any(|rule| rule["serverName"] == server))
+    };
+    if let Some(file) = settings_files(machine).into_iter().find(denies_it) {
+        return Some(OffSwitch { file, setting: DENIED });
+    }
     let rejecting = settings_files(machine).into_iter().find(|file| lists_it(file, &[REJECTED]));
     let file = rejecting.or(for_project(REJECTED).then(|| config.clone()));
-    file.filter(|_| scope == Scope::Project).map(|file| OffSwitch { file, setting: REJECTED })
+    // When the project's entry is declined, the user's own takes its place.
+    let has_own = setting(&config, Format::Json, &["mcpServers", server]).is_some();
+    file.filter(|_| scope == Scope::Project && !has_own)
+        .map(|file| OffSwitch { file, setting: REJECTED })
 }
 
 /// Nearest first.
@@ -124,12 +136,13 @@ fn user_config(machine: &Machine) -> PathBuf {
     machine.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json")
 }
 
-/// This project's key under `projects` in the user's config.
+/// This project's key under `projects` in the user's config: the root of its repository.
 fn project_key(machine: &Machine) -> Option<String> {
-    Some(match machine.env.os {
-        Os::Windows => machine.project.to_str()?.replace('\\', "/"),
-        _ => machine.real_project().to_str()?.into(),
-    })
+    let is_windows = machine.env.os == Os::Windows;
+    let folder = if is_windows { machine.project.clone() } else { machine.real_project() };
+    let root =
+        folder.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&folder).to_str()?;
+    Some(if is_windows { root.replace('\\', "/") } else { root.into() })
 }
 
 /// The path to an entry of our name under this project in the user's config, if there is one.

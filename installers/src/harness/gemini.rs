@@ -79,13 +79,15 @@ fn off_switch(machine: &Machine, _: Scope, server: &str) -> Option<OffSwitch> {
 /// The list in one of these settings files that leaves `server` out.
 pub(super) fn excluding_list(files: [PathBuf; 2], server: &str) -> Option<OffSwitch> {
     files.into_iter().find_map(|file| {
-        let list = |key| names(setting(&file, Format::Jsonc, &["mcp", key]));
-        let (excluded, allowed, server) = (list("excluded"), list("allowed"), server.to_owned());
-        if excluded.contains(&server) {
-            return Some(OffSwitch { file, setting: "mcp.excluded" });
+        let lists_it = |key| {
+            let list = setting(&file, Format::Jsonc, &["mcp", key])?;
+            Some(names(Some(list)).iter().any(|name| name.eq_ignore_ascii_case(server)))
+        };
+        match (lists_it("excluded"), lists_it("allowed")) {
+            (Some(true), _) => Some(OffSwitch { file, setting: "mcp.excluded" }),
+            (_, Some(false)) => Some(OffSwitch { file, setting: "mcp.allowed" }),
+            _ => None,
         }
-        let is_allowed = allowed.is_empty() || allowed.contains(&server);
-        (!is_allowed).then_some(OffSwitch { file, setting: "mcp.allowed" })
     })
 }
 

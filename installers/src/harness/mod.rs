@@ -213,6 +213,10 @@ impl Harness {
         self.configs.iter().flat_map(sites_of).collect()
     }
 
+    pub(crate) fn hook_files(&self, machine: &Machine, scope: Scope) -> Vec<PathBuf> {
+        self.hooks.map(|it| it.files.locate(machine, Some(scope)).1).unwrap_or_default()
+    }
+
     /// The folder by which it locks the user's config, if it does.
     pub(crate) fn lock(&self, machine: &Machine) -> Option<PathBuf> {
         let config = self.configs.iter().find(|config| config.lock_suffix.is_some())?;

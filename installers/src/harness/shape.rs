@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Config, Harness};
+use super::{Config, Harness, OffSwitch, Site};
 use crate::{
     Launch, Machine,
     edit::{Refusal, Step},
@@ -63,6 +63,21 @@ impl Harness {
     /// The command in an entry of any of its configs.
     pub(crate) fn launch_in(&self, entry: &Value) -> Option<Launch> {
         self.configs.iter().find_map(|config| Shape::of(config).read(entry))
+    }
+
+    /// The setting that keeps it from loading the entry in `slot`, be that in the entry or not.
+    pub(crate) fn switched_off(
+        &self,
+        machine: &Machine,
+        site: &Site,
+        slot: &Slot,
+    ) -> Option<OffSwitch> {
+        if let Some(entry) = slot.value.as_ref().filter(|entry| is_disabled(entry)) {
+            let setting = if entry["disabled"] == true { "disabled" } else { "enabled" };
+            return Some(OffSwitch { file: site.path.clone(), setting });
+        }
+        let Step::Key(server) = slot.at.last()? else { return None };
+        (self.off_switch)(machine, site.scope, server)
     }
 }
 

@@ -10,32 +10,25 @@ use crate::{
     files,
     harness::{
         OffSwitch, Site,
-        shape::{Shape, is_disabled},
+        shape::{Shape, Slot, is_disabled},
     },
     launch::NPX,
     receipt::{Entry, Part},
 };
 
-#[derive(Default)]
-struct Contents {
-    entry: Option<Value>,
-    /// All the entries beside ours, and ours.
-    listed: Vec<Value>,
-}
-
 impl Site {
-    fn read(&self, at: &[Step]) -> Result<Contents, Error> {
+    /// All the entries of the list that has ours at `at`.
+    fn entries(&self, at: &[Step]) -> Result<Vec<Value>, Error> {
         let Self { config, path, .. } = self;
-        let Some(text) = files::read(path).at(path)? else { return Ok(Contents::default()) };
+        let Some(text) = files::read(path).at(path)? else { return Ok(Vec::new()) };
         config.check_readable(&text).at(path)?;
-        let get = |steps| config.format.get(&text, steps).at(path).map(|found| found.value);
-        let entry = get(at)?;
-        let listed = match get(&at[..at.len().saturating_sub(1)])? {
+        // This refuses a file that has our entry twice under one name.
+        config.format.get(&text, at).at(path)?;
+        Ok(match config.format.get(&text, &at[..at.len().saturating_sub(1)]).at(path)?.value {
             Some(Value::Object(entries)) => entries.into_values().collect(),
             Some(Value::Array(entries)) => entries,
             _ => Vec::new(),
-        };
-        Ok(Contents { entry, listed })
+        })
     }
 }
 
@@ -47,10 +40,14 @@ impl Examiner<'_> {
         let text = files::text_or_empty(path);
         let slot = config.find_entry(self.machine, &text, self.record(path), |_| true);
         // A file that cannot be parsed is reported below.
-        let at = slot.map_or_else(|_| (config.at)(self.machine), |slot| slot.at);
-        let (shape, written) = (Shape::of(config), self.written_entry(site, &at));
-        let contents = match site.read(&at) {
-            Ok(contents) => contents,
+        let slot = slot.unwrap_or_else(|_| Slot {
+            at: (config.at)(self.machine),
+            value: None,
+            launch: None,
+        });
+        let (shape, written) = (Shape::of(config), self.written_entry(site, &slot.at));
+        let entries = match site.entries(&slot.at) {
+            Ok(entries) => entries,
             Err(_) if awaits_repair => return true,
             Err(error) if self.concerns_us(path) => {
                 self.add(Finding::from_error("config", error), path);
@@ -58,38 +55,26 @@ impl Examiner<'_> {
             }
             Err(_) => return false,
         };
-        if written.is_none() && contents.entry.is_none() {
+        if written.is_none() && slot.value.is_none() {
             return false;
         }
         let read = |entry: &Value| shape.read(entry);
         let written = written.and_then(|written| read(&written.value));
-        let launch = contents.entry.as_ref().and_then(read);
         self.has_entry = true;
         let share = Share::File(Subject::Server, path.clone());
-        let repair = Repair {
-            harness: self.report.harness,
-            scope: Some(site.scope),
-            has_entry: true,
-            share,
-        };
+        let repair = Repair { scope: Some(site.scope), share, ..self.install() };
 
         self.add(Finding::passed("config", path.display().to_string()), path);
-        if let Some(OffSwitch { file, setting }) =
-            self.off_switch(site, &at).filter(|_| contents.entry.is_some())
-        {
+        let off_switch = self.report.harness.switched_off(self.machine, site, &slot);
+        if let Some(OffSwitch { file, setting }) = off_switch.filter(|_| slot.value.is_some()) {
             let detail = format!("it is switched off by `{setting}` in {}", file.display());
             let remedy = "Switch it on in the harness, or in that file.";
             self.add(Finding::failed("entry", detail, remedy), &file);
             return true;
         }
-        let entry = match (&contents.entry, &launch) {
+        let entry = match (&slot.value, &slot.launch) {
             (None, _) => Finding::failed("entry", "it has been removed", &repair.advice())
                 .repairable(self.machine, Some(&repair)),
-            (Some(entry), _) if is_disabled(entry) => {
-                let remedy = "Switch it on in the harness, or in this file.";
-                self.add(Finding::failed("entry", "it is disabled", remedy), path);
-                return true;
-            }
             (Some(_), None) if awaits_repair => return true,
             (Some(_), None) if written.is_none() => {
                 Finding::note("entry", "not checked: it is remote, or in a form of your own")
@@ -100,8 +85,8 @@ impl Examiner<'_> {
                     .repairable(self.machine, Some(&repair))
             }
             (Some(entry), Some(launch)) => {
-                let others = contents.listed.iter().filter(|it| *it != entry && !is_disabled(it));
-                let copies = contents.listed.iter().filter(|it| *it == entry).skip(1);
+                let others = entries.iter().filter(|it| *it != entry && !is_disabled(it));
+                let copies = entries.iter().filter(|it| *it == entry).skip(1);
                 let is_twin =
                     |other: &Launch| other.names_us() && launch.choices() == other.choices();
                 match others.chain(copies).filter_map(read).filter(is_twin).count() {
@@ -115,15 +100,10 @@ impl Examiner<'_> {
             }
         };
         self.add(entry, path);
-        if let Some(launch) = launch {
+        if let Some(launch) = slot.launch {
             self.check_command(site, launch, written.as_ref(), repair);
         }
         true
-    }
-
-    fn off_switch(&self, site: &Site, at: &[Step]) -> Option<OffSwitch> {
-        let Some(Step::Key(server)) = at.last() else { return None };
-        (self.report.harness.off_switch)(self.machine, site.scope, server)
     }
 
     fn check_command(&mut self, site: &Site, launch: Launch, written: Option<&Launch>, to: Repair) {

@@ -4,6 +4,7 @@ use super::{Examiner, Finding, Repair, Share};
 use crate::{
     Error, Planner, Scope, Subject, files,
     harness::NEVER_BLOCK,
+    launch::LOCAL,
     plan::groups,
     receipt::{Hooks, Part},
 };
@@ -38,6 +39,8 @@ impl Examiner<'_> {
         let planner = Planner::new(self.machine)?;
         for scope in planner.scopes() {
             let commands = planner.hook_commands(self.report.harness, scope);
+            let entries = planner.agents_of(self.report.harness);
+            let is_local = entries.iter().find(|it| it.scope == scope).map(|it| it.is_local);
             for path in file.files.locate(self.machine, Some(scope)).1 {
                 let held = self.claims(&path).find_map(|part| match part {
                     Part::Hooks(hooks) => Some(hooks.clone()),
@@ -66,6 +69,8 @@ impl Examiner<'_> {
                     }
                 } else if !commands.iter().all(|command| command.ends_with(NEVER_BLOCK)) {
                     failed("has a hook of an older form, which can block prompts")
+                } else if commands.iter().any(|it| is_local == Some(!it.contains(LOCAL))) {
+                    failed("has hooks for another service than the entry's")
                 } else if program.is_some_and(|it| !it.is_file()) {
                     failed("names a program that is missing")
                 } else if scope == Scope::Project && !self.machine.has_program("zeromind") {

@@ -50,7 +50,7 @@ impl Planner<'_> {
         HARNESSES.iter().flat_map(|harness| self.agents_of(harness)).collect()
     }
 
-    fn agents_of(&self, harness: &'static Harness) -> Vec<Agent> {
+    pub(crate) fn agents_of(&self, harness: &'static Harness) -> Vec<Agent> {
         let slots = self.scopes().flat_map(|scope| self.slots(harness, scope)).flatten();
         let agent = |(Site { scope, .. }, Slot { value, launch, .. })| {
             let (entry, launch) = (value.filter(|entry| !is_disabled(entry))?, launch?);
@@ -111,9 +111,8 @@ impl Planner<'_> {
 
     /// The commands of our hooks in a scope, whether or not the receipt has them.
     pub(crate) fn hook_commands(&self, harness: &Harness, scope: Scope) -> Vec<String> {
-        let Some(file) = harness.hooks else { return Vec::new() };
-        let paths = file.files.locate(self.machine, Some(scope)).1;
-        let events = self.hook_events(harness, scope);
+        let (paths, events) =
+            (harness.hook_files(self.machine, scope), self.hook_events(harness, scope));
         paths.iter().flat_map(|path| groups::found(&self.text(path), &events)).collect()
     }
 

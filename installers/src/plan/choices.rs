@@ -3,7 +3,7 @@
 use super::{Options, Plan, Planner};
 use crate::{
     Harness, Launch, Scope, Service,
-    harness::Site,
+    harness::{OffSwitch, Site, shape::Slot},
     launch::{FOLDER_VARIABLES, IDE_NAME, SERVICE_VARIABLES},
     receipt::Part,
 };
@@ -26,6 +26,27 @@ impl Planner<'_> {
         // An entry under a name of the user's may be a second server, on another service.
         let mut usual = slots.filter(|(site, slot)| slot.at == (site.config.at)(self.machine));
         usual.find_map(|(_, slot)| slot.launch.filter(Launch::is_installed_by_us))
+    }
+
+    /// Says that an entry which the user removed comes back bare, or that one stays switched off.
+    pub(super) fn remark_on_state(
+        &self,
+        plan: &mut Plan,
+        harness: &Harness,
+        site: &Site,
+        slot: &Slot,
+    ) {
+        let is_recorded = |part: &Part| matches!(part, Part::Entry(entry) if entry.at == slot.at);
+        if slot.value.is_none() && self.parts_in(harness, &site.path).iter().any(is_recorded) {
+            plan.remark("The entry had been removed. The new one lacks any flags and variables that you had added, such as `--read-only`.");
+        }
+        if let Some(OffSwitch { file, setting }) = harness.switched_off(self.machine, site, slot) {
+            plan.is_switched_off = true;
+            plan.remark(format!(
+                "The server stays switched off, by `{setting}` in {}.",
+                file.display()
+            ));
+        }
     }
 
     /// Says in words where the agent's service changes, or differs from what one might expect.

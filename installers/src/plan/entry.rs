@@ -6,7 +6,7 @@ use crate::{
     Harness,
     edit::{Refusal, Step},
     error::Cause,
-    launch::{LOCAL, SERVE, SERVICE_VARIABLES},
+    launch::{IDE_NAME, LOCAL, SERVE, SERVICE_VARIABLES},
     receipt::Entry,
 };
 
@@ -42,11 +42,12 @@ pub fn put(
     let value = with_users_flags(&wanted.value, &existing);
     let written = previous.map_or(&Value::Null, |previous| &previous.value);
     let outdated = outdated(&wanted.at, written, &wanted.value, &existing);
-    if contains(&existing, &value) && outdated.is_empty() {
-        return Ok(text.into());
-    }
-    if previous.is_none() {
+    let is_as_wanted = contains(&existing, &value) && outdated.is_empty();
+    if previous.is_none() && (!is_as_wanted || is_for_another(harness, &existing)) {
         wanted.displaced = Some(existing.clone());
+    }
+    if is_as_wanted {
+        return Ok(text.into());
     }
     let mut text = set(&wanted.at, &value)?;
     for path in outdated {
@@ -87,6 +88,12 @@ fn foreign<'e>(
     let known: Vec<_> = ours.into_iter().filter_map(|entry| read(&entry.value)).collect();
     let is_ours = read(existing).is_some_and(|launch| launch.is_ours(&known));
     (!is_ours && COMMAND_KEYS.iter().any(has)).then_some(Cause::OwnCommand)
+}
+
+/// Harnesses share some of a project's files. An entry's label says which of them it was made for.
+fn is_for_another(harness: &str, entry: &Value) -> bool {
+    let launch = Harness::find(harness).and_then(|harness| harness.launch_in(entry));
+    launch.and_then(|it| Harness::find(it.env.get(IDE_NAME)?)).is_some_and(|it| it.id != harness)
 }
 
 /// Makes the entry equal `value` field by field, so that the comments among the fields stay.

@@ -147,6 +147,7 @@ impl Planner<'_> {
         let asked = from_shell(options.is_local(None))?;
         let slot = self
             .slot(site, |other| other.choices().is_empty() || other.choices() == asked.choices())?;
+        self.remark_on_state(plan, harness, site, &slot);
         let existing = slot.launch.or_else(|| self.precedent(harness, site));
         let with_kept = |launch: Launch| match &existing {
             Some(existing) => {

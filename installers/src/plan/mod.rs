@@ -52,6 +52,7 @@ pub enum Reach {
 }
 
 /// The work for one harness or, after [`crate::apply`], what was done.
+#[derive(Default)]
 pub struct Plan {
     pub harness: String,
     pub actions: Vec<Action>,
@@ -59,6 +60,8 @@ pub struct Plan {
     pub problems: Vec<Error>,
     /// The commands that the harness will run.
     pub launches: Vec<Launch>,
+    /// Whether a setting of the user's keeps the harness from running them.
+    pub is_switched_off: bool,
     remarks: Vec<String>,
 }
 
@@ -204,13 +207,7 @@ impl<'m> Planner<'m> {
 
 impl Plan {
     fn new(harness: &str) -> Self {
-        Self {
-            harness: harness.into(),
-            actions: vec![],
-            problems: vec![],
-            launches: vec![],
-            remarks: vec![],
-        }
+        Self { harness: harness.into(), ..Self::default() }
     }
 
     /// Files an action or the problem in its way, and tells whether it was an action.

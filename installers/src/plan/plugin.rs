@@ -142,8 +142,8 @@ impl Planner<'_> {
         let scopes = [Scope::User].into_iter().chain(project);
         let guides = scopes.flat_map(|it| harness.onboarding.locate(self.machine, Some(it)).1);
         let guides = guides.map(|guide| guide.path().to_owned());
-        let hooks = harness.hooks.map(|it| it.files.locate(self.machine, None).1);
-        let mut paths: Vec<_> = guides.chain(hooks.into_iter().flatten()).collect();
+        let mut paths: Vec<_> =
+            guides.chain(harness.hook_files(self.machine, Scope::User)).collect();
         paths.dedup();
         paths
     }

@@ -9,13 +9,13 @@ use super::{
     Action, Effect, Intent, Plan, Planner, Reach, Request, Subject, Work, guides::guide_part,
 };
 use crate::{
-    HARNESSES, Harness, Launch, Scope,
+    HARNESSES, Harness, Launch, Machine, Scope,
     edit::markdown,
     harness::{Onboarding, shape::Slot},
     launch::{IDE_NAME, LOCAL, SERVE},
     machine::real_or_given,
     program::{self, Program},
-    receipt::{Entry, Hooks, Part},
+    receipt::{Entry, Hooks, Part, Receipt},
 };
 
 impl Planner<'_> {
@@ -100,11 +100,7 @@ impl Planner<'_> {
             }
         }
         if !self.hook_commands(harness, scope).is_empty() {
-            for path in harness
-                .hooks
-                .into_iter()
-                .flat_map(|it| it.files.locate(self.machine, Some(scope)).1)
-            {
+            for path in harness.hook_files(self.machine, scope) {
                 let part =
                     Part::Hooks(Hooks { groups: self.hook_events(harness, scope), program: None });
                 self.clear_file(
@@ -196,18 +192,20 @@ impl Planner<'_> {
 
     /// A config, hook or guide of any harness that names the per-user copy of the program.
     pub(crate) fn file_naming_program(&self) -> Option<PathBuf> {
+        // Installs that have another config folder share the copy.
+        let config_dir = self.machine.env.default_config_dir();
+        let usual = Receipt::load(&Machine { config_dir, ..self.machine.clone() });
         let mut paths: BTreeSet<_> =
-            self.receipt.files.keys().chain(self.texts.keys()).cloned().collect();
+            usual.into_iter().flat_map(|it| it.files.into_keys()).collect();
+        paths.extend(self.receipt.files.keys().chain(self.texts.keys()).cloned());
         for (harness, scope) in
             HARNESSES.iter().flat_map(|it| self.scopes().map(move |scope| (it, scope)))
         {
             paths.extend(harness.sites(self.machine, Some(scope)).into_iter().map(|it| it.path));
-            paths.extend(
-                harness
-                    .hooks
-                    .into_iter()
-                    .flat_map(|it| it.files.locate(self.machine, Some(scope)).1),
-            );
+            for path in harness.hook_files(self.machine, scope) {
+                // Claude Code also reads hooks from `settings.local.json`.
+                paths.extend([path.with_extension("local.json"), path]);
+            }
             paths.extend(self.guides_in(harness, scope).iter().map(|it| it.path().to_owned()));
         }
         paths.into_iter().find(|path| program::is_named_in(&self.text(path)))

@@ -76,34 +76,33 @@ fn an_entry_that_starts_an_older_copy_fails_until_it_is_fixed() {
 
 #[test]
 fn a_harness_setting_that_switches_the_server_off_fails() {
+    const GEMINI: &str = "project/.gemini/settings.json";
+    const SETTINGS: &str = ".claude/settings.json";
     for (args, file, settings, setting) in [
-        (
-            &["gemini"][..],
-            "project/.gemini/settings.json",
-            json!({ "mcp": { "excluded": ["zeromind"] } }),
-            "mcp.excluded",
-        ),
-        (
-            &["qwen"],
-            "project/.qwen/settings.json",
-            json!({ "mcp": { "allowed": ["other"] } }),
-            "mcp.allowed",
-        ),
+        (&["gemini"][..], GEMINI, r#"{"mcp":{"excluded":["ZeroMind"]}}"#, "mcp.excluded"),
+        (&["gemini"], GEMINI, r#"{"mcp":{"allowed":[]}}"#, "mcp.allowed"),
+        (&["qwen"], "project/.qwen/settings.json", r#"{"mcp":{"allowed":["a"]}}"#, "mcp.allowed"),
         (
             &["gemini"],
             ".gemini/mcp-server-enablement.json",
-            json!({ "zeromind": { "enabled": false } }),
+            r#"{"zeromind":{"enabled":false}}"#,
             "enabled",
         ),
         (
+            &["claude"],
+            SETTINGS,
+            r#"{"deniedMcpServers":[{"serverName":"zeromind"}]}"#,
+            "deniedMcpServers",
+        ),
+        (
             &["claude", "--project"],
-            ".claude/settings.json",
-            json!({ "disabledMcpjsonServers": ["zeromind"] }),
+            SETTINGS,
+            r#"{"disabledMcpjsonServers":["zeromind"]}"#,
             "disabledMcpjsonServers",
         ),
     ] {
         let home = installed(args);
-        home.write(file, settings.to_string());
+        home.write(file, settings);
         assert_finding(
             &doctor(&home, &[]),
             "entry",
@@ -133,4 +132,36 @@ fn status_names_each_agents_service() {
         rows,
         json!([["claude", true, null, true], ["codex", false, "http://127.0.0.1:10", false]])
     );
+}
+
+#[cfg(unix)]
+#[test]
+fn claudes_settings_for_a_repository_count_in_its_subfolders() {
+    let home = installed(&["claude"]);
+    home.write("project/.git/HEAD", "");
+    home.write("project/sub/a", "");
+    let mut config: Value = home.read(CLAUDE).parse().unwrap();
+    let root = home.path("project").canonicalize().unwrap();
+    config["projects"][root.to_str().unwrap()] = json!({ "disabledMcpServers": ["zeromind"] });
+    home.write(CLAUDE, config.to_string());
+    let found = report(home.zeromind(&["doctor"]).current_dir(home.path("project/sub")));
+    assert_finding(&found, "entry", "failed", "disabledMcpServers");
+}
+
+#[test]
+fn hooks_that_stayed_on_another_service_fail_until_they_are_fixed() {
+    let home = installed(&["claude", "--hooks"]);
+    succeed(&mut home.zeromind(&["install", "claude", "--hosted"]));
+    edit(&home, CLAUDE, |servers| servers["zeromind"]["args"] = json!(["serve", "--local"]));
+    assert_finding(&doctor(&home, &[]), "hooks", "failed", "another service");
+    assert_healthy(&doctor(&home, &["--fix"]));
+    assert!(home.read(".claude/settings.json").contains("hook prompt --local"));
+}
+
+#[test]
+fn a_removed_entry_comes_back_with_word_of_what_it_lacks() {
+    let home = installed(&["claude"]);
+    edit(&home, CLAUDE, |servers| *servers = json!({}));
+    let notes = doctor(&home, &["--fix"])["repairs"][0]["notes"].to_string();
+    assert!(notes.contains("lacks any flags and variables"), "{notes}");
 }

@@ -133,7 +133,7 @@ fn a_disabled_entry_fails_and_stays_disabled() {
     let home = installed(&["codex"]);
     let config = home.read(".codex/config.toml").replace("command =", "enabled = false\ncommand =");
     home.write(".codex/config.toml", &config);
-    assert_finding(&doctor(&home, &["--fix"]), "entry", "failed", "disabled");
+    assert_finding(&doctor(&home, &["--fix"]), "entry", "failed", "switched off");
     assert_eq!(home.read(".codex/config.toml"), config);
 }
 

@@ -75,3 +75,12 @@ fn advice_says_what_to_type_where_zeromind_is_not_on_path() {
     let said = run(&home, setup, 0);
     assert!(!said.contains("not on your PATH"), "{said}");
 }
+
+#[test]
+fn an_entry_that_is_switched_off_does_not_count_as_working() {
+    let home = Home::new();
+    run(&home, "install codex --local", 0);
+    home.write(CODEX, home.read(CODEX).replace("command =", "enabled = false\ncommand ="));
+    let text = run(&home, "setup --yes --harness codex", 1);
+    assert!(text.contains("switched off, by `enabled`") && !text.contains("✓ Codex"), "{text}");
+}

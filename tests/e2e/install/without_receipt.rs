@@ -93,3 +93,29 @@ fn no_receipt_is_written_that_could_not_be_read() {
     assert_eq!(home.read(CLAUDE), config.to_string());
     run(&home, "uninstall --all", 0);
 }
+
+#[test]
+fn a_teams_entry_for_another_harness_outlasts_an_install_and_its_uninstall() {
+    let home = Home::new();
+    run(&home, "install claude --project --local", 0);
+    let committed = home.read("project/.mcp.json");
+    fs::remove_dir_all(state_folder(&home)).unwrap();
+    run(&home, "install copilot --project", 0);
+    run(&home, "uninstall copilot", 0);
+    assert_eq!(home.read("project/.mcp.json"), committed);
+}
+
+#[test]
+fn the_program_stays_for_hooks_that_were_moved_and_for_another_receipts_entry() {
+    let home = Home::new();
+    run(&home, "install claude --local --hooks", 0);
+    home.write("project/.claude/settings.local.json", home.read(".claude/settings.json"));
+    assert!(run(&home, "uninstall --all", 0).contains("settings.local.json still names it"));
+
+    let home = Home::new();
+    finish(zeromind(&home, "install codex --local").env("CODEX_HOME", home.path("codex")), 0);
+    let elsewhere =
+        |line| finish(zeromind(&home, line).env("ZEROMIND_CONFIG_DIR", home.path("other")), 0);
+    elsewhere("install claude --local");
+    assert!(elsewhere("uninstall --all").contains("config.toml still names it"));
+}

@@ -128,3 +128,12 @@ async fn default_waits_end_within_a_minute_in_zed() {
     assert!(mcp.unread.iter().any(|message| message["id"] == connect));
     assert_eq!(mcp.finish(connect).await.unwrap_err()["error"], "no_active_session");
 }
+
+#[tokio::test]
+async fn a_slow_script_that_fails_says_why() {
+    let home = Home::new();
+    let mut mcp = Mcp::in_new_world(&home).await;
+    let started = mcp.ok("execute", json!({ "code": "task.wait(1.2) error('no fuel')" })).await;
+    let failure = mcp.call("wait", json!({ "id": started["_meta"]["watcher_id"] })).await;
+    assert!(failure.unwrap_err()["message"].to_string().contains("no fuel"));
+}

@@ -95,7 +95,7 @@ async fn a_failed_task_is_an_error_that_keeps_its_record() {
     let failure = mcp.fails("wait", json!({ "id": 7 }), "task_failed", &[]).await;
     assert!(failure["watcher_id"] == watcher["watcher_id"] && failure["value"] == "failed");
     assert!(text(&failure["task_error"]).contains("it broke"), "{failure}");
-    assert_ended(shell_wait(&service, &watcher).await, "fired", "did not finish");
+    assert_ended(shell_wait(&service, &watcher).await, "fired", "it broke");
 }
 
 #[tokio::test]

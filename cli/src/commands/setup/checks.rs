@@ -45,8 +45,11 @@ pub fn run(
     drop(spinner);
 
     let mut working = Vec::new();
-    for ((&harness, _), outcome) in written.into_iter().zip(outcomes) {
+    for ((&harness, plan), outcome) in written.into_iter().zip(outcomes) {
         match outcome {
+            Ok(_) if plan.is_switched_off => {
+                report::failure(format_args!("{}: the server is switched off there", harness.name));
+            }
             Ok(proofs) => {
                 let seen = proofs.first().map_or("no server entry to check".into(), describe);
                 report::success(format_args!("{}: {seen}", harness.name));

@@ -52,13 +52,16 @@ impl Record {
     /// Why it did not fire, or why its task failed.
     pub fn failure_message(&self) -> &str {
         let result = self.outcome.get("result");
-        let said = [self.outcome.get("reason"), result.and_then(|it| it.get("message"))];
-        said.into_iter().flatten().find_map(Value::as_str).unwrap_or(match self.state {
-            WatcherState::Fired => {
-                "The task did not finish. The other fields hold what the engine said of it."
-            }
-            _ => "The watcher's time ran out before it fired.",
-        })
+        let in_result = ["message", "error"].map(|key| result?.get(key));
+        let said = [["reason", "error"].map(|key| self.outcome.get(key)), in_result].concat();
+        said.into_iter().chain([result]).flatten().find_map(Value::as_str).unwrap_or(
+            match self.state {
+                WatcherState::Fired => {
+                    "The task did not finish. The other fields hold what the engine said of it."
+                }
+                _ => "The watcher's time ran out before it fired.",
+            },
+        )
     }
 
     pub(crate) fn task_id(&self) -> Option<&Value> {
