@@ -1,15 +1,14 @@
 //! The choice between the hosted service and the embedded local stack.
 
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
-use serde_json::Value;
+use anyhow::{Context, Result};
 use zeromind_common::Environment;
 use zeromind_installers::Service;
 use zeromind_local::Embedded;
-use zeromind_mcp::{Caller, Output, Session, Settings};
+use zeromind_mcp::{Server, Settings};
 
-use crate::commands::local::data_dir;
+use crate::runtime::block_on;
 
 #[derive(clap::Args, Default)]
 pub struct Backend {
@@ -51,27 +50,24 @@ impl Selection {
 }
 
 impl Backend {
-    pub fn run<T>(
-        &self,
-        work: impl AsyncFnOnce(Arc<Session>) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
+    pub fn run<T>(&self, work: impl AsyncFnOnce(&Server) -> Result<T>) -> Result<T> {
         self.run_with(&Selection::default(), work)
     }
 
     pub fn run_with<T>(
         &self,
-        selection: &Selection,
-        work: impl AsyncFnOnce(Arc<Session>) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
-        self.run_in(Environment::of_process(), selection, work)
+        tools: &Selection,
+        work: impl AsyncFnOnce(&Server) -> Result<T>,
+    ) -> Result<T> {
+        self.run_in(Environment::of_process(), tools, work)
     }
 
     pub fn run_in<T>(
         &self,
         env: &Environment,
         selection: &Selection,
-        work: impl AsyncFnOnce(Arc<Session>) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
+        work: impl AsyncFnOnce(&Server) -> Result<T>,
+    ) -> Result<T> {
         let mut settings = Settings::of(env)?;
         settings.selection = selection.toolsets.clone().unwrap_or_default();
         settings.selection.read_only = selection.read_only;
@@ -80,31 +76,16 @@ impl Backend {
         if let Some(Embedded { issuer, install_id, install_secret, .. }) = &stack {
             settings = settings.embedded(issuer, install_id.clone(), install_secret.clone())?;
         }
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let result = runtime.block_on(async {
-            let session = Session::new(settings);
-            let result = work(session.clone()).await;
-            session.finish().await;
+        block_on(async {
+            let server = Server::new(settings);
+            let result = work(&server).await;
+            server.finish().await;
             result
-        });
-        // A blocking read of stdin cannot be cancelled, and must not hold up the exit.
-        runtime.shutdown_background();
-        result
+        })
     }
 }
 
-struct CommandLine;
-
-impl Caller for CommandLine {
-    fn name(&self) -> String {
-        "cli".into()
-    }
-}
-
-/// Calls a tool that answers in JSON. A tool's error downcasts to [`zeromind_mcp::Failure`].
-pub async fn call(session: &Arc<Session>, tool: &str, arguments: Value) -> anyhow::Result<Value> {
-    match session.call(tool, serde_json::from_value(arguments)?, Arc::new(CommandLine)).await? {
-        Output::Json(json) => Ok(serde_json::from_str(json.text())?),
-        Output::Blocks(_) => bail!("{tool} did not answer in JSON"),
-    }
+/// Where the local stack keeps its database, embedded or not.
+pub fn data_dir(config_dir: &Path) -> PathBuf {
+    config_dir.join("local")
 }

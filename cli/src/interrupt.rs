@@ -5,15 +5,13 @@ use std::{
     io::{self, Write},
     pin::pin,
     process,
-    sync::{
-        Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::atomic::{AtomicBool, Ordering},
     thread,
     time::Duration,
 };
 
 use console::Term;
+use parking_lot::Mutex;
 use zeromind_installers::{Machine, Plan};
 
 pub const UNFINISHED: &str = "Stopped. Every file is whole; run the command again to finish.";
@@ -21,11 +19,11 @@ const INTERRUPTED: i32 = 130;
 
 static PRESSED: AtomicBool = AtomicBool::new(false);
 /// What to say on the way out. Whoever holds it is not to be cut short.
-static LAST_WORDS: Mutex<String> = Mutex::new(String::new());
+static EXIT_MESSAGE: Mutex<String> = Mutex::new(String::new());
 
 /// From here on, Ctrl-C ends the process by way of [`exit`].
-pub fn handle(last_words: impl Into<String>) -> io::Result<()> {
-    set_last_words(last_words);
+pub fn handle(exit_message: impl Into<String>) -> io::Result<()> {
+    set_exit_message(exit_message);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let _context = runtime.enter();
     #[cfg(unix)]
@@ -40,13 +38,13 @@ pub fn handle(last_words: impl Into<String>) -> io::Result<()> {
     Ok(())
 }
 
-pub fn set_last_words(words: impl Into<String>) {
-    *last_words() = words.into();
+pub fn set_exit_message(words: impl Into<String>) {
+    *EXIT_MESSAGE.lock() = words.into();
 }
 
 /// Lets `work` finish before a Ctrl-C takes effect. Calls do not nest.
 pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
-    let held = last_words();
+    let held = EXIT_MESSAGE.lock();
     let result = (!is_pending()).then(work);
     drop(held);
     result.filter(|_| !is_pending()).unwrap_or_else(|| exit())
@@ -76,17 +74,14 @@ pub async fn pressed() {
 
 pub fn exit() -> ! {
     PRESSED.store(true, Ordering::SeqCst);
-    let words = last_words();
+    let words = EXIT_MESSAGE.lock();
     // With both streams held, no spinner or other thread prints after this.
     let (_stdout, mut stderr) = (io::stdout().lock(), io::stderr().lock());
     let term = Term::stderr();
     if term.is_term() {
-        let _ = term.clear_line().and_then(|()| term.show_cursor());
+        term.clear_line().and_then(|()| term.show_cursor()).ok();
     }
-    let _ = writeln!(stderr, "{words}");
+    // If the terminal has gone, there is nobody to tell.
+    writeln!(stderr, "{words}").ok();
     process::exit(INTERRUPTED)
-}
-
-fn last_words() -> MutexGuard<'static, String> {
-    LAST_WORDS.lock().unwrap_or_else(PoisonError::into_inner)
 }

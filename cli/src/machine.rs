@@ -3,7 +3,7 @@
 use std::{env, path::Path};
 
 use anyhow::{Context, ensure};
-use zeromind_common::{Environment, Os};
+use zeromind_common::Environment;
 use zeromind_installers::{Machine, Options, Service};
 
 /// `project` is the current folder unless one is named.
@@ -26,15 +26,4 @@ pub fn check_service(options: Options) -> anyhow::Result<()> {
         zeromind_mcp::Settings::from_env()?;
     }
     Ok(())
-}
-
-/// The word that starts `program` in the user's shell.
-pub fn shell_word(machine: &Machine, program: &Path) -> String {
-    let path = program.display().to_string();
-    let plain = if machine.env.os == Os::Windows { "\\:/._-" } else { "/._-" };
-    match machine.env.os {
-        _ if path.chars().all(|c| c.is_alphanumeric() || plain.contains(c)) => path,
-        Os::Windows => format!("& '{}'", path.replace('\'', "''")),
-        _ => format!("'{}'", path.replace('\'', r"'\''")),
-    }
 }

@@ -9,33 +9,21 @@ mod backend;
 mod commands;
 mod harnesses;
 mod interrupt;
+mod log;
 mod machine;
 mod probe;
 mod report;
+mod runtime;
 mod services;
 mod update;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
-/// Lets AI coding agents search the ZeroMind library and drive the Zero engine.
-#[derive(Parser)]
-#[command(name = "zeromind", version)]
-struct Cli {
-    #[command(subcommand)]
-    command: Option<commands::Command>,
-}
-
 fn main() -> ExitCode {
-    let command = Cli::try_parse().unwrap_or_else(|error| commands::hook::exit_on(error)).command;
     // `console` decides on colour, so the macros above pass all text as it is.
     anstream::ColorChoice::Always.write_global();
-    match commands::run(command) {
-        Ok(status) => status,
-        Err(error) => {
-            eprintln!("error: {}", report::escaped(&format!("{error:#}")));
-            ExitCode::FAILURE
-        }
-    }
+    commands::run().unwrap_or_else(|error| {
+        eprintln!("error: {}", report::escaped(&format!("{error:#}")));
+        ExitCode::FAILURE
+    })
 }

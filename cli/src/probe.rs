@@ -1,27 +1,27 @@
 //! Starts an entry's exact command as a harness would, and talks MCP to it.
 
-use std::{fmt, process::Stdio, time::Duration};
+use std::{process::Stdio, time::Duration};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use rmcp::{RoleClient, ServiceExt, model::CallToolRequestParams, service::RunningService};
 use semver::Version;
 use serde_json::{Value, json};
 use tokio::{io::AsyncReadExt, process::Command, time::timeout};
-use zeromind_common::child;
+use zeromind_common::{OrLog, child};
 use zeromind_installers::{Launch, Machine};
 
-use crate::interrupt;
+use crate::{interrupt, runtime::block_on};
 
 /// Long enough for npx to fetch the package.
-const PATIENCE: Duration = Duration::from_secs(90);
-const TIME_TO_EXIT: Duration = Duration::from_secs(5);
+const START_TIMEOUT: Duration = Duration::from_secs(90);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
 const WORLD: &str = "setup-check";
 pub const LUAU: &str = "return 6 * 7";
 
-type Server = RunningService<RoleClient, ()>;
+type McpClient = RunningService<RoleClient, ()>;
 
 /// What the server was seen to do.
-pub struct Proof {
+pub struct Observed {
     pub tools: usize,
     pub version: Option<Version>,
     /// What [`LUAU`] gave, if it was run.
@@ -29,40 +29,35 @@ pub struct Proof {
 }
 
 /// The last line that a failing server wrote to stderr.
-#[derive(Debug)]
-struct LastWords(String);
-
-impl fmt::Display for LastWords {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "said \"{}\"", self.0)
-    }
-}
+#[derive(Debug, thiserror::Error)]
+#[error("said \"{0}\"")]
+struct StderrTail(String);
 
 /// Why a handshake failed.
-pub struct Stumble {
+pub struct ProbeError {
     /// In our own words.
     pub stage: String,
     /// In the server's, which may hold anything.
-    pub last_words: Option<String>,
+    pub stderr_tail: Option<String>,
 }
 
 /// Completes a handshake and a tool listing and, on the local stack, runs a script in a new world.
-pub fn check(machine: &Machine, launch: &Launch) -> anyhow::Result<Proof> {
+pub fn check(machine: &Machine, launch: &Launch) -> anyhow::Result<Observed> {
     start(machine, launch, launch.is_local())
         .with_context(|| format!("`{} {}`", launch.command, launch.args.join(" ")))
 }
 
 /// Completes a handshake, and counts the tools.
-pub fn handshake(machine: &Machine, launch: &Launch) -> Result<Proof, Stumble> {
+pub fn handshake(machine: &Machine, launch: &Launch) -> Result<Observed, ProbeError> {
     start(machine, launch, false).map_err(|error| {
-        let last_words = error.downcast_ref::<LastWords>().map(|words| words.0.clone());
-        let stage = error.chain().nth(usize::from(last_words.is_some()));
-        Stumble { stage: stage.map(ToString::to_string).unwrap_or_default(), last_words }
+        let stderr_tail = error.downcast_ref::<StderrTail>().map(|words| words.0.clone());
+        let stage = error.chain().nth(usize::from(stderr_tail.is_some()));
+        ProbeError { stage: stage.map(ToString::to_string).unwrap_or_default(), stderr_tail }
     })
 }
 
 /// The server gets a config folder that is then thrown away, so nothing of this is left behind.
-fn start(machine: &Machine, launch: &Launch, run_luau: bool) -> anyhow::Result<Proof> {
+fn start(machine: &Machine, launch: &Launch, run_luau: bool) -> anyhow::Result<Observed> {
     let scratch =
         tempfile::tempdir_in(&machine.temp_dir).context("cannot create a temporary folder")?;
     let mut command = Command::from(child::command(&launch.command));
@@ -73,64 +68,60 @@ fn start(machine: &Machine, launch: &Launch, run_luau: bool) -> anyhow::Result<P
     command.args(&launch.args).envs(&launch.env).env("ZEROMIND_CONFIG_DIR", scratch.path());
     // In a project, its `.npmrc` or `node_modules` would decide what npx runs.
     command.current_dir(&machine.env.home).kill_on_drop(true);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let proof = runtime.block_on(supervise(command, run_luau));
-    // On Windows a pipe that a grandchild holds open would block an orderly shutdown.
-    runtime.shutdown_background();
-    proof
+    block_on(supervise(command, run_luau))
 }
 
-async fn supervise(mut command: Command, run_luau: bool) -> anyhow::Result<Proof> {
+async fn supervise(mut command: Command, run_luau: bool) -> anyhow::Result<Observed> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child =
         command.spawn().context("did not start; check that this program is installed")?;
     let pipes = child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take());
     let (transport, mut stderr) = pipes.context("has no pipes")?;
-    let complaints = tokio::spawn(async move {
+    let stderr_text = tokio::spawn(async move {
         let mut text = String::new();
         stderr.read_to_string(&mut text).await.map(|_| text)
     });
     let conversation = async {
         let client = ().serve(transport).await.context("did not complete the MCP handshake")?;
-        let proof = converse(&client, run_luau).await;
+        let observed = converse(&client, run_luau).await;
         client.cancel().await?;
-        proof
+        observed
     };
-    let proof = tokio::select! {
-        proof = timeout(PATIENCE, conversation) => proof,
+    let observed = tokio::select! {
+        observed = timeout(START_TIMEOUT, conversation) => observed,
         // A server that started just after the Ctrl-C never got it.
         () = interrupt::pressed() => {
-            let _ = child.kill().await;
+            child.kill().await.or_log("stop a server");
             bail!("was stopped")
         }
     };
-    let proof = proof.unwrap_or_else(|_| Err(anyhow!("did not answer in {PATIENCE:?}")));
+    let observed = observed.unwrap_or_else(|_| Err(anyhow!("did not answer in {START_TIMEOUT:?}")));
     // The server closes its stderr as it exits, and then holds no file in the scratch folder.
-    let complaints = timeout(TIME_TO_EXIT, complaints).await;
-    let complaints = complaints.ok().and_then(|read| read.ok()?.ok()).unwrap_or_default();
-    match complaints.lines().rfind(|line| !line.trim().is_empty()) {
-        Some(last) => proof.context(LastWords(last.into())),
-        None => proof,
+    let stderr_text = timeout(EXIT_TIMEOUT, stderr_text).await;
+    let stderr_text = stderr_text.ok().and_then(|read| read.ok()?.ok()).unwrap_or_default();
+    match stderr_text.lines().rfind(|line| !line.trim().is_empty()) {
+        Some(last) => observed.context(StderrTail(last.into())),
+        None => observed,
     }
 }
 
-async fn converse(server: &Server, run_luau: bool) -> anyhow::Result<Proof> {
+async fn converse(server: &McpClient, run_luau: bool) -> anyhow::Result<Observed> {
     let tools = server.list_all_tools().await.context("did not list its tools")?.len();
     ensure!(tools > 0, "lists no tools");
     let version =
         server.peer_info().and_then(|info| info.server_info.as_ref()?.version.parse().ok());
     if !run_luau {
-        return Ok(Proof { tools, version, luau: None });
+        return Ok(Observed { tools, version, luau: None });
     }
     call(server, "world_create", json!({"name": WORLD})).await?;
     call(server, "world_connect", json!({"name": WORLD})).await?;
     let answer = call(server, "execute", json!({"code": LUAU})).await?;
     let result = serde_json::from_str::<Value>(&answer).unwrap_or_default()["result"].clone();
     ensure!(result.as_f64() == Some(42.0), "answered `{LUAU}` with {answer}");
-    Ok(Proof { tools, version, luau: Some(result) })
+    Ok(Observed { tools, version, luau: Some(result) })
 }
 
-async fn call(server: &Server, tool: &'static str, input: Value) -> anyhow::Result<String> {
+async fn call(server: &McpClient, tool: &'static str, input: Value) -> anyhow::Result<String> {
     let request = CallToolRequestParams::new(tool).with_arguments(serde_json::from_value(input)?);
     let outcome = server.call_tool(request).await.with_context(|| format!("failed in {tool}"))?;
     let text = outcome.content.iter().find_map(|part| part.as_text()).map_or("", |part| &part.text);

@@ -6,6 +6,7 @@ use console::{Term, style};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::{Value, json};
 use textwrap::WordSplitter;
+use zeromind_common::shell;
 use zeromind_installers::{
     Action, Agent, Effect, GENERIC, Harness, Launch, Machine, Plan, Program, Scope, Subject,
 };
@@ -19,6 +20,11 @@ pub enum View {
 
 pub fn success(text: impl Display) {
     println!("{}", wrapped(&format!("{} ", style("✓").green()), &text.to_string()));
+}
+
+pub fn bad_usage(message: impl Display) -> ExitCode {
+    eprintln!("error: {}", printable(&message.to_string()));
+    ExitCode::from(2)
 }
 
 pub fn failure(text: impl Display) {
@@ -127,7 +133,7 @@ pub fn print_generic_entry(plan: &Plan, view: View) -> anyhow::Result<()> {
 /// Follows advice that names `zeromind`, which is no command after a run by `npx` or `cargo run`.
 pub fn print_own_command(machine: &Machine) {
     if let Some(program) = Program::off_path(machine) {
-        let word = crate::machine::shell_word(machine, &program);
+        let word = shell::program(machine.env.os, &program);
         println!("\n`zeromind` is not on your PATH. In its place, type\n  {}", style(word).cyan());
     }
 }

@@ -1,17 +1,17 @@
 //! The services that the agents use, each asked with the variables that its server would have.
 
-use std::{process::Stdio, thread};
+use std::process::Stdio;
 
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use zeromind_common::{Environment, child};
 use zeromind_installers::{Agent, Machine};
-use zeromind_mcp::Settings;
+use zeromind_mcp::{Failure, Kind, LinkState, Settings};
 
 use crate::{
-    account::{self, Link},
-    backend::{Backend, Selection},
-    commands::local::data_dir,
+    account,
+    backend::{Backend, Selection, data_dir},
+    runtime::in_parallel,
 };
 
 /// One service as one or more agents reach it.
@@ -27,11 +27,9 @@ pub struct State {
     pub issuer: Option<String>,
     pub local: bool,
     pub credentials: Option<String>,
-    #[serde(flatten)]
-    pub link: Link,
-    /// Whether the connection to the engine comes up. Only a thorough check of a linked install has it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub engine: Option<Result<(), String>>,
+    pub link: LinkState,
+    /// Only a thorough check of a linked install tries the connection to the engine.
+    pub engine_failure: Option<Failure>,
 }
 
 /// Groups the agents that reach a service alike. One whose variables are not known is left out.
@@ -48,14 +46,7 @@ pub fn usages(agents: &[Agent]) -> Vec<Usage<'_>> {
 
 /// Asks them side by side.
 pub fn ask_all(machine: &Machine, usages: &[Usage], thorough: bool) -> Vec<State> {
-    thread::scope(|scope| {
-        let asking: Vec<_> =
-            usages.iter().map(|it| scope.spawn(move || it.ask(machine, thorough))).collect();
-        asking
-            .into_iter()
-            .map(|it| it.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)))
-            .collect()
-    })
+    in_parallel(usages, |usage| usage.ask(machine, thorough))
 }
 
 impl<'a> Usage<'a> {
@@ -92,7 +83,7 @@ impl<'a> Usage<'a> {
         let state = in_child().context("The check could not be run");
         state.unwrap_or_else(|error| State {
             local: self.local,
-            link: Link::unknown(&error),
+            link: unknown(error),
             ..State::default()
         })
     }
@@ -101,8 +92,8 @@ impl<'a> Usage<'a> {
 /// Asks with this process's variables. `thorough` adds the engine or, for the local stack, all its data.
 pub fn ask_here(local: bool, thorough: bool) -> State {
     let mut state = State { local, ..State::default() };
-    let asked = Backend { local }.run_with(&Selection::READ_ONLY, async |session| {
-        let settings = session.settings();
+    let asked = Backend { local }.run_with(&Selection::READ_ONLY, async |server| {
+        let settings = server.settings();
         state.issuer = (!local).then(|| settings.issuer().into());
         state.credentials = Some(settings.credential_source().into());
         if local && thorough {
@@ -111,16 +102,21 @@ pub fn ask_here(local: bool, thorough: bool) -> State {
             state.link.linked = Some(true);
             return Ok(());
         }
-        state.link = account::current(&session).await?;
+        state.link = account::current(server).await;
         // The embedded stack makes a new id at each start.
         state.link.install_id.take_if(|_| local);
         if thorough && state.link.linked == Some(true) {
-            state.engine = Some(session.check_engine().await.map_err(|failure| failure.message));
+            state.engine_failure = server.check_engine().await.err();
         }
         Ok(())
     });
     if let Err(error) = asked {
-        state.link = Link::unknown(&error);
+        state.link = unknown(error);
     }
     state
+}
+
+fn unknown(error: anyhow::Error) -> LinkState {
+    let other = |error| Failure::new(Kind::ExecutionFailed, format!("{error:#}"));
+    LinkState { failure: Some(error.downcast().unwrap_or_else(other)), ..LinkState::default() }
 }

@@ -1,10 +1,15 @@
 //! The rules about files, variables and secrets that all parts of ZeroMind share.
 
+pub mod capped;
 pub mod child;
 mod environment;
 pub mod files;
+mod log;
 pub mod loopback;
+pub mod redact;
 pub mod secrets;
+pub mod shell;
 pub mod signal;
 
 pub use environment::{Environment, NotAbsolute, Os};
+pub use log::OrLog;

@@ -1,8 +1,11 @@
-//! Serving HTTP to programs on this machine.
+//! Serving HTTP to programs on this machine, and to no web page from elsewhere.
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, net::IpAddr, time::Duration};
 
-use axum::Router;
+use axum::{
+    Router,
+    http::{HeaderMap, header, uri::Authority},
+};
 use hyper::server::conn::http1;
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
@@ -30,6 +33,20 @@ pub async fn serve(listener: TcpListener, routes: Router) -> Infallible {
         let service = TowerToHyperService::new(routes.clone());
         tokio::spawn(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
     }
+}
+
+/// The origin by which a request reached us. A page from elsewhere is refused: it shows itself by
+/// its Origin or, after DNS rebinding, by the Host.
+pub fn own_origin(headers: &HeaderMap) -> Result<String, &'static str> {
+    let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    let own = host.filter(|host| is_loopback(host.host())).map(|host| format!("http://{host}"));
+    own.filter(|own| headers.get_all(header::ORIGIN).iter().all(|origin| origin == own))
+        .ok_or("The Host must be a loopback address, and an Origin must be this server's own.")
+}
+
+pub fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 /// macOS starts a process with room for 256 open files, and each client takes at least one.

@@ -8,83 +8,95 @@ use std::{
 use crate::edit::Refusal;
 
 #[derive(Debug, thiserror::Error)]
-#[error("{}{}: {cause}", path.display(), cause.position())]
+#[error("{}. {remedy}", self.problem())]
 pub struct Error {
     pub path: PathBuf,
     cause: Cause,
+    pub remedy: &'static str,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Cause {
-    #[error("{}. The file is untouched; correct it and run this again", .0.cause)]
+    #[error("{}", .0.cause)]
     Refused(#[from] Refusal),
-    #[error("{0}. Check this path and its permissions, and run this again")]
+    #[error("{0}")]
     Io(#[from] io::Error),
-    #[error("not a regular file. Move it away and run this again")]
+    #[error("not a regular file")]
     NotAFile,
-    #[error("larger than the {0} MiB that we edit. Trim it and run this again")]
+    #[error("larger than the {0} MiB that we edit")]
     TooLarge(u64),
-    #[error("not UTF-8 text. Save it as UTF-8 and run this again")]
+    #[error("not UTF-8 text")]
     NotUtf8,
-    #[error("read-only. Make it writable, or add what `zeromind install generic` prints")]
+    #[error("read-only")]
     ReadOnly,
-    #[error("holds text that we did not write, so it was kept. `install --force` replaces it")]
+    #[error("holds text that we did not write, so it was kept")]
     NotOurs,
-    #[error("names a remote server `zeromind`, so it was kept. `install --force` replaces it")]
+    #[error("names a remote server `zeromind`, so it was kept")]
     Remote,
-    #[error(
-        "its `zeromind` entry runs a command of your own, so it was kept. `install --force` replaces it"
-    )]
+    #[error("its `zeromind` entry runs a command of your own, so it was kept")]
     OwnCommand,
-    #[error(
-        "starts with a byte order mark, which this harness cannot read. Save it as UTF-8 without a BOM and run this again"
-    )]
+    #[error("starts with a byte order mark, which this harness cannot read")]
     Bom,
-    #[error(
-        "this is where your own config lies, not a project's. Run this in a project's folder, or without `--project`"
-    )]
+    #[error("this is where your own config lies, not a project's")]
     NoProject,
-    #[error(
-        "creating it would stop another harness from loading `{0}`. Move that file's servers here and run this again"
-    )]
+    #[error("creating it would stop another harness from loading `{0}`")]
     WouldHide(String),
-    #[error(
-        "this harness would expand part of {0} as a variable. Use a value without `$` or `{{` and run this again"
-    )]
+    #[error("this harness would expand part of {0} as a variable")]
     WouldExpand(String),
-    #[error(
-        "a link leads from here to {}, which is not among the project's files. Remove the link, or install with `--global`", .0.display()
-    )]
+    #[error("a link leads from here to {}, which is not among the project's files", .0.display())]
     LeavesProject(PathBuf),
-    #[error("{} must be an absolute path. Correct it, or unset it", .0.join(" or "))]
+    #[error("{} must be an absolute path", .0.join(" or "))]
     Relative(Vec<String>),
-    #[error(
-        "its `zeromind` entry is nested too deeply to be put back later. Remove that entry and run this again"
-    )]
+    #[error("its `zeromind` entry is nested too deeply to be put back later")]
     Unrecordable,
-    #[error("another program holds this lock. Run this again in a moment")]
+    #[error("another program holds this lock")]
     Locked,
-    #[error("another program changed it just now, and its change was kept. Run this again")]
+    #[error("another program changed it just now, and its change was kept")]
     Raced,
-    #[error("a newer zeromind wrote this receipt (version {0}). Update zeromind")]
+    #[error("a newer zeromind wrote this receipt (version {0})")]
     NewerReceipt(u32),
-    #[error("this receipt is damaged at line {0}. Restore it or delete it, and run this again")]
+    #[error("this receipt is damaged at line {0}")]
     DamagedReceipt(usize),
-    #[error("this path is not Unicode, so no config can name it. Move it and run this again")]
+    #[error("this path is not Unicode, so no config can name it")]
     NotUnicode,
 }
 
-impl Cause {
-    fn position(&self) -> String {
-        match self {
-            Self::Refused(refusal) => format!(":{}", refusal.line),
-            Self::Bom => ":1".into(),
-            _ => String::new(),
+impl Error {
+    /// The place and the cause, without the remedy.
+    pub fn problem(&self) -> String {
+        let (path, cause) = (self.path.display(), &self.cause);
+        match cause {
+            Cause::Refused(refusal) => format!("{path}:{}: {cause}", refusal.line),
+            Cause::Bom => format!("{path}:1: {cause}"),
+            _ => format!("{path}: {cause}"),
         }
     }
+}
 
+impl Cause {
     pub(crate) fn at(self, path: &Path) -> Error {
-        Error { path: path.into(), cause: self }
+        let remedy = match self {
+            Self::Refused(_) => "The file is untouched; correct it and run this again",
+            Self::Io(_) => "Check this path and its permissions, and run this again",
+            Self::NotAFile => "Move it away and run this again",
+            Self::TooLarge(_) => "Trim it and run this again",
+            Self::NotUtf8 => "Save it as UTF-8 and run this again",
+            Self::ReadOnly => "Make it writable, or add what `zeromind install generic` prints",
+            Self::NotOurs | Self::Remote | Self::OwnCommand => "`install --force` replaces it",
+            Self::Bom => "Save it as UTF-8 without a BOM and run this again",
+            Self::NoProject => "Run this in a project's folder, or without `--project`",
+            Self::WouldHide(_) => "Move that file's servers here and run this again",
+            Self::WouldExpand(_) => "Use a value without `$` or `{` and run this again",
+            Self::LeavesProject(_) => "Remove the link, or install with `--global`",
+            Self::Relative(_) => "Correct it, or unset it",
+            Self::Unrecordable => "Remove that entry and run this again",
+            Self::Locked => "Run this again in a moment",
+            Self::Raced => "Run this again",
+            Self::NewerReceipt(_) => "Update zeromind",
+            Self::DamagedReceipt(_) => "Restore it or delete it, and run this again",
+            Self::NotUnicode => "Move it and run this again",
+        };
+        Error { path: path.into(), cause: self, remedy }
     }
 }
 

@@ -3,25 +3,25 @@
 use std::{fs, io, path::Path};
 
 use sha2::{Digest, Sha256};
-pub use zeromind_common::files::{children, real_path};
+use zeromind_common::capped;
 
 use crate::error::Cause;
+
+pub use zeromind_common::files::{children, real_path};
 
 const MAX_MIB: u64 = 256;
 
 /// A file's text, or `None` when there is no such file.
 pub fn read(path: &Path) -> Result<Option<String>, Cause> {
-    let metadata = match fs::metadata(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        found => found?,
-    };
-    if !metadata.is_file() {
-        return Err(Cause::NotAFile);
+    match capped::file(path, MAX_MIB) {
+        Ok(bytes) => String::from_utf8(bytes).map(Some).map_err(|_| Cause::NotUtf8),
+        Err(error) => match error.kind() {
+            io::ErrorKind::NotFound => Ok(None),
+            io::ErrorKind::InvalidInput => Err(Cause::NotAFile),
+            io::ErrorKind::FileTooLarge => Err(Cause::TooLarge(MAX_MIB)),
+            _ => Err(error.into()),
+        },
     }
-    if metadata.len() > MAX_MIB << 20 {
-        return Err(Cause::TooLarge(MAX_MIB));
-    }
-    String::from_utf8(fs::read(path)?).map(Some).map_err(|_| Cause::NotUtf8)
 }
 
 /// For choosing a place: a file that cannot be read is reported when it comes to be edited.

@@ -3,12 +3,15 @@
 use std::{collections::BTreeMap, path::Path};
 
 use serde::Serialize;
+use zeromind_common::{Os, redact};
 
 use crate::{
-    Error, Harness, Machine, Os,
+    Error, Machine,
     error::{At, Cause},
 };
 
+/// The server's name in every config.
+pub(crate) const SERVER: &str = "zeromind";
 pub(crate) const IDE_NAME: &str = "ZEROMIND_IDE_NAME";
 pub(crate) const SERVE: &str = "serve";
 pub(crate) const LOCAL: &str = "--local";
@@ -49,12 +52,6 @@ impl Launch {
         } else if xdg != machine.in_home(".config") && machine.config_dir.starts_with(&xdg) {
             launch.env.insert("XDG_CONFIG_HOME".into(), unicode(&xdg)?);
         }
-        let configs = Harness::find(harness).into_iter().flat_map(|harness| harness.configs);
-        for &name in configs.flat_map(|config| config.dropped_folders) {
-            if machine.env.get(name).is_some() {
-                launch.env.insert(name.into(), unicode(&machine.folder(name, ""))?);
-            }
-        }
         Ok(launch)
     }
 
@@ -65,16 +62,14 @@ impl Launch {
             Os::Windows => Self::new(machine, "cmd", &[&["/c"][..], &NPX].concat(), harness, local),
             _ => Self::new(machine, NPX[0], &NPX[1..], harness, local),
         };
-        launch.env.retain(|_, value| !may_hold_credentials(value));
+        launch.env.retain(|_, value| !redact::may_hold_credentials(value));
         launch
     }
 
     /// The same, fit to be shown.
     pub fn redacted(&self) -> Self {
         let mut launch = self.clone();
-        for value in launch.env.values_mut().filter(|value| may_hold_credentials(value)) {
-            *value = HIDDEN.into();
-        }
+        launch.env.values_mut().for_each(|value| *value = redact::url(value).into());
         launch
     }
 
@@ -145,18 +140,11 @@ impl Launch {
     }
 }
 
-pub(crate) const HIDDEN: &str = "(hidden)";
-
-/// Whether this is a URL with a user's name or a query.
-pub(crate) fn may_hold_credentials(value: &str) -> bool {
-    value.contains("://") && value.contains(['@', '?'])
-}
-
 /// Whether a harness would fill in part of this value.
 pub(crate) fn is_placeholder(value: &str) -> bool {
     ["${", "{env:", "{file:"].iter().any(|mark| value.contains(mark))
 }
 
-fn unicode(path: &Path) -> Result<String, Error> {
+pub(crate) fn unicode(path: &Path) -> Result<String, Error> {
     path.to_str().map(String::from).ok_or(Cause::NotUnicode).at(path)
 }

@@ -4,6 +4,12 @@ use std::path::{Path, PathBuf};
 
 use zeromind_common::Environment;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    User,
+    Project,
+}
+
 #[derive(Clone)]
 pub struct Machine {
     pub env: Environment,

@@ -2,15 +2,17 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufRead, BufReader},
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
-use crate::{Machine, Os, machine::real_or_given};
+use zeromind_common::Os;
+
+use crate::{Machine, machine::real_or_given};
 
 /// Folders that get emptied, or that are on `PATH` for one command only.
 const TEMPORARY: [&str; 7] = ["_npx", "dlx", ".pnpm", ".cache", "Caches", "Downloads", "tmp"];
-const COMPARED_BYTES: usize = 128 << 10;
+const PIECE_BYTES: u64 = 128 << 10;
 
 pub enum Program {
     /// The running binary can be named where it is.
@@ -102,21 +104,22 @@ pub fn is_current(source: &Path, copy: &Path) -> io::Result<bool> {
     Ok(!is_linked && has_same_bytes(source, copy)?)
 }
 
+/// A copy has the time of its source, so with that and the length alike, the start is proof enough.
 fn has_same_bytes(first: &Path, second: &Path) -> io::Result<bool> {
-    if fs::metadata(first)?.len() != fs::metadata(second)?.len() {
-        return Ok(false);
-    }
-    let open = |path| File::open(path).map(|file| BufReader::with_capacity(COMPARED_BYTES, file));
-    let (mut first, mut second) = (open(first)?, open(second)?);
-    loop {
-        let (ours, theirs) = (first.fill_buf()?, second.fill_buf()?);
-        let length = ours.len().min(theirs.len());
-        if length == 0 || ours[..length] != theirs[..length] {
-            return Ok(length == 0);
+    let files = [File::open(first)?, File::open(second)?];
+    let [ours, theirs] = [files[0].metadata()?, files[1].metadata()?];
+    let length = if ours.modified()? == theirs.modified()? { PIECE_BYTES } else { ours.len() };
+    let mut pieces = [Vec::new(), Vec::new()];
+    for _ in 0..length.div_ceil(PIECE_BYTES) {
+        for (file, piece) in files.iter().zip(&mut pieces) {
+            piece.clear();
+            file.take(PIECE_BYTES).read_to_end(piece)?;
         }
-        first.consume(length);
-        second.consume(length);
+        if ours.len() != theirs.len() || pieces[0] != pieces[1] {
+            return Ok(false);
+        }
     }
+    Ok(ours.len() == theirs.len())
 }
 
 /// Whether a config, hook or guide names a user's copy, however it spells the folders above.

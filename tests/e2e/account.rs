@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, local::Stack};
+use crate::support::{Home, Run, local::Stack};
 
 fn zeromind(home: &Home, issuer: &str, line: &str) -> Command {
     let mut command = home.zeromind(&line.split(' ').collect::<Vec<_>>());
@@ -18,10 +18,7 @@ fn zeromind(home: &Home, issuer: &str, line: &str) -> Command {
 /// Expects `status`, and gives stdout followed by stderr.
 #[track_caller]
 fn run(home: &Home, issuer: &str, line: &str, status: i32) -> String {
-    let output = zeromind(home, issuer, line).output().unwrap();
-    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert_eq!(output.status.code(), Some(status), "{text}");
-    text
+    zeromind(home, issuer, line).run().exits(status).text()
 }
 
 async fn link(home: &Home, stack: &Stack) {
@@ -86,8 +83,8 @@ async fn the_service_cannot_command_the_terminal() {
 
 #[test]
 fn the_local_stack_is_always_linked() {
-    let output = Home::new().zeromind(&["status", "--local", "--json"]).output().unwrap();
-    let status: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let output = Home::new().zeromind(&["status", "--local", "--json"]).run();
+    let status: Value = output.json();
     assert_eq!(json!([status["local"], status["linked"]]), json!([true, true]));
     assert!(status["install_id"].is_null(), "{status}");
 }
@@ -95,8 +92,8 @@ fn the_local_stack_is_always_linked() {
 #[test]
 fn completions_know_the_commands_and_their_flags() {
     for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
-        let output = Home::new().zeromind(&["completions", shell]).output().unwrap();
-        let script = String::from_utf8(output.stdout).unwrap();
+        let output = Home::new().zeromind(&["completions", shell]).run();
+        let script = output.stdout;
         assert!(script.contains("unlink") && script.contains("local-only"), "{shell}");
     }
 }
@@ -106,7 +103,7 @@ fn a_pipe_that_nobody_reads_is_no_error() {
     for line in ["completions zsh", "status", "install --list", "setup --yes --harness codex"] {
         let (home, (_, writer)) = (Home::new(), io::pipe().unwrap());
         let mut command = home.zeromind(&line.split(' ').collect::<Vec<_>>());
-        let output = command.stdout(writer).output().unwrap();
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        let output = command.stdout(writer).run();
+        assert!(output.status.success(), "{line}: {}", output.stderr);
     }
 }

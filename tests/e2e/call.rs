@@ -5,25 +5,20 @@ use std::{fs, process::Command};
 use serde_json::{Value, json};
 
 use crate::support::{
-    Home,
+    Home, Ran, Run,
     local::{Stack, text},
-    mcp::{Mcp, PATIENCE, assert_failure},
+    mcp::{Mcp, assert_failure},
     scripted::{Answer, Scripted},
 };
 
 /// The exit status, stdout and stderr.
 async fn run(command: Command) -> (i32, String, String) {
-    let mut command = tokio::process::Command::from(command);
-    let output = tokio::time::timeout(PATIENCE, command.kill_on_drop(true).output()).await;
-    let output = output.unwrap().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-    (output.status.code().unwrap(), stdout, stderr)
+    let Ran { status, stdout, stderr } = command.run_beside().await;
+    (status.code().unwrap(), stdout, stderr)
 }
 
 async fn printed(command: Command, expected_status: i32) -> Value {
-    let (status, stdout, stderr) = run(command).await;
-    assert_eq!(status, expected_status, "{stdout}{stderr}");
-    serde_json::from_str(&stdout).unwrap()
+    command.run_beside().await.exits(expected_status).json()
 }
 
 async fn local(home: &Home, args: &[&str], expected_status: i32) -> Value {

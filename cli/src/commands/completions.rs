@@ -14,7 +14,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     // The generator panics if it cannot write, so it is not given stdout.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut crate::Cli::command(), "zeromind", &mut script);
+    clap_complete::generate(args.shell, &mut super::Cli::command(), "zeromind", &mut script);
     print!("{}", String::from_utf8(script)?);
     Ok(ExitCode::SUCCESS)
 }

@@ -1,9 +1,8 @@
 //! `zeromind link`: links this installation to an account.
 
-use std::{
-    io::{self, Read},
-    process::ExitCode,
-};
+use std::process::ExitCode;
+
+use zeromind_common::capped;
 
 use crate::{account, backend::Backend, interrupt};
 
@@ -22,16 +21,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         return import();
     }
     interrupt::handle(format!("Stopped. {}", account::LINK_LATER))?;
-    Backend::default().run(async |session| {
-        interrupt::while_waiting(account::link(&session, args.username.as_deref())).await?;
+    Backend::default().run(async |server| {
+        interrupt::while_waiting(account::link(
+            server,
+            args.username.filter(|it| !it.trim().is_empty()),
+        ))
+        .await?;
         Ok(ExitCode::SUCCESS)
     })
 }
 
 fn import() -> anyhow::Result<ExitCode> {
-    const MAX_BYTES: u64 = 64 << 10;
-    let text = io::read_to_string(io::stdin().take(MAX_BYTES))?;
-    match Backend::default().run(async |session| Ok(session.import_identity(&text).await?))? {
+    let text = capped::stdin(1)?;
+    match Backend::default().run(async |it| Ok(it.api("zm_link").import_identity(&text).await?))? {
         true => println!("Imported. This installation is linked."),
         false => println!("Imported. It is not linked yet: run `zeromind link`."),
     }

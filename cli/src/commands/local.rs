@@ -1,24 +1,17 @@
 //! `zeromind local`: the local stack by itself.
 
-use std::{
-    net::SocketAddr,
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use std::{net::SocketAddr, process::ExitCode};
 
 use zeromind_common::{Environment, signal};
 use zeromind_local::Standalone;
+
+use crate::backend::data_dir;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The loopback address to serve on; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:3003")]
     listen: SocketAddr,
-}
-
-/// Where the local stack keeps its database, embedded or not.
-pub fn data_dir(config_dir: &Path) -> PathBuf {
-    config_dir.join("local")
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {

@@ -4,10 +4,10 @@ mod ask_service;
 mod call;
 mod completions;
 mod doctor;
-pub mod hook;
+mod hook;
 mod install;
 mod link;
-pub mod local;
+mod local;
 mod serve;
 mod setup;
 mod status;
@@ -22,8 +22,23 @@ use std::{
     process::ExitCode,
 };
 
+use clap::Parser;
+
+use crate::log;
+
+/// Lets AI coding agents search the ZeroMind library and drive the Zero engine.
+#[derive(Parser)]
+#[command(name = "zeromind", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Log each request on stderr, as ZEROMIND_LOG=1 does
+    #[arg(long, global = true)]
+    verbose: bool,
+}
+
 #[derive(clap::Subcommand)]
-pub enum Command {
+enum Command {
     /// Run the MCP server; with no command and no terminal, this is what runs
     Serve(serve::Args),
     /// Run the local stack by itself: the service and a headless engine, on loopback
@@ -58,7 +73,10 @@ pub enum Command {
     AskService(ask_service::Args),
 }
 
-pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
+pub fn run() -> anyhow::Result<ExitCode> {
+    let Cli { command, verbose } = Cli::try_parse().unwrap_or_else(|error| hook::exit_on(error));
+    log::start(verbose);
+    let has_terminal = || io::stdin().is_terminal() && io::stdout().is_terminal();
     match command {
         Some(Command::Local(args)) => local::run(args),
         Some(Command::Setup(args)) => setup::run(args),
@@ -76,9 +94,7 @@ pub fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Completions(args)) => completions::run(args),
         Some(Command::AskService(args)) => ask_service::run(args),
-        None if io::stdin().is_terminal() && io::stdout().is_terminal() => {
-            setup::run(setup::Args::default())
-        }
+        None if has_terminal() => setup::run(setup::Args::default()),
         None => serve::run(serve::Args::default()),
     }
 }

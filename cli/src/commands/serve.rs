@@ -1,13 +1,12 @@
 //! `zeromind serve`: the MCP server.
 
-use std::{convert::Infallible, path::PathBuf, process::ExitCode, sync::Arc};
+use std::{convert::Infallible, path::PathBuf, process::ExitCode};
 
-use zeromind_mcp::{Loopback, Session, keep_tidy, serve_http, serve_stdio};
+use zeromind_mcp::{Loopback, Server, keep_tidy, serve_http, serve_stdio};
 
-use super::call::bad_usage;
 use crate::{
     backend::{Backend, Selection},
-    report::printable,
+    report::{bad_usage, printable},
     update,
 };
 
@@ -44,22 +43,22 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let (Transport::Stdio, Some(_)) = (args.transport, args.listen) {
         return Ok(bad_usage("--listen needs --transport http."));
     }
-    args.backend.run_with(&args.selection, async |session| {
-        session.check_updates_with(update::check_for_agent(args.backend.local));
+    args.backend.run_with(&args.selection, async |server| {
+        server.check_updates_with(update::check_for_agent(args.backend.local));
         tokio::select! {
             biased;
-            outcome = serve(session.clone(), args.listen) => outcome,
-            never = session.keep_discovering() => match never {},
-            never = keep_tidy(session.settings()) => match never {},
-            never = report_outage(&session) => match never {},
+            outcome = serve(server, args.listen) => outcome,
+            never = server.keep_discovering() => match never {},
+            never = keep_tidy(server.settings()) => match never {},
+            never = report_outage(server) => match never {},
         }
     })
 }
 
-async fn serve(session: Arc<Session>, listen: Option<Loopback>) -> anyhow::Result<ExitCode> {
+async fn serve(server: &Server, listen: Option<Loopback>) -> anyhow::Result<ExitCode> {
     match listen {
-        Some(address) => serve_http(session, address, announce).await?,
-        None => serve_stdio(session).await,
+        Some(address) => serve_http(server, address, announce).await?,
+        None => serve_stdio(server).await,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -70,10 +69,10 @@ fn announce(url: String, token_file: Option<PathBuf>) {
     println!("{url}");
 }
 
-async fn report_outage(session: &Session) -> Infallible {
+async fn report_outage(server: &Server) -> Infallible {
     eprintln!(
         "zeromind: {} Reports are kept until it answers.",
-        printable(&session.first_outage().await)
+        printable(server.first_outage().await)
     );
     std::future::pending().await
 }

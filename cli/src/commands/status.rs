@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use console::style;
 use serde_json::{Value, json};
 use zeromind_installers::{Agent, Planner, Scope};
+use zeromind_mcp::{Account, Failure};
 
 use crate::{
-    account::LINK_LATER,
+    account::{self, LINK_LATER},
     backend::Backend,
     machine,
     report::{self, printable},
@@ -46,7 +47,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut harnesses = planner.installed();
     harnesses.extend(agents.iter().map(|agent| agent.harness.id.to_owned()));
     if args.json {
-        let mut status = json!(blocks.first().map(|(state, _)| state));
+        let mut status = json!(blocks.first().map(|(state, _)| as_json(state)));
         status["harnesses"] = json!(harnesses);
         status["agents"] = blocks.iter().flat_map(agents_as_json).collect();
         report::print_data(format_args!("{status:#}"));
@@ -63,14 +64,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(u8::from(blocks.iter().any(|(state, _)| state.link.linked.is_none()))))
 }
 
+fn as_json(State { issuer, local, credentials, link, .. }: &State) -> Value {
+    let Account { user_id, username, display_name } = &link.account;
+    json!({
+        "issuer": issuer, "local": local, "credentials": credentials, "linked": link.linked,
+        "install_id": link.install_id, "user_id": user_id, "username": username,
+        "display_name": display_name, "cause": link.failure.as_ref().map(Failure::to_string),
+    })
+}
+
 fn agents_as_json((state, agents): &Block) -> Vec<Value> {
-    let as_json = |agent: &&Agent| {
-        let mut fields = json!(state);
+    let with_state = |agent: &&Agent| {
+        let mut fields = as_json(state);
         fields["harness"] = json!(agent.harness.id);
         fields["scope"] = json!(if agent.scope == Scope::User { "user" } else { "project" });
         fields
     };
-    agents.iter().map(as_json).collect()
+    agents.iter().map(with_state).collect()
 }
 
 /// `others` are set up, and have no entry here whose service can be told.
@@ -80,16 +90,13 @@ fn print(blocks: &[Block], others: &[&str]) {
         if at > 0 {
             println!();
         }
-        row(
-            "Service",
-            if *local { "the local stack" } else { issuer.as_deref().unwrap_or("unknown") },
-        );
-        let account = match (link.linked, &link.cause) {
-            (Some(true), _) => format!("linked to {}", link.account.name()),
-            (Some(false), cause) => {
-                format!("not linked. {}", cause.as_deref().unwrap_or(LINK_LATER))
-            }
-            (None, cause) => format!("unknown. {}", cause.as_deref().unwrap_or_default()),
+        let unnamed = if *local { "the local stack" } else { "unknown" };
+        row("Service", issuer.as_deref().unwrap_or(unnamed));
+        let cause = link.failure.as_ref().map(Failure::to_string);
+        let account = match link.linked {
+            Some(true) => format!("linked to {}", account::name(&link.account)),
+            Some(false) => format!("not linked. {}", cause.as_deref().unwrap_or(LINK_LATER)),
+            None => format!("unknown. {}", cause.unwrap_or_default()),
         };
         row("Account", &account);
         if let Some((id, credentials)) = link.install_id.as_ref().zip(credentials.as_ref()) {

@@ -5,11 +5,11 @@ use std::process::ExitCode;
 use console::style;
 use rmcp::model::Tool;
 use serde_json::Value;
+use zeromind_mcp::Kind;
 
-use super::call::bad_usage;
 use crate::{
     backend::{Backend, Selection},
-    report::{escaped, print_data, printable},
+    report::{bad_usage, escaped, print_data, printable},
 };
 
 #[derive(clap::Args)]
@@ -26,18 +26,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    args.backend.run_with(&args.selection, async |session| {
+    args.backend.run_with(&args.selection, async |server| {
         let Some(name) = &args.tool else {
-            let discovery = super::call::discover(&session).await;
-            let tools: Vec<_> = session.tools().iter().map(|tool| tool.listing(false)).collect();
+            let discovery = super::call::discover(server).await;
+            let tools: Vec<_> = server.tools().iter().map(|tool| tool.listing(false)).collect();
             match args.json {
                 true => print_data(serde_json::to_string_pretty(&tools)?),
                 false => list(&tools),
             }
             return Ok(discovery.map(|()| ExitCode::SUCCESS)?);
         };
-        let tool = match super::call::find(&session, name).await {
-            Err(failure) if failure.code == "unknown_tool" => return Ok(bad_usage(failure)),
+        let tool = match super::call::find(server, name).await {
+            Err(failure) if failure.is(Kind::UnknownTool) => return Ok(bad_usage(failure)),
             tool => tool?.listing(false),
         };
         match args.json {

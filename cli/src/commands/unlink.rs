@@ -2,8 +2,6 @@
 
 use std::process::ExitCode;
 
-use serde_json::json;
-
 use crate::{account, backend::Backend, report};
 
 #[derive(clap::Args)]
@@ -14,14 +12,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    Backend::default().run(async |session| {
-        if !session.has_identity() {
+    Backend::default().run(async |server| {
+        if !server.has_identity() {
             println!("Nothing to unlink: this installation has no identity.");
             return Ok(ExitCode::SUCCESS);
         }
-        let input = json!({ "local_only": args.local_only });
-        let outcome = account::call(&session, "zm_unlink", input).await?;
-        report::success(match outcome["revoked"] == true {
+        let revoked = server.api("zm_unlink").unlink(args.local_only).await;
+        report::success(match revoked.map_err(account::on_one_line)? {
             true => "Unlinked: this installation is revoked, and its identity is deleted.",
             false => "The identity is deleted here. The service has not revoked it.",
         });

@@ -9,7 +9,7 @@ use zeromind_installers::{Effect, Machine, Planner};
 use crate::{
     interrupt, machine,
     report::{self, View},
-    update::{CURRENT, Owner, PATIENTLY, Source, Status, release, swap},
+    update::{CURRENT, NETWORK_TIMEOUT, Owner, Publisher, Status, release, swap},
 };
 
 const UNCHANGED: &str = "Nothing was changed.";
@@ -30,7 +30,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.finish {
         return refresh(&machine);
     }
-    let ask = || Source::of(&machine).ask(&machine, PATIENTLY).map_err(cannot_check);
+    let ask = || Publisher::of(&machine).ask(&machine, NETWORK_TIMEOUT).map_err(cannot_check);
     if args.check {
         println!("{}", ask()?.notice());
         return Ok(ExitCode::SUCCESS);
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn replace(machine: &Machine) -> anyhow::Result<ExitCode> {
-    let release = release::latest(machine, PATIENTLY).map_err(cannot_check)?;
+    let release = release::latest(machine, NETWORK_TIMEOUT).map_err(cannot_check)?;
     let version = release.version().map_err(cannot_check)?;
     let status = Status::new(machine, &version);
     if !status.update_available {
@@ -61,9 +61,8 @@ fn replace(machine: &Machine) -> anyhow::Result<ExitCode> {
     };
     let program = real_path(&machine.executable)?;
     let archive = release.download().map_err(failed)?;
-    interrupt::set_last_words(interrupt::UNFINISHED);
-    interrupt::deferred(|| swap::replace(&program, &version, |folder| archive.unpack(folder)))
-        .map_err(failed)?;
+    interrupt::set_exit_message(interrupt::UNFINISHED);
+    interrupt::deferred(|| swap::replace(&program, &version, &archive)).map_err(failed)?;
     report::success(format_args!("Updated ZeroMind from {CURRENT} to {version}"));
 
     // Only the new program has the new guides.
@@ -80,7 +79,7 @@ fn up_to_date(machine: &Machine, status: &Status) -> anyhow::Result<ExitCode> {
 }
 
 fn refresh(machine: &Machine) -> anyhow::Result<ExitCode> {
-    interrupt::set_last_words(interrupt::UNFINISHED);
+    interrupt::set_exit_message(interrupt::UNFINISHED);
     if let Some(copy) = interrupt::deferred(|| swap::renew_user_copy(machine))? {
         report::success(format_args!(
             "Updated the copy that your agents start, {}",

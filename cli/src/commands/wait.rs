@@ -2,8 +2,9 @@
 
 use std::process::ExitCode;
 
-use anyhow::ensure;
-use zeromind_mcp::{Settings, StoredWatcher, WatcherState};
+use zeromind_mcp::{Settings, StoredWatcher};
+
+use crate::{report::print_data, runtime::block_on};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,16 +14,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut watcher = StoredWatcher::open(&Settings::from_env()?, &args.watcher_id)?;
-    tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .build()?
-        .block_on(watcher.ended())?;
-    let record = watcher.record;
-    crate::report::print_data(serde_json::to_string(&record)?);
-    ensure!(
-        record.state == WatcherState::Fired && !record.task_failed(),
-        "{}",
-        record.failure_message()
-    );
-    Ok(ExitCode::SUCCESS)
+    block_on(async { Ok(watcher.ended().await?) })?;
+    print_data(serde_json::to_string(&watcher.record)?);
+    watcher.record.failure().map_or(Ok(ExitCode::SUCCESS), |failure| Err(failure.into()))
 }

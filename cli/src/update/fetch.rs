@@ -7,40 +7,40 @@ use indicatif::ProgressBar;
 use reqwest::{Response, Url, header::LOCATION};
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
+use zeromind_common::capped;
 
-use super::{PATIENTLY, block_on};
+use super::NETWORK_TIMEOUT;
+use crate::runtime::block_on;
 
 const MAX_REDIRECTS: usize = 10;
 const MAX_TEXT_BYTES: usize = 4 << 20;
 const MAX_ARCHIVE_BYTES: usize = 256 << 20;
 
-pub fn json<T: DeserializeOwned>(address: &str, patience: Duration) -> anyhow::Result<T> {
-    let text = text(address, patience)?;
+pub fn json<T: DeserializeOwned>(address: &str, limit: Duration) -> anyhow::Result<T> {
+    let text = text(address, limit)?;
     serde_json::from_str(&text).map_err(|_| anyhow!("the answer does not describe a release"))
 }
 
-pub fn text(address: &str, patience: Duration) -> anyhow::Result<String> {
+pub fn text(address: &str, limit: Duration) -> anyhow::Result<String> {
     let body = async { read(get(address).await?, MAX_TEXT_BYTES, &ProgressBar::hidden()).await };
-    let body = block_on(async { timeout(patience, body).await.context("no answer came")? })?;
+    let body = block_on(async { timeout(limit, body).await.context("no answer came")? })?;
     Ok(String::from_utf8_lossy(&body).into())
 }
 
 /// Takes as long as it needs, provided that it does not stall.
 pub fn archive(address: &str, progress: &ProgressBar) -> anyhow::Result<Vec<u8>> {
-    block_on(async {
-        let response = timeout(PATIENTLY, get(address)).await.context("no answer came")??;
-        read(response, MAX_ARCHIVE_BYTES, progress).await
-    })
+    block_on(async { read(get(address).await?, MAX_ARCHIVE_BYTES, progress).await })
 }
 
 /// Each hop gets its own client, since the choice of proxy and authorities depends on the address.
 async fn get(address: &str) -> anyhow::Result<Response> {
     let mut url = Url::parse(address).context("the source's address is not a URL")?;
     for _ in 0..=MAX_REDIRECTS {
-        // Either would be sent as a credential.
-        let _ = (url.set_username(""), url.set_password(None));
+        // Either would be sent as a credential. Only an address that cannot have one refuses this.
+        url.set_username("").and(url.set_password(None)).ok();
         let origin = url.origin().ascii_serialization();
-        let response = zeromind_mcp::client_for(&url)?.get(url.clone()).send().await;
+        let client = zeromind_mcp::client_builder(&url)?.read_timeout(NETWORK_TIMEOUT).build()?;
+        let response = client.get(url.clone()).send().await;
         let response = response.map_err(|it| anyhow!("cannot reach {origin}: {}", cause(it)))?;
         let status = response.status();
         let Some(next) = response.headers().get(LOCATION).filter(|_| status.is_redirection())
@@ -57,15 +57,10 @@ async fn get(address: &str) -> anyhow::Result<Response> {
 
 async fn read(mut response: Response, limit: usize, bar: &ProgressBar) -> anyhow::Result<Vec<u8>> {
     bar.set_length(response.content_length().unwrap_or_default());
-    let mut body = Vec::new();
-    loop {
-        let chunk = timeout(PATIENTLY, response.chunk()).await.context("the download stalled")?;
-        let chunk = chunk.map_err(|it| anyhow!("the download was cut off: {}", cause(it)))?;
-        let Some(chunk) = chunk else { return Ok(body) };
-        ensure!(body.len() + chunk.len() <= limit, "the download is over {} MiB", limit >> 20);
-        body.extend_from_slice(&chunk);
-        bar.inc(chunk.len() as u64);
-    }
+    let body = capped::body(&mut response, limit, |bytes| bar.set_position(bytes as u64)).await;
+    let body = body.map_err(|error| anyhow!("the download was cut off: {}", cause(error)))?;
+    ensure!(body.len() <= limit, "the download is over {} MiB", limit >> 20);
+    Ok(body)
 }
 
 /// Without the address, whose path or query may hold a token.

@@ -14,13 +14,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use zeromind_installers::Machine;
 
-pub use self::owner::Owner;
 use crate::machine;
+
+pub use self::owner::Owner;
 
 pub const CURRENT: &str = env!("CARGO_PKG_VERSION");
 /// For a check that a person waits for without having asked for it.
-pub const BRIEFLY: Duration = Duration::from_secs(2);
-pub const PATIENTLY: Duration = Duration::from_secs(30);
+pub const UNASKED_CHECK_TIMEOUT: Duration = Duration::from_secs(2);
+pub const NETWORK_TIMEOUT: Duration = Duration::from_secs(30);
 const REPOSITORY: &str = env!("CARGO_PKG_REPOSITORY");
 const PACKAGE: &str = "@origozero/zeromind";
 
@@ -55,12 +56,12 @@ impl Status {
 }
 
 /// Who knows the latest version.
-pub enum Source {
+pub enum Publisher {
     Registry(String),
     Releases,
 }
 
-impl Source {
+impl Publisher {
     pub fn of(machine: &Machine) -> Self {
         let configured = || Owner::of(machine).npm_root().and_then(|it| npm::registry(machine, it));
         let registry =
@@ -82,16 +83,16 @@ impl Source {
         named("ZEROMIND_NPM_REGISTRY").map(Self::Registry).or(releases)
     }
 
-    pub fn ask(&self, machine: &Machine, patience: Duration) -> anyhow::Result<Status> {
+    pub fn ask(&self, machine: &Machine, limit: Duration) -> anyhow::Result<Status> {
         #[derive(Deserialize)]
         struct Manifest {
             version: String,
         }
         let latest = match self {
-            Self::Releases => release::latest(machine, patience)?.version()?,
+            Self::Releases => release::latest(machine, limit)?.version()?,
             Self::Registry(registry) => {
                 let address = format!("{}/{PACKAGE}/latest", registry.trim_end_matches('/'));
-                parse_version(&fetch::json::<Manifest>(&address, patience)?.version)?
+                parse_version(&fetch::json::<Manifest>(&address, limit)?.version)?
             }
         };
         Ok(Status::new(machine, &latest))
@@ -99,13 +100,13 @@ impl Source {
 }
 
 /// The check that nobody asked for. It says nothing when it is switched off or fails.
-pub fn check(machine: &Machine, local: bool, patience: Duration) -> Option<Status> {
-    Source::unasked(machine, local)?.ask(machine, patience).ok()
+pub fn check(machine: &Machine, local: bool, limit: Duration) -> Option<Status> {
+    Publisher::unasked(machine, local)?.ask(machine, limit).ok()
 }
 
 /// [`check`] for `auth_status`, on a thread of its own so that it holds up no call.
 pub async fn check_for_agent(local: bool) -> Option<Value> {
-    let check = move || check(&machine::current(None).ok()?, local, PATIENTLY);
+    let check = move || check(&machine::current(None).ok()?, local, NETWORK_TIMEOUT);
     serde_json::to_value(tokio::task::spawn_blocking(check).await.ok()??).ok()
 }
 
@@ -119,12 +120,4 @@ fn is_newer(version: &Version) -> bool {
 
 fn parse_version(text: &str) -> anyhow::Result<Version> {
     Version::parse(text.trim_start_matches('v')).context("the latest version is not in semver form")
-}
-
-fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(work);
-    // The lookup of a host name cannot be cancelled.
-    runtime.shutdown_background();
-    result
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde::Deserialize;
-use zeromind_common::{Os, files::real_path};
+use zeromind_common::{Os, files::real_path, shell};
 use zeromind_installers::{Machine, Program};
 
 use super::{PACKAGE, REPOSITORY};
@@ -106,5 +106,5 @@ fn own_command(machine: &Machine) -> String {
     if which::which("zeromind").is_ok_and(|found| real(&found) == real(&machine.executable)) {
         return "zeromind".into();
     }
-    crate::machine::shell_word(machine, &machine.executable)
+    shell::program(machine.env.os, &machine.executable)
 }

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use zeromind_installers::Machine;
 
-use super::{PATIENTLY, REPOSITORY, fetch, parse_version};
+use super::{NETWORK_TIMEOUT, REPOSITORY, fetch, parse_version};
 
 pub const API_VARIABLE: &str = "ZEROMIND_RELEASES_URL";
 
@@ -38,11 +38,11 @@ pub struct Archive {
     bytes: Vec<u8>,
 }
 
-pub fn latest(machine: &Machine, patience: Duration) -> anyhow::Result<Release> {
+pub fn latest(machine: &Machine, limit: Duration) -> anyhow::Result<Release> {
     let api = machine.env.text(API_VARIABLE).unwrap_or("https://api.github.com");
     let repository = REPOSITORY.trim_start_matches("https://github.com/");
     let address = format!("{}/repos/{repository}/releases/latest", api.trim_end_matches('/'));
-    fetch::json(&address, patience)
+    fetch::json(&address, limit)
 }
 
 impl Release {
@@ -58,7 +58,7 @@ impl Release {
         let name = archive_name(&target);
         let sums = self.address(&format!("{name}.sha256"));
         let sums = sums.with_context(|| format!("the release has no checksum for {name}"))?;
-        let sums = fetch::text(sums, PATIENTLY).context("cannot fetch the checksum")?;
+        let sums = fetch::text(sums, NETWORK_TIMEOUT).context("cannot fetch the checksum")?;
         let Ok(Checksum::Sha256(expected)) = Checksum::from_sums_file(&sums, &name) else {
             bail!("{name}.sha256 holds no checksum for {name}");
         };

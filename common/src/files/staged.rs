@@ -1,13 +1,23 @@
 //! A temporary file that takes another's place by a rename.
 
-use std::{fs::File, io, path::Path};
+use std::{
+    fs::{self, File},
+    io,
+    path::Path,
+    thread,
+    time::Duration,
+};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, PersistError};
 
-use super::{Access, folder_of, give_to_folders_owner};
+use super::{Access, folder_of, give_to_folders_owner, sync_folder_of};
+use crate::OrLog;
 
 const PREFIX: &str = ".zeromind-";
 const RANDOM_CHARACTERS: usize = 6;
+const WINDOWS_RETRY_PAUSES_MS: [u64; 5] = [10, 30, 100, 300, 1000];
+const ACCESS_DENIED: i32 = 5;
+const SHARING_VIOLATION: i32 = 32;
 
 /// It is locked while it lives, so one that is not locked was left by a process that was killed.
 pub struct Staged(NamedTempFile);
@@ -37,18 +47,16 @@ impl Staged {
         self.0.as_file()
     }
 
-    pub fn rename(self, path: &Path) -> io::Result<()> {
-        self.0.persist(path)?;
-        Ok(())
-    }
-
-    /// Windows lets a running program be moved, but not replaced, so there the old one makes way.
-    pub fn rename_over_program(self, path: &Path) -> io::Result<()> {
-        if cfg!(windows) && path.exists() {
-            let aside = Self::beside(path, Access::Private)?.0.into_temp_path();
-            std::fs::rename(path, aside)?;
+    /// On Windows a virus scanner or an indexer may hold either file for a moment.
+    pub fn rename(mut self, path: &Path) -> io::Result<()> {
+        let mut pauses = WINDOWS_RETRY_PAUSES_MS.into_iter();
+        while let Err(PersistError { error, file }) = self.0.persist(path) {
+            let is_held = cfg!(windows)
+                && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION));
+            thread::sleep(Duration::from_millis(pauses.next().filter(|_| is_held).ok_or(error)?));
+            self.0 = file;
         }
-        self.rename(path)
+        Ok(())
     }
 
     pub(super) fn is_name(name: &str) -> bool {
@@ -56,4 +64,24 @@ impl Staged {
             random.len() == RANDOM_CHARACTERS && random.chars().all(|c| c.is_ascii_alphanumeric())
         })
     }
+}
+
+/// Puts a copy of `source` at `path`, where a program may be running. Other links to the old file
+/// stay as they are.
+pub fn replace_program(source: &Path, path: &Path) -> io::Result<()> {
+    let staged = Staged::beside(path, Access::Usual)?;
+    io::copy(&mut File::open(source)?, &mut staged.file())?;
+    #[cfg(unix)]
+    staged.file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    staged.file().set_modified(fs::metadata(source)?.modified()?)?;
+    staged.file().sync_all()?;
+    // Windows lets a running program be moved, but not replaced.
+    if cfg!(windows) && path.exists() {
+        let aside = Staged::beside(path, Access::Private)?.0.into_temp_path();
+        fs::rename(path, &aside)?;
+        let put_back = |_: &_| _ = fs::rename(&aside, path).or_log("put the old program back");
+        return staged.rename(path).inspect_err(put_back);
+    }
+    staged.rename(path)?;
+    sync_folder_of(path)
 }

@@ -108,16 +108,6 @@ fn overwrite(path: &Path, text: &str) -> io::Result<()> {
     file.sync_all()
 }
 
-pub fn copy_program(source: &Path, path: &Path) -> io::Result<()> {
-    let staged = Staged::beside(path, Access::Usual)?;
-    io::copy(&mut File::open(source)?, &mut staged.file())?;
-    #[cfg(unix)]
-    staged.file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-    staged.file().sync_all()?;
-    staged.rename_over_program(path)?;
-    sync_folder_of(path)
-}
-
 /// Windows cannot delete a running program, so there it goes among the temporary files.
 pub fn remove_program(path: &Path, temp_dir: &Path) -> io::Result<()> {
     match remove(path) {

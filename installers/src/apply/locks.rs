@@ -8,13 +8,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use zeromind_common::files::open_private;
+use zeromind_common::{OrLog, files::open_private};
 
 use crate::error::Cause;
 
-const PATIENCE: Duration = Duration::from_secs(3);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(3);
 /// A harness holds its lock for one write, so one this old was left by a crash.
-const ABANDONED: Duration = Duration::from_secs(60);
+const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
 /// Waits for other runs of ours. The lock lasts until the file is closed.
 pub fn own(config_dir: &Path) -> io::Result<File> {
@@ -29,7 +29,7 @@ pub struct Folder(PathBuf);
 impl Folder {
     /// Gives `None` when the folder around it is gone, and with it anything to lock.
     pub fn take(path: &Path) -> Result<Option<Self>, Cause> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + LOCK_TIMEOUT;
         loop {
             match create_marked(path) {
                 Ok(()) => return Ok(Some(Self(path.into()))),
@@ -45,16 +45,14 @@ impl Folder {
 
 impl Drop for Folder {
     fn drop(&mut self) {
-        // If this fails, the lock is taken over once it counts as abandoned.
-        let _ = fs::remove_dir(&self.0);
+        fs::remove_dir(&self.0).or_log("release a harness's lock");
     }
 }
 
 /// Removes a lock that a killed run of ours left. The caller holds [`own`], so no such run lives.
 pub fn remove_ours(path: &Path) {
     if fs::metadata(path).is_ok_and(|lock| lock.permissions().readonly()) {
-        // If this fails, the lock is taken over once it counts as abandoned.
-        let _ = fs::remove_dir(path);
+        fs::remove_dir(path).or_log("release a harness's lock");
     }
 }
 
@@ -69,5 +67,5 @@ fn create_marked(path: &Path) -> io::Result<()> {
 
 fn is_abandoned(path: &Path) -> bool {
     let modified = fs::metadata(path).and_then(|lock| lock.modified());
-    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED))
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))
 }

@@ -9,10 +9,10 @@ use std::{fs, mem, path::Path, sync::Arc};
 use zeromind_common::files::{Access, create_folder, folder_of, remove, write_private_synced};
 
 use crate::{
-    Action, Effect, Error, Machine, Plan, Planner, Subject,
+    Action, Effect, Error, Harness, Machine, Plan, Planner, Subject,
     error::At,
     files,
-    harness::Repair,
+    legacy::Repair,
     plan::{Change, Intent, Request, State, Work},
     program,
     receipt::{Part, Receipt},
@@ -45,6 +45,17 @@ pub fn apply(machine: &Machine, mut plan: Plan) -> Plan {
     }
     tidy::drop_old_backups(machine, &ledger.stored);
     plan
+}
+
+/// Withdraws what the plugin of `harness` provides too, and gives what was done, if anything.
+/// It is for a start hook: unless the receipt holds something to withdraw, nothing else is read.
+pub fn yield_to_plugin(machine: &Machine, harness: &Harness) -> Result<Option<Plan>, Error> {
+    let mut planner = Planner::new(machine)?;
+    if !planner.may_double(harness) {
+        return Ok(None);
+    }
+    let plan = (harness.plugin)(machine).and_then(|it| planner.make_way(harness, &it, false).ok());
+    Ok(plan.filter(|plan| !plan.actions.is_empty()).map(|plan| apply(machine, plan)))
 }
 
 /// The receipt, held against other runs of ours for the length of one plan.
@@ -121,7 +132,7 @@ impl<'m> Ledger<'m> {
         if let Some(own_folder) = own_folder {
             let mut folders = path.ancestors().skip(1).take_while(|it| it.starts_with(own_folder));
             // The first folder that is not empty ends this.
-            let _ = folders.try_for_each(fs::remove_dir);
+            folders.try_for_each(fs::remove_dir).ok();
         }
         // The receipt must never name a backup that is gone.
         self.save(path)?;
@@ -136,7 +147,7 @@ impl<'m> Ledger<'m> {
         let source = &self.machine.executable;
         if !program::is_current(source, real).at(path)? {
             self.create_folders(path, real)?;
-            disk::copy_program(source, real).at(path)?;
+            zeromind_common::files::replace_program(source, real).at(path)?;
         }
         Ok(())
     }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    Refusal,
-    text::{append_paragraph, eol, normalized, remove_lines, splice, split_bom, with_blank_line},
+    Refusal, normalized,
+    text::{append_paragraph, eol, remove_lines, splice, split_bom, with_blank_line},
 };
 
 const BEGIN: &str = "<!-- BEGIN ZEROMIND -->";

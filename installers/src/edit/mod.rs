@@ -14,9 +14,9 @@ mod yaml;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use document::Document;
+use self::{document::Document, tree::Node};
+
 pub(crate) use text::normalized;
-use tree::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

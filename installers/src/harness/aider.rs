@@ -2,8 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Harness, Onboarding, Places, names, setting};
-use crate::{Machine, edit::Format};
+use super::Harness;
+use crate::{
+    Machine,
+    edit::Format,
+    locate::{Onboarding, Places, names, setting},
+};
 
 pub static AIDER: Harness = Harness {
     id: "aider",

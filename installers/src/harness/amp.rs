@@ -2,8 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness, Onboarding, Places, first_existing, hiding, under};
-use crate::{Machine, edit::Format, onboarding::RULE};
+use super::{Config, Harness};
+use crate::{
+    Machine,
+    edit::Format,
+    locate::{Onboarding, Places, first_existing, hiding, under},
+    onboarding::RULE,
+};
 
 pub static AMP: Harness = Harness {
     id: "amp",
@@ -27,10 +32,6 @@ pub static AMP: Harness = Harness {
     ..Harness::USUAL
 };
 
-/// Amp loads the first that exists.
-pub(super) const GUIDANCE: [&str; 7] =
-    ["AGENTS.md", "Agents.md", "agents.md", "AGENT.md", "Agent.md", "agent.md", "CLAUDE.md"];
-
 /// The first hides the second.
 const NAMES: [&str; 2] = ["settings.json", "settings.jsonc"];
 
@@ -45,6 +46,6 @@ fn user_config(machine: &Machine) -> PathBuf {
 }
 
 fn project_onboarding(machine: &Machine) -> Onboarding {
-    hiding::block(machine, &GUIDANCE, "AGENT.md")
+    hiding::block(machine, &hiding::AMP_GUIDES, "AGENT.md")
         .unwrap_or_else(|| Onboarding::skill(machine.in_project(".agents")))
 }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness, Onboarding, Places, first_existing};
+use super::{Config, Harness};
 use crate::{
     Machine,
     edit::Format,
+    locate::{Onboarding, Places, first_existing},
     onboarding::{RULE, TRIGGER_RULE},
 };
 

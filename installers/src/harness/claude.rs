@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Config, Harness, HookFile, OffSwitch, Onboarding, Places, Plugin, Repair, SERVER, keys, names,
-    plugin, repair, setting, stdio_entry, under,
-};
+use zeromind_common::Os;
+
+use super::{Config, Harness, HookFile, OffSwitch, Plugin, plugin, stdio_entry};
 use crate::{
-    Machine, Os, Scope,
+    Machine, Scope,
     edit::{Format, Step},
+    launch::SERVER,
+    legacy::leftovers,
+    locate::{Onboarding, Places, keys, names, setting, under},
 };
 
 pub static CLAUDE: Harness = Harness {
@@ -42,13 +44,7 @@ pub static CLAUDE: Harness = Harness {
         |machine| vec![Onboarding::skill(machine.in_project(".claude"))],
         |machine| vec![Onboarding::skill(folder(machine))],
     ),
-    repairs: |machine| {
-        vec![Repair::edit(
-            machine.in_home(".claude/settings.json"),
-            "an entry in a file where Claude Code ignores it",
-            without_stray_entry,
-        )]
-    },
+    repairs: leftovers::claude,
     hooks: Some(&HOOKS),
     plugin,
     off_switch,
@@ -80,7 +76,9 @@ static HOOKS: HookFile = HookFile {
 fn plugin(machine: &Machine) -> Option<Plugin> {
     let switch =
         |file: &PathBuf| setting(file, Format::Json, &["enabledPlugins", plugin::ID])?.as_bool();
-    settings_files(machine).iter().find_map(switch)?.then_some(())?;
+    if !settings_files(machine).iter().find_map(switch)? {
+        return None;
+    }
     let record = folder(machine).join("plugins").join("installed_plugins.json");
     let installs = setting(&record, Format::Json, &["plugins", plugin::ID])?;
     let is_users = installs.as_array()?.iter().any(|install| install["scope"] == "user");
@@ -150,8 +148,4 @@ fn local_entry(machine: &Machine) -> Option<Vec<Step>> {
     let project = project_key(machine)?;
     let at = ["projects", &project, "mcpServers", SERVER];
     setting(&user_config(machine), Format::Json, &at).map(|_| keys(&at))
-}
-
-fn without_stray_entry(text: &str) -> Option<String> {
-    repair::without_entry(Format::Json, text, &["mcpServers", SERVER])
 }

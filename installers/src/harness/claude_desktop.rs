@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Config, Expansion, Harness, Places};
-use crate::{Machine, Os, files, machine::below};
+use zeromind_common::Os;
+
+use super::{Config, Harness, expansion::Expansion};
+use crate::{Machine, files, locate::Places, machine::below};
 
 pub static CLAUDE_DESKTOP: Harness = Harness {
     id: "claude-desktop",

@@ -4,8 +4,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{Config, Harness, Onboarding, Places, SERVER, setting, stdio_entry, vscode};
-use crate::{Machine, edit::Format, onboarding::RULE};
+use super::{Config, Harness, stdio_entry};
+use crate::{
+    Machine,
+    edit::Format,
+    launch::SERVER,
+    locate::{Onboarding, Places, setting, vscode},
+    onboarding::RULE,
+};
 
 pub static CLINE: Harness = Harness {
     id: "cline",

@@ -2,13 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use super::{
-    Config, Expansion, Harness, HookFile, Onboarding, Places, Plugin, Repair, SERVER, hiding,
-    names, plugin, repair, setting, under,
+use super::{Config, Harness, HookFile, Plugin, expansion::Expansion, plugin};
+use crate::{
+    Machine,
+    edit::Format,
+    files,
+    launch::SERVER,
+    legacy::leftovers,
+    locate::{Onboarding, Places, hiding, setting, under},
+    machine::below,
+    onboarding::RULE,
 };
-use crate::{Machine, edit::Format, files, machine::below, onboarding::RULE};
 
 pub static CODEX: Harness = Harness {
     id: "codex",
@@ -31,7 +35,7 @@ pub static CODEX: Harness = Harness {
         |machine| vec![Onboarding::Block(instructions(&folder(machine)), &RULE)],
         |machine| vec![project_onboarding(machine)],
     ),
-    repairs,
+    repairs: |machine| leftovers::codex(machine, user_config(machine)),
     hooks: Some(&HOOKS),
     plugin,
     ..Harness::USUAL
@@ -54,7 +58,9 @@ static HOOKS: HookFile = HookFile {
 };
 
 fn plugin(machine: &Machine) -> Option<Plugin> {
-    below(&folder(machine), "plugins/cache/zeromind/zeromind").is_dir().then_some(())?;
+    if !below(&folder(machine), "plugins/cache/zeromind/zeromind").is_dir() {
+        return None;
+    }
     let table = setting(&user_config(machine), Format::Toml, &["plugins", plugin::ID])?;
     let is_on = table["enabled"] != false && table["mcp_servers"][SERVER]["enabled"] != false;
     is_on.then_some(Plugin {
@@ -82,39 +88,9 @@ fn project_onboarding(machine: &Machine) -> Onboarding {
     let file = instructions(&machine.project);
     match hiding::hidden_by(machine, &file) {
         None => Onboarding::Block(file, &RULE),
-        Some(name) if fallback_names(machine).contains(&name) => {
+        Some(name) if hiding::codex_fallbacks(machine).contains(&name) => {
             Onboarding::Block(machine.in_project(&name), &RULE)
         }
         Some(_) => Onboarding::skill(machine.in_project(".agents")),
     }
-}
-
-/// The files that the user told Codex to load where there is no `AGENTS.md`.
-pub fn fallback_names(machine: &Machine) -> Vec<String> {
-    names(setting(&user_config(machine), Format::Toml, &["project_doc_fallback_filenames"]))
-}
-
-fn repairs(machine: &Machine) -> Vec<Repair> {
-    let names =
-        [&[".mcp.json", ".codex-plugin/plugin.json", "README.md"][..], &repair::SKILLS].concat();
-    let mut repairs = Repair::bundle(
-        machine.in_home(".codex/marketplaces/personal/zeromind"),
-        &names,
-        repair::PACKAGE,
-    );
-    let summary = "a second `zeromind` table, which stops Codex from starting";
-    repairs.push(Repair::edit(user_config(machine), summary, without_second_table));
-    repairs
-}
-
-/// The package appended its table between two comments, even where there was one already.
-fn without_second_table(text: &str) -> Option<String> {
-    let (before, rest) = text.split_once("# >>> zeromind >>>")?;
-    let (table, after) = rest.split_once("# <<< zeromind <<<")?;
-    let inside = Format::Toml.get(table, &[]).ok()?.value?;
-    let is_alone = |map: &Value| map.as_object().is_some_and(|fields| fields.len() == 1);
-    (is_alone(&inside) && is_alone(&inside["mcp_servers"])).then_some(())?;
-    repair::old_entry(Format::Toml, table, &["mcp_servers", SERVER])?;
-    let mended = [before, after.trim_start_matches(['\r', '\n'])].concat();
-    Format::Toml.get(&mended, &under("mcp_servers")).ok()?.value.map(|_| mended)
 }

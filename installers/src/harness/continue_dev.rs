@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{
-    Config, Harness, Onboarding, Places, Repair, SERVER, first_existing, keys, stdio_entry,
-};
+use super::{Config, Harness, stdio_entry};
 use crate::{
     Machine,
     edit::{Format, Step},
+    launch::SERVER,
+    legacy::leftovers,
+    locate::{Onboarding, Places, first_existing, keys, traces::CONTINUE_SKELETON},
     onboarding::CONTINUE_RULE,
 };
 
@@ -25,7 +26,7 @@ pub static CONTINUE: Harness = Harness {
             format: Format::Yaml,
             at: |_| item_of(&["mcpServers"]),
             entry: |launch| json!({"name": SERVER, "command": launch.command, "args": launch.args, "env": launch.env}),
-            skeleton: SKELETON,
+            skeleton: CONTINUE_SKELETON,
             ..Config::USUAL
         },
         Config {
@@ -40,17 +41,9 @@ pub static CONTINUE: Harness = Harness {
         |machine| vec![Onboarding::rule(machine.in_project(".continue/rules"), &CONTINUE_RULE)],
         |machine| vec![Onboarding::rule(folder(machine).join("rules"), &CONTINUE_RULE)],
     ),
-    repairs: |machine| {
-        vec![Repair::edit(
-            folder(machine).join("config.yaml"),
-            "the lack of `name` or `version`, which stops Continue from starting",
-            completed,
-        )]
-    },
+    repairs: |machine| leftovers::continue_dev(folder(machine).join("config.yaml")),
     ..Harness::USUAL
 };
-
-pub const SKELETON: &str = "name: Local Config\nversion: 1.0.0\nschema: v1\n";
 
 fn folder(machine: &Machine) -> PathBuf {
     machine.folder("CONTINUE_GLOBAL_DIR", ".continue")
@@ -64,16 +57,4 @@ fn config(machine: &Machine, name: &str) -> Vec<PathBuf> {
 
 fn item_of(list: &[&str]) -> Vec<Step> {
     [keys(list), vec![Step::Item(json!({"name": SERVER}))]].concat()
-}
-
-/// The text with the fields of a new file, if it lacks one that Continue requires.
-fn completed(text: &str) -> Option<String> {
-    let fields = |text| Format::Yaml.get(text, &[]).ok()?.value;
-    let (present, mut missing) = (fields(text)?, fields(SKELETON)?);
-    (present["name"].is_null() || present["version"].is_null()).then_some(())?;
-    missing.as_object_mut()?.retain(|key, _| present[key].is_null());
-    let add = |text: String, (key, value): (&String, _)| {
-        Format::Yaml.set(&text, &keys(&[key]), value).ok()
-    };
-    missing.as_object()?.iter().try_fold(text.to_owned(), add)
 }

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{
-    Config, Expansion, Harness, Onboarding, Places, Repair, SERVER, first_existing, hiding, repair,
-    stdio_entry, under, vscode,
-};
+use super::{Config, Harness, expansion::Expansion, stdio_entry};
 use crate::{
-    Machine, Os,
+    Machine,
     edit::Format,
+    legacy::leftovers,
+    locate::{Onboarding, Places, first_existing, hiding, under, vscode},
     onboarding::{INSTRUCTIONS, RULE},
 };
 
@@ -43,7 +42,7 @@ pub static COPILOT: Harness = Harness {
         },
     ],
     onboarding: Places::project_first(|machine| vec![project_onboarding(machine)], user_onboarding),
-    repairs: stray_keys,
+    repairs: leftovers::copilot,
     ..Harness::USUAL
 };
 
@@ -86,24 +85,4 @@ fn project_onboarding(machine: &Machine) -> Onboarding {
     hiding::block(machine, &[own], own)
         .or_else(|| hiding::block(machine, &["AGENTS.md", "CLAUDE.md"], own))
         .unwrap_or_else(|| instructions_in(&machine.in_project(".github/instructions")))
-}
-
-fn stray_keys(machine: &Machine) -> Vec<Repair> {
-    // The package took no notice of `XDG_CONFIG_HOME`.
-    let user = match machine.env.os {
-        Os::Linux => machine.in_home(".config/Code/User"),
-        _ => vscode::user_folder(machine, "Code"),
-    };
-    let mend = |text: &str| {
-        repair::without_entry(
-            Format::Jsonc,
-            text,
-            &["github.copilot.advanced", "mcp", "servers", SERVER],
-        )
-    };
-    vec![Repair::edit(
-        user.join("settings.json"),
-        "an entry under a key that VS Code does not read",
-        mend,
-    )]
 }

@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Expansion, Harness, Onboarding, Places, merged_file, stdio_entry, under};
-use crate::Machine;
+use super::{Config, Harness, expansion::Expansion, stdio_entry};
+use crate::{
+    Machine,
+    locate::{Onboarding, Places, merged_file, under},
+};
 
 pub static CRUSH: Harness = Harness {
     id: "crush",

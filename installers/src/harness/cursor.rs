@@ -1,7 +1,12 @@
 //! Cursor.
 
-use super::{Config, Harness, Onboarding, Places, Repair, repair, stdio_entry};
-use crate::{Machine, edit::Format, onboarding::CURSOR_RULE};
+use super::{Config, Harness, stdio_entry};
+use crate::{
+    edit::Format,
+    legacy::leftovers,
+    locate::{Onboarding, Places},
+    onboarding::CURSOR_RULE,
+};
 
 pub static CURSOR: Harness = Harness {
     id: "cursor",
@@ -24,15 +29,6 @@ pub static CURSOR: Harness = Harness {
         },
         |machine| vec![Onboarding::skill(machine.in_home(".cursor"))],
     ),
-    repairs: second_registration,
+    repairs: leftovers::cursor,
     ..Harness::USUAL
 };
-
-fn second_registration(machine: &Machine) -> Vec<Repair> {
-    let names = ["mcp.json", ".cursor-plugin/plugin.json", "README.md", "rules/zeromind.mdc"];
-    Repair::bundle(
-        machine.in_home(".cursor/plugins/local/zeromind"),
-        &[&names[..], &repair::SKILLS].concat(),
-        repair::PACKAGE,
-    )
-}

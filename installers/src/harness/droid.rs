@@ -1,7 +1,10 @@
 //! Factory Droid.
 
-use super::{Config, Harness, Onboarding, Places, stdio_entry};
-use crate::edit::Format;
+use super::{Config, Harness, stdio_entry};
+use crate::{
+    edit::Format,
+    locate::{Onboarding, Places},
+};
 
 pub static DROID: Harness = Harness {
     id: "droid",

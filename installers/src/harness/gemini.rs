@@ -2,11 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{
-    Config, Expansion, Harness, HookFile, OffSwitch, Onboarding, Places, Plugin, Repair, SERVER,
-    hiding, names, repair, setting,
+use super::{Config, Harness, HookFile, OffSwitch, Plugin, expansion::Expansion};
+use crate::{
+    Machine, Scope,
+    edit::Format,
+    launch::SERVER,
+    legacy::leftovers,
+    locate::{Onboarding, Places, hiding, names, setting},
+    onboarding::RULE,
 };
-use crate::{Machine, Scope, edit::Format, onboarding::RULE};
 
 pub static GEMINI: Harness = Harness {
     id: "gemini",
@@ -27,7 +31,7 @@ pub static GEMINI: Harness = Harness {
         |machine| vec![user_onboarding(machine)],
         |machine| vec![project_onboarding(machine)],
     ),
-    repairs: second_registration,
+    repairs: |machine| leftovers::gemini(folder(machine)),
     hooks: Some(&HOOKS),
     plugin,
     off_switch,
@@ -52,7 +56,9 @@ static HOOKS: HookFile = HookFile {
 /// package's copy has no record of an install.
 fn plugin(machine: &Machine) -> Option<Plugin> {
     let extensions = folder(machine).join("extensions");
-    extensions.join(SERVER).join(".gemini-extension-install.json").is_file().then_some(())?;
+    if !extensions.join(SERVER).join(".gemini-extension-install.json").is_file() {
+        return None;
+    }
     let record = extensions.join("extension-enablement.json");
     let rules = names(setting(&record, Format::Json, &[SERVER, "overrides"]));
     let here = crate::files::real_path(&machine.project).ok()?;
@@ -135,9 +141,4 @@ fn project_onboarding(machine: &Machine) -> Onboarding {
     let name = context_name(&[project_config(machine), user_config(machine)]);
     hiding::block(machine, &[&name], &name)
         .unwrap_or_else(|| Onboarding::skill(machine.in_project(".gemini")))
-}
-
-fn second_registration(machine: &Machine) -> Vec<Repair> {
-    let extension = folder(machine).join("extensions").join(SERVER);
-    Repair::bundle(extension, &["gemini-extension.json", "GEMINI.md"], repair::PACKAGE)
 }

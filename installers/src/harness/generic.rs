@@ -1,9 +1,11 @@
 //! Any other MCP client: we edit nothing, and the user pastes the entry.
 
-use super::{Harness, Places, SERVER, plain_entry, under};
+use super::{Harness, plain_entry};
 use crate::{
     Launch,
     edit::{Format, Refusal},
+    launch::SERVER,
+    locate::{Places, under},
 };
 
 pub static GENERIC: Harness = Harness {

@@ -3,9 +3,17 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
+use zeromind_common::Os;
 
-use super::{Config, Harness, Onboarding, Places, Repair, SERVER, repair, under};
-use crate::{Launch, Machine, Os, edit::Format, onboarding::RULE};
+use super::{Config, Harness};
+use crate::{
+    Launch, Machine,
+    edit::Format,
+    launch::SERVER,
+    legacy::leftovers,
+    locate::{Onboarding, Places, under},
+    onboarding::RULE,
+};
 
 pub static GOOSE: Harness = Harness {
     id: "goose",
@@ -24,13 +32,7 @@ pub static GOOSE: Harness = Harness {
         |machine| vec![Onboarding::Block(folder(machine).join(".goosehints"), &RULE)],
         |machine| vec![Onboarding::Block(machine.in_project(".goosehints"), &RULE)],
     ),
-    repairs: |machine| {
-        vec![Repair::edit(
-            user_config(machine),
-            "a list of extensions, where Goose reads a map",
-            |text| repair::without_list(text, "extensions"),
-        )]
-    },
+    repairs: |machine| leftovers::goose(user_config(machine)),
     ..Harness::USUAL
 };
 

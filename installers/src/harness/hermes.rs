@@ -2,8 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness, Onboarding, Places, Repair, repair, under};
-use crate::{Machine, Os, edit::Format, files};
+use zeromind_common::Os;
+
+use super::{Config, Harness};
+use crate::{
+    Machine,
+    edit::Format,
+    files,
+    legacy::leftovers,
+    locate::{Onboarding, Places, under},
+};
 
 pub static HERMES: Harness = Harness {
     id: "hermes",
@@ -18,7 +26,7 @@ pub static HERMES: Harness = Harness {
         ..Config::USUAL
     }],
     onboarding: Places::user_only(|machine| vec![Onboarding::skill(folder(machine))]),
-    repairs,
+    repairs: |machine| leftovers::hermes(machine, user_config(machine)),
     ..Harness::USUAL
 };
 
@@ -40,15 +48,4 @@ fn folder(machine: &Machine) -> PathBuf {
 
 fn user_config(machine: &Machine) -> PathBuf {
     folder(machine).join("config.yaml")
-}
-
-fn repairs(machine: &Machine) -> Vec<Repair> {
-    let names = [&["plugin.yaml", "__init__.py", "ORIENTATION.md"][..], &repair::SKILLS].concat();
-    let mut repairs =
-        Repair::bundle(machine.in_home(".hermes/plugins/zeromind"), &names, "author: OrigoZero");
-    let summary = "a list of servers, where Hermes reads a map";
-    repairs.push(Repair::edit(user_config(machine), summary, |text| {
-        repair::without_list(text, "mcp_servers")
-    }));
-    repairs
 }

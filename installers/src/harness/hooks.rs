@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use serde_json::json;
+use zeromind_common::{Os, redact, shell};
 
-use super::Places;
 use crate::{
-    Launch, Os, Scope,
+    Launch, Scope,
     edit::{Format, Step},
-    launch::{IDE_NAME, ISSUER, LOCAL, may_hold_credentials},
+    launch::{IDE_NAME, ISSUER, LOCAL},
+    locate::Places,
     receipt::Entry,
 };
 
@@ -73,16 +74,24 @@ impl HookFile {
 
     /// The entry's program, after its variables.
     fn program(&self, os: Os, launch: &Launch) -> String {
-        let variables =
-            launch.env.iter().filter(|(name, it)| *name != IDE_NAME && !may_hold_credentials(it));
+        let variables = launch
+            .env
+            .iter()
+            .filter(|(name, it)| *name != IDE_NAME && !redact::may_hold_credentials(it));
         if os == Os::Windows && self.uses_powershell {
-            let set = variables.map(|(name, it)| format!("$env:{name}={}; ", for_powershell(it)));
-            return format!("{}& {}", set.collect::<String>(), for_powershell(&launch.command));
+            let set =
+                variables.map(|(name, it)| format!("$env:{name}={}; ", shell::for_powershell(it)));
+            return format!(
+                "{}& {}",
+                set.collect::<String>(),
+                shell::for_powershell(&launch.command)
+            );
         }
-        let set: String = variables.map(|(name, it)| format!("{name}={} ", for_sh(it))).collect();
+        let set: String =
+            variables.map(|(name, it)| format!("{name}={} ", shell::for_sh(it))).collect();
         match os {
-            Os::Windows => set + &for_sh(&launch.command.replace('\\', "/")),
-            _ => set + &for_sh(&launch.command),
+            Os::Windows => set + &shell::for_sh(&launch.command.replace('\\', "/")),
+            _ => set + &shell::for_sh(&launch.command),
         }
     }
 }
@@ -129,15 +138,4 @@ pub fn is_our_hook(command: &str) -> bool {
     name.trim_end_matches(".exe") == "zeromind"
         && !is_bare
         && matches!(flags, [] | [LOCAL] | ["--issuer", _])
-}
-
-fn for_sh(word: &str) -> String {
-    // Only a NUL cannot be quoted, and no path or variable holds one.
-    shlex::try_quote(word).unwrap_or_default().into()
-}
-
-/// PowerShell takes the typographic single quotes for plain ones.
-fn for_powershell(word: &str) -> String {
-    let doubled = |text: String, mark: char| text.replace(mark, &format!("{mark}{mark}"));
-    format!("'{}'", "'‘’‚‛".chars().fold(word.into(), doubled))
 }

@@ -1,7 +1,11 @@
 //! Junie.
 
-use super::{Config, Harness, Onboarding, Places, hiding};
-use crate::{Machine, onboarding::RULE};
+use super::{Config, Harness};
+use crate::{
+    Machine,
+    locate::{Onboarding, Places, hiding},
+    onboarding::RULE,
+};
 
 pub static JUNIE: Harness = Harness {
     id: "junie",

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{
-    Config, Expansion, Harness, Onboarding, Places, SERVER, Safeguard, merged_file, opencode,
-    under, vscode,
+use super::{Config, Harness, Safeguard, expansion::Expansion, opencode};
+use crate::{
+    Machine,
+    edit::Format,
+    launch::SERVER,
+    locate::{Onboarding, Places, merged_file, traces::KILO_MARKER, under, vscode},
 };
-use crate::{Machine, edit::Format};
 
 pub static KILO: Harness = Harness {
     id: "kilo",
@@ -36,14 +38,13 @@ pub static KILO: Harness = Harness {
     // Without its marker, Kilo takes any setting for a sign of an older release, which never asked
     // before a shell command, and allows them all from then on.
     safeguard: Some(Safeguard {
-        marker: |machine| folder(machine).join(MARKER),
+        marker: |machine| folder(machine).join(KILO_MARKER),
         configs: |machine| GLOBAL_CONFIGS.map(|name| folder(machine).join(name)).into(),
         is_unused,
     }),
     ..Harness::USUAL
 };
 
-pub(super) const MARKER: &str = ".bash-permission-migrated";
 const NAMES: [&str; 4] = ["kilo.jsonc", "kilo.json", ".kilo/kilo.jsonc", ".kilo/kilo.json"];
 const GLOBAL_CONFIGS: [&str; 6] =
     ["config", "config.json", "kilo.json", "kilo.jsonc", "opencode.json", "opencode.jsonc"];

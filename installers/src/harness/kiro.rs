@@ -1,7 +1,11 @@
 //! Kiro: its IDE and its CLI.
 
-use super::{Config, Harness, Onboarding, Places};
-use crate::{edit::Format, onboarding::STEERING};
+use super::{Config, Harness};
+use crate::{
+    edit::Format,
+    locate::{Onboarding, Places},
+    onboarding::STEERING,
+};
 
 pub static KIRO: Harness = Harness {
     id: "kiro",

@@ -17,7 +17,6 @@ mod gemini;
 mod generic;
 mod goose;
 mod hermes;
-pub(crate) mod hiding;
 mod hooks;
 mod junie;
 mod kilo;
@@ -26,30 +25,28 @@ mod openclaw;
 mod opencode;
 mod plugin;
 mod qwen;
-mod repair;
 mod roo;
 pub(crate) mod shape;
-mod traces;
-mod vscode;
 mod windsurf;
 mod zed;
 
 use std::path::{Path, PathBuf};
 
-use expansion::Expansion;
+use serde_json::Value;
+
+use self::expansion::Expansion;
+use crate::{
+    Error, Launch, Machine, Scope,
+    edit::{Format, Step},
+    error::Cause,
+    launch::unicode,
+    legacy::Repair,
+    locate::{Locator, Onboarding, Places, traces, under},
+};
+
 pub use generic::{GENERIC, snippets};
 pub(crate) use hooks::{HookFile, NEVER_BLOCK, is_our_hook};
 pub(crate) use plugin::Plugin;
-pub(crate) use repair::{Repair, old_skills};
-use serde_json::Value;
-
-use crate::{
-    Launch, Machine,
-    edit::{Format, Step},
-    error::Cause,
-    files,
-    onboarding::{SKILL, Template},
-};
 
 pub static HARNESSES: &[&Harness] = &[
     &claude::CLAUDE,
@@ -79,15 +76,6 @@ pub static HARNESSES: &[&Harness] = &[
     &GENERIC,
 ];
 
-/// The server's name in every config.
-const SERVER: &str = "zeromind";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    User,
-    Project,
-}
-
 pub struct Harness {
     /// Its name on the command line and in `ZEROMIND_IDE_NAME`.
     pub id: &'static str,
@@ -96,11 +84,11 @@ pub struct Harness {
     pub restart: &'static str,
     /// It is installed if one of these is on `PATH`, or one of its `traces` exists.
     pub(crate) programs: &'static [&'static str],
-    pub(crate) traces: Locate<PathBuf>,
+    pub(crate) traces: Locator<PathBuf>,
     pub(crate) configs: &'static [Config],
     pub(crate) onboarding: Places<Onboarding>,
     /// What the TypeScript package may have left wrong.
-    pub(crate) repairs: Locate<Repair>,
+    pub(crate) repairs: Locator<Repair>,
     pub(crate) hooks: Option<&'static HookFile>,
     /// The script that starts a turn when a watcher ends. It lies in the scope of the entry.
     pub(crate) waker: Option<Waker>,
@@ -121,7 +109,7 @@ pub(crate) struct Waker {
 pub(crate) struct Safeguard {
     pub marker: fn(&Machine) -> PathBuf,
     /// The harness is as safe without the marker while each of these is missing or `is_unused`.
-    pub configs: Locate<PathBuf>,
+    pub configs: Locator<PathBuf>,
     /// Whether a config has no setting of the user's.
     pub is_unused: fn(&str) -> bool,
 }
@@ -129,16 +117,6 @@ pub(crate) struct Safeguard {
 pub(crate) struct OffSwitch {
     pub file: PathBuf,
     pub setting: &'static str,
-}
-
-/// Finds places on a machine. It may look at files, and never runs or writes anything.
-pub(crate) type Locate<T> = fn(&Machine) -> Vec<T>;
-
-pub(crate) struct Places<T> {
-    /// Where things go when the user names no scope, or one that the harness lacks.
-    pub default: Scope,
-    pub user: Option<Locate<T>>,
-    pub project: Option<Locate<T>>,
 }
 
 /// A kind of file that lists a harness's servers.
@@ -164,17 +142,6 @@ pub(crate) struct Site {
     pub config: &'static Config,
     pub scope: Scope,
     pub path: PathBuf,
-}
-
-pub(crate) enum Onboarding {
-    /// A marked block in a file that the user writes in too.
-    Block(PathBuf, &'static Template),
-    /// A file of our own.
-    File(PathBuf, &'static Template),
-    /// A block that teaches our command line, for a harness with no MCP.
-    Commands(PathBuf),
-    /// A guide's name in the list of files to load, under `key` in a YAML file.
-    Listed { config: PathBuf, key: &'static str, name: &'static str, is_there: bool },
 }
 
 impl Harness {
@@ -211,6 +178,21 @@ impl Harness {
             paths.into_iter().map(move |path| Site { config, scope, path })
         };
         self.configs.iter().flat_map(sites_of).collect()
+    }
+
+    /// The command for a file of this user's, with the folders that the harness would not pass on.
+    pub(crate) fn personal_launch(
+        &self,
+        machine: &Machine,
+        program: &Path,
+        local: bool,
+    ) -> Result<Launch, Error> {
+        let mut launch = Launch::personal(machine, program, self.id, local)?;
+        let dropped = self.configs.iter().flat_map(|config| config.dropped_folders);
+        for &name in dropped.filter(|name| machine.env.get(name).is_some()) {
+            launch.env.insert(name.into(), unicode(&machine.folder(name, ""))?);
+        }
+        Ok(launch)
     }
 
     pub(crate) fn hook_files(&self, machine: &Machine, scope: Scope) -> Vec<PathBuf> {
@@ -254,53 +236,6 @@ impl Config {
     }
 }
 
-impl<T> Places<T> {
-    const NONE: Self = Self { default: Scope::User, user: None, project: None };
-
-    const fn user_only(user: Locate<T>) -> Self {
-        Self { default: Scope::User, user: Some(user), project: None }
-    }
-
-    const fn user_first(user: Locate<T>, project: Locate<T>) -> Self {
-        Self { default: Scope::User, user: Some(user), project: Some(project) }
-    }
-
-    const fn project_first(project: Locate<T>, user: Locate<T>) -> Self {
-        Self { default: Scope::Project, user: Some(user), project: Some(project) }
-    }
-
-    /// The scope that applies, and its places.
-    pub fn locate(&self, machine: &Machine, asked: Option<Scope>) -> (Scope, Vec<T>) {
-        let locator = |scope| if scope == Scope::User { self.user } else { self.project };
-        let scope = asked.filter(|&scope| locator(scope).is_some()).unwrap_or(self.default);
-        (scope, locator(scope).map_or_else(Vec::new, |locate| locate(machine)))
-    }
-}
-
-impl Onboarding {
-    pub fn path(&self) -> &Path {
-        match self {
-            Self::Block(path, _) | Self::File(path, _) | Self::Commands(path) => path,
-            Self::Listed { config, .. } => config,
-        }
-    }
-
-    /// Our skill, in the `skills` folder under `base`.
-    fn skill(base: PathBuf) -> Self {
-        Self::File(base.join("skills").join(SERVER).join("SKILL.md"), &SKILL)
-    }
-
-    /// Our file in a folder of rules.
-    fn rule(folder: PathBuf, template: &'static Template) -> Self {
-        Self::File(folder.join("zeromind.md"), template)
-    }
-}
-
-/// Our entry in the map under `key`.
-fn under(key: &str) -> Vec<Step> {
-    vec![key.into(), SERVER.into()]
-}
-
 /// The entry that most harnesses take.
 fn plain_entry(launch: &Launch) -> Value {
     serde_json::json!(launch)
@@ -313,44 +248,4 @@ fn stdio_entry(launch: &Launch) -> Value {
 
 fn nothing<T>(_: &Machine) -> Vec<T> {
     Vec::new()
-}
-
-pub(crate) fn keys(path: &[&str]) -> Vec<Step> {
-    path.iter().map(|&key| key.into()).collect()
-}
-
-/// A value in a config, if it can be read.
-fn setting(file: &Path, format: Format, path: &[&str]) -> Option<Value> {
-    look_up(format, &files::text_or_empty(file), path)
-}
-
-/// The value at `path`. A config can be huge, so one without the last key is not parsed.
-fn look_up(format: Format, text: &str, path: &[&str]) -> Option<Value> {
-    path.last().is_none_or(|key| text.contains(key)).then_some(())?;
-    format.get(text, &keys(path)).ok()?.value
-}
-
-/// A setting that is one name or a list of names.
-fn names(setting: Option<Value>) -> Vec<String> {
-    match setting {
-        Some(Value::String(name)) => vec![name],
-        list => list.and_then(|list| serde_json::from_value(list).ok()).unwrap_or_default(),
-    }
-}
-
-/// Of files that stand in for each other, the first that exists, else the first.
-fn first_existing(folder: &Path, names: &[&str]) -> PathBuf {
-    let mut paths = names.iter().map(|name| crate::machine::below(folder, name));
-    let existing = paths.clone().find(|path| path.exists());
-    existing.or_else(|| paths.next()).unwrap_or_default()
-}
-
-/// Of files that a harness merges, the one that has our entry under `key`, so that it stands once.
-fn merged_file(folder: &Path, names: &[&str], key: &str) -> PathBuf {
-    let has_entry =
-        |name: &&str| setting(&folder.join(name), Format::Jsonc, &[key, SERVER]).is_some();
-    match names.iter().copied().find(has_entry) {
-        Some(name) => first_existing(folder, &[name]),
-        None => first_existing(folder, names),
-    }
 }

@@ -4,8 +4,14 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Config, Harness, Onboarding, Places, SERVER, keys, setting};
-use crate::{Machine, edit::Format, files};
+use super::{Config, Harness};
+use crate::{
+    Machine,
+    edit::Format,
+    files,
+    launch::SERVER,
+    locate::{Onboarding, Places, keys, setting},
+};
 
 pub static OPENCLAW: Harness = Harness {
     id: "openclaw",

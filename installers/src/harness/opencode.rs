@@ -4,8 +4,13 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{Config, Expansion, Harness, Onboarding, Places, Waker, merged_file, under};
-use crate::{Launch, Machine, Scope, edit::Format, onboarding::OPENCODE_PLUGIN};
+use super::{Config, Harness, Waker, expansion::Expansion};
+use crate::{
+    Launch, Machine, Scope,
+    edit::Format,
+    locate::{Onboarding, Places, merged_file, under},
+    onboarding::OPENCODE_PLUGIN,
+};
 
 pub static OPENCODE: Harness = Harness {
     id: "opencode",

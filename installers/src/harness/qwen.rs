@@ -1,7 +1,11 @@
 //! Qwen Code.
 
-use super::{Config, Expansion, Harness, Onboarding, Places, gemini};
-use crate::{edit::Format, onboarding::RULE};
+use super::{Config, Harness, expansion::Expansion, gemini};
+use crate::{
+    edit::Format,
+    locate::{Onboarding, Places},
+    onboarding::RULE,
+};
 
 pub static QWEN: Harness = Harness {
     id: "qwen",

@@ -2,8 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness, Onboarding, Places, first_existing, vscode};
-use crate::{Machine, files, onboarding::RULE};
+use super::{Config, Harness};
+use crate::{
+    Machine, files,
+    locate::{Onboarding, Places, first_existing, vscode},
+    onboarding::RULE,
+};
 
 pub static ROO: Harness = Harness {
     id: "roo",

@@ -8,6 +8,7 @@ use super::{Config, Harness, OffSwitch, Site};
 use crate::{
     Launch, Machine,
     edit::{Refusal, Step},
+    launch::SERVER,
     receipt::{Part, Record},
 };
 
@@ -121,7 +122,7 @@ impl Config {
         record: Option<&Record>,
     ) -> Result<Vec<(Step, Value)>, Refusal> {
         // This spares a large file that has nothing of ours a parse.
-        if record.is_none() && !text.contains(super::SERVER) {
+        if record.is_none() && !text.contains(SERVER) {
             return Ok(Vec::new());
         }
         Ok(match self.format.get(text, list)?.value {

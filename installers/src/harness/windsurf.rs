@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness, Onboarding, Places, first_existing, hiding};
+use zeromind_common::Os;
+
+use super::{Config, Harness};
 use crate::{
-    Machine, Os,
+    Machine,
     edit::Format,
+    locate::{Onboarding, Places, first_existing, hiding},
     machine::below,
     onboarding::{RULE, TRIGGER_RULE},
 };

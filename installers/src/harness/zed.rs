@@ -2,8 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Expansion, Harness, Onboarding, Places, Repair, SERVER, repair, under};
-use crate::{Machine, Os, edit::Format};
+use zeromind_common::Os;
+
+use super::{Config, Harness, expansion::Expansion};
+use crate::{
+    Machine,
+    edit::Format,
+    legacy::leftovers,
+    locate::{Onboarding, Places, under},
+};
 
 pub static ZED: Harness = Harness {
     id: "zed",
@@ -25,7 +32,7 @@ pub static ZED: Harness = Harness {
         |machine| vec![Onboarding::skill(machine.in_project(".agents"))],
         |machine| vec![Onboarding::skill(machine.in_home(".agents"))],
     ),
-    repairs,
+    repairs: |machine| leftovers::zed(machine, user_config(machine)),
     ..Harness::USUAL
 };
 
@@ -39,23 +46,4 @@ fn folder(machine: &Machine) -> PathBuf {
 
 fn user_config(machine: &Machine) -> PathBuf {
     folder(machine).join("settings.json")
-}
-
-fn repairs(machine: &Machine) -> Vec<Repair> {
-    let extension = machine.in_home(".local/share/zed/extensions/installed/zeromind");
-    let mut repairs = Repair::bundle(extension, &["extension.toml", "README.md"], repair::PACKAGE);
-    repairs.push(Repair::edit(
-        user_config(machine),
-        "a nested `command`, a form that Zed has retired",
-        flattened,
-    ));
-    repairs
-}
-
-/// Lifts the fields out of the nested command, so that variables added to it are kept.
-fn flattened(text: &str) -> Option<String> {
-    let mut nested =
-        repair::old_entry(Format::Jsonc, text, &["context_servers", SERVER, "command"])?;
-    nested["command"] = nested.as_object_mut()?.remove("path")?;
-    Format::Jsonc.set(text, &under("context_servers"), &nested).ok()
 }

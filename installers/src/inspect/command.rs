@@ -1,9 +1,8 @@
 //! The command in an entry: what it needs, and whether it is safe to start.
 
 use crate::{
-    Launch, Machine,
+    Launch, Machine, Program,
     launch::{IDE_NAME, LOCAL, NPX, SERVE, is_placeholder},
-    program::Program,
 };
 
 const HARMLESS_WORDS: [&str; 3] = [SERVE, LOCAL, "--read-only"];

@@ -1,10 +1,11 @@
 //! The checks of one config: that it is valid, and that our entry in it can start.
 
 use serde_json::Value;
+use zeromind_common::Os;
 
-use super::{Examiner, Finding, Repair, Server, Share};
+use super::{Examiner, Finding, Fix, Startable, finding::FixScope};
 use crate::{
-    Error, Launch, Machine, Os, Scope, Subject,
+    Error, Launch, Machine, Scope, Subject,
     edit::Step,
     error::At,
     files,
@@ -50,7 +51,7 @@ impl Examiner<'_> {
             Ok(entries) => entries,
             Err(_) if awaits_repair => return true,
             Err(error) if self.concerns_us(path) => {
-                self.add(Finding::from_error("config", error), path);
+                self.add(Finding::of_error("config", &error), path);
                 return true;
             }
             Err(_) => return false,
@@ -61,8 +62,8 @@ impl Examiner<'_> {
         let read = |entry: &Value| shape.read(entry);
         let written = written.and_then(|written| read(&written.value));
         self.has_entry = true;
-        let share = Share::File(Subject::Server, path.clone());
-        let repair = Repair { scope: Some(site.scope), share, ..self.install() };
+        let share = FixScope::File(Subject::Server, path.clone());
+        let repair = Fix { scope: Some(site.scope), share, ..self.install() };
 
         self.add(Finding::passed("config", path.display().to_string()), path);
         let off_switch = self.report.harness.switched_off(self.machine, site, &slot);
@@ -106,7 +107,7 @@ impl Examiner<'_> {
         true
     }
 
-    fn check_command(&mut self, site: &Site, launch: Launch, written: Option<&Launch>, to: Repair) {
+    fn check_command(&mut self, site: &Site, launch: Launch, written: Option<&Launch>, to: Fix) {
         let is_ours = launch.is_ours(written);
         let force = if is_ours { "" } else { " --force" };
         let reinstall = format!("`{}{force}` replaces the command with ours.", to.command());
@@ -140,7 +141,7 @@ impl Examiner<'_> {
             return self.add(Finding::note("handshake", detail).advise(&remedy), &site.path);
         }
         let position = self.report.findings.len();
-        self.report.servers.push(Server {
+        self.report.servers.push(Startable {
             launch,
             scope: site.scope,
             path: site.path.clone(),

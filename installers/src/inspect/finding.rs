@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::{Action, Harness, Machine, Options, Plan, Planner, Scope, Subject};
+use crate::{Action, Error, Harness, Machine, Options, Plan, Planner, Scope, Subject};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,7 +22,7 @@ pub struct Finding {
     /// The file that it is about.
     pub path: Option<PathBuf>,
     pub remedy: Option<String>,
-    pub repair: Option<Repair>,
+    pub repair: Option<Fix>,
 }
 
 impl Finding {
@@ -39,12 +39,8 @@ impl Finding {
         Self { status: Status::Failed, ..Self::passed(check, detail).advise(remedy) }
     }
 
-    /// A failure from one of our errors, whose last sentence is the next step.
-    pub fn from_error(check: &'static str, error: impl ToString) -> Self {
-        let message = error.to_string();
-        let message = message.trim_end_matches('.');
-        let (cause, step) = message.rsplit_once(". ").unwrap_or((message, "Run this again"));
-        Self::failed(check, cause, &format!("{step}."))
+    pub fn of_error(check: &'static str, error: &Error) -> Self {
+        Self::failed(check, error.problem(), &format!("{}.", error.remedy)).about(&error.path)
     }
 
     pub fn advise(self, remedy: &str) -> Self {
@@ -56,7 +52,7 @@ impl Finding {
     }
 
     /// Offers `repair` in place of the remedy, if it would change something.
-    pub fn repairable(self, machine: &Machine, repair: Option<&Repair>) -> Self {
+    pub fn repairable(self, machine: &Machine, repair: Option<&Fix>) -> Self {
         match repair.filter(|repair| repair.plan(machine).is_some()) {
             Some(repair) => {
                 Self { repair: Some(repair.clone()), ..self.advise("Run `zeromind doctor --fix`.") }
@@ -68,33 +64,33 @@ impl Finding {
 
 /// An install, or one file's share of it, with the choices that the user made before.
 #[derive(Clone)]
-pub struct Repair {
+pub struct Fix {
     pub(super) harness: &'static Harness,
     pub(super) scope: Option<Scope>,
     pub(super) has_entry: bool,
-    pub(super) share: Share,
+    pub(super) share: FixScope,
 }
 
 #[derive(Clone)]
-pub(super) enum Share {
+pub(super) enum FixScope {
     Whole,
     File(Subject, PathBuf),
     /// Only the withdrawal of what the plugin provides too.
     Double,
 }
 
-impl Repair {
+impl Fix {
     /// The plan for the files as they are now, unless it would change nothing.
     pub fn plan(&self, machine: &Machine) -> Option<Plan> {
         let mut planner = Planner::new(machine).ok()?;
         let mut plan = match self.share {
-            Share::Double => {
+            FixScope::Double => {
                 planner.make_way(self.harness, &(self.harness.plugin)(machine)?, false).ok()?
             }
-            Share::File(Subject::Repair, _) => planner.install(self.harness, self.options()),
+            FixScope::File(Subject::Repair, _) => planner.install(self.harness, self.options()),
             _ => planner.install_directly(self.harness, self.options()),
         };
-        if let Share::File(subject, path) = &self.share {
+        if let FixScope::File(subject, path) = &self.share {
             if plan.problems.iter().any(|problem| problem.path == *path) {
                 return None;
             }
@@ -131,7 +127,7 @@ impl Repair {
     }
 
     fn options(&self) -> Options {
-        let hooks = matches!(self.share, Share::File(Subject::Hooks | Subject::Waker, _));
+        let hooks = matches!(self.share, FixScope::File(Subject::Hooks | Subject::Waker, _));
         Options { scope: self.scope, hooks, ..Options::default() }
     }
 }

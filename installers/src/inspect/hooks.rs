@@ -1,6 +1,6 @@
 //! The checks of our hooks, and of a plugin beside a direct install.
 
-use super::{Examiner, Finding, Repair, Share};
+use super::{Examiner, Finding, Fix, finding::FixScope};
 use crate::{
     Error, Planner, Scope, Subject, files,
     harness::NEVER_BLOCK,
@@ -22,7 +22,7 @@ impl Examiner<'_> {
         let finding = match stays {
             _ if is_double => {
                 let detail = "enabled beside a direct install, so ZeroMind loads twice";
-                let repair = Repair { share: Share::Double, ..self.install() };
+                let repair = Fix { share: FixScope::Double, ..self.install() };
                 Finding::failed("plugin", detail, &repair.advice())
                     .repairable(self.machine, Some(&repair))
             }
@@ -50,8 +50,8 @@ impl Examiner<'_> {
                 if groups.is_empty() && commands.is_empty() {
                     continue;
                 }
-                let share = Share::File(Subject::Hooks, path.clone());
-                let repair = Repair { scope: Some(scope), share, ..self.install() };
+                let share = FixScope::File(Subject::Hooks, path.clone());
+                let repair = Fix { scope: Some(scope), share, ..self.install() };
                 let (text, shown) = (files::text_or_empty(&path), path.display());
                 let failed = |state: &str| {
                     Finding::failed("hooks", format!("{shown} {state}"), &repair.advice())

@@ -9,29 +9,30 @@ mod planned;
 
 use std::path::{Path, PathBuf};
 
-use finding::Share;
-pub use finding::{Finding, Repair, Status};
-
-pub use crate::launch::SERVICE_VARIABLES;
+use self::finding::FixScope;
 use crate::{
     Error, HARNESSES, Harness, Launch, Machine, Planner, Scope, Subject, files,
     harness::Site,
     receipt::{Part, Receipt, Record},
 };
 
+pub use finding::{Finding, Fix, Status};
+
+pub use crate::launch::SERVICE_VARIABLES;
+
 pub struct Examination {
     pub harness: &'static Harness,
     pub findings: Vec<Finding>,
-    pub servers: Vec<Server>,
+    pub servers: Vec<Startable>,
 }
 
 /// An entry that is safe to start.
-pub struct Server {
+pub struct Startable {
     pub launch: Launch,
     pub scope: Scope,
     pub path: PathBuf,
     /// None for a command of the user's own.
-    pub repair: Option<Repair>,
+    pub repair: Option<Fix>,
     /// Where among the findings the outcome of starting it belongs.
     pub position: usize,
 }
@@ -134,8 +135,8 @@ impl Examiner<'_> {
 
     fn check_safeguard(&mut self) -> Result<(), Error> {
         if let Some(marker) = Planner::new(self.machine)?.missing_safeguard(self.report.harness) {
-            let share = Share::File(Subject::Safeguard, marker.clone());
-            let repair = Repair { scope: Some(Scope::User), share, ..self.install() };
+            let share = FixScope::File(Subject::Safeguard, marker.clone());
+            let repair = Fix { scope: Some(Scope::User), share, ..self.install() };
             let detail = format!(
                 "without {}, the harness will stop asking before shell commands",
                 marker.display()
@@ -146,12 +147,12 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    fn install(&self) -> Repair {
-        Repair {
+    fn install(&self) -> Fix {
+        Fix {
             harness: self.report.harness,
             scope: None,
             has_entry: self.has_entry,
-            share: Share::Whole,
+            share: FixScope::Whole,
         }
     }
 

@@ -2,13 +2,14 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use super::{Examiner, Finding, Repair, Share, Status};
+use super::{Examiner, Finding, Fix, Status, finding::FixScope};
 use crate::{
     Action, Effect, Error, Options, Planner, Scope, Subject,
     edit::markdown,
     files,
-    harness::{Site, old_skills},
+    harness::Site,
     launch::NPX,
+    legacy::old_skills,
     onboarding::Invocation,
     plan::Work,
     receipt::{Part, Repaired},
@@ -26,7 +27,7 @@ impl Examiner<'_> {
             let plan = Planner::new(self.machine)?.install_directly(self.report.harness, options);
             for problem in plan.problems {
                 if seen.insert(problem.path.clone()) && self.claims(&problem.path).count() > 0 {
-                    self.add(Finding::from_error("guide", &problem), &problem.path);
+                    self.add(Finding::of_error("guide", &problem), &problem.path);
                 }
             }
             for action in plan.actions {
@@ -125,9 +126,9 @@ impl Examiner<'_> {
         Some(command)
     }
 
-    fn repair(&self, scope: Option<Scope>, action: &Action) -> Repair {
-        let share = Share::File(action.subject, action.path.clone());
-        Repair { scope, share, ..self.install() }
+    fn repair(&self, scope: Option<Scope>, action: &Action) -> Fix {
+        let share = FixScope::File(action.subject, action.path.clone());
+        Fix { scope, share, ..self.install() }
     }
 }
 

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use similar::TextDiff;
+use zeromind_common::redact;
 
 use super::{Change, groups};
 use crate::{
     edit::{markdown, normalized},
     files::digest,
-    launch::{HIDDEN, NPX, may_hold_credentials},
+    launch::NPX,
     receipt::Part,
 };
 
@@ -44,10 +45,7 @@ fn excerpt(part: &Part, ours: &[&Part], text: &str) -> Option<String> {
             let commands = present
                 .map(|it| groups::command(it).to_owned())
                 .chain(groups::found(text, &groups));
-            let shown = |command: String| {
-                if may_hold_credentials(&command) { HIDDEN.into() } else { command }
-            };
-            let lines: BTreeSet<_> = commands.map(|command| shown(command) + "\n").collect();
+            let lines: BTreeSet<_> = commands.map(|it| format!("{}\n", redact::url(&it))).collect();
             return Some(lines.into_iter().collect());
         }
         Part::Block(_) => markdown::get(text).ok()??,
@@ -68,10 +66,10 @@ fn masked(value: &Value, ours: &[&Part]) -> Value {
     match value {
         Value::Object(fields) => fields.iter().map(|(key, v)| (key, masked(v, ours))).collect(),
         Value::Array(items) => items.iter().map(|item| masked(item, ours)).collect(),
-        Value::String(text) if may_hold_credentials(text) => HIDDEN.into(),
+        Value::String(text) if redact::may_hold_credentials(text) => redact::HIDDEN.into(),
         Value::String(text) if NPX.contains(&text.as_str()) => value.clone(),
         _ if value.is_boolean() || ours.iter().any(is_ours) => value.clone(),
-        _ => HIDDEN.into(),
+        _ => redact::HIDDEN.into(),
     }
 }
 

@@ -1,4 +1,10 @@
 //! Adding and withdrawing a claim on a file, in its text and its record alike.
+//!
+//! | The record has | That means | Withdrawing the last claim |
+//! |---|---|---|
+//! | no claim | nothing of ours is in the file, and the next write backs it up as the original | |
+//! | claims, and `written` matches the text | only we have changed it | restores the original, or deletes a file that we created |
+//! | claims, and no match | someone else has changed it since | takes out our part alone |
 
 use std::path::Path;
 

@@ -35,7 +35,9 @@ pub fn put(
         return Ok(set(&wanted.at, &wanted.value)?);
     };
     if let Some(cause) = foreign(harness, &existing, previous.into_iter().chain([&*wanted])) {
-        force.then_some(()).ok_or(cause)?;
+        if !force {
+            return Err(cause);
+        }
         wanted.displaced = Some(existing);
         return Ok(replace(text, wanted, &wanted.value)?);
     }

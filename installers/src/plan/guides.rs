@@ -2,14 +2,17 @@
 
 use std::path::Path;
 
+use zeromind_common::Os;
+
 use super::{Intent, Options, Plan, Planner, choices::service_change};
 use crate::{
-    Harness, Launch, Machine, Os, Scope,
+    Harness, Launch, Machine, Program, Scope,
     edit::{Format, Step, markdown},
-    harness::{Onboarding, old_skills},
     launch::{LOCAL, NPX},
+    legacy::old_skills,
+    locate::Onboarding,
     onboarding::{COMMANDS, Invocation},
-    program::{self, Program},
+    program,
     receipt::{Entry, Part, Prose},
 };
 

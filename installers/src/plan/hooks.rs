@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use super::{Effect, Intent, Options, Plan, Planner, Request, Subject, groups};
+use super::{Effect, Intent, Options, Plan, Planner, Request, groups};
 use crate::{
-    Harness, Launch, Scope,
+    Harness, Launch, Scope, Subject,
     edit::Step,
-    harness::{HookFile, keys},
+    harness::HookFile,
     launch::ISSUER,
+    locate::keys,
     receipt::{Entry, Hooks, Part},
 };
 

@@ -6,13 +6,15 @@ use zeromind_common::files::{Access, folder_of};
 
 use super::{Action, Effect, Intent, Options, Plan, Planner, Request, Work};
 use crate::{
-    Error, Harness, Launch, Machine, Scope,
+    Error, Harness, Launch, Machine, Program, Scope,
     edit::Step,
     error::{At, Cause},
-    harness::{Onboarding, Repair, Site, hiding},
+    harness::Site,
     launch::SERVICE_VARIABLES,
+    legacy::Repair,
+    locate::{Onboarding, hiding},
     machine::real_or_given,
-    program::{self, Program},
+    program,
     receipt::{Entry, Part, Repaired},
 };
 
@@ -103,7 +105,7 @@ impl Planner<'_> {
         let mut names_program = harness.configs.is_empty();
         if names_program {
             let local = options.is_local(self.taught_service(harness));
-            plan.launches.push(Launch::personal(self.machine, program.path(), harness.id, local)?);
+            plan.launches.push(harness.personal_launch(self.machine, program.path(), local)?);
         }
         for site in harness.sites(self.machine, options.scope) {
             self.repair(plan, repairs.extract_if(.., |repair| repair.path == site.path));
@@ -140,7 +142,7 @@ impl Planner<'_> {
         let (machine, Site { config, scope, path }) = (self.machine, site);
         self.check_site(site)?;
         let from_shell = |local| match scope {
-            Scope::User => Launch::personal(machine, program.path(), harness.id, local),
+            Scope::User => harness.personal_launch(machine, program.path(), local),
             Scope::Project => Ok(Launch::shared(machine, harness.id, local)),
         };
         // An entry that the user pointed at another stack or service is a second server.

@@ -1,4 +1,4 @@
-//! Plans: all the work as data, which the preview and [`crate::apply`] share.
+//! Plans: all the work as data, which the preview and `apply` share.
 
 mod agents;
 mod change;
@@ -11,6 +11,7 @@ mod guides;
 mod hooks;
 mod install;
 mod plugin;
+mod resolve;
 mod safeguard;
 mod uninstall;
 
@@ -21,17 +22,17 @@ use std::{
     sync::Arc,
 };
 
-pub use agents::Agent;
-pub(crate) use change::{Change, Intent, Request, State, Text};
-pub use plugin::yield_to_plugin;
 use serde::Serialize;
 
 use crate::{
-    Error, Harness, Launch, Machine, Scope, Service,
+    Error, Harness, Launch, Machine, Scope, Service, Subject,
     error::{At, Cause},
     files, onboarding,
     receipt::{Part, Receipt},
 };
+
+pub use agents::Agent;
+pub(crate) use change::{Change, Intent, Request, State, Text};
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -51,7 +52,7 @@ pub enum Reach {
     Everywhere,
 }
 
-/// The work for one harness or, after [`crate::apply`], what was done.
+/// The work for one harness or, after `apply`, what was done.
 #[derive(Default)]
 pub struct Plan {
     pub harness: String,
@@ -70,23 +71,6 @@ pub struct Action {
     pub subject: Subject,
     pub effect: Effect,
     pub(crate) work: Work,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Subject {
-    Program,
-    Server,
-    Onboarding,
-    Hooks,
-    /// The service's host, among those that the harness's sandbox allows.
-    Sandbox,
-    /// A script that starts a turn when a watcher ends.
-    Waker,
-    /// A file without which our entry would make the harness less safe.
-    Safeguard,
-    /// Something that the TypeScript package left wrong.
-    Repair,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -4,23 +4,12 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Intent, Options, Plan, Planner, Request, Subject, Work, choices::service_change};
+use super::{Intent, Options, Plan, Planner, Request, Work, choices::service_change};
 use crate::{
-    Error, Harness, Launch, Machine, Scope, apply,
+    Harness, Launch, Scope, Subject,
     harness::{Plugin, Site, shape::Slot},
     receipt::Part,
 };
-
-/// Withdraws what the plugin of `harness` provides too, and gives what was done, if anything.
-/// It is for a start hook: unless the receipt holds something to withdraw, nothing else is read.
-pub fn yield_to_plugin(machine: &Machine, harness: &Harness) -> Result<Option<Plan>, Error> {
-    let mut planner = Planner::new(machine)?;
-    if !planner.may_double(harness) {
-        return Ok(None);
-    }
-    let plan = (harness.plugin)(machine).and_then(|it| planner.make_way(harness, &it, false).ok());
-    Ok(plan.filter(|plan| !plan.actions.is_empty()).map(|plan| apply(machine, plan)))
-}
 
 /// Why a direct install stays beside the plugin.
 const SHARED: &str = "the project's entry is for everyone who works on it";
@@ -122,7 +111,7 @@ impl Planner<'_> {
         self.slots(harness, scope).flatten().any(|(_, slot)| slot.value.is_some())
     }
 
-    fn may_double(&self, harness: &Harness) -> bool {
+    pub(crate) fn may_double(&self, harness: &Harness) -> bool {
         let here = self.machine.real_project();
         let records = self.receipt.files.values();
         let records = records.filter(|it| it.project.as_ref().is_none_or(|it| *it == here));

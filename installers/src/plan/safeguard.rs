@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Intent, Plan, Planner, Request, Subject};
+use super::{Intent, Plan, Planner, Request};
 use crate::{
-    Harness,
+    Harness, Subject,
     harness::Safeguard,
     onboarding::MARKER,
     receipt::{Part, Prose},

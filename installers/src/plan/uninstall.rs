@@ -5,16 +5,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    Action, Effect, Intent, Plan, Planner, Reach, Request, Subject, Work, guides::guide_part,
-};
+use super::{Action, Effect, Intent, Plan, Planner, Reach, Request, Work, guides::guide_part};
 use crate::{
-    HARNESSES, Harness, Launch, Machine, Scope,
+    HARNESSES, Harness, Launch, Machine, Program, Scope, Subject,
     edit::markdown,
-    harness::{Onboarding, shape::Slot},
+    harness::shape::Slot,
     launch::{IDE_NAME, LOCAL, SERVE},
+    locate::Onboarding,
     machine::real_or_given,
-    program::{self, Program},
+    program,
     receipt::{Entry, Hooks, Part, Receipt},
 };
 

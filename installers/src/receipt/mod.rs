@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Error, Machine, Subject,
+    Error, Machine,
     edit::{Format, Step},
     error::{At, Cause},
     files,
@@ -114,6 +114,23 @@ impl Prose {
         let text = template.render(invocation.as_ref());
         (Self { template: template.name.into(), digest: files::digest(&text), invocation }, text)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Program,
+    Server,
+    Onboarding,
+    Hooks,
+    /// The service's host, among those that the harness's sandbox allows.
+    Sandbox,
+    /// A script that starts a turn when a watcher ends.
+    Waker,
+    /// A file without which our entry would make the harness less safe.
+    Safeguard,
+    /// Something that the TypeScript package left wrong.
+    Repair,
 }
 
 impl Part {

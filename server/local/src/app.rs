@@ -6,8 +6,8 @@ use rusqlite::{Connection, Transaction};
 
 use crate::{
     Error, Result,
-    bridge::Hub,
     engine::{self, Engines},
+    hub::Hub,
     store::{
         OWNER, Store,
         identity::{self, Credential, Install},

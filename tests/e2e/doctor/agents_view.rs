@@ -11,8 +11,9 @@ use crate::support::{
 #[test]
 fn a_damaged_database_fails_in_the_entrys_own_folder() {
     let home = Home::new();
-    let with_data =
-        |args: &[&str]| succeed(home.zeromind(args).env("ZEROMIND_CONFIG_DIR", home.path("data")));
+    let with_data = |args: &[&str]| {
+        home.zeromind(args).env("ZEROMIND_CONFIG_DIR", home.path("data")).run().exits(0)
+    };
     with_data(&["install", "claude", "--local"]);
     assert_healthy(&doctor(&home, &[]));
     assert!(!home.path("data/local").exists());
@@ -39,7 +40,7 @@ async fn a_certificate_that_only_the_shell_names_fails() {
         command.env("ZEROMIND_CONFIG_DIR", home.path("config")).env("SSL_CERT_FILE", &authority);
         command
     };
-    succeed(&mut in_shell(&["install", "claude", "codex"]));
+    in_shell(&["install", "claude", "codex"]).run().exits(0);
     let found = report(&mut in_shell(&["doctor"]));
     assert!(
         failures(&found)[0]["remedy"].to_string().contains("this shell's SSL_CERT_FILE"),
@@ -115,16 +116,17 @@ fn a_harness_setting_that_switches_the_server_off_fails() {
 #[test]
 fn status_names_each_agents_service() {
     let home = installed(&["claude"]);
-    let status = |flags: &[&str]| {
-        String::from_utf8(home.zeromind(&["status"]).args(flags).output().unwrap().stdout).unwrap()
-    };
+    let status = |flags: &[&str]| home.zeromind(&["status"]).args(flags).run().stdout;
     let text = status(&[]);
     assert!(
         text.starts_with("Service    the local stack") && !text.contains("not linked"),
         "{text}"
     );
 
-    succeed(home.zeromind(&["install", "codex"]).env("ZEROMIND_ISSUER", "http://127.0.0.1:10"));
+    home.zeromind(&["install", "codex"])
+        .env("ZEROMIND_ISSUER", "http://127.0.0.1:10")
+        .run()
+        .exits(0);
     let json: Value = status(&["--json"]).parse().unwrap();
     let row = |it: &Value| json!([it["harness"], it["local"], it["issuer"], it["linked"]]);
     let rows: Value = json["agents"].as_array().unwrap().iter().map(row).collect();
@@ -151,7 +153,7 @@ fn claudes_settings_for_a_repository_count_in_its_subfolders() {
 #[test]
 fn hooks_that_stayed_on_another_service_fail_until_they_are_fixed() {
     let home = installed(&["claude", "--hooks"]);
-    succeed(&mut home.zeromind(&["install", "claude", "--hosted"]));
+    home.zeromind(&["install", "claude", "--hosted"]).run().exits(0);
     edit(&home, CLAUDE, |servers| servers["zeromind"]["args"] = json!(["serve", "--local"]));
     assert_finding(&doctor(&home, &[]), "hooks", "failed", "another service");
     assert_healthy(&doctor(&home, &["--fix"]));

@@ -9,7 +9,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::Home;
+use crate::support::{Home, Run};
 
 const CLAUDE: &str = ".claude.json";
 const SHARED: &str = "project/.mcp.json";
@@ -18,13 +18,8 @@ const SKILL: &str = "project/.claude/skills/zeromind/SKILL.md";
 /// A home after `zeromind install ARGS --local`.
 fn installed(args: &[&str]) -> Home {
     let home = Home::new();
-    succeed(home.zeromind(&["install", "--local"]).args(args));
+    home.zeromind(&["install", "--local"]).args(args).run().exits(0);
     home
-}
-
-fn succeed(command: &mut Command) {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{output:?}");
 }
 
 fn doctor(home: &Home, flags: &[&str]) -> Value {
@@ -33,9 +28,9 @@ fn doctor(home: &Home, flags: &[&str]) -> Value {
 
 /// The JSON report, whose verdict must agree with the exit status and with its checks.
 fn report(command: &mut Command) -> Value {
-    let output = command.arg("--json").output().unwrap();
-    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
-    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let output = command.arg("--json").run();
+    assert_eq!(output.stderr, "");
+    let report: Value = output.json();
     assert_eq!(report["ok"], failures(&report).is_empty());
     assert_eq!(output.status.code(), Some(i32::from(report["ok"] == false)));
     assert!(failures(&report).iter().all(|failure| failure["remedy"].is_string()));

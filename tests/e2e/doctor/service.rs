@@ -9,7 +9,7 @@ use crate::support::scripted::{IDENTITY, Scripted, reply};
 
 async fn service_with(install: &[&str]) -> Scripted {
     let service = Scripted::start().await;
-    succeed(service.command(&["install", "claude"]).args(install));
+    service.command(&["install", "claude"]).args(install).run().exits(0);
     service
 }
 

@@ -9,7 +9,7 @@ use std::{
 use serde_json::{Value, json};
 
 use super::{answer, context, event};
-use crate::support::{Home, mcp::Mcp};
+use crate::support::{Home, Run, mcp::Mcp};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_zeromind");
 
@@ -186,7 +186,7 @@ fn real_shells_run_an_approved_line_as_one_literal_reading_command() {
     for (line, shell) in approved.iter().flat_map(|it| shells.iter().map(move |shell| (it, shell)))
     {
         stage.write("ran", "");
-        let output = stage.command(shell).args(["-c", line]).env("X", "set").output().unwrap();
+        let output = stage.command(shell).args(["-c", line]).env("X", "set").run();
         assert!(output.status.success() && output.stderr.is_empty(), "{line}");
         let ran = stage.read("ran");
         let words: Vec<_> = ran.split_terminator('\0').collect();

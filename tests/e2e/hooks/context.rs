@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{context, event};
 use crate::support::{
-    Home,
+    Home, Run,
     mcp::Mcp,
     scripted::{Scripted, returns},
 };
@@ -67,7 +67,7 @@ async fn a_watcher_that_ended_unseen_is_reported_once_without_what_the_engine_sa
     assert!(!text.contains("engine says") && !prompt(&service, "b").contains("wat_"));
 
     end(&service);
-    mcp.process.kill().await.unwrap();
+    mcp.wire.process.kill().await.unwrap();
     let text = start(&service, "1");
     assert!(text.contains(&format!("ended: {running} \"lost\".")), "{text}");
     assert!(text.contains("still running then: 1."), "{text}");
@@ -143,6 +143,6 @@ fn the_runner_is_exported_once_and_a_shell_reads_it_back() {
     }
     assert_eq!(home.read("env.sh").lines().count(), 2);
     let script = r#". ../env.sh; printf %s "$OTHER$ZEROMIND_RUNNER""#;
-    let shell = home.command("/bin/sh").args(["-c", script]).output().unwrap();
-    assert_eq!(String::from_utf8(shell.stdout).unwrap(), format!("1{}", runner.display()));
+    let shell = home.command("/bin/sh").args(["-c", script]).run();
+    assert_eq!(shell.stdout, format!("1{}", runner.display()));
 }

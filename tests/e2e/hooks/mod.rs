@@ -4,28 +4,19 @@
 mod approval;
 mod context;
 
-use std::{
-    io::Write,
-    process::{Command, Stdio},
-};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::Home;
+use crate::support::{Home, Run};
 
 pub fn event(name: &str, session: &str) -> Value {
     json!({ "hook_event_name": name, "session_id": session, "transcript_path": null })
 }
 
 /// What the hook printed. It has to exit with 0.
-fn stdout(mut command: Command, input: &[u8]) -> Vec<u8> {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut hook = command.spawn().unwrap();
-    // A hook may end without reading.
-    let _ = hook.stdin.take().unwrap().write_all(input);
-    let output = hook.wait_with_output().unwrap();
-    assert_eq!(output.status.code(), Some(0), "{command:?}");
-    output.stdout
+fn stdout(mut command: Command, input: &[u8]) -> String {
+    command.input(input).run().exits(0).stdout
 }
 
 fn answer(command: Command, input: &Value) -> Value {
@@ -33,7 +24,7 @@ fn answer(command: Command, input: &Value) -> Value {
     if stdout.is_empty() {
         return Value::Null;
     }
-    let fields = serde_json::from_slice::<Value>(&stdout).unwrap()["hookSpecificOutput"].take();
+    let fields = stdout.parse::<Value>().unwrap()["hookSpecificOutput"].take();
     assert_eq!(fields["hookEventName"], input["hook_event_name"]);
     fields
 }
@@ -47,16 +38,16 @@ fn a_hook_that_cannot_work_exits_with_0_and_says_nothing() {
     let home = Home::new();
     let start = event("SessionStart", "s").to_string();
     for args in [&["hook"][..], &["hook", "stop"], &["hook", "session-start", "--newer"]] {
-        assert_eq!(stdout(home.zeromind(args), start.as_bytes()), b"");
+        assert_eq!(stdout(home.zeromind(args), start.as_bytes()), "");
     }
     let huge = " ".repeat(9 << 20) + &start;
     for name in ["session-start", "prompt", "pre-tool", "session-end"] {
         for input in [&b""[..], b"{", b"[]", b"\xff", huge.as_bytes()] {
-            assert_eq!(stdout(home.zeromind(&["hook", name]), input), b"");
+            assert_eq!(stdout(home.zeromind(&["hook", name]), input), "");
         }
         let mut misconfigured = home.zeromind(&["hook", name]);
         misconfigured.env("ZEROMIND_ISSUER", "nonsense");
-        assert_eq!(stdout(misconfigured, start.as_bytes()), b"");
+        assert_eq!(stdout(misconfigured, start.as_bytes()), "");
     }
-    assert_eq!(home.zeromind(&["status", "--newer"]).output().unwrap().status.code(), Some(2));
+    assert_eq!(home.zeromind(&["status", "--newer"]).run().status.code(), Some(2));
 }

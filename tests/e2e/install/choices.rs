@@ -46,16 +46,17 @@ fn every_harness_keeps_its_service_with_or_without_the_receipt() {
 fn an_entrys_issuer_and_data_stay_whatever_the_shell_has() {
     let home = Home::new();
     let mut first = zeromind(&home, "install claude");
-    finish(
-        first.env("ZEROMIND_ISSUER", SELF_HOSTED).env("ZEROMIND_CONFIG_DIR", home.path("data")),
-        0,
-    );
+    first
+        .env("ZEROMIND_ISSUER", SELF_HOSTED)
+        .env("ZEROMIND_CONFIG_DIR", home.path("data"))
+        .run()
+        .exits(0);
     let entry = claude_entry(&home, CLAUDE);
-    finish(zeromind(&home, "install claude").env_remove("ZEROMIND_ISSUER"), 0);
+    zeromind(&home, "install claude").env_remove("ZEROMIND_ISSUER").run().exits(0);
     assert!(run(&home, "install claude", 0).contains("does not get this shell's ZEROMIND_ISSUER"));
     assert_eq!(claude_entry(&home, CLAUDE), entry);
 
-    finish(zeromind(&home, "install claude --hosted").env_remove("ZEROMIND_ISSUER"), 0);
+    zeromind(&home, "install claude --hosted").env_remove("ZEROMIND_ISSUER").run().exits(0);
     let env = json!({ "ZEROMIND_CONFIG_DIR": home.path("data"), "ZEROMIND_IDE_NAME": "claude" });
     assert_eq!(claude_entry(&home, CLAUDE)["env"], env);
 }
@@ -99,7 +100,7 @@ fn a_relative_path_in_a_variable_never_becomes_a_folder_in_the_project() {
         ("XDG_DATA_HOME", "install codex", 0),
     ] {
         let home = Home::new();
-        let said = finish(zeromind(&home, line).env(variable, "relative"), status);
+        let said = zeromind(&home, line).env(variable, "relative").run().exits(status).text();
         assert_eq!(
             said.contains(&format!("{variable} must be an absolute path")),
             status == 1,
@@ -108,6 +109,6 @@ fn a_relative_path_in_a_variable_never_becomes_a_folder_in_the_project() {
         assert_eq!(fs::read_dir(home.path("project")).unwrap().count(), 0, "{variable} {line}");
     }
     let home = Home::new();
-    finish(zeromind(&home, "call --local world_list").env("ZEROMIND_CONFIG_DIR", "~/data"), 0);
+    zeromind(&home, "call --local world_list").env("ZEROMIND_CONFIG_DIR", "~/data").run().exits(0);
     assert!(home.path("data/local/zeromind.db").exists());
 }

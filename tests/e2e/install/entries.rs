@@ -4,22 +4,22 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{CLAUDE, CODEX, SKILL, claude_entry, contents, finish, run, zeromind};
-use crate::support::Home;
+use super::{CLAUDE, CODEX, SKILL, claude_entry, contents, run, zeromind};
+use crate::support::{Home, Run};
 
 #[test]
 fn an_empty_home_gets_entries_that_start_with_no_path_and_no_shell() {
     let home = Home::new();
     let data = home.path("my data");
     let mut install = zeromind(&home, "install claude codex --local");
-    finish(install.env("XDG_DATA_HOME", &data).env("LOCALAPPDATA", &data), 0);
+    install.env("XDG_DATA_HOME", &data).env("LOCALAPPDATA", &data).run().exits(0);
 
     let entry = claude_entry(&home, CLAUDE);
     assert_eq!(entry["args"], json!(["serve", "--local"]));
     assert_eq!(entry["env"], json!({"ZEROMIND_IDE_NAME": "claude"}));
     let command = Path::new(entry["command"].as_str().unwrap());
     assert!(command.starts_with(data));
-    assert!(finish(home.command(command).arg("--version"), 0).starts_with("zeromind "));
+    assert!(home.command(command).arg("--version").run().exits(0).text().starts_with("zeromind "));
 
     assert!(home.read(SKILL).starts_with("---\nname: zeromind\n"));
     assert!(home.read(CODEX).starts_with("[mcp_servers.zeromind]\ncommand = "));
@@ -65,7 +65,7 @@ fn relocated_folders_are_honoured_and_ours_is_passed_on() {
         let home = Home::new();
         let mut install = zeromind(&home, "install claude codex --global");
         install.env("CLAUDE_CONFIG_DIR", home.path("a")).env("CODEX_HOME", home.path("b"));
-        finish(install.env(variable, home.path("c")), 0);
+        install.env(variable, home.path("c")).run().exits(0);
         assert_eq!(claude_entry(&home, "a/.claude.json")["env"][variable], json!(home.path("c")));
         assert!(home.read("b/config.toml").contains("CODEX_HOME = "));
         assert!(!home.read("a/.claude.json").contains("CODEX_HOME"));
@@ -81,7 +81,7 @@ fn an_update_keeps_what_the_user_put_in_our_entry_and_drops_what_we_no_longer_se
     let entry = json!({"command": "/old/zeromind", "args": ["serve", "--read-only"], "env": {"K": "v"}, "t": 5});
     home.write(CLAUDE, json!({"mcpServers": {"zeromind": entry}}).to_string());
     run(&home, "install claude --local", 0);
-    finish(zeromind(&home, "install claude --hosted").env_remove("ZEROMIND_ISSUER"), 0);
+    zeromind(&home, "install claude --hosted").env_remove("ZEROMIND_ISSUER").run().exits(0);
     let entry = claude_entry(&home, CLAUDE);
     assert_eq!(entry["args"], json!(["serve", "--read-only"]));
     assert_eq!(entry["env"], json!({"K": "v", "ZEROMIND_IDE_NAME": "claude"}));

@@ -112,7 +112,10 @@ fn no_hook_blocks_when_its_program_is_missing() {
     let home = Home::new();
     run(&home, "install gemini --hooks --local", 0);
     fs::remove_dir_all(home.path(".local")).unwrap();
-    finish(home.command("/bin/sh").args(["-c", &prompt_hook(&home, ".gemini/settings.json")]), 0);
+    home.command("/bin/sh")
+        .args(["-c", &prompt_hook(&home, ".gemini/settings.json")])
+        .run()
+        .exits(0);
 }
 
 #[test]
@@ -159,11 +162,15 @@ fn the_copy_of_the_program_is_a_file_of_its_own_wherever_that_was_installed() {
     let home = Home::new();
     let versioned = home.write(".local/share/mise/installs/node/22/bin/zeromind", "");
     // A child process copies it, so that no other test's child inherits it open for writing.
-    finish(home.command("/bin/cp").args(["-p", env!("CARGO_BIN_EXE_zeromind")]).arg(&versioned), 0);
-    finish(home.command(&versioned).args(["install", "claude"]), 0);
+    home.command("/bin/cp")
+        .args(["-p", env!("CARGO_BIN_EXE_zeromind")])
+        .arg(&versioned)
+        .run()
+        .exits(0);
+    home.command(&versioned).args(["install", "claude"]).run().exits(0);
     let copy = home.path(".local/share/zeromind/bin/zeromind");
     assert_eq!(claude_entry(&home, CLAUDE)["command"], json!(copy));
     assert_ne!(fs::metadata(&copy).unwrap().ino(), fs::metadata(&versioned).unwrap().ino());
     fs::write(versioned, "").unwrap();
-    finish(home.command(copy).arg("--version"), 0);
+    home.command(copy).arg("--version").run().exits(0);
 }

@@ -80,10 +80,11 @@ fn hooks_follow_the_entry_in_place_and_the_local_stack_needs_no_host() {
         it["hooks"]["UserPromptSubmit"] = json!([]);
     });
     let mut moved = zeromind(&home, "install claude --local");
-    finish(
-        moved.env("XDG_DATA_HOME", home.path("moved")).env("LOCALAPPDATA", home.path("moved")),
-        0,
-    );
+    moved
+        .env("XDG_DATA_HOME", home.path("moved"))
+        .env("LOCALAPPDATA", home.path("moved"))
+        .run()
+        .exits(0);
     let settings = parsed(&home, SETTINGS);
     let hook = &settings["hooks"]["SessionStart"][0]["hooks"][0];
     let command = hook["command"].as_str().unwrap();
@@ -116,7 +117,7 @@ fn a_shell_runs_an_awkward_path_and_a_shared_hook_succeeds_without_us() {
     let home = Home::new();
     let start = |file: &str| {
         let command = parsed(&home, file)["hooks"]["SessionStart"][0]["hooks"][0]["command"].take();
-        finish(home.command("/bin/sh").args(["-c", command.as_str().unwrap()]), 0)
+        home.command("/bin/sh").args(["-c", command.as_str().unwrap()]).run().exits(0).text()
     };
     let stand_in = |path: &str| {
         let _ = fs::remove_file(home.path(path));
@@ -125,7 +126,7 @@ fn a_shell_runs_an_awkward_path_and_a_shared_hook_succeeds_without_us() {
     };
     let awkward = "it's a \"b\" `c` $d;";
     let mut install = zeromind(&home, "install codex --hooks --local");
-    finish(install.env("XDG_DATA_HOME", home.path(awkward)), 0);
+    install.env("XDG_DATA_HOME", home.path(awkward)).run().exits(0);
     stand_in(&format!("{awkward}/zeromind/bin/zeromind"));
     assert_eq!(start(".codex/hooks.json"), "hook session-start --local\n");
 

@@ -24,7 +24,7 @@ use std::{collections::BTreeMap, fs, path::PathBuf, process::Command};
 
 use serde_json::Value;
 
-use crate::support::Home;
+use crate::support::{Home, Run};
 
 const CLAUDE: &str = ".claude.json";
 const CODEX: &str = ".codex/config.toml";
@@ -32,18 +32,11 @@ const SKILL: &str = "project/.claude/skills/zeromind/SKILL.md";
 
 /// Runs `zeromind LINE`, expects `status`, and gives stdout followed by stderr.
 fn run(home: &Home, line: &str, status: i32) -> String {
-    finish(&mut zeromind(home, line), status)
+    zeromind(home, line).run().exits(status).text()
 }
 
 fn zeromind(home: &Home, line: &str) -> Command {
     home.zeromind(&line.split(' ').collect::<Vec<_>>())
-}
-
-fn finish(command: &mut Command, status: i32) -> String {
-    let output = command.output().unwrap();
-    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert_eq!(output.status.code(), Some(status), "{text}");
-    text
 }
 
 fn claude_entry(home: &Home, file: &str) -> Value {

@@ -13,7 +13,7 @@ fn lived_in() -> Home {
 
 fn copy_of(home: &Home) -> Home {
     let copy = Home::new();
-    finish(home.command("/bin/cp").arg("-a").args([home.path("."), copy.path("")]), 0);
+    home.command("/bin/cp").arg("-a").args([home.path("."), copy.path("")]).run().exits(0);
     copy
 }
 
@@ -33,7 +33,7 @@ fn a_copy_of_a_home_is_uninstalled_and_the_original_is_left_alone() {
     let (home, outside) = (lived_in(), Home::new());
     let before = relative_contents(&home);
     run(&home, "install claude codex --hooks", 0);
-    finish(zeromind(&home, "install cursor --project").current_dir(outside.path("project")), 0);
+    zeromind(&home, "install cursor --project").current_dir(outside.path("project")).run().exits(0);
     let installed = [contents(&home), contents(&outside)];
     let copy = copy_of(&home);
     run(&copy, "uninstall --all", 0);

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{finish, run, zeromind};
-use crate::support::Home;
+use super::{run, zeromind};
+use crate::support::{Home, Run};
 
 const APP_DATA: &str = match (cfg!(windows), cfg!(target_os = "macos")) {
     (true, _) => "AppData/Roaming",
@@ -146,7 +146,7 @@ fn a_new_continue_config_has_the_required_fields() {
 fn hermes_gets_the_entry_in_its_active_profile() {
     let home = Home::new();
     home.write("h/active_profile", "work\n");
-    finish(zeromind(&home, "install hermes").env("HERMES_HOME", home.path("h")), 0);
+    zeromind(&home, "install hermes").env("HERMES_HOME", home.path("h")).run().exits(0);
     assert!(home.read("h/profiles/work/config.yaml").contains("zeromind:"));
 }
 
@@ -176,7 +176,12 @@ fn aider_is_taught_a_command_that_resolves() {
     let command = guide.split('`').find_map(|code| code.strip_suffix(" tools")).unwrap();
     let mut shell = home.command("/bin/sh");
     assert!(
-        finish(shell.args(["-c", &format!("{command} --version")]), 0).starts_with("zeromind ")
+        shell
+            .args(["-c", &format!("{command} --version")])
+            .run()
+            .exits(0)
+            .text()
+            .starts_with("zeromind ")
     );
 }
 

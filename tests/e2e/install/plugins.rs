@@ -7,7 +7,7 @@ const GEMINI: &str = ".gemini/settings.json";
 
 /// As `run`, for the hosted service. These commands contact nothing.
 fn hosted(home: &Home, line: &str) -> String {
-    finish(zeromind(home, line).env_remove("ZEROMIND_ISSUER"), 0)
+    zeromind(home, line).env_remove("ZEROMIND_ISSUER").run().exits(0).text()
 }
 
 /// Writes the records that each harness's plugin manager keeps.
@@ -59,9 +59,9 @@ fn a_later_plugin_makes_install_and_doctor_withdraw_ours() {
         hosted(&home, &format!("install {ALL} --hooks"));
         add_plugins(&home, true);
         if mend.starts_with("doctor") {
-            let said = |line| String::from_utf8(zeromind(&home, line).output().unwrap().stdout);
-            assert_eq!(said("doctor").unwrap().matches("loads twice").count(), 3);
-            assert!(!said(&mend).unwrap().contains("loads twice"));
+            let said = |line| zeromind(&home, line).run().stdout;
+            assert_eq!(said("doctor").matches("loads twice").count(), 3);
+            assert!(!said(&mend).contains("loads twice"));
         } else {
             hosted(&home, &mend);
         }
@@ -109,7 +109,7 @@ fn the_plugins_start_hook_withdraws_ours_unless_it_is_local() {
         let event = home.write("event", r#"{"hook_event_name": "SessionStart"}"#);
         for harness in ALL.split(' ') {
             let mut hook = zeromind(home, &format!("hook session-start --plugin {harness}"));
-            let said = finish(hook.stdin(fs::File::open(&event).unwrap()), 0);
+            let said = hook.stdin(fs::File::open(&event).unwrap()).run().exits(0).text();
             assert!(said.parse::<Value>().is_ok(), "{said}");
         }
         fs::remove_file(event).unwrap();

@@ -1,7 +1,7 @@
 //! Whose files are whose: the user's, this project's and other projects'.
 
-use super::{CLAUDE, SKILL, contents, finish, run, users_contents, zeromind};
-use crate::support::Home;
+use super::{CLAUDE, SKILL, contents, run, users_contents, zeromind};
+use crate::support::{Home, Run};
 
 #[test]
 fn uninstall_leaves_other_projects_and_names_them() {
@@ -33,7 +33,7 @@ fn the_users_own_config_is_no_project() {
     let mut commands = vec![zeromind(&home, "install codex claude --project --cwd ..")];
     commands.extend(cfg!(unix).then_some(relocated));
     for mut command in commands {
-        assert!(finish(&mut command, 1).contains("without `--project`"));
+        assert!(command.run().exits(1).text().contains("without `--project`"));
     }
     assert_eq!(contents(&home), before);
 }

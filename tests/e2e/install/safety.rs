@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use super::{CLAUDE, CODEX, SKILL, claude_entry, contents, finish, run, state_folder, zeromind};
-use crate::support::Home;
+use super::{CLAUDE, CODEX, SKILL, claude_entry, contents, run, state_folder, zeromind};
+use crate::support::{Home, Run};
 
 #[test]
 fn a_broken_config_is_untouched_and_the_other_harness_goes_on() {
@@ -76,7 +76,11 @@ fn an_address_that_the_server_would_refuse_is_refused() {
     let before = contents(&home);
     for name in ["ZEROMIND_ISSUER", "ZEROMIND_BRIDGE_URL"] {
         for line in ["install claude", "install claude --project", "setup --yes"] {
-            let output = finish(zeromind(&home, line).env(name, "http://me:SECRET@127.0.0.1:9"), 1);
+            let output = zeromind(&home, line)
+                .env(name, "http://me:SECRET@127.0.0.1:9")
+                .run()
+                .exits(1)
+                .text();
             assert!(output.contains(&format!("{name} must be")), "{output}");
             assert!(!output.contains("SECRET"));
         }

@@ -113,9 +113,10 @@ fn the_program_stays_for_hooks_that_were_moved_and_for_another_receipts_entry() 
     assert!(run(&home, "uninstall --all", 0).contains("settings.local.json still names it"));
 
     let home = Home::new();
-    finish(zeromind(&home, "install codex --local").env("CODEX_HOME", home.path("codex")), 0);
-    let elsewhere =
-        |line| finish(zeromind(&home, line).env("ZEROMIND_CONFIG_DIR", home.path("other")), 0);
+    zeromind(&home, "install codex --local").env("CODEX_HOME", home.path("codex")).run().exits(0);
+    let elsewhere = |line| {
+        zeromind(&home, line).env("ZEROMIND_CONFIG_DIR", home.path("other")).run().exits(0).text()
+    };
     elsewhere("install claude --local");
     assert!(elsewhere("uninstall --all").contains("config.toml still names it"));
 }

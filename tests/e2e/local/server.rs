@@ -1,7 +1,7 @@
 use reqwest::{Method, RequestBuilder};
 
 use super::*;
-use crate::support::{Home, local::send};
+use crate::support::{Home, Run, local::send};
 
 async fn page(request: RequestBuilder) -> (u16, String) {
     let response = request.send().await.unwrap();
@@ -15,9 +15,9 @@ fn it_listens_only_on_a_free_loopback_port() {
     let stack = Stack::start();
     let taken = stack.issuer.trim_start_matches("http://");
     for (address, cause) in [("0.0.0.0:0", "not on loopback"), (taken, "choose another port")] {
-        let output = Home::new().zeromind(&["local", "--listen", address]).output().unwrap();
+        let output = Home::new().zeromind(&["local", "--listen", address]).run();
         assert_eq!(output.status.code(), Some(1));
-        assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
+        assert!(output.stderr.contains(cause), "{output:?}");
     }
 }
 

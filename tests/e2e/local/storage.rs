@@ -3,7 +3,7 @@ use std::{sync::Arc, thread};
 use futures_util::future::join_all;
 
 use super::*;
-use crate::support::Home;
+use crate::support::{Home, Run};
 
 const DATABASE: &str = "data/local/zeromind.db";
 
@@ -32,8 +32,8 @@ fn a_newer_or_damaged_database_is_refused_and_left_alone() {
     for (content, cause) in [(newer, "update zeromind"), (vec![7; 4096], "not a database")] {
         home.write(DATABASE, &content);
         let mut command = home.zeromind(&["local", "--listen", "127.0.0.1:0"]);
-        let output = command.env("ZEROMIND_CONFIG_DIR", home.path("data")).output().unwrap();
-        let stderr = String::from_utf8_lossy(&output.stderr);
+        let output = command.env("ZEROMIND_CONFIG_DIR", home.path("data")).run();
+        let stderr = output.stderr;
         assert_eq!(output.status.code(), Some(1));
         assert!(stderr.contains(cause) && stderr.contains("zeromind.db"), "{stderr}");
         assert_eq!(std::fs::read(&path).unwrap(), content);

@@ -6,10 +6,7 @@ use serde_json::json;
 use tokio::{sync::oneshot, time::timeout};
 
 use super::{home_with, said, zeromind};
-use crate::support::{
-    Home,
-    mcp::{Mcp, PATIENCE},
-};
+use crate::support::{HANG_TIMEOUT, Home, Run, mcp::Mcp};
 
 /// Starts a grandchild that ignores signals. The whole tree holds the pipe `alive` open.
 const TREE: &str = "exec 3>alive; trap '' TERM HUP; sh -c 'sleep 300 & wait' &";
@@ -56,8 +53,8 @@ async fn the_json_arrives_untouched_as_the_last_argument_and_on_stdin() {
     mcp.fails("last", json!({ "text": "x".repeat(4 << 20) }), "invalid_argument", &["too long"])
         .await;
 
-    let output = with_system_path(&home, &["call", "input", r#"{"a":1}"#]).output().unwrap();
-    assert_eq!(String::from_utf8_lossy(&output.stdout), "{\"a\":1}\n");
+    let output = with_system_path(&home, &["call", "input", r#"{"a":1}"#]).run();
+    assert_eq!(output.stdout, "{\"a\":1}\n");
 }
 
 #[tokio::test]
@@ -110,7 +107,7 @@ async fn the_tree_ends_with_its_call() {
         let ((_, ended), mut mcp) = (watch_tree(&home), server(&home).await);
         let outcome = mcp.call("tree", json!({})).await.map_err(|it| it["error"].clone());
         assert_eq!(outcome, code.map_or(Ok(json!(1)), |code| Err(json!(code))));
-        timeout(PATIENCE, ended).await.expect("the tree lives on").unwrap();
+        timeout(HANG_TIMEOUT, ended).await.expect("the tree lives on").unwrap();
     }
 }
 
@@ -121,13 +118,13 @@ async fn the_tree_ends_on_cancellation_and_with_the_server() {
         let home = home_with(&[("tree", &fields)]);
         let ((started, ended), mut mcp) = (watch_tree(&home), server(&home).await);
         let id = mcp.begin("tree", json!({})).await;
-        timeout(PATIENCE, started).await.expect("the tree never started").unwrap();
+        timeout(HANG_TIMEOUT, started).await.expect("the tree never started").unwrap();
         match ending {
             "cancel" => mcp.notify("notifications/cancelled", json!({ "requestId": id })).await,
             "close" => assert!(mcp.close_input().await.success()),
             signal => mcp.signal(signal),
         }
-        timeout(PATIENCE, ended).await.expect("the tree lives on").unwrap();
+        timeout(HANG_TIMEOUT, ended).await.expect("the tree lives on").unwrap();
     }
 }
 

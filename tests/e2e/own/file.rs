@@ -1,29 +1,25 @@
 //! `tools.toml`: what loads, what is reported, and what an edit does.
 
-use std::{fs, io::Write, process::Command, process::Stdio, time::Duration};
+use std::{fs, process::Command, time::Duration};
 
 use serde_json::{Value, json};
 
 use super::{TOOLS_FILE, entry, home_with, zeromind};
-use crate::support::{Home, local::text, mcp::Mcp};
+use crate::support::{Home, Run, local::text, mcp::Mcp};
 
 const CHANGED: &str = "notifications/tools/list_changed";
 const PACK: &str = "command = ['pack']";
-
-fn json_of(mut command: Command) -> Value {
-    serde_json::from_slice(&command.output().unwrap().stdout).unwrap()
-}
 
 fn names(tools: &[Value]) -> Vec<String> {
     tools.iter().filter(|it| it["description"] == "A tool.").map(|it| text(&it["name"])).collect()
 }
 
-fn declared(command: Command) -> Vec<String> {
-    names(json_of(command).as_array().unwrap())
+fn declared(mut command: Command) -> Vec<String> {
+    names(command.run().json().as_array().unwrap())
 }
 
-fn reported(doctor: Command) -> Vec<String> {
-    let report = json_of(doctor);
+fn reported(mut doctor: Command) -> Vec<String> {
+    let report = doctor.run().json();
     let checks = report["checks"].as_array().unwrap().iter();
     let failures = checks.filter(|it| it["section"] == "own" && it["status"] == "failed");
     failures.map(|it| text(&it["detail"])).collect()
@@ -117,7 +113,7 @@ fn a_project_cannot_supply_the_file() {
     let home = Home::new();
     home.write("project/tools.toml", entry("planted", PACK));
     assert!(declared(zeromind(&home, &["tools", "--json"])).is_empty());
-    let relative = home.zeromind(&["tools"]).env("ZEROMIND_CONFIG_DIR", ".").output().unwrap();
+    let relative = home.zeromind(&["tools"]).env("ZEROMIND_CONFIG_DIR", ".").run();
     assert!(!relative.status.success() && relative.stdout.is_empty(), "{relative:?}");
 }
 
@@ -126,11 +122,9 @@ fn the_hook_approves_no_declared_tool() {
     let home = home_with(&[("looks", "command = ['look']\nread_only = true")]);
     let approves = |tool: &str| {
         let mut command = zeromind(&home, &["hook", "pre-tool"]);
-        let mut hook = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let tool = format!("mcp__zeromind__{tool}");
         let input = json!({ "session_id": "s", "hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": {} });
-        hook.stdin.take().unwrap().write_all(input.to_string().as_bytes()).unwrap();
-        !hook.wait_with_output().unwrap().stdout.is_empty()
+        !command.input(input.to_string()).run().stdout.is_empty()
     };
     assert!(approves("world_list") && !approves("looks"));
 }

@@ -224,5 +224,5 @@ async fn a_file_that_cannot_run_is_named_with_the_reason() {
     }
     let file = std::fs::File::create(bench.home.path(MODULE_FILE)).unwrap();
     file.set_len((64 << 20) + 1).unwrap();
-    bench.mcp.fails("it", json!({}), "execution_failed", &["at most 64 MiB"]).await;
+    bench.mcp.fails("it", json!({}), "execution_failed", &["larger than 64 MiB"]).await;
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::support::{
-    Home,
+    Home, Run,
     hosted::also_hosted,
     mcp::Mcp,
     scripted::{Answer, Scripted, eventually, returns},
@@ -25,7 +25,7 @@ async fn a_saved_result_is_gone_after_its_day_with_no_further_spill() {
         path
     };
     let (old, recent) = (stale(), home.write(".zeromind/results/new.txt", ""));
-    home.zeromind(&["call", "zeromind_help"]).output().unwrap();
+    home.zeromind(&["call", "zeromind_help"]).run();
     assert!(!old.exists() && recent.exists());
     let (old, _server) = (stale(), Mcp::start(home.zeromind(&[])).await);
     eventually(|| !old.exists()).await;

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 
 use crate::support::{
+    Run,
     local::text,
     mcp::Mcp,
     network::{Network, Weather},
@@ -38,8 +39,8 @@ async fn a_pair_in_the_environment_is_the_only_identity_and_is_never_written() {
 async fn half_a_pair_is_an_error_and_not_a_fallback() {
     let service = Scripted::start().await;
     for (name, value) in PAIR {
-        let output = service.command(&[]).env(name, value).output().unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
+        let output = service.command(&[]).env(name, value).run();
+        let said = output.stderr;
         assert!(
             output.status.code() == Some(1) && said.contains("Set both") && !said.contains(value),
             "{said}"
@@ -55,15 +56,10 @@ async fn an_import_is_stored_only_if_the_service_accepts_it() {
             .then(|| reply(401, json!({ "error": "no" })))?
     });
     let import = async |input: &str| {
-        let mut command = tokio::process::Command::from(service.command(&["link", "--import"]));
-        let output = command
-            .stdin(fs::File::open(service.home.write("input", input)).unwrap())
-            .output()
-            .await
-            .unwrap();
-        assert!(
-            !String::from_utf8([output.stdout, output.stderr].concat()).unwrap().contains("sec_")
-        );
+        let mut command = service.command(&["link", "--import"]);
+        command.input(input);
+        let output = command.run_beside().await;
+        assert!(!output.text().contains("sec_"));
         output.status.success()
     };
     let identity = |secret: &str| json!({ "install_id": "ins_2", "install_secret": secret });
@@ -100,7 +96,7 @@ async fn an_outage_is_said_once_and_reports_are_kept() {
     }
     mcp.close_input().await;
     let mut said = String::new();
-    mcp.process.stderr.take().unwrap().read_to_string(&mut said).await.unwrap();
+    mcp.wire.process.stderr.take().unwrap().read_to_string(&mut said).await.unwrap();
     assert!(said.lines().count() == 1 && said.contains("Cannot reach"), "{said}");
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Home,
+    Home, Run,
     mcp::{Mcp, outcome},
     scripted::Scripted,
 };
@@ -51,10 +51,8 @@ async fn the_end_of_input_ends_the_server_and_its_watchers() {
 async fn help_and_version_print_and_exit() {
     let service = Scripted::start().await;
     for (flag, expected) in [("--version", env!("CARGO_PKG_VERSION")), ("--help", "serve")] {
-        let output = service.command(&[flag]).output().unwrap();
-        assert!(
-            output.status.success() && String::from_utf8_lossy(&output.stdout).contains(expected)
-        );
+        let output = service.command(&[flag]).run();
+        assert!(output.status.success() && output.stdout.contains(expected));
     }
     assert!(service.scene().requests.is_empty());
 }
@@ -69,8 +67,8 @@ fn a_bad_setting_is_named() {
         ("ZEROMIND_ENGINE_ROUTE", "both"),
     ];
     for (name, value) in settings {
-        let output = Home::new().zeromind(&[]).env(name, value).output().unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
+        let output = Home::new().zeromind(&[]).env(name, value).run();
+        let said = output.stderr;
         assert!(
             output.status.code() == Some(1) && said.contains(name) && !said.contains("hunter2"),
             "{said}"
@@ -128,13 +126,15 @@ async fn arguments_may_be_null_or_spelled_as_a_string() {
 }
 
 #[tokio::test]
-async fn output_is_only_answers() {
+async fn output_is_only_answers_even_with_the_log_on() {
     let service = Scripted::start().await;
-    let mut mcp = service.window().await;
+    let mut command = service.command(&["--verbose"]);
+    command.stderr(std::process::Stdio::null());
+    let mut mcp = Mcp::start(command).await;
     mcp.ok("auth_status", json!({})).await;
     mcp.ok("world_connect", json!({ "name": "snowboard" })).await;
     mcp.execute("a()").await;
     assert!(mcp.unread.iter().all(|it| it["method"] == "notifications/progress"));
-    let unasked = service.command(&[]).output().unwrap();
+    let unasked = service.command(&[]).run();
     assert!(unasked.status.success() && unasked.stdout.is_empty());
 }

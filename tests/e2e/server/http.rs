@@ -1,17 +1,18 @@
 //! `zeromind serve --transport http`.
 
 use std::{
+    collections::VecDeque,
     io::{BufRead, BufReader},
     process::{Child, Command, Stdio},
 };
 
-use reqwest::{Method, RequestBuilder, Response};
+use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
 use crate::support::{
-    Home,
+    HANG_TIMEOUT, Home, Run,
     local::text,
-    mcp::{PATIENCE, assert_failure, outcome},
+    mcp::{Mcp, Wire, assert_failure, stateless_meta},
     scripted::{Scripted, eventually},
 };
 
@@ -31,7 +32,7 @@ impl Server {
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         #[allow(deprecated, reason = "ring is the one TLS provider that we build")]
         rustls::crypto::ring::default_provider().install_default().ok();
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE);
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(HANG_TIMEOUT);
         Self { process, url, http: http.build().unwrap() }
     }
 
@@ -54,17 +55,21 @@ impl Server {
         self.request(Method::POST, "/mcp").json(&rpc("initialize", params))
     }
 
-    async fn session(&self) -> Client<'_> {
-        let response = self.initialize().bearer_auth(TOKEN).send().await.unwrap();
-        let id = response.headers()["mcp-session-id"].to_str().unwrap().to_owned();
-        let initialized = json!({ "jsonrpc": "2.0", "method": "notifications/initialized" });
-        let request = self.request(Method::POST, "/mcp").header("mcp-session-id", &id);
-        assert_eq!(status(request.bearer_auth(TOKEN).json(&initialized)).await, 202);
-        Client { server: self, path: "/mcp", program: "tests", session: Some(id) }
+    fn client(&self, path: &'static str) -> Client<'_> {
+        Mcp::over(Posts { server: self, path, session: None, status: 0, replies: VecDeque::new() })
     }
 
-    fn stateless(&self, program: &'static str, path: &'static str) -> Client<'_> {
-        Client { server: self, path, program, session: None }
+    async fn session(&self) -> Client<'_> {
+        let mut client = self.client("/mcp");
+        client.initialize("tests").await;
+        assert_eq!(client.wire.status, 202);
+        client
+    }
+
+    fn stateless(&self, program: &str, path: &'static str) -> Client<'_> {
+        let mut client = self.client(path);
+        client.meta = stateless_meta(program, json!({}));
+        client
     }
 }
 
@@ -75,48 +80,62 @@ impl Drop for Server {
     }
 }
 
-struct Client<'a> {
+type Client<'a> = Mcp<Posts<'a>>;
+
+/// Each message is a request, whose whole answer is read at once.
+struct Posts<'a> {
     server: &'a Server,
     path: &'static str,
-    program: &'static str,
     session: Option<String>,
+    /// That of the last answer.
+    status: u16,
+    replies: VecDeque<String>,
+}
+
+impl Wire for Posts<'_> {
+    async fn write_line(&mut self, line: &[u8]) {
+        let message: Value = serde_json::from_slice(line).unwrap();
+        let mut request = self.server.request(Method::POST, self.path).bearer_auth(TOKEN);
+        if let Some(id) = &self.session {
+            request = request.header("mcp-session-id", id);
+        } else if message["method"] == "tools/call" {
+            request = request
+                .header("mcp-protocol-version", STATELESS)
+                .header("mcp-method", "tools/call");
+            request = request.header("mcp-name", text(&message["params"]["name"]));
+        }
+        let response = request.json(&message).send().await.unwrap();
+        if let Some(id) = response.headers().get("mcp-session-id") {
+            self.session = Some(id.to_str().unwrap().into());
+        }
+        self.status = response.status().as_u16();
+        let events = response.text().await.unwrap();
+        let replies = events.lines().filter_map(|line| line.strip_prefix("data:"));
+        self.replies.extend(replies.filter(|it| !it.trim().is_empty()).map(String::from));
+    }
+
+    async fn read_line(&mut self) -> Option<String> {
+        self.replies.pop_front()
+    }
 }
 
 impl Client<'_> {
-    async fn send(&self, tool: &str, arguments: Value) -> Response {
-        let mut params = json!({ "name": tool, "arguments": arguments });
-        let request = self.server.request(Method::POST, self.path).bearer_auth(TOKEN);
-        let request = if let Some(id) = &self.session {
-            request.header("mcp-session-id", id)
-        } else {
-            params["_meta"] = json!({
-                "io.modelcontextprotocol/protocolVersion": STATELESS,
-                "io.modelcontextprotocol/clientInfo": { "name": self.program, "version": "1" },
-                "io.modelcontextprotocol/clientCapabilities": {},
-            });
-            let request = request.header("mcp-protocol-version", STATELESS);
-            request.header("mcp-method", "tools/call").header("mcp-name", tool)
-        };
-        request.json(&rpc("tools/call", params)).send().await.unwrap()
+    async fn status_of_a_call(&mut self) -> u16 {
+        self.begin("world_list", json!({})).await;
+        self.wire.status
     }
 
-    async fn call(&self, tool: &str, arguments: Value) -> Result<Value, Value> {
-        let events = self.send(tool, arguments).await.text().await.unwrap();
-        let last = events.lines().filter_map(|line| line.strip_prefix("data:")).next_back();
-        outcome(serde_json::from_str(last.expect(&events)).unwrap())
-    }
-
-    async fn attach(&self, world: &str) {
+    async fn attach(&mut self, world: &str) {
         self.call("world_connect", json!({ "name": world })).await.unwrap();
     }
 
     /// The tab that a call goes to.
-    async fn tab(&self) -> Result<String, Value> {
+    async fn tab(&mut self) -> Result<String, Value> {
         Ok(text(&self.call("execute", json!({ "code": "x" })).await?["result"][0]))
     }
 
     /// Starts a watcher that never fires, and gives a way to read its state.
-    async fn watch(&self) -> impl Fn() -> Value + use<> {
+    async fn watch(&mut self) -> impl Fn() -> Value + use<> {
         self.attach("snowboard").await;
         let watch = json!({ "expr": "return 1", "matcher": { "equals": 2 } });
         let path = text(&self.call("watch", watch).await.unwrap()["fire_path"]);
@@ -140,10 +159,10 @@ fn an_address_that_is_not_a_loopback_ip_is_bad_usage() {
     for address in ["0.0.0.0:0", "[::]:0", "127.example.test:0", "127.0.0.1"] {
         // An unusable token keeps a server that took the address from ever binding it.
         let mut command = home.zeromind(&[&SERVE[..4], &[address]].concat());
-        let output = command.env("ZEROMIND_HTTP_TOKEN", "two words").output().unwrap();
+        let output = command.env("ZEROMIND_HTTP_TOKEN", "two words").run();
         assert_eq!(output.status.code(), Some(2), "{address}");
     }
-    let on_stdio = home.zeromind(&["serve", "--listen", "127.0.0.1:0"]).output().unwrap();
+    let on_stdio = home.zeromind(&["serve", "--listen", "127.0.0.1:0"]).run();
     assert_eq!(on_stdio.status.code(), Some(2));
 }
 
@@ -194,7 +213,7 @@ async fn a_foreign_origin_or_host_is_refused_on_every_route() {
 async fn each_client_has_its_own_world() {
     let service = Scripted::start().await;
     let server = Server::of(&service, &[]);
-    for [a, b] in [
+    for [mut a, mut b] in [
         [server.session().await, server.session().await],
         [server.stateless("one", "/mcp"), server.stateless("other", "/mcp")],
         [server.stateless("one", "/mcp?client=a"), server.stateless("one", "/mcp?client=b")],
@@ -210,7 +229,7 @@ async fn each_client_has_its_own_world() {
 async fn stateless_windows_of_one_program_never_reach_each_others_world_unawares() {
     let service = Scripted::start().await;
     let server = Server::of(&service, &[]);
-    let [a, b] = [(); 2].map(|()| server.stateless("one", "/mcp"));
+    let [mut a, mut b] = [(); 2].map(|()| server.stateless("one", "/mcp"));
     a.attach("snowboard").await;
     let result = b.call("execute", json!({ "code": "x" })).await.unwrap();
     assert_eq!(result["attached_world"], "snowboard");
@@ -231,7 +250,7 @@ async fn a_large_file_fits_in_a_request() {
     service
         .on_call(|call| crate::support::scripted::returns(text(&call["params"]["content"]).len()));
     let server = Server::of(&service, &[]);
-    let client = server.session().await;
+    let mut client = server.session().await;
     client.attach("snowboard").await;
     let write = json!({ "path": "/source/a", "content": "a".repeat(5 << 20) });
     assert_eq!(client.call("write_file", write).await.unwrap()["result"], 5 << 20);
@@ -241,12 +260,12 @@ async fn a_large_file_fits_in_a_request() {
 async fn an_idle_client_loses_its_world_and_its_watchers() {
     let service = Scripted::start().await;
     let server = Server::of(&service, &[("ZEROMIND_HTTP_IDLE_MS", "5000")]);
-    let session = server.session().await;
+    let mut session = server.session().await;
     let first = session.watch().await;
-    let stateless = server.stateless("one", "/mcp");
+    let mut stateless = server.stateless("one", "/mcp");
     let second = stateless.watch().await;
     eventually(|| first() == "cancelled" && second() == "cancelled").await;
-    assert_eq!(session.send("world_list", json!({})).await.status(), 404);
+    assert_eq!(session.status_of_a_call().await, 404);
     assert_failure(&stateless.tab().await.unwrap_err(), "not_connected", &[]);
 }
 
@@ -254,13 +273,13 @@ async fn an_idle_client_loses_its_world_and_its_watchers() {
 async fn a_full_server_refuses_new_clients_and_keeps_serving_the_others() {
     let service = Scripted::start().await;
     let server = Server::of(&service, &[]);
-    let known = server.stateless("one", "/mcp");
+    let mut known = server.stateless("one", "/mcp");
     known.attach("snowboard").await;
     for _ in 1..256 {
         assert_eq!(status(server.initialize().bearer_auth(TOKEN)).await, 200);
     }
     assert_eq!(status(server.initialize().bearer_auth(TOKEN)).await, 503);
-    assert_eq!(server.stateless("new", "/mcp").send("world_list", json!({})).await.status(), 503);
+    assert_eq!(server.stateless("new", "/mcp").status_of_a_call().await, 503);
     assert_eq!(known.tab().await.unwrap(), "ses_1");
 }
 
@@ -283,7 +302,7 @@ async fn closed_sessions_leave_no_memory_behind() {
     let server = Server::of(&service, &[]);
     let kib_after = async |sessions: usize| {
         for _ in 0..sessions {
-            let id = server.session().await.session.unwrap();
+            let id = server.session().await.wire.session.unwrap();
             status(
                 server
                     .request(Method::DELETE, "/mcp")

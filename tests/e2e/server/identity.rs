@@ -193,7 +193,7 @@ async fn status_is_unknown_when_the_service_cannot_say() {
         (&status["install_id"], status.get("linked")),
         (&json!("ins_1"), Some(&Value::Null))
     );
-    assert!(text(&status["cause"]).contains("[secret] broke it"));
+    assert!(text(&status["cause"]).contains("[hidden] broke it"));
     let offline = Mcp::start(service.home.zeromind(&[])).await.ok("auth_status", json!({})).await;
     assert!(offline["linked"].is_null() && text(&offline["cause"]).contains("Cannot reach"));
 }

@@ -13,6 +13,7 @@ mod http;
 mod identity;
 mod leaks;
 mod listing;
+mod log;
 mod once;
 mod outcomes;
 mod proxies;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Home,
+    Home, Ran, Run,
     mcp::Mcp,
     scripted::{Answer, Scripted, returns},
 };
@@ -26,7 +26,7 @@ async fn a_slow_call_fails_or_succeeds_as_a_quick_one_does() {
             ("execute", json!({ "code": format!("{pause} return {{ ok = false }}") }), true),
         ] {
             let mut command = home.zeromind(&["call", "--local", tool, &arguments.to_string()]);
-            assert_eq!(command.output().unwrap().status.success(), succeeds, "{tool} {pause}");
+            assert_eq!(command.run().status.success(), succeeds, "{tool} {pause}");
             let mut outcome = mcp.call(tool, arguments).await;
             if let Some(watcher) =
                 outcome.as_ref().ok().and_then(|it| it["_meta"].get("watcher_id"))
@@ -81,9 +81,8 @@ async fn a_modules_text_cannot_command_the_terminal() {
     let hostile = "\u{1b}]0;x\u{7}\u{9b}2J\u{202e}";
     for function in ["error", "return"] {
         let code = json!({ "code": format!("{function}([[{hostile}]])") }).to_string();
-        let output = home.zeromind(&["call", "--local", "execute", &code]).output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        let output = home.zeromind(&["call", "--local", "execute", &code]).run();
+        let Ran { stdout, stderr, .. } = output;
         assert!(
             !(stdout.clone() + &stderr).contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']),
             "{stdout:?} {stderr:?}"

@@ -56,7 +56,7 @@ async fn an_engines_failure_is_flagged_and_keeps_its_code_and_fields() {
         Answer::Result(json!({ "ok": false, "error": "no such entity", "durationMs": 2 }))
     });
     assert_eq!(
-        mcp.fails("use_tool", json!({ "tool": "a" }), "no such entity", &[]).await["durationMs"],
+        mcp.fails("use_tool", json!({ "tool": "a" }), "engine_error", &["no such entity"]).await["durationMs"],
         2
     );
 }

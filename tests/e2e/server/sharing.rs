@@ -79,7 +79,7 @@ async fn a_later_window_learns_of_tabs_that_were_announced_before_it_and_after()
 async fn another_window_takes_over_from_one_that_exits_or_is_killed() {
     for killed in [false, true] {
         let (service, [mut holder, mut kart, mut snow]) = windows().await;
-        assert_eq!(service.holder()["pid"], holder.process.id().unwrap());
+        assert_eq!(service.holder()["pid"], holder.wire.process.id().unwrap());
         service.scene().replays_tabs = false;
         service.on_call(|_| Answer::Silence);
         let write = kart.begin("execute", json!({ "code": "a()" })).await;
@@ -87,7 +87,7 @@ async fn another_window_takes_over_from_one_that_exits_or_is_killed() {
         service.until(|scene| scene.calls.len() == 2).await;
         service.on_call(|call| returns(call["target_session"].clone()));
         if killed {
-            holder.process.kill().await.unwrap();
+            holder.wire.process.kill().await.unwrap();
         } else {
             assert!(holder.close_input().await.success());
         }
@@ -109,7 +109,7 @@ async fn a_window_that_is_killed_costs_the_others_nothing() {
     service.on_call(|_| Answer::Silence);
     doomed.begin("execute", json!({ "code": "a()" })).await;
     service.until(|scene| scene.calls.len() == 1).await;
-    doomed.process.kill().await.unwrap();
+    doomed.wire.process.kill().await.unwrap();
     let orphan = service.scene().calls[0].clone();
     service.scene().answer(&orphan, returns("orphan"));
     service.on_call(|_| returns("mine"));
@@ -142,7 +142,7 @@ mod unix {
     };
 
     use super::*;
-    use crate::support::{local::text, mcp::PATIENCE};
+    use crate::support::{HANG_TIMEOUT, local::text};
 
     fn socket_file(service: &Scripted) -> PathBuf {
         text(&service.holder()["address"]).into()
@@ -154,7 +154,7 @@ mod unix {
         frozen.signal("STOP");
         let write = other.begin("execute", json!({ "code": "a()" })).await;
         assert_eq!(other.ok("guides", json!({})).await["result"][0], "ses_2");
-        assert_eq!(service.holder()["pid"], other.process.id().unwrap());
+        assert_eq!(service.holder()["pid"], other.wire.process.id().unwrap());
         assert_failure(&other.finish(write).await.unwrap_err(), "outcome_unknown", &[]);
 
         frozen.signal("CONT");
@@ -182,16 +182,16 @@ mod unix {
     async fn nothing_outlives_the_last_window() {
         let (service, [mut first, mut second, mut last]) = windows().await;
         let mut files = vec![socket_file(&service)];
-        first.process.kill().await.unwrap();
+        first.wire.process.kill().await.unwrap();
         second.ok("guides", json!({})).await;
         files.push(socket_file(&service));
         assert!(second.close_input().await.success());
         last.ok("guides", json!({})).await;
         files.push(socket_file(&service));
         assert!(files[2].exists());
-        assert_eq!(service.holder()["pid"], last.process.id().unwrap());
+        assert_eq!(service.holder()["pid"], last.wire.process.id().unwrap());
         last.signal("TERM");
-        last.process.wait().await.unwrap();
+        last.wire.process.wait().await.unwrap();
         service.until(|scene| scene.open_sockets() == 0).await;
         assert!(files.iter().all(|file| !file.exists()), "{files:?}");
     }
@@ -209,7 +209,7 @@ mod unix {
         let mut stranger = UnixStream::connect(socket).await.unwrap();
         stranger.write_all("not the token\n".repeat(20).as_bytes()).await.unwrap();
         let mut heard = Vec::new();
-        let reading = tokio::time::timeout(PATIENCE, stranger.read_to_end(&mut heard));
+        let reading = tokio::time::timeout(HANG_TIMEOUT, stranger.read_to_end(&mut heard));
         reading.await.expect("the holder hangs up").ok();
         assert_eq!(String::from_utf8_lossy(&heard), "");
         assert_eq!(holder.execute("a()").await[0], "ses_1");
@@ -228,4 +228,19 @@ mod unix {
         second.close_input().await;
         first.close_input().await;
     }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_window_follows_only_aleader_whose_messages_it_understands() {
+    let (service, [leader]) = windows().await;
+    let connect = json!({ "name": "kart", "timeout_ms": 1000 });
+    let mut note = service.holder();
+    assert_eq!(note["version"], 1);
+    // The leader gives way within two seconds of a change to its note, unless it is suspended.
+    leader.signal("STOP");
+    note["version"] = json!(2);
+    std::fs::write(service.holder_file(), note.to_string()).unwrap();
+    let mut newer = service.window().await;
+    newer.fails("world_connect", connect, "connection_lost", &["another version"]).await;
 }

@@ -133,9 +133,10 @@ impl Soak {
             }
             _ => {
                 let pid = self.service.holder()["pid"].take();
-                let holder = self.windows.iter().position(|mcp| pid == json!(mcp.process.id()));
+                let holder =
+                    self.windows.iter().position(|mcp| pid == json!(mcp.wire.process.id()));
                 let holder = holder.expect("the holder is one of the windows");
-                self.windows[holder].process.kill().await.unwrap();
+                self.windows[holder].wire.process.kill().await.unwrap();
                 return Some(holder);
             }
         }
@@ -168,7 +169,8 @@ impl Soak {
     /// Each window's heap and stacks in KiB. Empty where there is no `/proc` to ask.
     fn memory(&self) -> Vec<u64> {
         let of = |mcp: &Mcp| {
-            let status = std::fs::read_to_string(format!("/proc/{}/status", mcp.process.id()?));
+            let status =
+                std::fs::read_to_string(format!("/proc/{}/status", mcp.wire.process.id()?));
             status.ok()?.split("RssAnon:").nth(1)?.split_whitespace().next()?.parse().ok()
         };
         self.windows.iter().filter_map(of).collect()

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{
+    Run,
     local::text,
     mcp::Mcp,
     scripted::{Answer, Scripted, reply},
@@ -45,11 +46,8 @@ async fn the_five_toolsets_make_up_the_default_and_one_that_is_off_cannot_be_cal
     assert_eq!(names(&mut mcp).await, ["watch", "unwatch", "wait"]);
     mcp.fails("world_list", json!({}), "tool_disabled", &["worlds"]).await;
 
-    let refused = service.command(&["serve", "--toolsets", "wrlds"]).output().unwrap();
-    assert!(
-        refused.status.code() == Some(2)
-            && String::from_utf8_lossy(&refused.stderr).contains("worlds")
-    );
+    let refused = service.command(&["serve", "--toolsets", "wrlds"]).run();
+    assert!(refused.status.code() == Some(2) && refused.stderr.contains("worlds"));
 }
 
 #[tokio::test]

@@ -1,13 +1,12 @@
 //! The `wait` tool and the `wait` command.
 
-use std::process::Output;
-
 use serde_json::{Value, json};
 
 use super::{tasks::promote_calls, watchers::state_file};
 use crate::support::{
+    Ran, Run,
     local::text,
-    mcp::{Mcp, PATIENCE},
+    mcp::Mcp,
     scripted::{Answer, Scripted, returns},
 };
 
@@ -114,7 +113,7 @@ async fn wait_refuses_what_is_not_an_id() {
     for (id, said) in [("wat_0", "no watcher wat_0"), ("../../config/install", "watcher_id")] {
         let output = shell_wait(&service, &json!({ "watcher_id": id })).await;
         assert!(output.status.code() == Some(1) && output.stdout.is_empty());
-        assert!(String::from_utf8_lossy(&output.stderr).contains(said), "{output:?}");
+        assert!(output.stderr.contains(said), "{output:?}");
     }
 }
 
@@ -140,22 +139,20 @@ async fn another_window_follows_a_watcher_to_every_kind_of_end() {
 
     let watcher = owner.ok("watch", json!({ "expr": "return x", "matcher": { "gte": 1 } })).await;
     let call = begin_wait(&mut other, &watcher).await;
-    owner.process.kill().await.unwrap();
+    owner.wire.process.kill().await.unwrap();
     assert_eq!(other.finish(call).await.unwrap()["state"], "lost");
     assert_ended(shell_wait(&service, &watcher).await, "lost", "was killed");
 }
 
-async fn shell_wait(service: &Scripted, watcher: &Value) -> Output {
-    let command = service.command(&["wait", &text(&watcher["watcher_id"])]);
-    let mut command = tokio::process::Command::from(command);
-    tokio::time::timeout(PATIENCE, command.kill_on_drop(true).output()).await.unwrap().unwrap()
+async fn shell_wait(service: &Scripted, watcher: &Value) -> Ran {
+    service.command(&["wait", &text(&watcher["watcher_id"])]).run_beside().await
 }
 
 #[track_caller]
-fn assert_ended(output: Output, state: &str, reason: &str) {
+fn assert_ended(output: Ran, state: &str, reason: &str) {
     assert_eq!(output.status.code(), Some(1), "{output:?}");
-    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["state"], state);
-    assert!(String::from_utf8_lossy(&output.stderr).contains(reason), "{output:?}");
+    assert_eq!(output.json()["state"], state);
+    assert!(output.stderr.contains(reason), "{output:?}");
 }
 
 #[tokio::test]
@@ -177,11 +174,11 @@ async fn the_command_in_the_wake_instructions_runs_as_written() {
     let mut mcp = service.attached().await;
     let watcher = mcp.ok("watch", watch_arguments()).await;
     let instructions = text(&watcher["wake_instructions"]);
-    let mut shell = tokio::process::Command::from(service.home.command("/bin/sh"));
+    let mut shell = service.home.command("/bin/sh");
     shell.args(["-c", instructions.split('`').nth(1).unwrap()]);
-    let shell = shell.stdout(std::process::Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+    let shell = shell.run_beside();
     fire(&service);
-    let output = tokio::time::timeout(PATIENCE, shell.wait_with_output()).await.unwrap().unwrap();
+    let output = shell.await;
     assert!(output.status.success());
-    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap(), state_file(&watcher));
+    assert_eq!(output.json(), state_file(&watcher));
 }

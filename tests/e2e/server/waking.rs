@@ -6,22 +6,22 @@ use serde_json::{Value, json};
 
 use super::waiting::{fire, watch_arguments};
 use crate::support::{
+    HANG_TIMEOUT,
     local::text,
-    mcp::{Mcp, PATIENCE, outcome},
+    mcp::{Mcp, outcome, stateless_meta},
     scripted::Scripted,
 };
 
-/// A client that sends this `_meta` with every request.
+/// A client that is attached to a world.
 struct Harness {
     mcp: Mcp,
-    meta: Value,
 }
 
 impl Harness {
-    async fn attach(mcp: Mcp, meta: Value) -> Self {
-        let mut harness = Self { mcp, meta };
-        harness.ok("world_connect", json!({ "name": "snowboard" })).await;
-        harness
+    async fn attach(mut mcp: Mcp, meta: Value) -> Self {
+        mcp.meta = meta;
+        mcp.ok("world_connect", json!({ "name": "snowboard" })).await;
+        Self { mcp }
     }
 
     async fn named(service: &Scripted, name: &str, wake: &str, meta: Value) -> Self {
@@ -33,33 +33,21 @@ impl Harness {
     }
 
     async fn claude_code(service: &Scripted) -> Self {
-        let meta = json!({
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientInfo": { "name": "claude-code", "version": "1" },
-            "io.modelcontextprotocol/clientCapabilities": { "extensions": { TASKS: {} } },
-            "progressToken": 1,
-        });
+        let meta = stateless_meta("claude-code", json!({ "extensions": { TASKS: {} } }));
         let mut mcp = Mcp::spawn(service.command(&[]));
         let server = mcp.request("server/discover", json!({ "_meta": meta })).await;
         assert_eq!(server["result"]["capabilities"]["extensions"][TASKS], json!({}));
         Self::attach(mcp, meta).await
     }
 
-    async fn request(&mut self, method: &str, mut params: Value) -> Value {
-        params["_meta"] = self.meta.clone();
-        self.mcp.request(method, params).await
-    }
-
+    /// The whole response, which may announce a task.
     async fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        self.request("tools/call", json!({ "name": tool, "arguments": arguments })).await
-    }
-
-    async fn ok(&mut self, tool: &str, arguments: Value) -> Value {
-        outcome(self.call(tool, arguments).await).unwrap()
+        let id = self.mcp.begin(tool, arguments).await;
+        self.mcp.response(id).await
     }
 
     async fn is_promised_a_new_turn(&mut self) -> bool {
-        let watcher = self.ok("watch", watch_arguments()).await;
+        let watcher = self.mcp.ok("watch", watch_arguments()).await;
         let instructions = text(&watcher["wake_instructions"]);
         assert!(instructions.contains(&text(&watcher["watcher_id"])));
         instructions.contains("can end your turn")
@@ -68,14 +56,14 @@ impl Harness {
     async fn settled(&mut self, task: &Value) -> Value {
         let polling = async {
             loop {
-                let task = self.request("tasks/get", task.clone()).await["result"].take();
+                let task = self.mcp.request("tasks/get", task.clone()).await["result"].take();
                 if task["status"] != "working" {
                     return task;
                 }
                 tokio::time::sleep(Duration::from_millis(20)).await;
             }
         };
-        tokio::time::timeout(PATIENCE, polling).await.unwrap()
+        tokio::time::timeout(HANG_TIMEOUT, polling).await.unwrap()
     }
 }
 
@@ -86,24 +74,24 @@ async fn wait_is_a_task_that_can_be_cancelled_and_completes_with_the_record() {
     let service = Scripted::start().await;
     let mut claude = Harness::claude_code(&service).await;
     assert!(claude.is_promised_a_new_turn().await);
-    let id = claude.ok("wait", json!({})).await["watchers"][0]["watcher_id"].take();
+    let id = claude.mcp.ok("wait", json!({})).await["watchers"][0]["watcher_id"].take();
     let mut tasks = Vec::new();
     for _ in 0..2 {
         let task = claude.call("wait", json!({ "id": id })).await["result"].take();
         assert_eq!([&task["resultType"], &task["status"]], ["task", "working"]);
         tasks.push(json!({ "taskId": task["taskId"] }));
     }
-    claude.request("tasks/cancel", tasks[0].clone()).await;
+    claude.mcp.request("tasks/cancel", tasks[0].clone()).await;
     assert_eq!(claude.settled(&tasks[0]).await["status"], "cancelled");
     fire(&service);
     let task = claude.settled(&tasks[1]).await;
     assert_eq!(task["status"], "completed");
     let record = outcome(task).unwrap();
     assert_eq!(record["value"], "engine says");
-    assert_eq!(claude.ok("wait", json!({ "id": id })).await, record);
+    assert_eq!(claude.mcp.ok("wait", json!({ "id": id })).await, record);
     assert!(claude.mcp.unread.iter().all(|it| it["method"] != "notifications/progress"));
     assert_eq!(
-        claude.request("tasks/get", json!({ "taskId": "a" })).await["error"]["code"],
+        claude.mcp.request("tasks/get", json!({ "taskId": "a" })).await["error"]["code"],
         -32602
     );
 }
@@ -149,17 +137,17 @@ mod codex {
     async fn only_an_end_that_the_agent_has_not_seen_is_queued_and_in_fixed_words() {
         let service = Scripted::start().await;
         let mut codex = start(&service, 0).await;
-        let delivered = codex.ok("watch", watch_arguments()).await;
+        let delivered = codex.mcp.ok("watch", watch_arguments()).await;
         let call = begin_wait(&mut codex.mcp, &delivered).await;
-        let stopped = codex.ok("watch", watch_arguments()).await;
-        codex.ok("unwatch", json!({ "id": stopped["watcher_id"] })).await;
+        let stopped = codex.mcp.ok("watch", watch_arguments()).await;
+        codex.mcp.ok("unwatch", json!({ "id": stopped["watcher_id"] })).await;
         fire(&service);
         codex.mcp.finish(call).await.unwrap();
 
-        codex.meta = json!({ "threadId": "--help" });
+        codex.mcp.meta = json!({ "threadId": "--help" });
         assert!(!codex.is_promised_a_new_turn().await);
-        codex.meta = json!({ "threadId": "t-1" });
-        let unseen = codex.ok("watch", watch_arguments()).await;
+        codex.mcp.meta = json!({ "threadId": "t-1" });
+        let unseen = codex.mcp.ok("watch", watch_arguments()).await;
         assert!(text(&unseen["wake_instructions"]).contains("can end your turn"));
         let id = text(&unseen["watcher_id"]);
         let message =
@@ -172,7 +160,7 @@ mod codex {
         let service = Scripted::start().await;
         let mut codex = start(&service, 0).await;
         for _ in 0..100 {
-            codex.ok("watch", watch_arguments()).await;
+            codex.mcp.ok("watch", watch_arguments()).await;
         }
         fire(&service);
         let first = queued(&service, 1).await;
@@ -190,7 +178,7 @@ mod codex {
                 tokio::time::sleep(Duration::from_millis(200)).await;
             }
         };
-        tokio::time::timeout(PATIENCE, asking).await.unwrap();
+        tokio::time::timeout(HANG_TIMEOUT, asking).await.unwrap();
         queued(&service, 1).await;
     }
 }

@@ -131,9 +131,9 @@ async fn the_state_file_counts_polls_and_ends_with_the_server() {
     eventually(|| state_file(&watcher)["poll_count"].as_u64() > Some(1)).await;
     assert_eq!(state_file(&watcher)["state"], "watching");
     eventually(|| !stale.exists()).await;
-    let kill = format!("kill -TERM {}", mcp.process.id().unwrap());
+    let kill = format!("kill -TERM {}", mcp.wire.process.id().unwrap());
     service.home.command("/bin/sh").args(["-c", &kill]).status().unwrap();
-    mcp.process.wait().await.unwrap();
+    mcp.wire.process.wait().await.unwrap();
     assert_eq!(state_file(&watcher)["state"], "cancelled");
 }
 

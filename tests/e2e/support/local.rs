@@ -5,7 +5,6 @@ use std::{
     io::{BufRead, BufReader},
     process::{Child, Stdio},
     sync::Arc,
-    time::Duration,
 };
 
 use futures_util::{SinkExt, StreamExt};
@@ -17,10 +16,7 @@ use tokio_tungstenite::{
     tungstenite::{Message, client::IntoClientRequest, protocol::WebSocketConfig},
 };
 
-use super::Home;
-
-/// Only turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(120);
+use super::{HANG_TIMEOUT, Home};
 
 pub struct Stack {
     pub issuer: String,
@@ -48,7 +44,7 @@ impl Stack {
         };
         #[allow(deprecated, reason = "ring is the one TLS provider that we build")]
         rustls::crypto::ring::default_provider().install_default().ok();
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE);
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(HANG_TIMEOUT);
         Self { issuer: issuer.unwrap(), process, home, http: http.build().unwrap() }
     }
 
@@ -182,7 +178,8 @@ impl Bridge {
             if let Some(at) = self.unread.iter().position(|frame| frame[field] == value) {
                 return self.unread.remove(at).unwrap();
             }
-            let Ok(Some(Ok(message))) = tokio::time::timeout(PATIENCE, self.socket.next()).await
+            let Ok(Some(Ok(message))) =
+                tokio::time::timeout(HANG_TIMEOUT, self.socket.next()).await
             else {
                 panic!("no frame with {field} {value} among {:?}", self.unread);
             };

@@ -1,9 +1,8 @@
-//! A harness's end of the stdio server.
+//! A harness's end of the server.
 
 use std::{
     collections::VecDeque,
     process::{Command, ExitStatus, Stdio},
-    time::Duration,
 };
 
 use serde_json::{Value, json};
@@ -13,30 +12,56 @@ use tokio::{
     time::timeout,
 };
 
-/// Only turns a hang into a failure.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+use super::HANG_TIMEOUT;
 
-pub struct Mcp {
+/// What carries a client's messages.
+pub trait Wire {
+    async fn write_line(&mut self, line: &[u8]);
+    async fn read_line(&mut self) -> Option<String>;
+}
+
+pub struct Pipes {
     pub process: Child,
     input: Option<ChildStdin>,
     output: Lines<BufReader<ChildStdout>>,
+}
+
+impl Wire for Pipes {
+    async fn write_line(&mut self, line: &[u8]) {
+        self.input.as_mut().unwrap().write_all(&[line, b"\n"].concat()).await.unwrap();
+    }
+
+    async fn read_line(&mut self) -> Option<String> {
+        self.output.next_line().await.unwrap()
+    }
+}
+
+pub struct Mcp<W = Pipes> {
+    pub wire: W,
+    /// Unless it is null, this goes with every request as its `_meta`.
+    pub meta: Value,
     /// Messages that came while another was awaited.
     pub unread: VecDeque<Value>,
     last_id: u64,
+}
+
+/// The `_meta` of a client of the revision that has no handshake.
+pub fn stateless_meta(client: &str, capabilities: Value) -> Value {
+    json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientInfo": { "name": client, "version": "1" },
+        "io.modelcontextprotocol/clientCapabilities": capabilities,
+    })
 }
 
 impl Mcp {
     /// The server, before any handshake.
     pub fn spawn(command: Command) -> Self {
         let mut command = tokio::process::Command::from(command);
-        let mut process = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .kill_on_drop(true)
-            .spawn()
-            .unwrap();
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+        let mut process = command.spawn().unwrap();
         let output = BufReader::new(process.stdout.take().unwrap()).lines();
-        Self { input: process.stdin.take(), output, process, unread: VecDeque::new(), last_id: 0 }
+        Self::over(Pipes { input: process.stdin.take(), output, process })
     }
 
     pub async fn start(command: Command) -> Self {
@@ -53,6 +78,24 @@ impl Mcp {
         mcp
     }
 
+    /// Sends the server a signal such as `STOP`.
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.wire.process.id().unwrap());
+        assert!(Command::new("/bin/sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    pub async fn close_input(&mut self) -> ExitStatus {
+        self.wire.input.take();
+        timeout(HANG_TIMEOUT, self.wire.process.wait()).await.expect("the server lives on").unwrap()
+    }
+}
+
+impl<W: Wire> Mcp<W> {
+    pub fn over(wire: W) -> Self {
+        Self { wire, meta: Value::Null, unread: VecDeque::new(), last_id: 0 }
+    }
+
     pub async fn initialize(&mut self, client: &str) -> Value {
         let client = json!({ "name": client, "version": "1" });
         let params =
@@ -63,7 +106,7 @@ impl Mcp {
     }
 
     pub async fn write(&mut self, line: impl AsRef<[u8]>) {
-        self.input.as_mut().unwrap().write_all(&[line.as_ref(), b"\n"].concat()).await.unwrap();
+        self.wire.write_line(line.as_ref()).await;
     }
 
     pub async fn notify(&mut self, method: &str, params: Value) {
@@ -72,7 +115,10 @@ impl Mcp {
     }
 
     /// Sends a request and returns its id.
-    pub async fn send(&mut self, method: &str, params: Value) -> u64 {
+    pub async fn send(&mut self, method: &str, mut params: Value) -> u64 {
+        for (key, value) in self.meta.as_object().into_iter().flatten() {
+            params["_meta"][key] = value.clone();
+        }
         self.last_id += 1;
         let request =
             json!({ "jsonrpc": "2.0", "method": method, "params": params, "id": self.last_id });
@@ -86,9 +132,9 @@ impl Mcp {
             return self.unread.remove(at).unwrap();
         }
         loop {
-            let line = timeout(PATIENCE, self.output.next_line()).await.expect("the server hangs");
-            let message: Value =
-                serde_json::from_str(&line.unwrap().expect("the server exited")).unwrap();
+            let line =
+                timeout(HANG_TIMEOUT, self.wire.read_line()).await.expect("the server hangs");
+            let message: Value = serde_json::from_str(&line.expect("the server exited")).unwrap();
             assert_eq!(message["jsonrpc"], "2.0");
             if wanted(&message) {
                 return message;
@@ -157,18 +203,6 @@ impl Mcp {
             it["method"] == "notifications/zeromind/watcher" && it["params"]["watcher_id"] == *id
         };
         self.receive(is_end).await["params"].take()
-    }
-
-    /// Sends the server a signal such as `STOP`.
-    #[cfg(unix)]
-    pub fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.process.id().unwrap());
-        assert!(Command::new("/bin/sh").args(["-c", &kill]).status().unwrap().success());
-    }
-
-    pub async fn close_input(&mut self) -> ExitStatus {
-        self.input.take();
-        timeout(PATIENCE, self.process.wait()).await.expect("the server lives on").unwrap()
     }
 }
 

@@ -22,9 +22,9 @@ use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::mpsc};
 
 use super::{
-    Home,
+    HANG_TIMEOUT, Home,
     hosted::{self, Hosted, WITHOUT_BRIDGE},
-    mcp::{Mcp, PATIENCE},
+    mcp::Mcp,
 };
 
 pub const IDENTITY: &str = r#"{"install_id":"ins_1","install_secret":"sec_1","private_key":"k","install_name":"rig","created_at":"2026-01-01T00:00:00Z"}"#;
@@ -259,7 +259,7 @@ pub async fn eventually(condition: impl Fn() -> bool) {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     };
-    tokio::time::timeout(PATIENCE, waiting).await.expect("the condition never held");
+    tokio::time::timeout(HANG_TIMEOUT, waiting).await.expect("the condition never held");
 }
 
 async fn serve(State(service): State<Scripted>, request: Request) -> Response {

@@ -5,7 +5,7 @@ use std::{net::TcpListener, time::Duration};
 use serde_json::Value;
 
 use super::{publisher::Publisher, *};
-use crate::support::mcp::{Mcp, PATIENCE};
+use crate::support::{HANG_TIMEOUT, mcp::Mcp};
 
 async fn update(mcp: &mut Mcp) -> Value {
     mcp.ok("auth_status", json!({})).await["update"].take()
@@ -21,7 +21,7 @@ async fn answer(mcp: &mut Mcp) -> Value {
             }
         }
     };
-    tokio::time::timeout(PATIENCE, answered).await.unwrap()
+    tokio::time::timeout(HANG_TIMEOUT, answered).await.unwrap()
 }
 
 #[tokio::test]

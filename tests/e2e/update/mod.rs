@@ -12,7 +12,7 @@ use std::{
 
 use serde_json::json;
 
-use crate::support::Home;
+use crate::support::{Home, Run};
 
 const BUILT: &str = env!("CARGO_BIN_EXE_zeromind");
 const CURRENT: &str = env!("CARGO_PKG_VERSION");
@@ -47,6 +47,6 @@ fn version_of(home: &Home, program: &Path) -> String {
 
 /// Whether it succeeded, and all that it printed.
 fn run(command: &mut Command) -> (bool, String) {
-    let output = command.output().unwrap();
-    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    let output = command.run();
+    (output.status.success(), output.text())
 }

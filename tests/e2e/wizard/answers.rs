@@ -4,7 +4,7 @@ use super::{
     terminal::{DOWN, RIGHT},
     *,
 };
-use crate::support::local::Stack;
+use crate::support::{Run, local::Stack};
 
 #[tokio::test]
 async fn the_bare_command_sets_up_checks_and_links_and_a_second_run_skips_the_link() {
@@ -120,8 +120,7 @@ fn a_second_run_starts_from_what_is_set_up() {
     let home = home_with_codex();
     assert!(
         home.zeromind(&["install", "codex", "--global", "--local", "--hooks"])
-            .output()
-            .unwrap()
+            .run()
             .status
             .success()
     );

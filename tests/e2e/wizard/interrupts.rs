@@ -1,7 +1,7 @@
 //! Ctrl-C and Escape, at every step.
 
 use super::{terminal::CTRL_C, *};
-use crate::support::local::Stack;
+use crate::support::{Run, local::Stack};
 
 #[test]
 fn before_the_changes_are_confirmed_nothing_is_written() {
@@ -38,7 +38,7 @@ fn a_write_in_hand_is_finished_and_can_be_undone() {
     let mut names = home.path("").read_dir().unwrap().map(|file| file.unwrap().file_name());
     assert!(names.all(|name| !name.to_string_lossy().starts_with(".zeromind-")));
 
-    assert!(home.zeromind(&["uninstall", "--all"]).output().unwrap().status.success());
+    assert!(home.zeromind(&["uninstall", "--all"]).run().status.success());
     assert_eq!((home.read(".claude.json"), home.read(CODEX)), ("{}".into(), LIVED_IN.into()));
     assert!(!home.path(".claude").exists());
 }

@@ -5,18 +5,17 @@ use std::{
     process::{Child, Command},
     sync::{Arc, mpsc},
     thread,
-    time::Duration,
 };
 
 use pty_process::blocking::Pty;
 use rustix::termios::{LocalModes, tcgetattr};
 
+use crate::support::HANG_TIMEOUT;
+
 pub const ENTER: &str = "\r";
 pub const DOWN: &str = "\x1b[B";
 pub const RIGHT: &str = "\x1b[C";
 pub const CTRL_C: &str = "\x03";
-/// Only turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Terminal {
     pty: Arc<Pty>,
@@ -88,7 +87,7 @@ impl Terminal {
 
     /// False once the program has closed the terminal.
     fn read(&mut self) -> bool {
-        let bytes = match self.output.recv_timeout(PATIENCE) {
+        let bytes = match self.output.recv_timeout(HANG_TIMEOUT) {
             Err(mpsc::RecvTimeoutError::Timeout) => panic!("stuck at:\n{}", self.screen()),
             Err(mpsc::RecvTimeoutError::Disconnected) => return false,
             Ok(bytes) => bytes,

@@ -2,20 +2,21 @@
 
 mod images;
 mod progress;
-mod run;
 
-use std::{fmt::Display, io, process::ExitCode, sync::Arc};
+use std::{io, process::ExitCode, sync::Arc};
 
 use rmcp::model::{ContentBlock, JsonObject};
-use zeromind_mcp::{Output, Session, Tool, ToolsFile};
+use zeromind_common::capped;
+use zeromind_mcp::{Kind, Output, Server, Tool, ToolsFile};
 
-use self::{progress::Progress, run::Run};
+use self::progress::Progress;
 use crate::{
     backend::{Backend, Selection},
-    report::{print_data, printable},
+    report::{bad_usage, print_data, printable},
 };
 
 const INTERRUPTED: u8 = 130;
+const MAX_ARGUMENT_MIB: u64 = 128;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,12 +47,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             "--world is for engine tools. A world tool takes its world in the JSON.",
         ));
     }
-    args.backend.run_with(&args.selection, async |session| {
+    args.backend.run_with(&args.selection, async |server| {
         let progress = Arc::new(Progress::default());
         let calling = async {
-            let tool = find(&session, &args.tool).await?;
-            let run = Run { session: session.clone(), progress: progress.clone() };
-            run.complete(tool.name(), arguments, args.world).await
+            let tool = find(server, &args.tool).await?;
+            server.call_once(tool.name(), arguments, args.world, progress.clone()).await
         };
         let outcome = tokio::select! {
             biased;
@@ -67,7 +67,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 ),
                 blocks => print_data(images::save(blocks)?),
             },
-            Some(Err(failure)) if failure.code == "unknown_tool" => return Ok(bad_usage(failure)),
+            Some(Err(failure)) if failure.is(Kind::UnknownTool) => return Ok(bad_usage(failure)),
             Some(Err(failure)) => {
                 print_data(failure.to_json());
                 return Err(failure.into());
@@ -82,28 +82,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// Only a tool that is not built in costs a discovery.
-pub async fn find(session: &Session, name: &str) -> zeromind_mcp::Result<Arc<Tool>> {
-    if session.tool(name).is_err() {
-        discover(session).await?;
+pub async fn find(server: &Server, name: &str) -> zeromind_mcp::Result<Arc<Tool>> {
+    if server.tool(name).is_err() {
+        discover(server).await?;
     }
-    session.tool(name)
+    server.tool(name)
 }
 
 /// A declared tool that is missing must not look like one that was never declared.
-pub async fn discover(session: &Session) -> zeromind_mcp::Result<()> {
-    let loaded = ToolsFile::in_folder(&session.settings().config_dir).load();
+pub async fn discover(server: &Server) -> zeromind_mcp::Result<()> {
+    let loaded = ToolsFile::in_folder(&server.settings().config_dir).load();
     for problem in loaded.map_or_else(|problem| vec![problem], |declared| declared.problems) {
         eprintln!("warning: {}", printable(&problem.to_string()));
     }
-    session.discover().await
-}
-
-pub fn bad_usage(message: impl Display) -> ExitCode {
-    eprintln!("error: {}", printable(&message.to_string()));
-    ExitCode::from(2)
+    server.discover().await
 }
 
 fn parse(argument: String) -> io::Result<JsonObject> {
-    let text = if argument == "-" { io::read_to_string(io::stdin())? } else { argument };
+    let text = if argument == "-" { capped::stdin(MAX_ARGUMENT_MIB)? } else { argument };
     Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
 }

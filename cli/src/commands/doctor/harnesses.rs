@@ -1,28 +1,30 @@
 //! Each harness: what its files hold, and whether its entries answer.
 
-use std::{cmp::Ordering, thread};
+use std::cmp::Ordering;
 
+use zeromind_common::redact;
 use zeromind_installers::{
     Launch, Machine, Program, Scope,
-    inspect::{self, Finding, Server},
+    inspect::{self, Examination, Finding, Startable},
 };
 
 use super::Report;
 use crate::{
-    probe::{self, Proof, Stumble},
+    probe::{self, Observed, ProbeError},
+    runtime::in_parallel,
     update,
 };
 
 /// A value that is shorter is no secret, and hiding it would garble the message.
 const SHORTEST_SECRET: usize = 4;
 
-type Outcome = Result<Proof, Stumble>;
+type Outcome = Result<Observed, ProbeError>;
 
 pub fn check(machine: &Machine, report: &mut Report) {
     let examinations = match inspect::examine(machine) {
         Ok(examinations) => examinations,
         Err(error) => {
-            let finding = Finding::from_error("receipt", &error).about(&error.path);
+            let finding = Finding::of_error("receipt", &error);
             return report.add("setup", "Setup", vec![finding]);
         }
     };
@@ -30,7 +32,7 @@ pub fn check(machine: &Machine, report: &mut Report) {
         let finding = Finding::note("harnesses", "none found").advise("Run `zeromind setup`.");
         report.add("setup", "Setup", vec![finding]);
     }
-    let outcomes = start_all(machine, examinations.iter().flat_map(|it| &it.servers));
+    let outcomes = start_all(machine, &examinations);
     for mut examination in examinations {
         for server in examination.servers.iter().rev() {
             let launch = server.launch.unlabelled();
@@ -45,42 +47,31 @@ pub fn check(machine: &Machine, report: &mut Report) {
 }
 
 /// Starts equal commands once, and all side by side.
-fn start_all<'a>(
-    machine: &Machine,
-    servers: impl Iterator<Item = &'a Server>,
-) -> Vec<(Launch, Outcome)> {
-    thread::scope(|scope| {
-        let mut running = Vec::new();
-        for server in servers {
-            let launch = server.launch.unlabelled();
-            if running.iter().all(|(started, _)| *started != launch) {
-                let probe = scope.spawn(|| probe::handshake(machine, &server.launch));
-                running.push((launch, probe));
-            }
+fn start_all(machine: &Machine, examinations: &[Examination]) -> Vec<(Launch, Outcome)> {
+    let mut distinct: Vec<&Launch> = Vec::new();
+    for Startable { launch, .. } in examinations.iter().flat_map(|it| &it.servers) {
+        if distinct.iter().all(|known| known.unlabelled() != launch.unlabelled()) {
+            distinct.push(launch);
         }
-        let lost = |_| Err(Stumble { stage: "could not be checked".into(), last_words: None });
-        running.into_iter().map(|(it, probe)| (it, probe.join().unwrap_or_else(lost))).collect()
-    })
+    }
+    in_parallel(distinct, |launch| (launch.unlabelled(), probe::handshake(machine, launch)))
 }
 
-fn judge(machine: &Machine, server: &Server, outcome: &Outcome) -> Finding {
-    let Stumble { stage, last_words } = match outcome {
-        Ok(proof) => return judge_version(machine, server, proof),
-        Err(stumble) => stumble,
+fn judge(machine: &Machine, server: &Startable, outcome: &Outcome) -> Finding {
+    let ProbeError { stage, stderr_tail } = match outcome {
+        Ok(observed) => return judge_version(machine, server, observed),
+        Err(error) => error,
     };
     // What a command of the user's own says may hold any secret.
-    let said = last_words.as_ref().filter(|_| server.repair.is_some());
+    let said = stderr_tail.as_ref().filter(|_| server.repair.is_some());
     let said = said.map(|words| format!(", and said \"{}\"", masked(words, &server.launch)));
     let detail = format!("the server {stage}{}", said.unwrap_or_default());
     let remedy = "Run the entry's command in a terminal to see why, and correct the entry.";
     Finding::failed("handshake", detail, remedy).repairable(machine, server.repair.as_ref())
 }
 
-fn judge_version(
-    machine: &Machine,
-    server: &Server,
-    Proof { tools, version, .. }: &Proof,
-) -> Finding {
+fn judge_version(machine: &Machine, server: &Startable, observed: &Observed) -> Finding {
+    let Observed { tools, version, .. } = observed;
     let completed = format!("completed, {tools} tools");
     let Some(version) = version else { return Finding::passed("handshake", completed) };
     let detail = match version.cmp_precedence(&update::current()) {
@@ -111,8 +102,6 @@ fn masked(words: &str, launch: &Launch) -> String {
         true => Some(word.split_once('=')?.1),
         false => Some(word.as_str()),
     });
-    let mut values: Vec<_> = values.chain(launch.env.values().map(String::as_str)).collect();
-    values.retain(|value| value.len() >= SHORTEST_SECRET);
-    values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-    values.iter().fold(words.to_owned(), |text, value| text.replace(value, "(hidden)"))
+    let values = values.chain(launch.env.values().map(String::as_str));
+    redact::secrets(words, values.filter(|value| value.len() >= SHORTEST_SECRET))
 }

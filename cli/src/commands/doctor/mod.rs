@@ -1,12 +1,13 @@
 //! `zeromind doctor`: runs the checks, and with `--fix` repairs and runs them again.
 
+mod bug_report;
 mod harnesses;
 mod own_tools;
 mod render;
 mod service;
 mod version;
 
-use std::process::ExitCode;
+use std::{collections::BTreeSet, path::PathBuf, process::ExitCode};
 
 use zeromind_installers::{
     Agent, Machine, Plan, Planner,
@@ -30,6 +31,9 @@ pub struct Args {
     /// Repair the entries, guides and hooks that are ours, and check again
     #[arg(long)]
     fix: bool,
+    /// Also write the checks, the versions and the recent log to this file, for a bug report
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
 }
 
 struct Report {
@@ -57,6 +61,12 @@ impl Report {
         self.sections.push(Section { id, title, findings });
     }
 
+    /// The shell's, and those that entries name.
+    fn config_dirs(&self, machine: &Machine) -> BTreeSet<PathBuf> {
+        let named = self.agents.iter().filter_map(|agent| agent.env.as_ref()?.config_dir().ok());
+        named.chain([machine.config_dir.clone()]).collect()
+    }
+
     fn failures(&self) -> impl Iterator<Item = &Finding> {
         let findings = self.sections.iter().flat_map(|section| &section.findings);
         findings.filter(|finding| finding.status == Status::Failed)
@@ -81,6 +91,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         print_data(format_args!("{:#}", render::json(&machine, &report, &repairs)));
     } else {
         render::print(&machine, &report, &repairs);
+    }
+    if let Some(file) = args.report {
+        bug_report::write(&machine, &report, &file)?;
     }
     Ok(ExitCode::from(u8::from(report.failures().next().is_some())))
 }

@@ -1,6 +1,6 @@
 //! The entries of `tools.toml`. None of them is run.
 
-use std::{collections::BTreeSet, path::Path};
+use std::path::Path;
 
 use zeromind_installers::{Machine, inspect::Finding};
 use zeromind_mcp::ToolsFile;
@@ -8,8 +8,7 @@ use zeromind_mcp::ToolsFile;
 use super::Report;
 
 pub fn check(machine: &Machine, report: &mut Report) {
-    let entries = report.agents.iter().filter_map(|agent| agent.env.as_ref()?.config_dir().ok());
-    let folders: BTreeSet<_> = entries.chain([machine.config_dir.clone()]).collect();
+    let folders = report.config_dirs(machine);
     let findings: Vec<_> = folders.iter().flat_map(|folder| check_folder(folder)).collect();
     if !findings.is_empty() {
         report.add("own", "Your tools", findings);

@@ -4,10 +4,11 @@ use zeromind_installers::{
     Machine, Scope,
     inspect::{Finding, Status},
 };
+use zeromind_mcp::Failure;
 
 use super::Report;
 use crate::{
-    account::LINK_LATER,
+    account::{self, LINK_LATER},
     report::agent_names,
     services::{self, State, Usage},
 };
@@ -42,40 +43,43 @@ pub fn check(machine: &Machine, report: &mut Report) {
     report.add("service", "Service", findings);
 }
 
-fn judge(State { issuer, local, link, engine, .. }: &State, is_used: bool) -> Vec<Finding> {
-    let cause = link.cause.clone().unwrap_or_default();
+fn judge(
+    State { issuer, local, link, engine_failure: engine, .. }: &State,
+    is_used: bool,
+) -> Vec<Finding> {
+    let failed = |check, Failure { cause, remedy, .. }: &Failure| {
+        Finding::failed(
+            check,
+            cause.trim_end_matches('.'),
+            if remedy.is_empty() { "Run this again." } else { remedy },
+        )
+    };
     let reached = Finding::passed("issuer", issuer.clone().unwrap_or_default());
     let unlinked = match is_used {
         true => Finding::failed("link", "not linked to an account", LINK_LATER),
         false => Finding::note("link", "not linked to an account").advise(LINK_LATER),
     };
-    match (local, link.linked) {
-        (true, Some(_)) => vec![Finding::passed("data", "the local stack's data is sound")],
-        (true, None) => {
+    match (local, link.linked, &link.failure) {
+        (true, _, Some(failure)) => {
             let remedy = "Correct that, or restore the database from a copy. Moving it away starts an empty one.";
-            vec![Finding::failed("data", cause, remedy)]
+            vec![Finding::failed("data", failure.to_string(), remedy)]
         }
-        (_, None) => vec![Finding::from_error("issuer", cause)],
-        (_, Some(false)) if link.install_id.is_some() => vec![reached, unlinked],
-        (_, Some(false)) if link.cause.is_some() => vec![Finding::from_error("link", cause)],
+        (true, ..) => vec![Finding::passed("data", "the local stack's data is sound")],
+        (_, Some(true), _) => {
+            let bridge = engine
+                .as_ref()
+                .map_or(Finding::passed("bridge", "connected"), |it| failed("bridge", it));
+            let account = account::name(&link.account);
+            vec![reached, Finding::passed("link", format!("linked to {account}")), bridge]
+        }
+        (_, None, Some(failure)) => vec![failed("issuer", failure)],
+        _ if link.install_id.is_some() => vec![reached, unlinked],
+        (.., Some(failure)) => vec![failed("link", failure)],
         // Any request would register an install.
-        (_, Some(false)) => {
-            vec![
-                Finding::note("issuer", "not contacted: this machine is not registered yet"),
-                unlinked,
-            ]
-        }
-        (_, Some(true)) => {
-            let bridge = match engine {
-                Some(Err(cause)) => Finding::from_error("bridge", cause),
-                _ => Finding::passed("bridge", "connected"),
-            };
-            vec![
-                reached,
-                Finding::passed("link", format!("linked to {}", link.account.name())),
-                bridge,
-            ]
-        }
+        _ => vec![
+            Finding::note("issuer", "not contacted: this machine is not registered yet"),
+            unlinked,
+        ],
     }
 }
 
@@ -88,8 +92,8 @@ fn compare_with_shell(machine: &Machine, usage: &Usage, failure: &mut Finding) {
         return;
     }
     let shell = Usage::of_shell(machine, false);
-    let has_entrys = |(name, value)| machine.env.variables.get(name) == Some(value);
-    if !usage.env.variables.iter().all(has_entrys)
+    let is_in_shell = |(name, value)| machine.env.variables.get(name) == Some(value);
+    if !usage.env.variables.iter().all(is_in_shell)
         || judge(&shell.ask(machine, true), true).iter().any(|it| it.status == Status::Failed)
     {
         return;

@@ -7,6 +7,7 @@ use std::{
     path::Path,
 };
 
+use zeromind_common::{OrLog, shell};
 use zeromind_mcp::{Conversation, tidy};
 
 use super::{Hook, RUNNER, path_in};
@@ -31,7 +32,8 @@ impl Hook {
         lines([self.is_first().then(|| reminder.to_owned()), ambient.take_news()])
     }
 
-    /// A plugin's hook and a direct install's get the same event. In doubt, both speak.
+    /// A plugin's hook and a direct install's get the same event. If the note of who was first is
+    /// unreadable, answer anyway: a repeat is better than silence.
     fn is_first(&self) -> bool {
         let input = &self.input;
         let content = format!("{:?}", (&input.source, &input.prompt, &input.turn_id));
@@ -42,13 +44,13 @@ impl Hook {
     /// How the agent's shell names this program: by the variable, if that can be exported.
     fn runner_word(&self) -> Option<String> {
         let runner = env::current_exe().ok()?;
-        let quoted = shlex::try_quote(runner.to_str()?).ok()?;
+        let quoted = shell::for_sh(runner.to_str()?);
         let export = format!("export {RUNNER}={quoted}\n");
         if path_in("CLAUDE_ENV_FILE").is_none_or(|file| append_once(&file, &export).is_err()) {
-            return Some(quoted.into_owned());
+            return Some(quoted);
         }
         // Without the note the variable still works; its commands are only not approved.
-        let _ = self.conversation().map(|conversation| conversation.note_export(&runner));
+        self.conversation().map(|it| it.note_export(&runner).or_log("note the exported variable"));
         Some(format!("\"${RUNNER}\""))
     }
 }

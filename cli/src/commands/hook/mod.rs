@@ -6,7 +6,7 @@ mod words;
 
 use std::{
     env,
-    io::{self, IsTerminal, Read},
+    io::{self, IsTerminal},
     path::PathBuf,
     process::{self, ExitCode},
 };
@@ -14,11 +14,11 @@ use std::{
 use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use zeromind_common::Environment;
+use zeromind_common::{Environment, capped};
 use zeromind_installers::{Harness, yield_to_plugin};
 use zeromind_mcp::{Ambient, Conversation, Project, Settings};
 
-const MAX_INPUT_BYTES: u64 = 8 << 20;
+const MAX_INPUT_MIB: u64 = 8;
 const RUNNER: &str = "ZEROMIND_RUNNER";
 
 #[derive(clap::Args)]
@@ -82,7 +82,8 @@ pub fn exit_on(error: clap::Error) -> ! {
     if env::args_os().nth(1).is_none_or(|command| command != "hook") {
         error.exit();
     }
-    let _ = error.print();
+    // With stderr closed, there is nobody to tell.
+    error.print().ok();
     process::exit(0)
 }
 
@@ -114,9 +115,8 @@ fn answer(Args { event, local, issuer, plugin }: Args) -> anyhow::Result<Option<
 
 fn read_input() -> anyhow::Result<Input> {
     ensure!(!io::stdin().is_terminal(), "a harness runs this, with the event's JSON on stdin");
-    let text = io::read_to_string(io::stdin().take(MAX_INPUT_BYTES))?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .context("stdin does not hold a harness's event of at most 8 MiB")
+    let event = capped::stdin(MAX_INPUT_MIB).and_then(|text| Ok(serde_json::from_str(&text)?));
+    event.context("stdin does not hold a harness's event of at most 8 MiB")
 }
 
 /// The local stack is not started, so its settings have no real address or credential.

@@ -20,15 +20,14 @@ use crate::{
     account::{self, LINK_LATER},
     backend::{Backend, Selection, ServiceChoice},
     harnesses, interrupt, machine,
-    report::{self, View},
-    update::{self, BRIEFLY},
+    report::{self, View, bad_usage},
+    update::{self, UNASKED_CHECK_TIMEOUT},
 };
 
-const BAD_USAGE: u8 = 2;
 const UNCHANGED: &str = "Nothing was changed.";
 const UNFINISHED: &str = "Stopped, with every file whole. Run `zeromind setup` again to finish.";
 /// How long the service gets to say whether we are linked. Setup does not need the answer.
-const PATIENCE: Duration = Duration::from_secs(5);
+const LINK_CHECK_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Default, clap::Args)]
 pub struct Args {
@@ -54,8 +53,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let asks = !args.yes && io::stdin().is_terminal() && io::stderr().is_terminal();
     if !asks && !args.yes && !args.dry_run {
-        eprintln!("error: there is no terminal to ask in. Add --yes to accept the defaults");
-        return Ok(ExitCode::from(BAD_USAGE));
+        return Ok(bad_usage("there is no terminal to ask in. Add --yes to accept the defaults"));
     }
     interrupt::handle(UNCHANGED)?;
     let machine = machine::current(None)?;
@@ -75,7 +73,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         return Ok(cancelled());
     }
 
-    interrupt::set_last_words(UNFINISHED);
+    interrupt::set_exit_message(UNFINISHED);
     let plans = carry_out(&machine, plans, previewed);
     let working = checks::run(&machine, &chosen, &plans);
     plans.iter().try_for_each(|plan| report::print_generic_entry(plan, View::Done))?;
@@ -84,11 +82,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let asked_local = options.service == Some(Service::Local);
     let local = asked_local || (hosted.is_none() && launches().next().is_some());
     if !working.is_empty() {
-        interrupt::set_last_words(next_steps(&working, local, false));
+        interrupt::set_exit_message(next_steps(&working, local, false));
         let ready = local || link(&machine, hosted, asks);
         println!("{}", next_steps(&working, local, ready));
     }
-    let update = update::check(&machine, local, BRIEFLY);
+    let update = update::check(&machine, local, UNASKED_CHECK_TIMEOUT);
     if let Some(update) = update.filter(|update| update.update_available) {
         println!("\n{}", report::wrapped("", &update.notice()));
     }
@@ -121,17 +119,17 @@ fn link(machine: &Machine, launch: Option<&Launch>, asks: bool) -> bool {
         env.variables.retain(|name, _| !SERVICE_VARIABLES.contains(&name.as_str()));
         env.variables.extend(launch.env.iter().map(|(name, value)| (name.clone(), value.into())));
     }
-    let linked = Backend::default().run_in(&env, &Selection::default(), async |session| {
-        let current = tokio::time::timeout(PATIENCE, account::current(&session));
-        let current = interrupt::while_waiting(current).await.ok().transpose()?;
+    let linked = Backend::default().run_in(&env, &Selection::default(), async |server| {
+        let current = tokio::time::timeout(LINK_CHECK_TIMEOUT, account::current(server));
+        let current = interrupt::while_waiting(current).await.ok();
         if let Some(current) = current.filter(|current| current.linked == Some(true)) {
-            current.account.print_linked();
+            account::print_linked(&current.account);
             return Ok(true);
         }
         if !asks || !questions::link_now()? {
             return Ok(false);
         }
-        interrupt::while_waiting(account::link(&session, None)).await.map(|()| true)
+        interrupt::while_waiting(account::link(server, None)).await.map(|()| true)
     });
     linked
         .inspect_err(|error| report::failure(format_args!("Not linked: {error:#}")))

@@ -5,12 +5,12 @@ mod write;
 
 use serde_json::Value;
 
+use self::write::YamlStyle;
 use super::{
     Refusal, Syntax, brackets,
     text::{BLANKS, eol, indentation, line_end, line_start, remove_lines, splice, whole_lines},
     tree::{Data, Layout, Node},
 };
-use write::Style;
 
 pub struct Yaml;
 
@@ -29,7 +29,7 @@ impl Syntax for Yaml {
             };
         }
         let column = column(text, container.span.start);
-        let lines = indented(text, column, &Style::of(text, trail[0]).member(key, value));
+        let lines = indented(text, column, &YamlStyle::of(text, trail[0]).member(key, value));
         let line_before = |at| splice(text, vec![(at..at, &[&lines, eol(text)].concat())]);
         match container.children().last() {
             None if text.is_empty() || text.ends_with('\n') => line_before(text.len()),
@@ -47,7 +47,7 @@ impl Syntax for Yaml {
     fn replace(&self, text: &str, trail: &[&Node], value: &Value) -> String {
         let old = trail[trail.len() - 1];
         let parent = trail.iter().nth_back(1);
-        let style = Style::of(text, trail[0]);
+        let style = YamlStyle::of(text, trail[0]);
         let in_block = parent.is_some_and(|parent| parent.layout == Layout::Block);
         let new = match (style.block(value), old.layout) {
             (Some(block), _) if in_block && old.is_null() => {
@@ -91,7 +91,7 @@ impl Syntax for Yaml {
         }
         // The further lines of a string must stay deeper than its dash.
         let is_one_line = line_end(text, start) >= end;
-        let step = if is_one_line { Style::of(text, trail[0]).list_step } else { 0 };
+        let step = if is_one_line { YamlStyle::of(text, trail[0]).list_step } else { 0 };
         let column = column(text, string.start) + step;
         let at = text[..start].trim_end_matches(BLANKS).len();
         let new_line = if text[..at].ends_with('\n') { "" } else { eol(text) };

@@ -8,8 +8,12 @@ use std::{
 
 use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, options};
 
-use super::{Data, Layout, Node, Refusal, line_end, next_line};
-use crate::edit::tree::without_twins;
+use super::next_line;
+use crate::edit::{
+    Refusal,
+    text::line_end,
+    tree::{Data, Layout, Node, without_twins},
+};
 
 const MAX_DEPTH: usize = 100;
 /// Anchors and aliases may copy this many bytes, and [`COPIES`] times the file.

@@ -2,18 +2,19 @@
 
 use serde_json::Value;
 
-use super::{Data, Layout, Node, column};
+use super::column;
+use crate::edit::tree::{Data, Layout, Node};
 
 /// Plain words that some reader takes for a truth value or for nothing.
 const KEYWORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
 
 /// How far the file indents a map, and a list, below its key.
-pub struct Style {
+pub struct YamlStyle {
     map_step: usize,
     pub list_step: usize,
 }
 
-impl Style {
+impl YamlStyle {
     pub fn of(text: &str, root: &Node) -> Self {
         let map_step = first_step(text, root, false).filter(|&step| step > 0).unwrap_or(2);
         Self { map_step, list_step: first_step(text, root, true).unwrap_or(map_step) }

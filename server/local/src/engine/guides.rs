@@ -25,7 +25,7 @@ const GUIDES: [(&str, &str); 8] = [
 ];
 
 #[derive(Deserialize)]
-pub struct Params {
+pub struct GuidesParams {
     path: Option<String>,
     query: Option<String>,
     list: Option<bool>,
@@ -33,7 +33,7 @@ pub struct Params {
     context_lines: Option<usize>,
 }
 
-pub fn answer(params: Params) -> Result<Value> {
+pub fn answer(params: GuidesParams) -> Result<Value> {
     let chosen = params.path.as_deref().map(find).transpose()?;
     if let Some(query) = params.query.filter(|query| !query.trim().is_empty()) {
         let guides = chosen.as_ref().map_or(&GUIDES[..], std::slice::from_ref);

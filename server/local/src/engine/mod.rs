@@ -12,20 +12,21 @@ mod shell;
 mod starters;
 mod world;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 
-pub use self::fault::Fault;
-use self::luau::{Request, Worker};
-use self::params::{Execute, LuauTest, SearchTools, UseTool, Wait, parse};
-pub use self::starters::starters;
-use self::world::World;
-use crate::lock;
+use self::{
+    luau::{Request, Worker},
+    params::{Execute, LuauTest, SearchTools, UseTool, Wait, parse},
+    world::World,
+};
 use crate::store::{Store, new_id};
+
+pub use self::fault::Fault;
+pub use self::starters::starters;
 
 type Outcome = Result<Value, Fault>;
 
@@ -66,7 +67,10 @@ impl Engines {
             "luau_test" => self.run(world, "luau_test", parse::<LuauTest>(params)?).await,
             "search_tools" => search_tools(world, parse(params)?).await,
             "use_tool" => self.run(world, "use_tool", parse::<UseTool>(params)?.checked()?).await,
-            "wait" => self.ask(world, parse::<Wait>(params)?.request()?).await,
+            "wait" => {
+                let (task, timeout) = parse::<Wait>(params)?.task_and_timeout()?;
+                self.ask(world, Request::Wait { task, timeout }).await
+            }
             "instance_health" => self.health(world).await,
             "read_file" => blocking(move || file_methods::read(&world, parse(params)?)).await,
             "write_file" => blocking(move || file_methods::write(&world, parse(params)?)).await,
@@ -83,7 +87,7 @@ impl Engines {
 
     /// An id that changes whenever a world's globals and task numbers start afresh.
     pub fn run_id(&self, world: &str) -> String {
-        let mut runs = lock(&self.runs);
+        let mut runs = self.runs.lock();
         let run = runs.entry(world.into()).or_default();
         if run.worker.as_ref().is_some_and(|worker| !worker.is_alive()) {
             *run = Run::default();
@@ -93,7 +97,7 @@ impl Engines {
 
     /// Stops a world's scripts and forgets its globals. Its files stay.
     pub fn close(&self, world: &str) {
-        lock(&self.runs).remove(world);
+        self.runs.lock().remove(world);
     }
 
     async fn run(&self, world: World, method: &'static str, params: impl Serialize) -> Outcome {
@@ -102,7 +106,7 @@ impl Engines {
     }
 
     async fn ask(&self, world: World, request: Request) -> Outcome {
-        let answer = match &mut lock(&self.runs).entry(world.guid.clone()).or_default().worker {
+        let answer = match &mut self.runs.lock().entry(world.guid.clone()).or_default().worker {
             Some(worker) => worker.ask(request),
             none => none.insert(Worker::start(world)?).ask(request),
         };

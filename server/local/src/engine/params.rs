@@ -6,7 +6,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::luau::Request;
 use crate::{Error, Result};
 
 const LONGEST_WAIT_SECS: f64 = 20.0;
@@ -76,10 +75,10 @@ pub struct Wait {
 }
 
 impl Wait {
-    pub fn request(self) -> Result<Request> {
+    pub fn task_and_timeout(self) -> Result<(u64, Duration)> {
         let task = self.task.as_u64().or_else(|| self.task.as_str()?.parse().ok());
         let task = task.ok_or_else(|| Error::Invalid("taskId takes a task's number".into()))?;
         let seconds = self.timeout_secs.unwrap_or(LONGEST_WAIT_SECS).clamp(0.0, LONGEST_WAIT_SECS);
-        Ok(Request::Wait { task, timeout: Duration::from_secs_f64(seconds) })
+        Ok((task, Duration::from_secs_f64(seconds)))
     }
 }

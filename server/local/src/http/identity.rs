@@ -42,7 +42,7 @@ struct Code {
 }
 
 fn same_install(install: &Install, id: &str) -> Result<()> {
-    (install.id == id).then_some(()).ok_or(Error::Forbidden("the secret is another install's"))
+    if install.id == id { Ok(()) } else { Err(Error::Forbidden("the secret is another install's")) }
 }
 
 async fn register(State(app): State<App>, Body(install): Body<Registration>) -> Reply {

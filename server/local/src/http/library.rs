@@ -12,13 +12,14 @@ use super::{
     extract::{Caller, Params, Path},
     reply,
 };
+use crate::store::inspect::Count;
 use crate::{
     Error, Result,
     app::App,
     store::{
         inspect,
         query::{Query, Sort},
-        search::{self, Count, Page},
+        search::{self, Page},
         worlds,
     },
 };
@@ -127,7 +128,7 @@ fn top_by_kind(Look { db, user, query, .. }: Look) -> Result<Value> {
 }
 
 fn kinds(Look { db, user, .. }: Look) -> Result<Value> {
-    Ok(json!({ "kinds": counted("kind", search::kinds(db, user, None)?) }))
+    Ok(json!({ "kinds": counted("kind", inspect::kinds(db, user, None)?) }))
 }
 
 fn capabilities(Look { db, user, query, .. }: Look) -> Result<Value> {

@@ -1,5 +1,6 @@
 //! The REST routes and the pages.
 
+mod bridge;
 mod engage;
 mod extract;
 mod guard;
@@ -19,8 +20,7 @@ use axum::{
 use serde::Serialize;
 use serde_json::{Value, json};
 
-pub use self::extract::{Params, bearer, linked_user};
-use crate::{Error, Result, app::App, bridge};
+use crate::{Error, Result, app::App};
 
 const BODY_BYTES: usize = 1 << 20;
 

@@ -129,7 +129,7 @@ pub struct Issue {
 
 fn one_of(field: &str, value: &str, choices: &[&str]) -> Result<()> {
     let refusal = || Error::Invalid(format!("{field} takes one of {}", choices.join(", ")));
-    choices.contains(&value).then_some(()).ok_or_else(refusal)
+    if choices.contains(&value) { Ok(()) } else { Err(refusal()) }
 }
 
 /// Sets the user's vote, bookmark or follow; 0 takes it back.

@@ -10,7 +10,6 @@ use super::{
     engage::{self, Review, Standing},
     identity,
     query::Query,
-    search,
     sql::{Sql, Time, record},
     worlds::{self, World},
 };
@@ -216,7 +215,7 @@ pub fn world_detail(db: &Connection, user: &str, guid: &str) -> Result<WorldDeta
 
 pub fn world_summary(db: &Connection, user: &str, guid: &str) -> Result<WorldSummary> {
     let world = worlds::visible(db, user, guid)?;
-    let kinds = search::kinds(db, user, Some(guid))?;
+    let kinds = kinds(db, user, Some(guid))?;
     Ok(WorldSummary {
         asset_count: kinds.iter().map(|kind| kind.count).sum(),
         kinds: kinds.into_iter().map(|kind| (kind.name, kind.count)).collect(),
@@ -229,4 +228,15 @@ pub fn world_summary(db: &Connection, user: &str, guid: &str) -> Result<WorldSum
         guid: world.guid,
         name: world.name,
     })
+}
+
+record!(Count { name: String, count: i64 });
+
+/// How many assets of each kind the user can see, in one world or in all.
+pub fn kinds(db: &Connection, user: &str, world: Option<&str>) -> Result<Vec<Count>> {
+    Query::default()
+        .assets(user, None)
+        .and("a.world = ?", world.map(str::to_owned))
+        .wrap("SELECT kind AS name, count(*) AS count FROM ", " GROUP BY 1 ORDER BY 2 DESC, 1")
+        .page(db, u32::MAX, 0)
 }

@@ -14,16 +14,15 @@ mod sql;
 mod words;
 pub mod worlds;
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, Mutex},
-};
+use std::{path::PathBuf, sync::Arc};
 
+use parking_lot::Mutex;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use self::assets::NewAsset;
+use crate::{Error, Result};
+
 pub use self::{open::check, sql::new_id};
-use crate::{Error, Result, lock};
 
 /// The account of the machine's owner.
 pub const OWNER: &str = "usr_owner";
@@ -60,8 +59,8 @@ impl Store {
 
     /// Moves all changes from SQLite's log into the database's own file, for a process that exits.
     pub fn close(&self) {
-        let _turn = lock(&self.pool.writer);
-        let idle = std::mem::take(&mut *lock(&self.pool.idle));
+        let _turn = self.pool.writer.lock();
+        let idle = std::mem::take(&mut *self.pool.idle.lock());
         idle.first().map(open::checkpoint);
     }
 
@@ -75,7 +74,7 @@ impl Store {
         if !self.may_write {
             return Err(Error::Forbidden("this call only reads, so it cannot change the world"));
         }
-        let _turn = lock(&self.pool.writer);
+        let _turn = self.pool.writer.lock();
         self.transact(TransactionBehavior::Immediate, job)
     }
 
@@ -84,7 +83,7 @@ impl Store {
         behavior: TransactionBehavior,
         job: impl FnOnce(&Transaction) -> Result<T>,
     ) -> Result<T> {
-        let idle = lock(&self.pool.idle).pop();
+        let idle = self.pool.idle.lock().pop();
         let mut db =
             idle.map_or_else(|| open::connect(&self.pool.folder, self.pool.starters), Ok)?;
         let outcome = db.transaction_with_behavior(behavior).map_err(Into::into).and_then(|tx| {
@@ -92,7 +91,7 @@ impl Store {
             tx.commit()?;
             Ok(value)
         });
-        let mut idle = lock(&self.pool.idle);
+        let mut idle = self.pool.idle.lock();
         if idle.len() < IDLE_CONNECTIONS {
             idle.push(db);
         }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{
     assets,
     chunks::{self, Chunk},
-    inspect::{self, Asset},
+    inspect::{self, Asset, Count},
     query::{NAMED_WORLD, Query, Rows},
     sql::{Sql, record},
     words::Words,
@@ -36,8 +36,6 @@ pub enum FeedItem {
     World(World),
     Asset(Asset),
 }
-
-record!(Count { name: String, count: i64 });
 
 /// The rows that have every word of the query or, when none has, any of them.
 struct Matches {
@@ -158,15 +156,6 @@ pub fn feed(
 }
 
 record!(Entry { world: Option<String>, id: i64 });
-
-/// How many assets of each kind the user can see, in one world or in all.
-pub fn kinds(db: &Connection, user: &str, world: Option<&str>) -> Result<Vec<Count>> {
-    Query::default()
-        .assets(user, None)
-        .and("a.world = ?", world.map(str::to_owned))
-        .wrap("SELECT kind AS name, count(*) AS count FROM ", " GROUP BY 1 ORDER BY 2 DESC, 1")
-        .page(db, u32::MAX, 0)
-}
 
 /// The values of some facets that start with the query's prefix, the most used first.
 pub fn values(db: &Connection, user: &str, facets: &[&str], query: &Query) -> Result<Vec<Count>> {

@@ -7,7 +7,7 @@ use futures_util::{
     SinkExt, StreamExt,
     stream::{SplitSink, SplitStream},
 };
-use reqwest::{StatusCode, Upgraded, header};
+use reqwest::{Client, StatusCode, Upgraded, header};
 use tokio::{
     sync::mpsc::{UnboundedReceiver, UnboundedSender},
     time::{Instant, timeout},
@@ -26,45 +26,43 @@ use tokio_tungstenite::{
         },
     },
 };
+use tracing::warn;
 
 use super::{
+    channel::{Channel, ChannelEnd, Event, Rpc},
     frames,
-    line::{Call, Event, FarEnd, Line, Route},
 };
 use crate::{
-    Failure, Result, Settings,
-    service::{Credentials, explain_refusal, http},
+    base::{Credentials, Failure, Result, Route, Settings, failure},
+    service::{explain_refusal, http},
 };
 
-const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(10);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const PING_INTERVAL: Duration = Duration::from_secs(5);
-const LONGEST_SILENCE: Duration = Duration::from_secs(15);
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(15);
 /// A long call goes in pieces, so that it is never copied whole and pings fit in between.
 const FRAGMENT_BYTES: usize = 256 << 10;
 
-type Socket = WebSocketStream<Heard>;
+type Socket = WebSocketStream<TimedReader>;
 
 pub(super) async fn dial(
     settings: &Settings,
-    client: &reqwest::Client,
-    credentials: &Credentials,
-) -> Result<Line> {
-    let upgraded = timeout(HANDSHAKE_DEADLINE, upgrade(settings, client, credentials))
-        .await
-        .map_err(|_| {
-            let bridge = settings.bridge.as_str();
-            Failure::new(
-                "unreachable",
-                format!("The bridge at {bridge} does not answer. Try again later."),
-            )
-        })??;
+    client: &Client,
+    identity: &Credentials,
+) -> Result<Channel> {
+    let bridge = settings.bridge.as_str();
+    let silent =
+        |_| failure!(Unreachable, "The bridge at {bridge} does not answer.", "Try again later.");
+    let upgraded =
+        timeout(HANDSHAKE_TIMEOUT, upgrade(settings, client, identity)).await.map_err(silent)??;
     let limit = Some(settings.max_received_bytes());
     let config = WebSocketConfig::default()
         .max_message_size(limit)
         .max_frame_size(limit)
         .read_buffer_size(64 << 10);
-    let socket = Socket::from_raw_socket(heard(upgraded), Role::Client, Some(config)).await;
-    let (line, FarEnd { calls, events }) = Line::pair(Route::Bridge);
+    let socket =
+        Socket::from_raw_socket(with_silence_timeout(upgraded), Role::Client, Some(config)).await;
+    let (channel, ChannelEnd { calls, events }) = Channel::pair(Route::Bridge);
     tokio::spawn(async move {
         let (sink, stream) = socket.split();
         let failure = tokio::select! {
@@ -72,45 +70,40 @@ pub(super) async fn dial(
             // After a failed write the reader has the better reason, such as a close code.
             Ok(()) = Sender { sink, next_ping: Instant::now() + PING_INTERVAL }.run(calls) => return,
         };
-        let _ = events.send(Event::Closed(failure));
+        events.send(Event::Closed(failure)).ok();
     });
-    Ok(line)
+    Ok(channel)
 }
 
-type Heard = std::pin::Pin<Box<tokio_io_timeout::TimeoutReader<Upgraded>>>;
+type TimedReader = std::pin::Pin<Box<tokio_io_timeout::TimeoutReader<Upgraded>>>;
 
 /// Silence is measured in bytes, not frames: a large frame on a slow network is a sign of life.
-fn heard(upgraded: Upgraded) -> Heard {
+fn with_silence_timeout(upgraded: Upgraded) -> TimedReader {
     let mut reader = tokio_io_timeout::TimeoutReader::new(upgraded);
-    reader.set_timeout(Some(LONGEST_SILENCE));
+    reader.set_timeout(Some(SILENCE_TIMEOUT));
     Box::pin(reader)
 }
 
 /// The handshake goes through reqwest, which knows about proxies.
-async fn upgrade(
-    settings: &Settings,
-    client: &reqwest::Client,
-    credentials: &Credentials,
-) -> Result<Upgraded> {
+async fn upgrade(settings: &Settings, client: &Client, identity: &Credentials) -> Result<Upgraded> {
     let mut url = settings.bridge.join(&["v1", "bridge"])?;
     url.set_query(Some("role=ide"));
     let key = generate_key();
     let request = client
         .get(url.clone())
-        .bearer_auth(&credentials.install_secret)
+        .bearer_auth(&identity.install_secret)
         .header(header::CONNECTION, "Upgrade")
         .header(header::UPGRADE, "websocket")
         .header(header::SEC_WEBSOCKET_VERSION, "13")
         .header(header::SEC_WEBSOCKET_KEY, &key);
     let response = request.send().await.map_err(|error| http::unreachable(&url, &error))?;
     if response.status() != StatusCode::SWITCHING_PROTOCOLS {
-        return Err(explain_refusal(response, Some(credentials)).await);
+        return Err(explain_refusal(response, Some(identity)).await);
     }
     let accept = response.headers().get(header::SEC_WEBSOCKET_ACCEPT);
     if accept.is_none_or(|accept| *accept != derive_accept_key(key.as_bytes())) {
-        return Err(Failure::connection_lost(
-            "the bridge's handshake was wrong. Is a proxy in the way?",
-        ));
+        let failure = Failure::connection_lost("the bridge's handshake was wrong");
+        return Err(failure.advise("Is a proxy in the way?"));
     }
     response.upgrade().await.map_err(|error| http::unreachable(&url, &error))
 }
@@ -118,17 +111,21 @@ async fn upgrade(
 async fn receive(mut stream: SplitStream<Socket>, events: &UnboundedSender<Event>) -> Failure {
     loop {
         match stream.next().await {
-            Some(Ok(Message::Text(text))) => {
-                let _ = frames::event(&text).map(|event| events.send(event));
-            }
+            Some(Ok(Message::Text(text))) => match frames::event(&text) {
+                Some(event) => _ = events.send(event),
+                None => warn!(kind = frames::kind(&text), bytes = text.len(), "unknown frame"),
+            },
             Some(Ok(Message::Close(Some(frame)))) => return closed(&frame),
             Some(Ok(Message::Close(None))) | None => {
                 return Failure::connection_lost("the bridge closed it");
             }
             Some(Ok(_)) => {}
             Some(Err(tungstenite::Error::Capacity(_))) => {
-                let message = "A reply was too large to be read at all; ask for less at a time";
-                return Failure::new("too_large", message);
+                return failure!(
+                    TooLarge,
+                    "A reply was too large to be read at all.",
+                    "Ask for less at a time."
+                );
             }
             Some(Err(error)) => return Failure::connection_lost(http::root_cause(&error)),
         }
@@ -138,11 +135,11 @@ async fn receive(mut stream: SplitStream<Socket>, events: &UnboundedSender<Event
 fn closed(frame: &CloseFrame) -> Failure {
     match u16::from(frame.code) {
         4401 => Failure::not_linked(),
-        1009 => {
-            let message = "The bridge closed with 1009: a message was larger than it takes. Send a smaller \
-                           one, and set ZEROMIND_MAX_MESSAGE_BYTES to have such calls refused early";
-            Failure::new("too_large", message)
-        }
+        1009 => failure!(
+            TooLarge,
+            "The bridge closed with 1009: a message was larger than it takes.",
+            "Send a smaller one, and set ZEROMIND_MAX_MESSAGE_BYTES to have such calls refused early."
+        ),
         code => Failure::connection_lost(format_args!("the bridge closed it with code {code}")),
     }
 }
@@ -153,7 +150,7 @@ struct Sender {
 }
 
 impl Sender {
-    async fn run(mut self, mut calls: UnboundedReceiver<Call>) -> tungstenite::Result<()> {
+    async fn run(mut self, mut calls: UnboundedReceiver<Rpc>) -> tungstenite::Result<()> {
         loop {
             match tokio::time::timeout_at(self.next_ping, calls.recv()).await {
                 Ok(Some(call)) => self.call(call).await?,
@@ -167,7 +164,7 @@ impl Sender {
         }
     }
 
-    async fn call(&mut self, call: Call) -> tungstenite::Result<()> {
+    async fn call(&mut self, call: Rpc) -> tungstenite::Result<()> {
         let head = frames::call_head(&call);
         let fragment = |bytes: Bytes, kind, last| {
             Message::Frame(Frame::message(bytes, OpCode::Data(kind), last))

@@ -1,4 +1,4 @@
-//! The one task that owns the line: it dials, redials, and hands each reply to its caller.
+//! The one task that owns the channel: it dials, redials, and hands each reply to its caller.
 
 use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
@@ -7,36 +7,33 @@ use tokio::{
     sync::{mpsc::UnboundedReceiver, oneshot, watch},
     time::{Instant, sleep_until},
 };
+use tracing::{debug, warn};
 
 use super::{
+    TabId,
+    channel::{Channel, Event, Rpc},
     dialer::Dialer,
-    line::{Call, Event, Line, Route, TabId},
-    tabs::{Standing, Tabs},
+    tabs::{Liveness, Tabs},
 };
-use crate::{Failure, Json, Result, service::Credentials};
+use crate::base::{Credentials, Failure, Json, Result, Retry, Route, random_id};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-/// A line that lasts this long ends the outage, so the next pause starts short again.
-const STEADY: Duration = Duration::from_secs(5);
+/// A channel that lasts this long ends the outage, so the next pause starts short again.
+const STABLE_AFTER: Duration = Duration::from_secs(5);
 
+/// `Dial` says that someone is waiting for the channel, or that the identity has changed.
 pub(super) enum Command {
-    /// Someone is waiting for the line, or the identity has changed.
     Dial,
-    Call {
-        tab: TabId,
-        method: String,
-        params: Bytes,
-        reply: oneshot::Sender<Delivery>,
-    },
-    Mark(TabId, Standing),
+    Call { tab: TabId, method: String, params: Bytes, reply: oneshot::Sender<Delivery> },
+    Mark(TabId, Liveness),
     Forget(TabId),
 }
 
 pub(super) enum Delivery {
     Answered(Result<Json>),
     NotSent,
-    /// Sent, but the line went down first.
+    /// Sent, but the channel went down first.
     Interrupted(Failure),
 }
 
@@ -49,21 +46,15 @@ pub(super) enum Phase {
 }
 
 #[derive(Default)]
-pub(super) struct State {
+pub(super) struct ConnectionState {
     pub phase: Phase,
     pub tabs: Tabs,
-}
-
-/// Whether dialling again can help without the user doing something first.
-pub(super) fn may_pass(failure: &Failure) -> bool {
-    !["not_linked", "untrusted_certificate", "invalid_setting", "newer_format"]
-        .contains(&&*failure.code)
 }
 
 pub(super) struct Connection {
     dialer: Dialer,
     commands: UnboundedReceiver<Command>,
-    state: watch::Sender<State>,
+    state: watch::Sender<ConnectionState>,
     pending: HashMap<String, oneshot::Sender<Delivery>>,
     /// Keeps our ids apart from those of other windows on the same install.
     id_prefix: String,
@@ -75,67 +66,63 @@ impl Connection {
     pub fn new(
         dialer: Dialer,
         commands: UnboundedReceiver<Command>,
-        state: watch::Sender<State>,
+        state: watch::Sender<ConnectionState>,
     ) -> Self {
-        let id_prefix = crate::random_id();
-        Self {
-            dialer,
-            commands,
-            state,
-            pending: HashMap::new(),
-            id_prefix,
-            calls_sent: 0,
-            tabs_file: None,
-        }
+        let (pending, id_prefix) = (HashMap::new(), random_id());
+        Self { dialer, commands, state, pending, id_prefix, calls_sent: 0, tabs_file: None }
     }
 
     /// Returns when the last handle to the engine is gone.
     pub async fn run(mut self) -> Option<()> {
         let mut pause = SHORTEST_PAUSE;
-        self.rest(Instant::now(), None).await?;
+        self.wait_to_dial(Instant::now(), None).await?;
         loop {
             let dialled_at = Instant::now();
             let failure = match self.dialer.dial().await {
-                Ok((line, credentials)) => {
+                Ok((channel, credentials)) => {
                     let up_since = Instant::now();
-                    let failure = self.serve(line, credentials).await?;
-                    if up_since.elapsed() > STEADY {
+                    let failure = self.serve(channel, credentials).await?;
+                    if up_since.elapsed() > STABLE_AFTER {
                         pause = SHORTEST_PAUSE;
                     }
                     failure
                 }
                 Err(failure) => failure,
             };
-            let redial =
-                may_pass(&failure).then(|| Instant::now() + pause.mul_f32(1.0 + fastrand::f32()));
+            let redial = (failure.retry() != Retry::AfterUserActs)
+                .then(|| Instant::now() + pause.mul_f32(1.0 + fastrand::f32()));
             pause = (pause * 2).min(LONGEST_PAUSE / 2);
             self.go_down(failure);
-            self.rest(dialled_at + SHORTEST_PAUSE, redial).await?;
+            self.wait_to_dial(dialled_at + SHORTEST_PAUSE, redial).await?;
         }
     }
 
     /// Waits for `redial`, or for someone to ask, but at least until `earliest`.
-    async fn rest(&mut self, earliest: Instant, mut redial: Option<Instant>) -> Option<()> {
+    async fn wait_to_dial(&mut self, earliest: Instant, mut redial: Option<Instant>) -> Option<()> {
         loop {
             tokio::select! {
                 () = sleep_until(redial.unwrap_or(earliest)), if redial.is_some() => return Some(()),
                 command = self.commands.recv() => match command? {
                     Command::Dial => redial = Some(earliest),
-                    command => self.obey(command, None),
+                    command => self.carry_out(command, None),
                 },
             }
         }
     }
 
-    async fn serve(&mut self, mut line: Line, credentials: Arc<Credentials>) -> Option<Failure> {
-        self.go_up(credentials.clone(), line.route);
+    async fn serve(
+        &mut self,
+        mut channel: Channel,
+        credentials: Arc<Credentials>,
+    ) -> Option<Failure> {
+        self.go_up(credentials.clone(), channel.route);
         let mut tabs_changed = false;
         loop {
             tokio::select! {
                 biased;
-                event = line.next() => {
+                event = channel.next() => {
                     tabs_changed |= matches!(event, Event::TabOpened { .. } | Event::TabClosed { .. });
-                    if let Err(failure) = self.hear(event) {
+                    if let Err(failure) = self.receive(event) {
                         return Some(failure);
                     }
                 }
@@ -145,11 +132,11 @@ impl Connection {
                     }
                     command => {
                         tabs_changed |= matches!(command, Command::Forget(_));
-                        self.obey(command, Some(&line));
+                        self.carry_out(command, Some(&channel));
                     }
                 },
             }
-            if line.events.is_empty()
+            if channel.events.is_empty()
                 && std::mem::take(&mut tabs_changed)
                 && let Some(file) = &self.tabs_file
             {
@@ -160,6 +147,7 @@ impl Connection {
 
     fn go_up(&mut self, credentials: Arc<Credentials>, route: Route) {
         self.tabs_file = self.dialer.tabs_file(&credentials).filter(|_| route == Route::Bridge);
+        debug!(?route, "the connection to the engines is up");
         self.state.send_modify(|state| {
             self.tabs_file.iter().for_each(|file| state.tabs.recall(file));
             state.phase = Phase::Up(credentials, route);
@@ -167,8 +155,11 @@ impl Connection {
     }
 
     fn go_down(&mut self, failure: Failure) {
+        if !matches!(&self.state.borrow().phase, Phase::Down(known, _) if *known == failure) {
+            warn!(error = failure.kind.code(), cause = failure.cause, "the connection is down");
+        }
         for (_, reply) in self.pending.drain() {
-            let _ = reply.send(Delivery::Interrupted(failure.clone()));
+            reply.send(Delivery::Interrupted(failure.clone())).ok();
         }
         self.state.send_modify(|state| {
             state.tabs.doubt_all();
@@ -176,21 +167,20 @@ impl Connection {
         });
     }
 
-    fn obey(&mut self, command: Command, line: Option<&Line>) {
+    fn carry_out(&mut self, command: Command, channel: Option<&Channel>) {
         match command {
-            Command::Dial => {}
-            Command::Mark(tab, standing) if line.is_some() => {
-                self.state.send_modify(|state| state.tabs.set(&tab, standing));
+            Command::Mark(tab, liveness) if channel.is_some() => {
+                self.state.send_modify(|state| state.tabs.set(&tab, liveness));
             }
-            Command::Mark(..) => {}
+            Command::Dial | Command::Mark(..) => {}
             Command::Forget(tab) => self.state.send_modify(|state| state.tabs.close(&tab)),
             Command::Call { reply, .. } if reply.is_closed() => {}
             Command::Call { tab, method, params, reply } => {
                 self.calls_sent += 1;
                 let id = format!("{}-{}", self.id_prefix, self.calls_sent);
-                let call = Call { id: id.clone(), tab, method, params };
-                if line.is_none_or(|line| line.calls.send(call).is_err()) {
-                    let _ = reply.send(Delivery::NotSent);
+                let call = Rpc { id: id.clone(), tab, method, params };
+                if channel.is_none_or(|channel| channel.calls.send(call).is_err()) {
+                    reply.send(Delivery::NotSent).ok();
                     return;
                 }
                 if self.pending.len() == self.pending.capacity() {
@@ -202,10 +192,10 @@ impl Connection {
     }
 
     fn settle(&mut self, id: &str, delivery: Delivery) {
-        let _ = self.pending.remove(id).map(|reply| reply.send(delivery));
+        self.pending.remove(id).map(|reply| reply.send(delivery));
     }
 
-    fn hear(&mut self, event: Event) -> Result<()> {
+    fn receive(&mut self, event: Event) -> Result<()> {
         match event {
             Event::Reply { id, outcome } => self.settle(&id, Delivery::Answered(outcome)),
             Event::NotSent { id } => self.settle(&id, Delivery::NotSent),

@@ -1,11 +1,11 @@
-//! Opens a line with the identity of the moment.
+//! Opens a channel with the identity of the moment.
 
 use std::{path::PathBuf, sync::Arc};
 
-use super::{Route, bridge, hosted, line::Line, share};
+use super::{bridge, channel::Channel, mcp, share};
 use crate::{
-    Failure, Result,
-    service::{Credentials, Service, http::LazyClient},
+    base::{Credentials, Failure, Result, Route},
+    service::{Service, http::LazyClient},
 };
 
 pub(super) struct Dialer {
@@ -18,29 +18,27 @@ impl Dialer {
         Self { bridge_http: LazyClient::new(service.settings.bridge.url().clone()), service }
     }
 
-    pub async fn dial(&self) -> Result<(Line, Arc<Credentials>)> {
+    pub async fn dial(&self) -> Result<(Channel, Arc<Credentials>)> {
         let credentials =
             self.service.identity.for_request().await?.ok_or_else(Failure::not_linked)?;
         let dialling = self.dial_service(&credentials);
         // Each embedded stack is a service of its own.
-        let line = if self.service.settings.is_embedded() {
-            dialling.await
-        } else {
-            share::join_or_hold(&self.service.identity.cache_file(&credentials, "line"), dialling)
-                .await
+        let channel = match self.service.identity.cache_file(&credentials, "line") {
+            _ if self.service.settings.is_embedded() => dialling.await,
+            base => share::join_or_lead(&base, dialling).await,
         };
-        Ok((line?, credentials))
+        Ok((channel?, credentials))
     }
 
-    async fn dial_service(&self, credentials: &Credentials) -> Result<Line> {
+    async fn dial_service(&self, credentials: &Credentials) -> Result<Channel> {
         let settings = &self.service.settings;
-        if settings.engine_route != Some(Route::Hosted) {
+        if settings.engine_route != Some(Route::Mcp) {
             match bridge::dial(settings, self.bridge_http.get()?, credentials).await {
                 Err(failure) if settings.engine_route.is_none() && has_no_bridge(&failure) => {}
                 dialled => return dialled,
             }
         }
-        hosted::dial(&self.service, credentials).await
+        mcp::dial(&self.service, credentials).await
     }
 
     pub fn is_current(&self, credentials: &Credentials) -> bool {
@@ -55,5 +53,5 @@ impl Dialer {
 }
 
 fn has_no_bridge(refusal: &Failure) -> bool {
-    matches!(refusal.http_status(), Some(400 | 404 | 410 | 426))
+    matches!(refusal.status, Some(400 | 404 | 410 | 426))
 }

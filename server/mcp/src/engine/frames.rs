@@ -3,11 +3,11 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::line::{Call, Event};
-use crate::{Failure, Json, failure::excerpt};
+use super::channel::{Event, Rpc};
+use crate::base::{Failure, Json, Kind, excerpt};
 
 /// A call's frame is this, its params, and a closing brace.
-pub(super) fn call_head(Call { id, tab, method, .. }: &Call) -> String {
+pub(super) fn call_head(Rpc { id, tab, method, .. }: &Rpc) -> String {
     let (id, tab, method) = (json!(id), json!(tab), json!(method));
     format!(r#"{{"type":"rpc.call","id":{id},"target_session":{tab},"method":{method},"params":"#)
 }
@@ -39,7 +39,10 @@ pub(super) fn event(text: &str) -> Option<Event> {
             };
             let message = frame.message.map(|it| it.parse().unwrap_or_else(|| it.into_text()));
             let message = excerpt(message.as_deref().unwrap_or(&code), 8000);
-            Event::Reply { id: frame.id?, outcome: Err(Failure::new(code, message)) }
+            Event::Reply {
+                id: frame.id?,
+                outcome: Err(Failure::new(Kind::of_engine(&code), message)),
+            }
         }
         "session.opened" => {
             Event::TabOpened { world: frame.world_guid?, tab: frame.session_id?.into() }
@@ -47,4 +50,9 @@ pub(super) fn event(text: &str) -> Option<Event> {
         "session.closed" => Event::TabClosed { tab: frame.session_id?.into() },
         _ => return None,
     })
+}
+
+/// A frame's type, if that is one word and so is fit for the log.
+pub(super) fn kind(text: &str) -> Option<String> {
+    Kind::foreign(&serde_json::from_str::<Frame>(text).ok()?.r#type).map(|word| word.code())
 }

@@ -1,16 +1,19 @@
 //! The way to the engines that run in the user's tabs.
+//!
+//! Its tasks talk through queues. A send fails only when the receiver has gone and wants nothing
+//! more, and a wait that ends early is followed by a look at the state, so both results are dropped.
 
+mod attached;
 mod bridge;
+mod channel;
 mod connection;
 mod dialer;
 mod frames;
-mod hosted;
-mod line;
-pub(crate) mod reply;
+mod mcp;
+mod reply;
 mod search;
 mod share;
 mod tabs;
-mod target;
 
 use std::{
     sync::{
@@ -21,27 +24,37 @@ use std::{
 };
 
 use bytes::Bytes;
-use connection::{Command, Connection, Delivery, Phase, State};
-pub(crate) use line::{Route, TabId};
 use serde_json::{Value, json};
-pub(crate) use target::{Answer, Request, Target};
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::{
+    sync::{mpsc, oneshot, watch},
+    time::timeout,
+};
 
-use crate::{Result, service::Service};
+use self::connection::{Command, Connection, ConnectionState, Delivery, Phase};
+use crate::{
+    base::{Result, Route},
+    service::Service,
+};
+
+pub(crate) use self::{
+    attached::{Answer, AttachedWorld, Request},
+    channel::TabId,
+    reply::{Reply, TaskId, script_value},
+};
 
 /// A handle to the connection. Nothing is dialled until there is engine work.
 #[derive(Clone)]
 pub(crate) struct Engine {
     service: Arc<Service>,
     commands: mpsc::UnboundedSender<Command>,
-    state: watch::Receiver<State>,
+    state: watch::Receiver<ConnectionState>,
     has_dialled: Arc<AtomicBool>,
 }
 
 impl Engine {
     pub fn start(service: Arc<Service>) -> Self {
         let (commands, inbox) = mpsc::unbounded_channel();
-        let (publisher, state) = watch::channel(State::default());
+        let (publisher, state) = watch::channel(ConnectionState::default());
         tokio::spawn(Connection::new(dialer::Dialer::new(service.clone()), inbox, publisher).run());
         Self { service, commands, state, has_dialled: Arc::default() }
     }
@@ -58,7 +71,7 @@ impl Engine {
             self.wake();
             let mut state = self.state.clone();
             let dialled = state.wait_for(|state| !matches!(state.phase, Phase::Idle));
-            let _ = tokio::time::timeout(FIRST_DIAL_TIMEOUT, dialled).await;
+            timeout(FIRST_DIAL_TIMEOUT, dialled).await.ok();
         } else if self.route().is_none() {
             self.wake();
         }
@@ -69,15 +82,11 @@ impl Engine {
         const TIME_TO_REFUSE: Duration = Duration::from_millis(200);
         self.wake();
         let mut state = self.state.clone();
-        let _ = state.wait_for(|state| !matches!(state.phase, Phase::Idle)).await;
+        state.wait_for(|state| !matches!(state.phase, Phase::Idle)).await.ok();
         let down = state.wait_for(|state| matches!(state.phase, Phase::Down(..)));
-        match tokio::time::timeout(TIME_TO_REFUSE, down)
-            .await
-            .ok()
-            .and_then(|it| it.ok())
-            .as_deref()
-        {
-            Some(State { phase: Phase::Down(failure, _), .. }) => Err(failure.clone()),
+        timeout(TIME_TO_REFUSE, down).await.ok();
+        match &self.state.borrow().phase {
+            Phase::Down(failure, _) => Err(failure.clone()),
             _ => Ok(()),
         }
     }
@@ -90,7 +99,7 @@ impl Engine {
                 Some(json!({ "connected": true, "route": route, "tabs": state.tabs.len() }))
             }
             Phase::Down(failure, _) => {
-                Some(json!({ "connected": false, "cause": failure.message }))
+                Some(json!({ "connected": false, "cause": failure.to_string() }))
             }
         }
     }
@@ -100,7 +109,7 @@ impl Engine {
     }
 
     fn command(&self, command: Command) {
-        let _ = self.commands.send(command);
+        self.commands.send(command).ok();
     }
 
     async fn deliver(&self, tab: TabId, method: &str, params: Bytes) -> Delivery {

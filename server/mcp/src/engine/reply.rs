@@ -4,7 +4,7 @@ use rmcp::model::ContentBlock;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json, value::RawValue};
 
-use crate::{Failure, Json, Result};
+use crate::base::{Failure, Json, Kind, Result, failure};
 
 /// A call that became a background task.
 #[derive(Clone, PartialEq, Serialize)]
@@ -67,10 +67,7 @@ impl Reply {
     pub fn classify(json: Json) -> Result<Self> {
         let head = Head::of(json.text());
         if head.ok.is_some_and(|ok| ok.get() == "false") {
-            let fields: Map<String, Value> = json.parse().unwrap_or_default();
-            let said = ["error", "message"].iter().find_map(|key| fields.get(*key)?.as_str());
-            let message = said.unwrap_or("The engine reported a failure.");
-            return Err(Failure::new("engine_error", message).with_all(fields));
+            return Err(reported_failure(json.parse().unwrap_or_default()));
         }
         if let Some(blocks) = head.image().map(|image| vec![image]).or_else(|| blocks(&json)) {
             return Ok(Self::Blocks(blocks));
@@ -89,10 +86,23 @@ impl Reply {
             Self::Plain(json) => Ok(json.parse().unwrap_or_else(|| json!(json.text()))),
             Self::Blocks(_) => Ok(json!({ "type": "image" })),
             Self::Running(..) => {
-                Err(Failure::new("still_running", "The call became a background task."))
+                Err(failure!(StillRunning, "The call became a background task.", ""))
             }
         }
     }
+}
+
+/// Engines put a code, a sentence or an object under `error`. Ours is always a code.
+fn reported_failure(mut fields: Map<String, Value>) -> Failure {
+    let text = |key| fields.get(key).and_then(Value::as_str);
+    let kind = Kind::of_engine(text("error").unwrap_or_default());
+    let cause = text("message").or(text("error")).unwrap_or("The engine reported a failure.");
+    let failure = Failure::new(kind, cause);
+    let error = fields
+        .shift_remove("error")
+        .filter(|it| *it != failure.cause && *it != failure.kind.code());
+    fields.extend(error.map(|error| ("engine_error".into(), error)));
+    failure.with_all(fields)
 }
 
 fn blocks(json: &Json) -> Option<Vec<ContentBlock>> {
@@ -119,5 +129,39 @@ pub(crate) fn script_value(reply: Value) -> Value {
         fields.remove("result").or_else(|| fields.remove("value")).unwrap_or_default()
     } else {
         Value::Object(fields)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reported_failure_has_a_code_and_loses_nothing() {
+        let failure = |mut reply: Value| {
+            reply["ok"] = json!(false);
+            let json = Reply::classify(reply.into()).err().unwrap().to_json();
+            json!([json["error"], json["message"], json["engine_error"]])
+        };
+        assert_eq!(failure(json!({ "error": "a b" })), json!(["engine_error", "a b", null]));
+        assert_eq!(failure(json!({ "error": "busy", "message": "c" })), json!(["busy", "c", null]));
+        assert_eq!(
+            failure(json!({ "error": "a b", "message": "c" })),
+            json!(["engine_error", "c", "a b"])
+        );
+        assert_eq!(
+            failure(json!({ "error": [1], "message": "c" })),
+            json!(["engine_error", "c", [1]])
+        );
+    }
+
+    #[test]
+    fn a_scripts_value_comes_out_of_each_envelope() {
+        for reply in
+            [json!({ "result": 1, "more": 0 }), json!({ "value": 1, "logs": [] }), json!(1)]
+        {
+            assert_eq!(script_value(reply), 1);
+        }
+        assert_eq!(script_value(json!({ "state": "on" })), json!({ "state": "on" }));
     }
 }

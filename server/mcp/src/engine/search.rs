@@ -1,4 +1,4 @@
-//! Waits for the line, and for a tab of a world that answers.
+//! Waits for the channel, and for a tab of a world that answers.
 
 use std::{future::pending, time::Duration};
 
@@ -6,59 +6,52 @@ use futures_util::{FutureExt, future::select_all};
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
 use super::{
-    Engine, Route, TabId,
-    connection::{Command, Delivery, Phase, may_pass},
-    line::LOCATE,
-    tabs::{Standing, Tab},
+    Engine, TabId,
+    channel::LOCATE,
+    connection::{Command, Delivery, Phase},
+    tabs::{Liveness, Tab},
 };
-use crate::{Failure, Result};
+use crate::base::{Failure, Kind, Result, Retry, Route, failure};
 
 /// A tab is announced about this long before it takes calls.
 const WARM_UP: Duration = Duration::from_millis(300);
-/// How often someone who waits asks for another dial.
-const NUDGE_INTERVAL: Duration = Duration::from_millis(500);
+/// How often a call that is waiting asks for another dial.
+const REDIAL_INTERVAL: Duration = Duration::from_millis(500);
 /// How long the tab in use may take to answer a probe before another is considered.
 const HEAD_START: Duration = Duration::from_secs(2);
 const PROBE: &str = r#"{"code":"return true"}"#;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Search<'a> {
+pub(crate) struct TabSearch<'a> {
     pub world: &'a str,
     /// The tab that holds the caller's runtime state.
     pub preferred: Option<&'a TabId>,
-    pub patience: Duration,
+    pub timeout: Duration,
     /// Whether to cut the pauses between dials short. Polls do not.
     pub urgent: bool,
 }
 
 impl Engine {
-    pub(super) async fn find_tab(&self, search: Search<'_>) -> Result<TabId> {
+    pub(super) async fn find_tab(&self, search: TabSearch<'_>) -> Result<TabId> {
         let started = Instant::now();
-        if let Ok(found) = timeout(search.patience, self.look(search, started)).await {
+        if let Ok(found) = timeout(search.timeout, self.look(search, started)).await {
             return found;
         }
-        if let Phase::Down(failure, _) = &self.state.borrow().phase {
-            let mut failure = failure.clone();
-            failure.message =
-                format!("{}. Nothing was sent.", failure.message.trim_end_matches('.'));
-            return Err(failure);
-        }
-        if matches!(self.state.borrow().phase, Phase::Idle) {
-            return Err(Failure::new(
-                "unreachable",
-                "The bridge has not answered yet. Try again shortly.",
-            ));
-        }
         let url = self.service.settings.issuer.join(&["edit", search.world])?;
-        let message = format!(
-            "No tab has this world open. Ask the user to open {url}, or to reload it if it is open."
-        );
-        Err(Failure::new("no_active_session", message).with("url", url.as_str()))
+        Err(match &self.state.borrow().phase {
+            Phase::Down(failure, _) => failure.clone().advise("Nothing was sent."),
+            Phase::Idle => {
+                failure!(Unreachable, "The bridge has not answered yet.", "Try again shortly.")
+            }
+            Phase::Up(..) => Failure::new(Kind::NoActiveSession, "No tab has this world open.")
+                .advise(format!("Ask the user to open {url}, or to reload it if it is open."))
+                .with("url", url.as_str()),
+        })
     }
 
-    async fn look(&self, search: Search<'_>, started: Instant) -> Result<TabId> {
+    async fn look(&self, search: TabSearch<'_>, started: Instant) -> Result<TabId> {
         let mut state = self.state.clone();
-        let mut next_nudge = started;
+        let mut next_redial = started;
         loop {
             let tabs: Option<Vec<Tab>> = {
                 let state = state.borrow_and_update();
@@ -66,7 +59,9 @@ impl Engine {
                     Phase::Up(credentials, _) if self.service.identity.is_current(credentials) => {
                         Some(state.tabs.of(search.world).cloned().collect())
                     }
-                    Phase::Down(failure, at) if *at >= started && !may_pass(failure) => {
+                    Phase::Down(failure, at)
+                        if *at >= started && failure.retry() == Retry::AfterUserActs =>
+                    {
                         return Err(failure.clone());
                     }
                     _ => None,
@@ -80,26 +75,26 @@ impl Engine {
                     () = self.ask_for_tabs(search.world), if tabs.is_empty() => continue,
                 }
             }
-            if Instant::now() >= next_nudge {
-                next_nudge = Instant::now() + NUDGE_INTERVAL;
+            if Instant::now() >= next_redial {
+                next_redial = Instant::now() + REDIAL_INTERVAL;
                 if search.urgent {
                     self.wake();
                 }
             }
-            let _ = timeout_at(next_nudge, state.changed()).await;
+            timeout_at(next_redial, state.changed()).await.ok();
         }
     }
 
     /// The bridge announces tabs by itself.
     async fn ask_for_tabs(&self, world: &str) {
-        if self.route() != Some(Route::Hosted) {
+        if self.route() != Some(Route::Mcp) {
             return pending().await;
         }
         self.deliver(world.into(), LOCATE, "{}".into()).await;
-        sleep(NUDGE_INTERVAL).await;
+        sleep(REDIAL_INTERVAL).await;
     }
 
-    /// The first to prove itself; of those that already have, the newest.
+    /// The first tab that answers a probe. Of those that are known to answer, the newest.
     async fn best(&self, tabs: &[Tab], preferred: Option<&TabId>) -> TabId {
         let has_rival =
             |tab: &Tab| tabs.iter().any(|it| Some(&it.id) == preferred && it.id != tab.id);
@@ -121,19 +116,19 @@ impl Engine {
     /// Never returns for a tab that is gone.
     async fn prove(&self, tab: &Tab) {
         let probe = || self.deliver(tab.id.clone(), "execute", PROBE.into());
-        let is_proven = match tab.standing {
-            Standing::Answering => return,
-            Standing::Announced(at) if at.elapsed() >= WARM_UP => return,
-            Standing::Announced(at) => match timeout_at(at + WARM_UP, probe()).await {
-                // Slow is not gone: the service has vouched for this one.
+        let is_proven = match tab.liveness {
+            Liveness::Answering => return,
+            Liveness::Announced(at) if at.elapsed() >= WARM_UP => return,
+            Liveness::Announced(at) => match timeout_at(at + WARM_UP, probe()).await {
+                // The service announced this tab, so one that is only slow to answer counts.
                 Ok(Delivery::Answered(Ok(_))) | Err(_) => true,
                 Ok(_) => sleep_until(at + WARM_UP).map(|()| false).await,
             },
-            Standing::Doubtful => false,
+            Liveness::Doubtful => false,
         };
         if !is_proven {
             match probe().await {
-                Delivery::Answered(Err(failure)) if failure.is("forbidden") => {
+                Delivery::Answered(Err(failure)) if failure.is(Kind::Forbidden) => {
                     self.command(Command::Forget(tab.id.clone()));
                     pending().await
                 }
@@ -141,6 +136,6 @@ impl Engine {
                 _ => pending().await,
             }
         }
-        self.command(Command::Mark(tab.id.clone(), Standing::Answering));
+        self.command(Command::Mark(tab.id.clone(), Liveness::Answering));
     }
 }

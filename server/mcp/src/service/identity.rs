@@ -10,28 +10,16 @@ use std::{
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use zeromind_common::files;
+use zeromind_common::{OrLog, files};
 
-use crate::{
-    Failure, Result, Settings, private_files,
-    settings::{CredentialSource, HOSTED_ISSUER},
+use crate::base::{
+    CredentialSource, Credentials, Failure, Kind, Result, Settings, digest, disk, failure,
+    settings::HOSTED_ISSUER,
 };
 
 const FORMAT_VERSION: u32 = 1;
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Credentials {
-    pub install_id: String,
-    pub install_secret: String,
-}
-
-impl Credentials {
-    /// Whether both parts can stand in an address and a header.
-    pub fn are_usable(&self) -> bool {
-        let usable = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_graphic());
-        usable(&self.install_id) && usable(&self.install_secret)
-    }
-}
+/// Longer than another window can take to register.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A file from the TypeScript package has no `version` and no `issuer`.
 #[derive(Serialize, Deserialize)]
@@ -95,7 +83,7 @@ impl Identity {
             && let Ok(_lock) = self.lock().await
         {
             if let Contents::Identity(stored @ Stored { issuer: None, .. }) = self.read(&path)? {
-                let _ = self.write(&path, stored);
+                self.write(&path, stored).await.or_log("record the identity's issuer");
             }
             return self.current();
         }
@@ -123,23 +111,15 @@ impl Identity {
     /// Keeps other processes from changing the identity until the result is dropped.
     pub async fn lock(&self) -> Result<fs::File> {
         let path = self.settings.config_dir.join("install.lock");
-        let file = files::open_private(&path).map_err(|error| Failure::file(&path, error))?;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(file),
-                Err(fs::TryLockError::Error(error)) => return Err(Failure::file(&path, error)),
-                Err(fs::TryLockError::WouldBlock) => {
-                    tokio::time::sleep(Duration::from_millis(20)).await
-                }
-            }
-        }
+        disk::run(move || files::lock(&path, LOCK_TIMEOUT).map_err(|it| Failure::file(&path, it)))
+            .await
     }
 
-    pub fn store(&self, credentials: Credentials, rest: Map<String, Value>) -> Result<()> {
+    pub async fn store(&self, credentials: Credentials, rest: Map<String, Value>) -> Result<()> {
         let [shared, own] = self.places();
         let shared_is_ours = self.unmarked_owner() == self.settings.issuer() && !shared.exists();
         let path = if shared_is_ours { shared } else { own };
-        self.write(&path, Stored { version: FORMAT_VERSION, issuer: None, credentials, rest })
+        self.write(&path, Stored { version: FORMAT_VERSION, issuer: None, credentials, rest }).await
     }
 
     /// Deletes the identity, unless another window has already replaced `unwanted`.
@@ -165,8 +145,7 @@ impl Identity {
 
     /// A file for state that belongs to one installation.
     pub fn cache_file(&self, credentials: &Credentials, name: &str) -> PathBuf {
-        let key =
-            private_files::digest(format!("{} {}", self.settings.issuer(), credentials.install_id));
+        let key = digest(format!("{} {}", self.settings.issuer(), credentials.install_id));
         self.settings.config_dir.join("cache").join(format!("{key}.{name}"))
     }
 
@@ -176,17 +155,18 @@ impl Identity {
             return Some(true);
         }
         let Some(credentials) = self.current().ok()? else { return Some(false) };
-        private_files::read_json(&self.cache_file(&credentials, "linked"))
+        disk::read_json(&self.cache_file(&credentials, "linked"))
     }
 
-    pub fn remember_link(&self, credentials: &Credentials, linked: bool) {
+    pub async fn remember_link(&self, credentials: &Credentials, linked: bool) {
         if self.was_linked() != Some(linked) {
-            let _ = private_files::write_json(&self.cache_file(credentials, "linked"), &linked);
+            disk::queue_json(self.cache_file(credentials, "linked"), linked);
+            disk::flush().await;
         }
     }
 
     fn places(&self) -> [PathBuf; 2] {
-        let own = format!("install-{}.json", private_files::digest(self.settings.issuer()));
+        let own = format!("install-{}.json", digest(self.settings.issuer()));
         ["install.json", &own].map(|name| self.settings.config_dir.join(name))
     }
 
@@ -213,9 +193,9 @@ impl Identity {
                     return Ok(Some(Loaded { path, modified, credentials, names_issuer }));
                 }
                 Contents::Unusable if self.may_own(&path) => {
-                    let advice = "Correct it, or call zm_link or run `zeromind link`, which sets it aside and links anew.";
-                    let message = format!("{} holds no usable identity. {advice}", path.display());
-                    return Err(Failure::new("not_linked", message));
+                    let cause = format!("{} holds no usable identity.", path.display());
+                    let remedy = "Correct it, or call zm_link or run `zeromind link`, which sets it aside and links anew.";
+                    return Err(Failure::new(Kind::NotLinked, cause).advise(remedy));
                 }
                 _ => {}
             }
@@ -231,8 +211,12 @@ impl Identity {
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let json = Value::Object(identity_fields(&text));
         if json["version"].as_u64().is_some_and(|version| version > FORMAT_VERSION.into()) {
-            let message = format!("{} is from a newer ZeroMind. Update this one.", path.display());
-            return Err(Failure::new("newer_format", message));
+            let path = path.display();
+            return Err(failure!(
+                NewerFormat,
+                "{path} is from a newer ZeroMind.",
+                "Update this one."
+            ));
         }
         let stored = serde_json::from_value::<Stored>(json).ok();
         Ok(stored
@@ -240,29 +224,22 @@ impl Identity {
             .map_or(Contents::Unusable, Contents::Identity))
     }
 
-    fn write(&self, path: &Path, stored: Stored) -> Result<()> {
+    async fn write(&self, path: &Path, stored: Stored) -> Result<()> {
         let issuer = Some(self.settings.issuer().to_owned());
+        let stored = Stored { version: FORMAT_VERSION, issuer, ..stored };
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        serde_json::to_vec_pretty(&Stored { version: FORMAT_VERSION, issuer, ..stored })
-            .map_err(io::Error::from)
-            .and_then(|content| files::write_private_synced(&target, &content))
-            .map_err(|error| Failure::file(path, error))
+        let write =
+            move || files::write_private_synced(&target, &serde_json::to_vec_pretty(&stored)?);
+        disk::run(write).await.map_err(|error| Failure::file(path, error))
     }
 
     fn set_aside(&self, path: &Path, reason: &str) -> Result<()> {
         let kept =
             path.with_added_extension(format!("{}.bak", chrono::Utc::now().timestamp_millis()));
-        match fs::rename(path, &kept) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                Err(Failure::file(path, error))
-            }
-            _ => {
-                let (path, kept) = (path.display(), kept.display());
-                let notice = format!("{path} {reason} and was moved to {kept}.");
-                *self.notice.lock() = Some(notice);
-                Ok(())
-            }
-        }
+        fs::rename(path, &kept).map_err(|error| Failure::file(path, error))?;
+        let (path, kept) = (path.display(), kept.display());
+        *self.notice.lock() = Some(format!("{path} {reason} and was moved to {kept}."));
+        Ok(())
     }
 }
 

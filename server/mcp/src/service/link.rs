@@ -7,20 +7,63 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
-use super::{Api, Credentials, reply::not_the_api, shaped};
-use crate::{Failure, Json, Result, json::given, private_files, settings::CredentialSource};
+use super::{Api, reply::not_the_api, shaped};
+use crate::base::{
+    CredentialSource, Credentials, Failure, Json, Kind, Result, disk, failure, without_nulls,
+};
 
+/// The service's answer, with all its fields.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct LinkStatus {
+pub struct LinkStatus {
     status: String,
     #[serde(flatten)]
-    pub account: Map<String, Value>,
+    rest: Map<String, Value>,
 }
 
 impl LinkStatus {
     pub fn is_approved(&self) -> bool {
         self.status == "approved"
     }
+
+    pub fn account(&self) -> Account {
+        Account::deserialize(&self.rest).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Account {
+    pub user_id: Option<Value>,
+    pub username: Option<String>,
+    pub display_name: Option<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct LinkState {
+    /// `None` when the service could not be asked.
+    pub linked: Option<bool>,
+    pub install_id: Option<String>,
+    pub account: Account,
+    pub failure: Option<Failure>,
+}
+
+/// How far linking has come. Its JSON is what the tools answer.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Linking {
+    /// Approved, or still waiting for that.
+    Status(LinkStatus),
+    /// A code for the user to approve.
+    Code {
+        status: &'static str,
+        user_code: String,
+        verification_url: String,
+        expires_in: i64,
+        interval: u64,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        notice: Option<String>,
+    },
+    /// No code is left to wait for.
+    Over { status: String, next: &'static str },
 }
 
 /// Kept on disk, because a new code would cancel the one that another window is showing.
@@ -39,25 +82,40 @@ impl Code {
 }
 
 impl Api<'_> {
-    pub async fn link_status(self) -> Result<LinkStatus> {
+    /// Registers this installation if it has no identity yet.
+    pub async fn link_state(self) -> LinkState {
+        let status = self.link_status().await;
+        let identity = self.service.identity.current().ok().flatten();
+        let is_refused = |failure: &Failure| failure.is(Kind::NotLinked).then_some(false);
+        LinkState {
+            linked: status.as_ref().map_or_else(is_refused, |it| Some(it.is_approved())),
+            install_id: identity.map(|it| it.install_id.clone()),
+            account: status.as_ref().map(LinkStatus::account).unwrap_or_default(),
+            failure: status.err(),
+        }
+    }
+
+    async fn link_status(self) -> Result<LinkStatus> {
         let credentials = self.credentials().await?;
         let reply = self.get(&["installs", &credentials.install_id, "link-status"]).await;
         let status: Result<LinkStatus> = reply.and_then(|reply| shaped(&reply));
-        if status.as_ref().err().is_none_or(|failure| failure.is("not_linked")) {
+        if status.as_ref().err().is_none_or(|failure| failure.is(Kind::NotLinked)) {
             let linked = status.as_ref().is_ok_and(LinkStatus::is_approved);
-            self.service.identity.remember_link(&credentials, linked);
+            self.service.identity.remember_link(&credentials, linked).await;
         }
         status
     }
 
     /// The approved status, or a code to approve.
-    pub async fn link(self, username: Option<String>) -> Result<Value> {
+    pub async fn link(self, username: Option<String>) -> Result<Linking> {
         self.service.identity.set_aside_unusable().await?;
         let mut credentials = self.credentials().await?;
         match self.link_status().await {
-            Ok(status) if status.is_approved() => return Ok(json!(status)),
+            Ok(status) if status.is_approved() => return Ok(Linking::Status(status)),
             Ok(_) => {}
-            Err(failure) if failure.is("not_linked") && self.require_stored_identity().is_ok() => {
+            Err(failure)
+                if failure.is(Kind::NotLinked) && self.require_stored_identity().is_ok() =>
+            {
                 let lock = self.service.identity.lock().await?;
                 self.service.identity.retire(&credentials)?;
                 drop(lock);
@@ -70,35 +128,35 @@ impl Api<'_> {
             Some(code) if code.seconds_left() > 30 && wanted(&code) => code,
             _ => self.new_code(&credentials, username).await?,
         };
-        let pending = json!({
-            "status": "pending",
-            "user_code": code.user_code,
+        Ok(Linking::Code {
+            status: "pending",
             // The address that the service sends has named a host without that page.
-            "verification_url": self.service.settings.issuer.join(&["link"])?.as_str(),
-            "expires_in": code.seconds_left(),
-            "interval": code.interval.ceil() as u64,
-            "notice": self.service.identity.take_notice(),
-        });
-        Ok(given(&pending).into())
+            verification_url: self.service.settings.issuer.join(&["link"])?.into(),
+            expires_in: code.seconds_left(),
+            interval: code.interval.ceil() as u64,
+            user_code: code.user_code,
+            notice: self.service.identity.take_notice(),
+        })
     }
 
-    /// The status once it is approved, the code has expired, or `patience` has run out.
-    pub async fn await_approval(self, patience: Duration) -> Result<Value> {
-        let give_up = Instant::now() + patience;
+    /// The status once it is approved, the code has expired, or `timeout` has run out.
+    pub async fn await_approval(self, timeout: Duration) -> Result<Linking> {
+        let give_up = Instant::now() + timeout;
         loop {
             let status = self.link_status().await?;
             if status.is_approved() {
-                return Ok(json!(status));
+                return Ok(Linking::Status(status));
             }
             let Some(code) = self.saved_code(&*self.credentials().await?) else {
                 let next = "No code is waiting for approval. Call zm_link to get one.";
-                return Ok(json!({ "status": status.status, "next": next }));
+                return Ok(Linking::Over { status: status.status, next });
             };
             if code.seconds_left() <= 0 {
-                return Ok(json!({ "status": "expired", "next": "Call zm_link for a new code." }));
+                let next = "Call zm_link for a new code.";
+                return Ok(Linking::Over { status: "expired".into(), next });
             }
             if Instant::now() >= give_up {
-                return Ok(json!(status));
+                return Ok(Linking::Status(status));
             }
             let pause = Duration::from_secs_f64(code.interval.clamp(0.2, 30.0));
             tokio::time::sleep_until(give_up.min(Instant::now() + pause)).await;
@@ -115,13 +173,14 @@ impl Api<'_> {
         let Some(credentials) = identity.current()? else { return Ok(false) };
         if !local_only {
             let route = ["installs", &credentials.install_id, "unlink"];
-            if let Err(mut failure) =
+            if let Err(failure) =
                 self.write(Method::POST, &route, None).await.and_then(check_revoked)
-                && !failure.is("not_linked")
+                && !failure.is(Kind::NotLinked)
             {
-                failure.message += " The identity was kept. To delete it without revoking it, call \
-                                    zm_unlink with local_only, or run `zeromind unlink --local-only`.";
-                return Err(failure);
+                return Err(failure.advise(
+                    "The identity was kept. To delete it without revoking it, call \
+                     zm_unlink with local_only, or run `zeromind unlink --local-only`.",
+                ));
             }
         }
         let _lock = identity.lock().await?;
@@ -135,17 +194,21 @@ impl Api<'_> {
             CredentialSource::Embedded(_) => "the embedded local stack",
             CredentialSource::Environment(_) => "ZEROMIND_INSTALL_ID and ZEROMIND_INSTALL_SECRET",
         };
-        let message = format!("The identity comes from {source}, so it cannot be changed here.");
-        Err(Failure::new("fixed_identity", message))
+        Err(failure!(
+            FixedIdentity,
+            "The identity comes from {source}, so it cannot be changed here.",
+            ""
+        ))
     }
 
     fn saved_code(self, credentials: &Credentials) -> Option<Code> {
-        private_files::read_json(&self.service.identity.cache_file(credentials, "code"))
+        disk::read_json(&self.service.identity.cache_file(credentials, "code"))
     }
 
     async fn new_code(self, credentials: &Credentials, username: Option<String>) -> Result<Code> {
         let route = ["installs", &credentials.install_id, "link-codes"];
-        let reply = self.post(&route, given(&json!({ "suggested_username": username }))).await?;
+        let reply =
+            self.post(&route, without_nulls(&json!({ "suggested_username": username }))).await?;
         let reply: Value = shaped(&reply)?;
         let user_code = reply["user_code"].as_str().ok_or_else(|| not_the_api("without a code"))?;
         let lifetime = reply["expires_in"].as_i64().unwrap_or(600);
@@ -156,10 +219,8 @@ impl Api<'_> {
             interval: reply["interval"].as_f64().unwrap_or(5.0),
         };
         // Without the file the code still works; it is only not offered again.
-        let _ = private_files::write_json(
-            &self.service.identity.cache_file(credentials, "code"),
-            &code,
-        );
+        disk::queue_json(self.service.identity.cache_file(credentials, "code"), json!(code));
+        disk::flush().await;
         Ok(code)
     }
 }

@@ -1,29 +1,39 @@
 //! The client of the service's REST API, and the identity that it calls with.
 
-pub(crate) mod hosted;
 pub(crate) mod http;
 mod identity;
 mod import;
 mod link;
+pub(crate) mod mcp;
 mod outbox;
 mod registration;
 mod reply;
 mod request;
-pub(crate) mod worlds;
+mod update;
+mod worlds;
 
 use std::sync::{Arc, OnceLock, atomic::AtomicBool};
 
 use tokio::sync::{Semaphore, SetOnce};
 use tokio_util::task::TaskTracker;
 
-pub(crate) use identity::{Credentials, Identity};
-pub(crate) use outbox::was_not_taken;
-pub(crate) use reply::{explain_refusal, shaped};
+use self::update::UpdateCheck;
+use crate::base::Settings;
 
-use crate::{Settings, update::UpdateCheck};
+pub use self::{
+    http::client_builder,
+    link::{Account, LinkState, Linking},
+};
+pub(crate) use self::{
+    identity::Identity,
+    outbox::was_not_taken,
+    reply::{explain_refusal, shaped},
+    worlds::{World, WorldList, is_guid},
+};
 
 /// Each takes a descriptor, and macOS starts a process with room for 256. Further ones wait.
 const CONCURRENT_REQUESTS: usize = 32;
+const UNNAMED_HARNESS: &str = "mcp-client";
 
 pub(crate) struct Service {
     pub settings: Arc<Settings>,
@@ -31,14 +41,14 @@ pub(crate) struct Service {
     pub http: http::LazyClient,
     pub update: UpdateCheck,
     /// The harness that called first, for connections that outlive a call.
-    pub first_harness: OnceLock<String>,
+    first_harness: OnceLock<String>,
     pub first_outage: SetOnce<String>,
     /// The sending of kept reports.
     pub background: TaskTracker,
     request_slots: Semaphore,
     /// Since the outbox was last considered.
     has_answered: AtomicBool,
-    may_have_mail: AtomicBool,
+    may_have_reports: AtomicBool,
 }
 
 impl Service {
@@ -52,24 +62,37 @@ impl Service {
             background: TaskTracker::new(),
             request_slots: Semaphore::new(CONCURRENT_REQUESTS),
             has_answered: AtomicBool::new(false),
-            may_have_mail: AtomicBool::new(true),
+            may_have_reports: AtomicBool::new(true),
             settings,
         }
     }
 
+    /// For a request that no one client's call makes.
+    pub fn api(&self, tool: &'static str) -> Api<'_> {
+        Api { service: self, tool, harness: self.harness() }
+    }
+
+    /// The name by which the service knows a client: `codex-mcp-client` becomes `codex`.
+    pub fn harness_of(&self, client_name: &str) -> String {
+        let name = client_name.to_lowercase();
+        let words = name.split(|c: char| !c.is_ascii_alphanumeric());
+        let words = words.filter(|word| !["", "mcp", "client"].contains(word)).take(4);
+        let label: String = words.collect::<Vec<_>>().join("-").chars().take(64).collect();
+        let label = if label.is_empty() { UNNAMED_HARNESS.into() } else { label };
+        self.first_harness.get_or_init(|| label.clone());
+        self.settings.harness.clone().unwrap_or(label)
+    }
+
     pub fn harness(&self) -> &str {
-        self.settings
-            .harness
-            .as_ref()
-            .or(self.first_harness.get())
-            .map_or("mcp-client", String::as_str)
+        let named = self.settings.harness.as_ref().or(self.first_harness.get());
+        named.map_or(UNNAMED_HARNESS, String::as_str)
     }
 }
 
 /// The service as one tool call uses it.
 #[derive(Clone, Copy)]
-pub(crate) struct Api<'a> {
-    pub service: &'a Service,
-    pub tool: &'a str,
-    pub harness: &'a str,
+pub struct Api<'a> {
+    pub(crate) service: &'a Service,
+    pub(crate) tool: &'a str,
+    pub(crate) harness: &'a str,
 }

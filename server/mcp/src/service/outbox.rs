@@ -8,10 +8,10 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use zeromind_common::files;
+use zeromind_common::{OrLog, files};
 
 use super::{Api, Service};
-use crate::{Failure, Result, private_files};
+use crate::base::{Failure, Json, Kind, Result, Retry, digest, disk, random_id};
 
 const FORMAT_VERSION: u32 = 1;
 const MAX_REPORTS: usize = 100;
@@ -30,27 +30,28 @@ struct Kept {
 
 impl Api<'_> {
     /// Gives the file that holds it.
-    pub fn keep_report(self, report: Map<String, Value>) -> Result<PathBuf> {
+    pub(crate) async fn keep_report(self, report: Map<String, Value>) -> Result<PathBuf> {
         if self.reports(WAITING).len() >= MAX_REPORTS {
-            let message = format!(
-                "The service is out of reach, and {MAX_REPORTS} reports are waiting for it. Try again later."
+            let cause = format!(
+                "The service is out of reach, and {MAX_REPORTS} reports are waiting for it."
             );
-            return Err(Failure::new("outbox_full", message));
+            return Err(Failure::new(Kind::OutboxFull, cause).advise("Try again later."));
         }
-        let name =
-            format!("{}-{}.{WAITING}", chrono::Utc::now().timestamp_millis(), crate::random_id());
+        let name = format!("{}-{}.{WAITING}", chrono::Utc::now().timestamp_millis(), random_id());
         let path = self.outbox().join(name);
-        let content = crate::Json::of(&Kept { version: FORMAT_VERSION, report });
-        files::write_private_synced(&path, content.text().as_bytes())
-            .map_err(|error| Failure::file(&path, error))?;
-        self.service.may_have_mail.store(true, Ordering::Relaxed);
+        let (file, content) = (path.clone(), Json::of(&Kept { version: FORMAT_VERSION, report }));
+        let written =
+            disk::run(move || files::write_private_synced(&file, content.text().as_bytes()));
+        written.await.map_err(|error| Failure::file(&path, error))?;
+        self.service.may_have_reports.store(true, Ordering::Relaxed);
         Ok(path)
     }
 
     /// False if some have to wait for another time.
     async fn send_waiting_reports(self) -> bool {
         for path in self.reports(WAITING) {
-            if matches!(self.send_report(&path).await, Ok(Sending::Postponed)) {
+            if let Some(Sending::Postponed) = self.send_report(&path).await.or_log("send a report")
+            {
                 return false;
             }
         }
@@ -61,7 +62,7 @@ impl Api<'_> {
     }
 
     async fn send_report(self, path: &Path) -> io::Result<Sending> {
-        let Some(Kept { version: FORMAT_VERSION, report }) = private_files::read_json(path) else {
+        let Some(Kept { version: FORMAT_VERSION, report }) = disk::read_json(path) else {
             return Ok(Sending::Over);
         };
         // Of several windows only one can rename it, and after a kill nobody sends it again.
@@ -69,11 +70,11 @@ impl Api<'_> {
         fs::rename(path, &sending)?;
         match self.post(&["issues"], report).await {
             Ok(_) => fs::remove_file(sending)?,
-            Err(failure) if was_not_taken(&failure) || failure.http_status() == Some(401) => {
+            Err(failure) if failure.is_outage() || failure.status == Some(401) => {
                 fs::rename(sending, path)?;
                 return Ok(Sending::Postponed);
             }
-            Err(failure) if matches!(failure.http_status(), Some(400..500)) => {
+            Err(failure) if matches!(failure.status, Some(400..500)) => {
                 fs::rename(sending, path.with_extension(REFUSED))?;
             }
             Err(_) => {}
@@ -84,7 +85,7 @@ impl Api<'_> {
     /// A report goes only to the service that it was meant for.
     fn outbox(self) -> PathBuf {
         let settings = &self.service.settings;
-        settings.config_dir.join("outbox").join(private_files::digest(settings.issuer()))
+        settings.config_dir.join("outbox").join(digest(settings.issuer()))
     }
 
     /// Oldest first.
@@ -105,15 +106,14 @@ impl Service {
     pub fn send_kept_reports(self: &Arc<Self>) {
         if self.settings.selection.read_only
             || !self.has_answered.swap(false, Ordering::Relaxed)
-            || !self.may_have_mail.swap(false, Ordering::Relaxed)
+            || !self.may_have_reports.swap(false, Ordering::Relaxed)
         {
             return;
         }
         let service = self.clone();
         self.background.spawn(async move {
-            let api = Api { service: &service, tool: "zeromind.issue", harness: service.harness() };
-            if !api.send_waiting_reports().await {
-                service.may_have_mail.store(true, Ordering::Relaxed);
+            if !service.api("zeromind.issue").send_waiting_reports().await {
+                service.may_have_reports.store(true, Ordering::Relaxed);
             }
         });
     }
@@ -121,6 +121,5 @@ impl Service {
 
 /// Whether a report is known not to have arrived, and may arrive if it is sent later.
 pub(crate) fn was_not_taken(failure: &Failure) -> bool {
-    ["unreachable", "untrusted_certificate"].contains(&&*failure.code)
-        || matches!(failure.http_status(), Some(429 | 503))
+    failure.retry() == Retry::Later || failure.is(Kind::UntrustedCertificate)
 }

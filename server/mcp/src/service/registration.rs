@@ -9,11 +9,15 @@ use ed25519_dalek::{
 use reqwest::Method;
 use serde_json::json;
 
-use super::{Api, Credentials, reply, request::Request, shaped};
-use crate::{Failure, Result, json::given};
+use super::{
+    Api,
+    reply::{self, RestRequest},
+    shaped,
+};
+use crate::base::{Credentials, Result, failure, without_nulls};
 
 impl Api<'_> {
-    pub async fn credentials(self) -> Result<Arc<Credentials>> {
+    pub(crate) async fn credentials(self) -> Result<Arc<Credentials>> {
         let identity = &self.service.identity;
         if let Some(credentials) = identity.for_request().await? {
             return Ok(credentials);
@@ -24,27 +28,24 @@ impl Api<'_> {
             return Ok(credentials);
         }
         let (private_key, public_key) = key_pair().map_err(|error| {
-            Failure::new("registration_failed", format!("Cannot make a key: {error}. Try again."))
+            failure!(RegistrationFailed, "Cannot make a key: {error}.", "Try again.")
         })?;
         let body = json!({ "install_name": self.harness, "public_key": public_key });
-        let request = Request {
-            method: Method::POST,
-            url: self.service.settings.issuer.join(&["v1", "installs", "register"])?,
-            body: Some(body),
-        };
+        let url = self.url(&["installs", "register"])?;
+        let request = RestRequest { method: Method::POST, url, body: Some(body) };
         let credentials: Credentials = shaped(&self.exchange(&request, None).await?)?;
         if !credentials.are_usable() {
             return Err(reply::not_the_api("a registration without an identity"));
         }
         let created_at = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
         let rest = json!({ "private_key": private_key, "install_name": self.harness, "created_at": created_at });
-        identity.store(credentials.clone(), given(&rest))?;
+        identity.store(credentials.clone(), without_nulls(&rest)).await?;
         Ok(Arc::new(credentials))
     }
 }
 
 /// An ed25519 pair, as PKCS#8 and SPKI in PEM.
-fn key_pair() -> std::result::Result<(String, String), Box<dyn std::error::Error>> {
+fn key_pair() -> Result<(String, String), Box<dyn std::error::Error>> {
     let mut secret_key = [0; 32];
     getrandom::fill(&mut secret_key)?;
     let public = SigningKey::from_bytes(&secret_key).verifying_key();

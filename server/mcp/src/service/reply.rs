@@ -5,46 +5,77 @@ use std::time::Duration;
 use reqwest::{Method, Response, StatusCode, header::RETRY_AFTER};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tracing::{debug, warn};
+use url::Url;
+use zeromind_common::{capped, redact};
 
-use super::{Credentials, request::Request};
-use crate::{Failure, Json, Result, failure::excerpt};
+use super::http::{self, root_cause};
+use crate::base::{Credentials, Failure, Json, Kind, Result, excerpt, failure};
 
 const MAX_BODY_BYTES: usize = 64 << 20;
 const MAX_ERROR_BYTES: usize = 16 << 10;
 /// The codes of the service's own 401. Any other is a gateway's, and says nothing of our identity.
 const IDENTITY_REFUSALS: [&str; 2] = ["unauthorized", "invalid_token"];
 
-pub(super) async fn read(
-    request: &Request,
-    mut response: Response,
-    credentials: Option<&Credentials>,
-) -> Result<Json> {
-    let status = response.status();
-    let is_write = request.method != Method::GET;
-    if !status.is_success() {
-        let failure = explain_refusal(response, credentials).await;
+pub(super) struct RestRequest {
+    pub method: Method,
+    pub url: Url,
+    pub body: Option<Value>,
+}
+
+impl RestRequest {
+    pub async fn read(&self, mut response: Response, sent: Option<&Credentials>) -> Result<Json> {
+        let (status, is_write) = (response.status(), self.method != Method::GET);
         // A gateway that gave up does not know what the service did.
-        return Err(match status {
-            StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT if is_write => {
-                Failure::outcome_unknown(format!("A gateway answered {status}"))
-                    .with("status", status.as_u16())
+        if is_write && matches!(status, StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT) {
+            let failure = Failure::outcome_unknown(format!("A gateway answered {status}"));
+            return Err(failure.with_status(status.as_u16()));
+        }
+        if !status.is_success() {
+            return Err(explain_refusal(response, sent).await);
+        }
+        let body = capped::body(&mut response, MAX_BODY_BYTES, drop).await;
+        let body = body.map_err(|error| self.interrupted(&error))?;
+        if body.len() > MAX_BODY_BYTES {
+            return Err(failure!(
+                TooLarge,
+                "The reply is over 64 MiB.",
+                "Ask for less, with limit."
+            ));
+        }
+        let text = String::from_utf8_lossy(&body);
+        let text = text.trim_start_matches('\u{feff}').trim();
+        if text.is_empty() && (is_write || status == StatusCode::NO_CONTENT) {
+            return Ok(json!({ "ok": true }).into());
+        }
+        serde_json::from_str(text).map_err(|_| not_the_api(&format!("{status} without JSON")))
+    }
+
+    pub fn interrupted(&self, error: &reqwest::Error) -> Failure {
+        let (origin, cause) = (self.url.origin().ascii_serialization(), root_cause(error));
+        if self.method != Method::GET && !error.is_connect() {
+            Failure::outcome_unknown(format!("No answer from {origin}: {cause}"))
+        } else if error.is_timeout() {
+            failure!(Timeout, "{origin} did not answer in time.", "Try again later.")
+        } else {
+            http::unreachable(&self.url, error)
+        }
+    }
+
+    /// The route is cut after its first part, since ids and queries come from a call's arguments.
+    pub fn log(&self, tool: &str, status: Option<u16>, failure: Option<&Failure>, time: Duration) {
+        let mut parts = self.url.path().split('/').skip_while(|part| *part != "v1");
+        let route = format_args!("{} /v1/{}", self.method, parts.nth(1).unwrap_or_default());
+        let error = failure.map(|failure| failure.kind.code());
+        // With no status there was no answer, and so the cause quotes nothing of the service's.
+        let cause = failure.filter(|_| status.is_none()).map(|failure| &failure.cause);
+        match (failure, status) {
+            (None, _) | (_, Some(400..500)) => {
+                debug!(%route, tool, status, error, ?time, "request")
             }
-            _ => failure,
-        });
+            _ => warn!(%route, tool, status, error, cause, ?time, "request failed"),
+        }
     }
-    let body = body(&mut response, MAX_BODY_BYTES).await.map_err(|it| request.interrupted(&it))?;
-    if body.len() > MAX_BODY_BYTES {
-        return Err(Failure::new(
-            "too_large",
-            "The reply is over 64 MiB. Ask for less, with limit.",
-        ));
-    }
-    let text = String::from_utf8_lossy(&body);
-    let text = text.trim_start_matches('\u{feff}').trim();
-    if text.is_empty() && (is_write || status == StatusCode::NO_CONTENT) {
-        return Ok(json!({ "ok": true }).into());
-    }
-    serde_json::from_str(text).map_err(|_| not_the_api(&format!("{status} without JSON")))
 }
 
 /// The reply as the type that the route promises.
@@ -53,47 +84,37 @@ pub(crate) fn shaped<'a, T: Deserialize<'a>>(reply: &'a Json) -> Result<T> {
 }
 
 pub(super) fn not_the_api(answer: &str) -> Failure {
-    let advice =
-        "This is not the API: a proxy or a login page? Check the network and ZEROMIND_ISSUER.";
-    Failure::new("unexpected_reply", format!("The service answered {answer}. {advice}"))
+    Failure::new(Kind::UnexpectedReply, format!("The service answered {answer}.")).advise(
+        "This is not the API: a proxy or a login page? Check the network and ZEROMIND_ISSUER.",
+    )
 }
 
-pub(crate) async fn explain_refusal(
-    mut response: Response,
-    credentials: Option<&Credentials>,
-) -> Failure {
+pub(crate) async fn explain_refusal(mut response: Response, sent: Option<&Credentials>) -> Failure {
     let (status, pause) = (response.status(), retry_after(&response));
     let origin = response.url().origin().ascii_serialization();
-    let body = body(&mut response, MAX_ERROR_BYTES).await.unwrap_or_default();
-    let mut text = String::from_utf8_lossy(&body).into_owned();
-    if let Some(credentials) = credentials {
-        text = text.replace(&credentials.install_secret, "[secret]");
-    }
+    let body = capped::body(&mut response, MAX_ERROR_BYTES, drop).await.unwrap_or_default();
+    let text = redact::secrets(&String::from_utf8_lossy(&body), sent.map(|it| &*it.install_secret));
     let json: Value = serde_json::from_str(&text).unwrap_or_default();
-    let code = json["error"].as_str().map(|code| excerpt(code, 60));
-    let said = excerpt(json["message"].as_str().unwrap_or(&text), 300);
-    let refuses_identity = status == StatusCode::UNAUTHORIZED
-        && code.as_deref().is_some_and(|code| IDENTITY_REFUSALS.contains(&code));
-    let advice = match (status.as_u16(), pause) {
-        _ if refuses_identity => Failure::not_linked().message,
-        (401, _) => "That is not the service's own answer. Does a proxy or a gateway want a login?"
-            .to_owned(),
-        (_, Some(pause)) => format!("Try again in {} s.", pause.as_secs()),
-        (429 | 500.., _) => "Try again later.".to_owned(),
+    let (number, code) = (status.as_u16(), json["error"].as_str().unwrap_or_default());
+    let kind = Kind::foreign(code).filter(|_| number != 401);
+    let failure = Failure::new(kind.unwrap_or(Kind::Foreign(format!("http_{number}"))), "");
+    let failure = match (number, pause) {
+        (401, _) if IDENTITY_REFUSALS.contains(&code) => Failure::not_linked(),
+        (401, _) => failure.advise(
+            "That is not the service's own answer. Does a proxy or a gateway want a login?",
+        ),
+        (_, Some(pause)) => failure.advise(format!("Try again in {} s.", pause.as_secs())),
+        (429 | 500.., _) => failure.advise("Try again later."),
         (403, _) => {
-            "This account may not do that; auth_status says which one is linked.".to_owned()
+            failure.advise("This account may not do that; auth_status says which one is linked.")
         }
-        (404, _) => "Check the guid against a search or a listing.".to_owned(),
-        _ => "Correct the request and try again.".to_owned(),
+        (404, _) => failure.advise("Check the guid against a search or a listing."),
+        _ => failure.advise("Correct the request and try again."),
     };
-    let code = match code {
-        _ if refuses_identity => Failure::not_linked().code,
-        Some(code) if status != StatusCode::UNAUTHORIZED => code,
-        _ => format!("http_{}", status.as_u16()),
-    };
+    let said = excerpt(json["message"].as_str().unwrap_or(&text), 300);
     let said = if said.is_empty() { said } else { format!(": {}", said.trim_end_matches('.')) };
-    Failure::new(code, format!("{origin} answered {status}{said}. {advice}"))
-        .with("status", status.as_u16())
+    let cause = format!("{origin} answered {status}{said}. {}", failure.cause).trim_end().into();
+    Failure { cause, ..failure.with_status(number) }
 }
 
 pub(super) fn retry_after(response: &Response) -> Option<Duration> {
@@ -103,15 +124,4 @@ pub(super) fn retry_after(response: &Response) -> Option<Duration> {
         Some(date.signed_duration_since(chrono::Utc::now()).to_std().unwrap_or_default())
     };
     text.parse().map(Duration::from_secs).ok().or_else(until_date)
-}
-
-/// Stops reading soon after `limit`.
-async fn body(response: &mut Response, limit: usize) -> reqwest::Result<Vec<u8>> {
-    let mut body = Vec::new();
-    while body.len() <= limit
-        && let Some(chunk) = response.chunk().await?
-    {
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
 }

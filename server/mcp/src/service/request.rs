@@ -2,12 +2,16 @@
 
 use std::{sync::atomic::Ordering, time::Duration};
 
-use reqwest::{Method, Response, StatusCode, header::LOCATION};
+use reqwest::{Method, Response, header::LOCATION};
 use serde_json::{Map, Value};
+use tokio::time::Instant;
 use url::Url;
 
-use super::{Api, Credentials, http, reply};
-use crate::{Failure, Json, Result, settings::CredentialSource};
+use super::{
+    Api,
+    reply::{self, RestRequest},
+};
+use crate::base::{CredentialSource, Credentials, Failure, Json, Kind, Result, Retry};
 
 const DEADLINE: Duration = Duration::from_secs(30);
 const READ_RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
@@ -15,91 +19,84 @@ const READ_RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 const MAX_REDIRECTS: usize = 3;
 
-pub(super) struct Request {
-    pub method: Method,
-    pub url: Url,
-    pub body: Option<Value>,
-}
-
 impl Api<'_> {
-    pub async fn get(self, route: &[&str]) -> Result<Json> {
+    pub(crate) async fn get(self, route: &[&str]) -> Result<Json> {
         self.query(route, Map::new()).await
     }
 
-    pub async fn query(self, route: &[&str], query: Map<String, Value>) -> Result<Json> {
+    pub(crate) async fn query(self, route: &[&str], query: Map<String, Value>) -> Result<Json> {
         let mut url = self.url(route)?;
         for (name, value) in query.iter().filter(|(_, value)| *value != "") {
             let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
             url.query_pairs_mut().append_pair(name, &text);
         }
-        self.signed(Request { method: Method::GET, url, body: None }).await
+        self.signed(RestRequest { method: Method::GET, url, body: None }).await
     }
 
-    pub async fn post(self, route: &[&str], body: impl Into<Value>) -> Result<Json> {
+    pub(crate) async fn post(self, route: &[&str], body: impl Into<Value>) -> Result<Json> {
         self.write(Method::POST, route, Some(body.into())).await
     }
 
-    pub async fn write(self, method: Method, route: &[&str], body: Option<Value>) -> Result<Json> {
-        self.signed(Request { method, url: self.url(route)?, body }).await
+    pub(crate) async fn write(
+        self,
+        method: Method,
+        route: &[&str],
+        body: Option<Value>,
+    ) -> Result<Json> {
+        self.signed(RestRequest { method, url: self.url(route)?, body }).await
     }
 
-    fn url(self, route: &[&str]) -> Result<Url> {
+    pub(super) fn url(self, route: &[&str]) -> Result<Url> {
         self.service.settings.issuer.join(&[&["v1"], route].concat())
     }
 
-    async fn signed(self, request: Request) -> Result<Json> {
+    async fn signed(self, request: RestRequest) -> Result<Json> {
         let credentials = self.credentials().await?;
         self.exchange(&request, Some(&credentials)).await
     }
 
     pub(super) async fn exchange(
         self,
-        request: &Request,
+        request: &RestRequest,
         credentials: Option<&Credentials>,
     ) -> Result<Json> {
         let retries = if request.method == Method::GET { &READ_RETRY_PAUSES[..] } else { &[] };
         let mut pauses = retries.iter().copied();
         loop {
-            let turn = self.service.request_slots.acquire().await;
-            let (failure, asked_pause) = match self.follow(request, credentials).await {
-                Ok(response) => {
-                    let asked_pause = reply::retry_after(&response);
-                    match reply::read(request, response, credentials).await {
-                        Ok(json) => {
-                            self.service.has_answered.store(true, Ordering::Relaxed);
-                            return Ok(json);
-                        }
-                        Err(failure) => (self.blame_environment(failure), asked_pause),
-                    }
-                }
-                Err(failure) => (failure, None),
-            };
+            let (turn, started) = (self.service.request_slots.acquire().await, Instant::now());
+            let response = self.follow(request, credentials).await;
+            let status = response.as_ref().ok().map(|response| response.status().as_u16());
+            let asked_pause = response.as_ref().ok().and_then(reply::retry_after);
+            let reply = async { request.read(response?, credentials).await }.await;
             drop(turn);
-            let passing =
-                failure.is("unreachable") || matches!(failure.http_status(), Some(429 | 502..=504));
+            request.log(self.tool, status, reply.as_ref().err(), started.elapsed());
+            let Err(failure) = reply else {
+                self.service.has_answered.store(true, Ordering::Relaxed);
+                return reply;
+            };
+            let is_transient = matches!(failure.retry(), Retry::Later | Retry::IfItOnlyReads);
             match pauses.next().map(|pause| asked_pause.unwrap_or(pause)) {
-                Some(pause) if passing && pause <= LONGEST_PAUSE.min(self.deadline() / 2) => {
+                Some(pause) if is_transient && pause <= LONGEST_PAUSE.min(self.deadline() / 2) => {
                     tokio::time::sleep(pause).await;
                 }
-                _ => {
-                    if failure.is("unreachable") || failure.is("timeout") {
-                        let _ = self.service.first_outage.set(failure.message.clone());
-                    }
-                    return Err(failure);
-                }
+                _ => return Err(self.give_up(failure)),
             }
         }
     }
 
-    /// Linking cannot mend a pair of variables that the service refuses.
-    fn blame_environment(self, mut failure: Failure) -> Failure {
-        let is_from_environment =
-            matches!(self.service.settings.credentials, CredentialSource::Environment(_));
-        if is_from_environment && failure.is("not_linked") {
-            failure.message =
-                "The service refuses ZEROMIND_INSTALL_ID and ZEROMIND_INSTALL_SECRET. \
-                               Set them to those of a linked install, or unset both."
-                    .into();
+    fn give_up(self, mut failure: Failure) -> Failure {
+        match (&failure.kind, &self.service.settings.credentials) {
+            // Only the first outage is kept.
+            (Kind::Unreachable | Kind::Timeout, _) => {
+                _ = self.service.first_outage.set(failure.to_string())
+            }
+            // Linking cannot mend a pair of variables that the service refuses.
+            (Kind::NotLinked, CredentialSource::Environment(_)) => {
+                failure.cause =
+                    "The service refuses ZEROMIND_INSTALL_ID and ZEROMIND_INSTALL_SECRET.".into();
+                failure.remedy = "Set them to those of a linked install, or unset both.".into();
+            }
+            _ => {}
         }
         failure
     }
@@ -107,7 +104,7 @@ impl Api<'_> {
     /// Follows the redirects that keep the method and stay with the issuer.
     async fn follow(
         self,
-        request: &Request,
+        request: &RestRequest,
         credentials: Option<&Credentials>,
     ) -> Result<Response> {
         let mut url = request.url.clone();
@@ -118,27 +115,21 @@ impl Api<'_> {
             let Some(target) = location.and_then(|it| url.join(it.to_str().ok()?).ok()) else {
                 return Ok(response);
             };
-            let keeps_method = request.method == Method::GET
-                || matches!(
-                    status,
-                    StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT
-                );
+            let keeps_method =
+                request.method == Method::GET || matches!(status.as_u16(), 307 | 308);
             url = target;
             if !keeps_method || url.origin() != request.url.origin() {
                 break;
             }
         }
         let target = &url[..url::Position::AfterPath];
-        let advice = "If the service has moved, set ZEROMIND_ISSUER to its new address.";
-        Err(Failure::new(
-            "redirected",
-            format!("A redirect to {target} was not followed. {advice}"),
-        ))
+        Err(Failure::new(Kind::Redirected, format!("A redirect to {target} was not followed."))
+            .advise("If the service has moved, set ZEROMIND_ISSUER to its new address."))
     }
 
     async fn send(
         self,
-        request: &Request,
+        request: &RestRequest,
         url: Url,
         credentials: Option<&Credentials>,
     ) -> Result<Response> {
@@ -156,21 +147,5 @@ impl Api<'_> {
     /// Shorter than the tool's own, so that the error can name the host.
     fn deadline(self) -> Duration {
         DEADLINE.min(self.service.settings.tool_timeout.mul_f32(0.8))
-    }
-}
-
-impl Request {
-    pub fn interrupted(&self, error: &reqwest::Error) -> Failure {
-        let origin = self.url.origin().ascii_serialization();
-        if self.method != Method::GET && !error.is_connect() {
-            Failure::outcome_unknown(format!(
-                "No answer from {origin}: {}",
-                http::root_cause(error)
-            ))
-        } else if error.is_timeout() {
-            Failure::new("timeout", format!("{origin} did not answer in time. Try again later."))
-        } else {
-            http::unreachable(&self.url, error)
-        }
     }
 }

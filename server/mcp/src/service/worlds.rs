@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Api, shaped};
-use crate::{Failure, Result, failure::excerpt};
+use crate::base::{Failure, Result, excerpt, failure, project::WorldRef};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct World {
@@ -18,6 +18,10 @@ pub(crate) struct World {
 impl World {
     pub fn from_guid(guid: &str) -> Self {
         Self { guid: guid.to_owned(), name: None, rest: Map::new() }
+    }
+
+    pub fn reference(&self) -> WorldRef {
+        WorldRef { guid: self.guid.clone(), name: self.name.clone() }
     }
 
     /// What a person calls it.
@@ -34,31 +38,35 @@ pub(crate) struct Listing {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Shelf {
+pub(crate) enum WorldList {
     Live,
     Trash,
 }
 
 impl Api<'_> {
-    pub async fn worlds(self, shelf: Shelf) -> Result<Listing> {
-        let route: &[&str] = match shelf {
-            Shelf::Live => &["me", "worlds"],
-            Shelf::Trash => &["me", "worlds", "trash"],
+    pub(crate) async fn worlds(self, list: WorldList) -> Result<Listing> {
+        let route: &[&str] = match list {
+            WorldList::Live => &["me", "worlds"],
+            WorldList::Trash => &["me", "worlds", "trash"],
         };
         shaped(&self.get(route).await?)
     }
 
-    /// The world of that name on the first shelf that has one. A guid may stand for a name.
-    pub async fn world_named(self, name: &str, shelves: &[Shelf]) -> Result<World> {
+    /// The world of that name in the first list that has one. A guid may stand for a name.
+    pub(crate) async fn world_named(self, name: &str, lists: &[WorldList]) -> Result<World> {
         let mut others = Vec::new();
-        for shelf in shelves {
-            let worlds = self.worlds(*shelf).await?.worlds.into_iter();
+        for list in lists {
+            let worlds = self.worlds(*list).await?.worlds.into_iter();
             let (mut found, rest): (Vec<_>, Vec<_>) =
                 worlds.partition(|world| world.label() == name || world.guid == name);
             if found.len() > 1 {
-                let message =
-                    format!("{} worlds are named {name:?}. Pass the guid of one.", found.len());
-                return Err(Failure::new("ambiguous_name", message).with("worlds", found));
+                let count = found.len();
+                let failure = failure!(
+                    AmbiguousName,
+                    "{count} worlds are named {name:?}.",
+                    "Pass the guid of one."
+                );
+                return Err(failure.with("worlds", found));
             }
             if let Some(world) = found.pop() {
                 return Ok(world);
@@ -88,5 +96,5 @@ fn unknown(name: &str, worlds: &[World]) -> Failure {
     } else {
         format!("Did you mean {}?", near.join(" or "))
     };
-    Failure::new("world_not_found", format!("You have no world named {name:?}. {advice}"))
+    failure!(WorldNotFound, "You have no world named {name:?}.", "{advice}")
 }

@@ -16,7 +16,10 @@ use serde_json::json;
 use tokio::task::JoinHandle;
 
 use super::codex::{Queue, Thread};
-use crate::{Caller, Record, Wake, settings::variable};
+use crate::{
+    base::variable,
+    watch::{Caller, Record, Wake},
+};
 
 pub(super) struct Client {
     name: String,

@@ -16,18 +16,17 @@ use tokio::{
     process::Command,
     time::{sleep, timeout},
 };
-
-use zeromind_common::child;
+use zeromind_common::{OrLog, child};
 
 use crate::watch::Watchers;
 
 /// Watchers that end this close together share a message.
-const GATHERING: Duration = Duration::from_secs(3);
+const BATCH_WINDOW: Duration = Duration::from_secs(3);
 /// Lets a `wait` deliver even the last of them.
-const GRACE: Duration = Duration::from_secs(1);
+const DELIVERY_DELAY: Duration = Duration::from_secs(1);
 /// Between two messages to one thread.
-const PAUSE: Duration = Duration::from_secs(15);
-const COMMAND_DEADLINE: Duration = Duration::from_secs(60);
+const MESSAGE_INTERVAL: Duration = Duration::from_secs(15);
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_NAMED: usize = 10;
 
 /// The id of a Codex conversation, in a form that cannot pass for an option.
@@ -76,14 +75,14 @@ impl Queue {
 
     async fn serve(self: Arc<Self>, thread: Thread) {
         loop {
-            sleep(GATHERING).await;
+            sleep(BATCH_WINDOW).await;
             let Some(mut ids) = self.take(&thread) else { return };
-            sleep(GRACE).await;
+            sleep(DELIVERY_DELAY).await;
             let Some(watchers) = self.watchers.upgrade() else { return };
             ids.retain(|id| watchers.find(id).is_some_and(|watcher| !watcher.is_delivered()));
             if !ids.is_empty() {
                 self.last_failed.store(!self.send(&thread, &message(&ids)).await, Relaxed);
-                sleep(PAUSE).await;
+                sleep(MESSAGE_INTERVAL).await;
             }
         }
     }
@@ -104,7 +103,8 @@ impl Queue {
         let mut command = Command::from(child::command(program));
         command.args(["queue", "--thread", &thread.0, "--message", message]).kill_on_drop(true);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        matches!(timeout(COMMAND_DEADLINE, command.status()).await, Ok(Ok(status)) if status.success())
+        let status = timeout(COMMAND_TIMEOUT, command.status()).await.or_log("wake Codex");
+        status.and_then(|it| it.or_log("wake Codex")).is_some_and(|status| status.success())
     }
 }
 

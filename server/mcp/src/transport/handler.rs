@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use futures_util::future::OptionFuture;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -17,42 +16,53 @@ use rmcp::{
 use tokio::sync::{Semaphore, SemaphorePermit, watch};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{client::Client, codex::Queue, prompts, resources, stdio::Writer, tasks};
+use super::{client::Client, codex::Queue, prompts, resources, shared_key, stdout::Stdout, tasks};
 use crate::{
-    Caller, Failure, Session, VERSION, Wake,
-    inventory::Declaration,
-    output,
-    tools::{help::INSTRUCTIONS, wait::Wait},
+    base::{Kind, VERSION, failure, output},
+    server::Session,
+    tools::{
+        Declaration,
+        builtin::{help::INSTRUCTIONS, wait::Wait},
+    },
+    watch::{Caller, Wake},
 };
 
+type Page = Option<PaginatedRequestParams>;
 type Context = RequestContext<RoleServer>;
-type Reply<T> = Result<T, ErrorData>;
+type McpResult<T> = Result<T, ErrorData>;
 
 /// Further calls of one client queue.
 const CONCURRENT_CALLS: usize = 32;
 
-pub(super) struct Handler {
-    session: Arc<Session>,
+pub(super) enum Via {
+    /// With the output, where replies wait for the client to read them.
+    Stdio(Stdout),
+    Http,
+    /// HTTP, under a key that several clients may have in common.
+    SharedKey,
+}
+
+pub(super) struct ClientHandler {
+    pub session: Arc<Session>,
     tasks: TaskManager,
     codex: Arc<Queue>,
     /// From before the first listing, so that no change falls between that and a subscription.
     changes: watch::Receiver<()>,
     call_slots: Semaphore,
-    /// Where replies wait for a stdio client to read them.
-    output: Option<Writer>,
+    via: Via,
     /// Holds the task that tells of changes, which ends when this is dropped.
     announcer: OnceLock<AbortOnDropHandle<()>>,
 }
 
-impl Handler {
-    pub fn new(session: Arc<Session>, output: Option<Writer>) -> Self {
+impl ClientHandler {
+    pub fn new(session: Arc<Session>, via: Via) -> Self {
         Self {
             call_slots: Semaphore::new(CONCURRENT_CALLS),
-            output,
+            via,
             announcer: OnceLock::new(),
             tasks: TaskManager::new(),
-            codex: Queue::new(&session.watchers),
-            changes: session.inventory.changes(),
+            codex: Queue::new(&session.workspace.watchers),
+            changes: session.server.registry.changes(),
             session,
         }
     }
@@ -60,12 +70,23 @@ impl Handler {
     /// No call starts while earlier replies are unread, so that replies cannot pile up.
     async fn wait_for_turn(&self) -> Option<SemaphorePermit<'_>> {
         let slot = self.call_slots.acquire().await.ok();
-        OptionFuture::from(self.output.as_ref().map(Writer::drained)).await;
+        if let Via::Stdio(output) = &self.via {
+            output.drained().await;
+        }
         slot
     }
 }
 
-impl ServerHandler for Handler {
+impl Drop for ClientHandler {
+    /// A task may hold the session for as long as its watcher runs.
+    fn drop(&mut self) {
+        if !matches!(self.via, Via::Stdio(_)) {
+            self.session.cancel_watchers("The client disconnected, or was idle for too long.");
+        }
+    }
+}
+
+impl ServerHandler for ClientHandler {
     #[expect(deprecated, reason = "clients of the older revisions still set a log level")]
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder()
@@ -82,7 +103,7 @@ impl ServerHandler for Handler {
 
     /// We send no log messages, which satisfies every level.
     #[expect(deprecated, reason = "clients of the older revisions still set a log level")]
-    async fn set_level(&self, _: rmcp::model::SetLevelRequestParams, _: Context) -> Reply<()> {
+    async fn set_level(&self, _: rmcp::model::SetLevelRequestParams, _: Context) -> McpResult<()> {
         Ok(())
     }
 
@@ -96,87 +117,80 @@ impl ServerHandler for Handler {
         self.announcer.get_or_init(|| AbortOnDropHandle::new(tokio::spawn(announce)));
     }
 
-    fn accepted_subscription_filter(
-        &self,
-        requested: &SubscriptionFilter,
-    ) -> Option<SubscriptionFilter> {
-        Some(requested.clone())
+    fn accepted_subscription_filter(&self, all: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(all.clone())
     }
 
-    async fn listen(&self, context: SubscriptionContext) -> Reply<()> {
+    async fn listen(&self, context: SubscriptionContext) -> McpResult<()> {
         let mut changes = self.changes.clone();
         let telling = async {
             while changes.changed().await.is_ok() {
                 // A client may listen for other things only.
-                let _ = context.sink().notify_tool_list_changed().await;
+                context.sink().notify_tool_list_changed().await.ok();
             }
         };
         tokio::select! { () = telling => {}, () = context.cancelled() => {} }
         Ok(())
     }
 
-    async fn list_tools(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: Context,
-    ) -> Reply<ListToolsResult> {
-        let dotted = self.session.service.settings.dotted_names;
-        Ok(ListToolsResult::with_all_items(
-            self.session.tools().iter().map(|tool| tool.listing(dotted)).collect(),
-        ))
+    async fn list_tools(&self, _: Page, _: Context) -> McpResult<ListToolsResult> {
+        let server = &self.session.server;
+        let tools = server.tools().into_iter().map(|it| it.listing(server.settings().dotted_names));
+        Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
         context: Context,
-    ) -> Reply<CallToolResponse> {
-        let tool = match self.session.tool(&request.name) {
-            Err(failure) if failure.is("unknown_tool") => {
-                return Err(ErrorData::invalid_params(failure.message, None));
+    ) -> McpResult<CallToolResponse> {
+        let (session, settings) = (self.session.clone(), self.session.server.settings().clone());
+        let tool = match session.server.tool(&request.name) {
+            Err(failure) if failure.is(Kind::UnknownTool) => {
+                return Err(ErrorData::invalid_params(failure.to_string(), None));
             }
-            tool => tool,
+            Err(failure) => return Ok(output::to_mcp(Err(failure), &settings).await.into()),
+            Ok(tool) => tool,
         };
-        let (arguments, client) =
-            (request.arguments.unwrap_or_default(), Client::of(&context, &self.codex));
-        let queues = tool.as_ref().is_ok_and(|tool| !tool.only_waits);
-        if tool.is_ok_and(|tool| tool.name() == Wait::NAME) && client.wake() == Wake::Task {
-            let (session, client) = (self.session.clone(), Arc::new(client.without_progress()));
+        let mut arguments = request.arguments.unwrap_or_default();
+        let client = Client::of(&context, &self.codex);
+        if tool.name() == Wait::NAME && client.wake() == Wake::Task {
+            let client = Arc::new(client.without_progress());
             let call = async move {
-                output::to_mcp(
-                    session.call(Wait::NAME, arguments, client).await,
-                    &session.service.settings,
-                )
+                output::to_mcp(session.call(Wait::NAME, arguments, client).await, &settings).await
             };
-            return Ok(tasks::answer(&self.tasks, call));
+            return Ok(tasks::answer(&self.tasks, call).await);
         }
-        let client = Arc::new(client);
+        let (client, mut destination) = (Arc::new(client), None);
         let calling = async {
-            let _slot = if queues { self.wait_for_turn().await } else { None };
-            self.session.call(&request.name, arguments, client.clone()).await
+            let _slot = if tool.only_waits { None } else { self.wait_for_turn().await };
+            if let Via::SharedKey = self.via {
+                destination = shared_key::destination(&session.workspace, &tool, &mut arguments)?;
+            }
+            session.call(tool.name(), arguments, client.clone()).await
         };
         let result = tokio::select! {
             biased;
-            () = context.ct.cancelled() => Err(Failure::new("cancelled", "The call was cancelled.")),
+            () = context.ct.cancelled() => Err(failure!(Cancelled, "The call was cancelled.", "")),
             result = calling => result,
         };
         client.flush().await;
-        Ok(output::to_mcp(result, &self.session.service.settings).into())
+        let mut result = output::to_mcp(result, &settings).await;
+        if let Some(world) = destination.filter(|_| result.is_error != Some(true)) {
+            shared_key::name_world(&mut result, &world);
+        }
+        Ok(result.into())
     }
 
-    async fn get_task(&self, request: GetTaskParams, _: Context) -> Reply<GetTaskResult> {
+    async fn get_task(&self, request: GetTaskParams, _: Context) -> McpResult<GetTaskResult> {
         self.tasks.get_task(&request.task_id).map(GetTaskResult::new)
     }
 
-    async fn cancel_task(&self, request: CancelTaskParams, _: Context) -> Reply<()> {
+    async fn cancel_task(&self, request: CancelTaskParams, _: Context) -> McpResult<()> {
         self.tasks.cancel_task(&request.task_id)
     }
 
-    async fn list_prompts(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: Context,
-    ) -> Reply<ListPromptsResult> {
+    async fn list_prompts(&self, _: Page, _: Context) -> McpResult<ListPromptsResult> {
         Ok(ListPromptsResult::with_all_items(prompts::list()))
     }
 
@@ -184,15 +198,11 @@ impl ServerHandler for Handler {
         &self,
         request: GetPromptRequestParams,
         _: Context,
-    ) -> Reply<GetPromptResponse> {
+    ) -> McpResult<GetPromptResponse> {
         Ok(prompts::get(&self.session, &request)?.into())
     }
 
-    async fn list_resources(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: Context,
-    ) -> Reply<ListResourcesResult> {
+    async fn list_resources(&self, _: Page, _: Context) -> McpResult<ListResourcesResult> {
         Ok(ListResourcesResult::with_all_items(resources::list()))
     }
 
@@ -200,7 +210,7 @@ impl ServerHandler for Handler {
         &self,
         request: ReadResourceRequestParams,
         _: Context,
-    ) -> Reply<ReadResourceResponse> {
+    ) -> McpResult<ReadResourceResponse> {
         Ok(resources::read(&self.session, &request.uri)?.into())
     }
 }

@@ -7,7 +7,9 @@ mod http;
 mod messages;
 mod prompts;
 mod resources;
+mod shared_key;
 mod stdio;
+mod stdout;
 mod tasks;
 
 pub use http::{Loopback, serve_http};

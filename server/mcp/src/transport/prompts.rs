@@ -6,7 +6,7 @@ use rmcp::{
 };
 
 use super::resources;
-use crate::Session;
+use crate::server::Session;
 
 struct Prompt {
     name: &'static str,

@@ -6,18 +6,24 @@ use rmcp::{
 };
 use serde_json::json;
 
-use crate::{Ambient, Project, Record, Session, VERSION, failure::excerpt, tools::help::Topic};
+use crate::{
+    base::{Project, VERSION, excerpt},
+    hooks::Ambient,
+    server::Session,
+    tools::builtin::help::Topic,
+    watch::Record,
+};
 
 const MARKDOWN: &str = "text/markdown";
 
 #[derive(Clone, Copy)]
-enum Subject {
+enum ResourceKind {
     Ambient,
     Session,
     Help(Topic),
 }
 
-impl Subject {
+impl ResourceKind {
     fn all() -> impl Iterator<Item = Self> {
         [Self::Ambient, Self::Session].into_iter().chain(Topic::ALL.map(Self::Help))
     }
@@ -48,39 +54,36 @@ impl Subject {
 }
 
 pub(super) fn list() -> Vec<Resource> {
-    Subject::all().map(Subject::listing).collect()
+    ResourceKind::all().map(ResourceKind::listing).collect()
 }
 
 pub(super) fn read(session: &Session, uri: &str) -> Result<ReadResourceResult, ErrorData> {
-    let subject = Subject::all().find(|subject| subject.listing().uri == uri).ok_or_else(|| {
-        let message = format!("There is no resource {:?}. See resources/list.", excerpt(uri, 80));
-        ErrorData::resource_not_found(message, Some(json!({ "uri": uri })))
-    })?;
+    let subject =
+        ResourceKind::all().find(|subject| subject.listing().uri == uri).ok_or_else(|| {
+            let message =
+                format!("There is no resource {:?}. See resources/list.", excerpt(uri, 80));
+            ErrorData::resource_not_found(message, Some(json!({ "uri": uri })))
+        })?;
     let contents = ResourceContents::text(subject.text(session), uri)
         .with_mime_type(subject.listing().mime_type.unwrap_or_default());
     Ok(ReadResourceResult::new(vec![contents]))
 }
 
 pub(super) fn ambient(session: &Session) -> String {
-    let settings = &session.service.settings;
+    let settings = session.server.settings();
     Ambient::new(settings, Project::current(settings)).peek()
 }
 
 fn state(session: &Session) -> String {
-    let settings = &session.service.settings;
+    let settings = session.server.settings();
     let watcher = |it: &Record| json!({ "watcher_id": it.watcher_id, "state": it.state });
-    let world = session
-        .attached
-        .lock()
-        .as_ref()
-        .map(|it| json!({ "guid": it.world.guid, "name": it.world.name }));
     let state = json!({
         "version": VERSION,
         "issuer": settings.issuer(),
         "credential_source": settings.credential_source(),
-        "linked": session.service.identity.was_linked(),
-        "world": world,
-        "watchers": session.watchers.list(watcher),
+        "linked": session.server.service.identity.was_linked(),
+        "world": session.workspace.target().ok().map(|it| it.world.reference()),
+        "watchers": session.workspace.watchers.list(watcher),
     });
     format!("{state:#}")
 }

@@ -3,7 +3,7 @@
 use std::{io, sync::Arc, time::Duration};
 
 use rmcp::{
-    ErrorData, RoleServer, ServiceExt,
+    RoleServer, ServiceExt,
     model::{ClientJsonRpcMessage, GetExtensions, JsonRpcMessage, ServerJsonRpcMessage},
     transport::Transport,
 };
@@ -11,40 +11,40 @@ use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader},
     sync::{Mutex, Semaphore, mpsc},
 };
-use zeromind_common::signal;
+use zeromind_common::{OrLog, signal};
 
 use super::{
-    handler::Handler,
+    handler::{ClientHandler, Via},
     messages::{self, Incoming, MAX_LINE_BYTES},
+    stdout::Stdout,
 };
-use crate::{Session, output::MAX_REPLY_BYTES};
+use crate::server::{Server, Session};
 
 /// After the end of input, calls in flight get this long to answer.
-const LAST_CALLS: Duration = Duration::from_millis(1500);
+const EXIT_TIMEOUT: Duration = Duration::from_millis(1500);
 const BUFFER_BYTES: usize = 64 << 10;
 /// Past either limit, no more is read until some requests have been answered.
 const MAX_UNANSWERED: usize = 4096;
 const MAX_UNANSWERED_BYTES: usize = 64 << 20;
 
-type Reader = BufReader<Box<dyn AsyncRead + Send + Unpin>>;
-
-#[derive(Clone)]
-pub(super) struct Writer(Arc<Mutex<Box<dyn AsyncWrite + Send + Unpin>>>);
+type Input = BufReader<Box<dyn AsyncRead + Send + Unpin>>;
 
 /// Returns when the input ends or the process is told to stop.
-pub async fn serve_stdio(session: Arc<Session>) {
+pub async fn serve_stdio(server: &Server) {
+    let session = Session::new(server, true);
     let (reader, writer) = streams();
     let (reader, writer) =
-        (BufReader::with_capacity(BUFFER_BYTES, reader), Writer(Arc::new(Mutex::new(writer))));
+        (BufReader::with_capacity(BUFFER_BYTES, reader), Stdout(Arc::new(Mutex::new(writer))));
     let (sender, incoming) = mpsc::channel(MAX_UNANSWERED);
     let reading = async {
-        let _ = read(reader, &writer, sender).await;
-        tokio::time::sleep(LAST_CALLS).await;
+        read(reader, &writer, sender).await.or_log("read from the client");
+        tokio::time::sleep(EXIT_TIMEOUT).await;
     };
     let serving = async {
-        let handler = Handler::new(session.clone(), Some(writer.clone()));
+        let handler = ClientHandler::new(session.clone(), Via::Stdio(writer.clone()));
+        // A failed handshake is not logged, since its error quotes the client's message.
         if let Ok(service) = handler.serve(Lines { incoming, writer: writer.clone() }).await {
-            let _ = service.waiting().await;
+            service.waiting().await.or_log("serve the client");
         }
     };
     tokio::select! {
@@ -52,7 +52,7 @@ pub async fn serve_stdio(session: Arc<Session>) {
         () = serving => {}
         () = signal::stop() => {}
     }
-    session.watchers.cancel_all("The server stopped.");
+    session.cancel_watchers("The server stopped.");
 }
 
 /// Node gives its children sockets, not pipes. Either is read without a thread in between.
@@ -77,8 +77,8 @@ fn streams() -> (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + 
 }
 
 async fn read(
-    mut reader: Reader,
-    writer: &Writer,
+    mut reader: Input,
+    writer: &Stdout,
     sender: mpsc::Sender<ClientJsonRpcMessage>,
 ) -> io::Result<()> {
     let room = Arc::new(Semaphore::new(MAX_UNANSWERED_BYTES));
@@ -107,7 +107,7 @@ async fn read(
     }
 }
 
-async fn skip_rest(reader: &mut Reader, mut line: Vec<u8>) -> io::Result<Incoming> {
+async fn skip_rest(reader: &mut Input, mut line: Vec<u8>) -> io::Result<Incoming> {
     const KEPT: usize = 256;
     loop {
         line.drain(KEPT..line.len() - KEPT);
@@ -119,35 +119,9 @@ async fn skip_rest(reader: &mut Reader, mut line: Vec<u8>) -> io::Result<Incomin
     }
 }
 
-impl Writer {
-    /// Returns once all that was sent before has been written.
-    pub async fn drained(&self) {
-        drop(self.0.lock().await);
-    }
-
-    async fn send(self, message: ServerJsonRpcMessage) -> io::Result<()> {
-        let mut output = self.0.lock().await;
-        let mut line = serde_json::to_vec(&message)?;
-        if line.len() > MAX_REPLY_BYTES {
-            let id = match message {
-                JsonRpcMessage::Response(response) => Some(response.id),
-                JsonRpcMessage::Error(error) => error.id,
-                // A watcher's outcome is still to be had from `wait`.
-                _ => return Ok(()),
-            };
-            let error =
-                ErrorData::internal_error("The reply would be over 10 MiB. Ask for less.", None);
-            line = serde_json::to_vec(&ServerJsonRpcMessage::error(error, id))?;
-        }
-        line.push(b'\n');
-        output.write_all(&line).await?;
-        output.flush().await
-    }
-}
-
 struct Lines {
     incoming: mpsc::Receiver<ClientJsonRpcMessage>,
-    writer: Writer,
+    writer: Stdout,
 }
 
 impl Transport<RoleServer> for Lines {

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use crate::{Failure, Result};
+use crate::base::{Failure, Result};
 
 /// The argument: exactly one field is given.
 #[derive(Deserialize, JsonSchema)]
@@ -19,9 +19,7 @@ pub(crate) struct MatcherArgument {
     exists: Option<bool>,
 }
 
-fn even_null<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> std::result::Result<Option<Value>, D::Error> {
+fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(deserializer).map(Some)
 }
 

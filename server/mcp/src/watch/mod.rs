@@ -1,5 +1,6 @@
 //! Watchers: they poll a world until a condition holds or a task ends, and then say so.
 
+mod caller;
 mod matcher;
 mod owner;
 mod polls;
@@ -11,26 +12,29 @@ mod task;
 mod wake;
 mod watcher;
 
-use std::{
-    collections::VecDeque,
-    path::{Path, PathBuf},
-    sync::{Arc, Once},
+use std::{collections::VecDeque, path::PathBuf, sync::Arc};
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use zeromind_common::{OrLog, files};
+
+use self::owner::Owner;
+use crate::{
+    base::{Failure, Kind, Project, Result, Settings, disk},
+    engine::{AttachedWorld, TaskId},
 };
 
-pub(crate) use matcher::{Matcher, MatcherArgument};
-use parking_lot::Mutex;
-pub use record::{Record, WatcherState};
-pub(crate) use run::Condition;
-use serde_json::Value;
-pub(crate) use source::Source;
-pub use stored::StoredWatcher;
-pub(crate) use task::Task;
-pub use wake::Wake;
-pub(crate) use watcher::Watcher;
-
-use crate::{
-    Caller, Failure, Project, Result, Settings,
-    engine::{Target, reply::TaskId},
+pub use self::{
+    caller::{Caller, Wake},
+    record::{Record, WatcherState},
+    stored::StoredWatcher,
+};
+pub(crate) use self::{
+    matcher::{Matcher, MatcherArgument},
+    run::Condition,
+    source::Source,
+    task::Task,
+    watcher::Watcher,
 };
 
 pub(crate) const ID_PREFIX: &str = "wat_";
@@ -42,30 +46,17 @@ const MAX_KEPT: usize = MAX_WATCHING + 256;
 /// The watchers of one client.
 pub(crate) struct Watchers {
     settings: Arc<Settings>,
-    folder: PathBuf,
-    swept: Once,
-    owner: Mutex<owner::Owner>,
+    owner: Arc<Mutex<Owner>>,
     /// Oldest first.
     all: Mutex<VecDeque<Arc<Watcher>>>,
+    adding: tokio::sync::Mutex<()>,
     polls: polls::Polls,
-}
-
-struct Subject {
-    label: Option<String>,
-    source: Value,
-    matcher: Value,
 }
 
 impl Watchers {
     pub fn new(settings: &Arc<Settings>) -> Self {
-        Self {
-            settings: settings.clone(),
-            folder: folder(settings),
-            swept: Once::new(),
-            owner: Mutex::default(),
-            all: Mutex::default(),
-            polls: Default::default(),
-        }
+        let (owner, all, adding, polls) = Default::default();
+        Self { settings: settings.clone(), owner, all, adding, polls }
     }
 
     pub fn find(&self, id: &str) -> Option<Arc<Watcher>> {
@@ -73,7 +64,7 @@ impl Watchers {
     }
 
     /// Task ids start again with each tab, so an earlier tab's counts only until it is delivered.
-    pub fn find_task(&self, target: &Target, id: &TaskId) -> Option<Arc<Watcher>> {
+    pub fn find_task(&self, target: &AttachedWorld, id: &TaskId) -> Option<Arc<Watcher>> {
         let text = |id: &Value| id.as_str().map_or_else(|| id.to_string(), str::to_owned);
         let (id, tab) = (text(id.value()), serde_json::json!(target.tab()));
         let follows_it = |watcher: &&Arc<Watcher>| {
@@ -98,7 +89,9 @@ impl Watchers {
             all.iter().position(|watcher| watcher.id == id).and_then(|index| all.remove(index));
         let Some(watcher) = found else { return Ok(false) };
         let was_watching = watcher.end(WatcherState::Cancelled, record::because(UNWATCHED));
-        let _ = std::fs::remove_file(&watcher.fire_path);
+        disk::queue(move || {
+            _ = files::remove(&watcher.fire_path).or_log("remove a watcher's file")
+        });
         Ok(was_watching)
     }
 
@@ -107,51 +100,40 @@ impl Watchers {
         for watcher in self.all.lock().iter() {
             watcher.end(WatcherState::Cancelled, record::because(reason));
         }
-        *self.owner.lock() = Default::default();
-    }
-
-    fn watching(&self) -> usize {
-        self.all.lock().iter().filter(|watcher| !watcher.has_ended()).count()
-    }
-
-    fn add(
-        &self,
-        caller: Arc<dyn Caller>,
-        target: &Target,
-        subject: Subject,
-    ) -> Result<Arc<Watcher>> {
-        if self.watching() >= MAX_WATCHING {
-            let message = format!(
-                "{MAX_WATCHING} watchers are running, which is the limit. Stop some with unwatch."
-            );
-            return Err(Failure::new("too_many_watchers", message));
+        // The lock goes after the last states are written, or they would count as lost.
+        if !self.all.lock().is_empty() {
+            let owner = self.owner.clone();
+            disk::queue(move || *owner.lock() = Owner::default());
         }
-        let project = Project::current(&self.settings);
-        self.swept.call_once(|| project.forget_old_watchers());
-        let owner = self.owner.lock().claim(&self.folder);
-        let id = format!("{ID_PREFIX}{}", crate::random_id());
-        let record = Record {
-            state: WatcherState::Watching,
-            watcher_id: id.clone(),
-            label: subject.label,
-            world: target.world.guid.clone(),
-            source: subject.source,
-            matcher: subject.matcher,
-            started_at: record::now_ms(),
-            poll_count: 0,
-            owner: owner.map_err(|error| Failure::file(&self.folder, error))?,
-            delivered: false,
-            outcome: Default::default(),
-        };
-        let watcher = Arc::new(Watcher {
-            fire_path: fire_path(&self.folder, &id),
-            id,
-            record: tokio::sync::watch::Sender::new(record),
-            caller,
-            saved_at: Mutex::new(tokio::time::Instant::now()),
+    }
+
+    /// The newest watcher whose outcome the caller has not had.
+    pub fn undelivered(&self) -> Option<Arc<Watcher>> {
+        self.all.lock().iter().rfind(|watcher| !watcher.is_delivered()).cloned()
+    }
+
+    async fn add(&self, caller: Arc<dyn Caller>, mut record: Record) -> Result<Arc<Watcher>> {
+        if self.all.lock().iter().filter(|watcher| !watcher.has_ended()).count() >= MAX_WATCHING {
+            let cause = format!("{MAX_WATCHING} watchers are running, which is the limit.");
+            return Err(
+                Failure::new(Kind::TooManyWatchers, cause).advise("Stop some with unwatch.")
+            );
+        }
+        let (settings, owner) = (self.settings.clone(), self.owner.clone());
+        let fire_path = fire_path(&settings, &record.watcher_id);
+        let path = fire_path.clone();
+        let record = disk::run(move || {
+            let (project, mut owner) = (Project::current(&settings), owner.lock());
+            if !owner.has_claimed() {
+                project.forget_old_watchers();
+            }
+            record.owner = owner.claim(files::folder_of(&path))?;
+            disk::write_json(&path, &record)?;
+            project.remember_watcher(&record.watcher_id);
+            Ok(record)
         });
-        watcher.save().map_err(|error| Failure::file(&watcher.fire_path, error))?;
-        project.remember_watcher(&watcher.id);
+        let record = record.await.map_err(|error| Failure::file(&fire_path, error))?;
+        let watcher = Arc::new(Watcher::new(record, fire_path, caller));
         let mut all = self.all.lock();
         if all.len() >= MAX_KEPT {
             all.iter().position(|watcher| watcher.has_ended()).map(|oldest| all.remove(oldest));
@@ -161,19 +143,18 @@ impl Watchers {
     }
 }
 
-fn folder(settings: &Settings) -> PathBuf {
-    settings.state_dir.join("watch")
-}
-
-fn fire_path(folder: &Path, id: &str) -> PathBuf {
-    folder.join(format!("{id}.json"))
+fn fire_path(settings: &Settings, id: &str) -> PathBuf {
+    settings.state_dir.join("watch").join(format!("{id}.json"))
 }
 
 /// An id becomes a file name, so only the form that we issue is taken.
 fn check_id(id: &str) -> Result<()> {
     let is_issued =
         id.strip_prefix(ID_PREFIX).is_some_and(|it| it.chars().all(|c| c.is_ascii_alphanumeric()));
-    is_issued.then_some(()).ok_or_else(|| {
-        Failure::argument("`id` takes a watcher_id that watch gave, such as wat_1f0c.")
-    })
+    if !is_issued {
+        return Err(Failure::argument(
+            "`id` takes a watcher_id that watch gave, such as wat_1f0c.",
+        ));
+    }
+    Ok(())
 }

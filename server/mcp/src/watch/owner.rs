@@ -16,6 +16,10 @@ use zeromind_common::files;
 pub(super) struct Owner(Option<NamedTempFile>);
 
 impl Owner {
+    pub fn has_claimed(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// The name of the locked file, which no sweep will take during the next day.
     pub fn claim(&mut self, folder: &Path) -> io::Result<PathBuf> {
         let lock = match self.0.take().filter(|lock| lock.path().exists()) {
@@ -25,7 +29,7 @@ impl Owner {
                 let lock = tempfile::Builder::new().prefix("lock_").tempfile_in(folder)?;
                 files::give_to_folders_owner(lock.path());
                 // Where a file system has no locks, `is_gone` cannot take one either.
-                let _ = lock.as_file().lock();
+                lock.as_file().lock().ok();
                 lock
             }
         };

@@ -11,7 +11,10 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::Source;
-use crate::{Failure, Result, engine::Target};
+use crate::{
+    base::{Failure, Result, failure},
+    engine::AttachedWorld,
+};
 
 /// Fifty polls a second.
 const SPACING: Duration = Duration::from_millis(20);
@@ -25,7 +28,7 @@ pub(super) struct Polls {
 }
 
 pub(super) struct SharedPoll {
-    target: Arc<Target>,
+    target: Arc<AttachedWorld>,
     source: Source,
     latest: tokio::sync::Mutex<Latest>,
 }
@@ -38,7 +41,7 @@ struct Latest {
 }
 
 impl Polls {
-    pub fn share(&self, target: Arc<Target>, source: Source) -> Arc<SharedPoll> {
+    pub fn share(&self, target: Arc<AttachedWorld>, source: Source) -> Arc<SharedPoll> {
         let mut shared = self.shared.lock();
         shared.retain(|_, poll| poll.strong_count() > 0);
         let slot = shared.entry((target.world.guid.clone(), source.clone())).or_default();
@@ -75,8 +78,9 @@ impl Polls {
 }
 
 pub(super) fn unanswered() -> Failure {
-    Failure::new(
-        "timeout",
-        "The engine did not answer the poll in time. Is the tab open and responsive?",
+    failure!(
+        Timeout,
+        "The engine did not answer the poll in time.",
+        "Is the tab open and responsive?"
     )
 }

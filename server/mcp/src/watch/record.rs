@@ -5,9 +5,15 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+use super::ID_PREFIX;
+use crate::base::{Failure, Kind, random_id, without_nulls};
+
+const TIMED_OUT: &str = "The watcher's time ran out before it fired.";
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum WatcherState {
+    #[default]
     Watching,
     Fired,
     Timeout,
@@ -17,7 +23,7 @@ pub enum WatcherState {
     Cancelled,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Record {
     pub state: WatcherState,
     pub watcher_id: String,
@@ -39,29 +45,35 @@ pub struct Record {
 }
 
 impl Record {
+    pub(super) fn new(label: Option<String>, world: &str, source: Value, matcher: Value) -> Self {
+        let (watcher_id, world) = (format!("{ID_PREFIX}{}", random_id()), world.into());
+        Self { watcher_id, label, world, source, matcher, started_at: now_ms(), ..Self::default() }
+    }
+
     pub fn has_ended(&self) -> bool {
         self.state != WatcherState::Watching
     }
 
-    /// Whether it followed a call that would have failed, had that been quick.
-    pub fn task_failed(&self) -> bool {
+    /// Why a watcher that has ended did not fire, or why its task failed. It has the record's fields.
+    pub fn failure(&self) -> Option<Failure> {
         let has_finished = self.outcome.get("value").is_some_and(|it| it == "finished");
-        self.task_id().is_some() && self.has_ended() && !has_finished
-    }
-
-    /// Why it did not fire, or why its task failed.
-    pub fn failure_message(&self) -> &str {
-        let result = self.outcome.get("result");
-        let in_result = ["message", "error"].map(|key| result?.get(key));
-        let said = [["reason", "error"].map(|key| self.outcome.get(key)), in_result].concat();
-        said.into_iter().chain([result]).flatten().find_map(Value::as_str).unwrap_or(
-            match self.state {
-                WatcherState::Fired => {
-                    "The task did not finish. The other fields hold what the engine said of it."
-                }
-                _ => "The watcher's time ran out before it fired.",
-            },
-        )
+        let (kind, default) = match (self.task_id(), self.state) {
+            (None, WatcherState::Fired) => return None,
+            (Some(_), _) if has_finished => return None,
+            (Some(_), WatcherState::Fired) => (
+                Kind::TaskFailed,
+                "The task did not finish. The other fields hold what the engine said of it.",
+            ),
+            (Some(_), _) => (Kind::TaskFailed, TIMED_OUT),
+            (None, _) => (Kind::NotFired, TIMED_OUT),
+        };
+        let said = ["/reason", "/error", "/result/message", "/result/error", "/result"];
+        let mut fields = json!(self);
+        let cause = said.iter().find_map(|field| fields.pointer(field)?.as_str());
+        let failure = Failure::new(kind, cause.unwrap_or(default));
+        // A failure has its code under this name.
+        fields["task_error"] = fields["error"].take();
+        Some(failure.with_all(without_nulls(&fields)))
     }
 
     pub(crate) fn task_id(&self) -> Option<&Value> {

@@ -8,12 +8,8 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use crate::{
-    Result,
-    engine::{
-        Request, Target,
-        reply::{Reply, script_value},
-    },
-    luau,
+    base::{Kind, Result, luau},
+    engine::{AttachedWorld, Reply, Request, script_value},
 };
 
 const COMPILE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -31,7 +27,7 @@ impl Source {
         matches!(self, Self::VfsPath(_))
     }
 
-    pub(super) async fn read(&self, target: &Target) -> Result<Value> {
+    pub(super) async fn read(&self, target: &AttachedWorld) -> Result<Value> {
         let path = match self {
             Self::Expr(code) => return evaluate(target, code).await,
             Self::VfsPath(path) => path,
@@ -39,7 +35,7 @@ impl Source {
         match ask(target, Request::new("read_file", &json!({ "path": path }))).await {
             Ok(reply) => Ok(content(reply)),
             Err(failure) if failure.is_outage() => Err(failure),
-            Err(failure) if failure.is("not_found") => Ok(Value::Null),
+            Err(failure) if failure.is(Kind::NotFound) => Ok(Value::Null),
             // Not every engine has a code for a missing file.
             Err(failure) => {
                 match evaluate(target, &format!("return vfs.exists({})", luau::string(path))).await
@@ -52,7 +48,7 @@ impl Source {
     }
 
     /// Whether no later poll can do better. Any other error may pass, as when a table is not there yet.
-    pub(super) async fn cannot_compile(&self, target: &Target) -> bool {
+    pub(super) async fn cannot_compile(&self, target: &AttachedWorld) -> bool {
         let Self::Expr(code) = self else { return false };
         let check = format!(
             "return if loadstring({}) then nil else \"{UNCOMPILABLE}\"",
@@ -63,11 +59,11 @@ impl Source {
     }
 }
 
-async fn evaluate(target: &Target, code: &str) -> Result<Value> {
+async fn evaluate(target: &AttachedWorld, code: &str) -> Result<Value> {
     ask(target, Request::execute(code)).await.map(script_value)
 }
 
-async fn ask(target: &Target, request: Request<'_>) -> Result<Value> {
+async fn ask(target: &AttachedWorld, request: Request<'_>) -> Result<Value> {
     Reply::finished(target.call(request.in_background()).await?.reply)
 }
 

@@ -6,8 +6,8 @@ use std::{
     time::Duration,
 };
 
-use super::{Record, UNWATCHED, WatcherState, check_id, fire_path, folder, owner, record::because};
-use crate::{Failure, Result, Settings};
+use super::{Record, UNWATCHED, WatcherState, check_id, fire_path, owner, record::because};
+use crate::base::{Failure, Result, Settings, failure};
 
 const READ_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -20,13 +20,13 @@ pub struct StoredWatcher {
 impl StoredWatcher {
     pub fn open(settings: &Settings, id: &str) -> Result<Self> {
         check_id(id)?;
-        let path = fire_path(&folder(settings), id);
+        let path = fire_path(settings, id);
         let record = read(&path)?.ok_or_else(|| {
-            let message = format!(
-                "There is no watcher {id}: it was unwatched, or ended over a day ago. \
-                 The wait tool lists the watchers when it is given no id."
-            );
-            Failure::new("unknown_watcher", message)
+            failure!(
+                UnknownWatcher,
+                "There is no watcher {id}: it was unwatched, or ended over a day ago.",
+                "The wait tool lists the watchers when it is given no id."
+            )
         })?;
         Ok(Self { path, record })
     }

@@ -7,19 +7,12 @@ use tokio::time::timeout;
 
 use super::Source;
 use crate::{
-    Failure, Json, Result,
-    engine::{
-        Request, Route, TabId, Target,
-        reply::{Reply, TaskId},
-    },
-    json::{given, pick},
-    luau,
+    base::{Failure, Json, Kind, Result, Route, failure, luau, pick, without_nulls},
+    engine::{AttachedWorld, Reply, Request, TabId, TaskId},
 };
 
-const LOGS_PATIENCE: Duration = Duration::from_millis(500);
+const LOGS_TIMEOUT: Duration = Duration::from_millis(500);
 pub(super) const END_STATES: [&str; 3] = ["finished", "failed", "cancelled"];
-
-const UNKNOWN_TASK: &str = "unknown_task";
 
 /// A call that goes on in the background. Its id means nothing in any other tab.
 pub(crate) struct Task {
@@ -35,7 +28,10 @@ impl Task {
     }
 
     /// Once the task has ended: its last status as `value`, and its `result`.
-    pub(super) async fn outcome(&self, target: &Target) -> Result<Option<Map<String, Value>>> {
+    pub(super) async fn outcome(
+        &self,
+        target: &AttachedWorld,
+    ) -> Result<Option<Map<String, Value>>> {
         let mut outcome = reported_outcome(target, &self.id).await?;
         if let Some(outcome) = outcome.as_mut().filter(|_| !self.runs_script)
             && outcome.get("result").is_some_and(|reply| Reply::classify(Json::of(reply)).is_err())
@@ -48,12 +44,15 @@ impl Task {
 
 /// Whether the engine's code says that it has no such task.
 pub(super) fn is_unknown(failure: &Failure) -> bool {
-    failure.http_status().is_none() && (failure.is(UNKNOWN_TASK) || failure.is("not_found"))
+    matches!(failure.kind, Kind::UnknownTask | Kind::NotFound)
 }
 
-async fn reported_outcome(target: &Target, task: &TaskId) -> Result<Option<Map<String, Value>>> {
+async fn reported_outcome(
+    target: &AttachedWorld,
+    task: &TaskId,
+) -> Result<Option<Map<String, Value>>> {
     let id = match task {
-        _ if target.route() == Some(Route::Hosted) => return waited_outcome(target, task).await,
+        _ if target.route() == Some(Route::Mcp) => return waited_outcome(target, task).await,
         TaskId::Task(Value::Number(id)) => id.to_string(),
         TaskId::Task(id) => luau::string(id.as_str().unwrap_or_default()),
         TaskId::Kickoff(_) => return waited_outcome(target, task).await,
@@ -69,31 +68,34 @@ async fn reported_outcome(target: &Target, task: &TaskId) -> Result<Option<Map<S
         status => status?,
     };
     if status.is_null() || status == "unknown" || status == "not_found" {
-        return Err(Failure::new(UNKNOWN_TASK, format!("The task's status is {status}.")));
+        return Err(failure!(UnknownTask, "The task's status is {status}.", ""));
     }
     if !END_STATES.iter().any(|state| status == *state) {
         return Ok(None);
     }
-    let mut outcome = given(&json!({ "value": status }));
+    let mut outcome = without_nulls(&json!({ "value": status }));
     match ask("result").await {
         Ok(result) => outcome.insert("result".into(), result),
         // A task that did not finish may have no result to give.
         Err(failure) if status != "finished" => {
-            outcome.insert("error".into(), json!(failure.message))
+            outcome.insert("error".into(), json!(failure.to_string()))
         }
         Err(failure) => return Err(failure),
     };
     // Only an engine that has `wait` keeps what a task printed.
-    if let Ok(Ok(reply)) = timeout(LOGS_PATIENCE, wait(target, task)).await {
+    if let Ok(Ok(reply)) = timeout(LOGS_TIMEOUT, wait(target, task)).await {
         outcome.extend(pick(&reply.parse::<Value>(), "logs"));
     }
     Ok(Some(outcome))
 }
 
 /// Luau does not know a kickoff's id, and the hosted route promises only `wait`.
-async fn waited_outcome(target: &Target, task: &TaskId) -> Result<Option<Map<String, Value>>> {
+async fn waited_outcome(
+    target: &AttachedWorld,
+    task: &TaskId,
+) -> Result<Option<Map<String, Value>>> {
     let mut reply = match Reply::finished(wait(target, task).await?) {
-        Err(failure) if failure.is("still_running") => return Ok(None),
+        Err(failure) if failure.is(Kind::StillRunning) => return Ok(None),
         Err(failure) => json!({ "status": "failed", "result": failure.to_json() }),
         Ok(reply) => reply,
     };
@@ -104,8 +106,8 @@ async fn waited_outcome(target: &Target, task: &TaskId) -> Result<Option<Map<Str
     Ok((status != "running").then_some(outcome))
 }
 
-async fn wait(target: &Target, task: &TaskId) -> Result<Json> {
-    let mut params = given(task);
+async fn wait(target: &AttachedWorld, task: &TaskId) -> Result<Json> {
+    let mut params = without_nulls(task);
     params.insert("timeout_secs".into(), json!(1));
     Ok(target.call(Request::new("wait", &params).in_background()).await?.reply)
 }

@@ -1,17 +1,8 @@
-//! How an agent learns that a watcher has ended, and the words that tell it so.
+//! The words that tell an agent how it will learn that a watcher has ended.
 
-use super::Watcher;
+use zeromind_common::shell;
 
-/// What starts a new turn in the calling harness.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Wake {
-    /// `wait` becomes an MCP task, and the harness polls that.
-    Task,
-    /// The harness is sent a message, by this server or by a plugin.
-    Message,
-    /// The agent has to stay in its turn.
-    Never,
-}
+use super::{Wake, Watcher};
 
 impl Watcher {
     pub fn wake_instructions(&self) -> String {
@@ -47,5 +38,5 @@ impl Watcher {
 fn program() -> Option<String> {
     let running = std::env::current_exe().ok().filter(|path| path.exists());
     let path = running.or_else(|| which::which_global("zeromind").ok())?;
-    Some(shlex::try_quote(path.to_str()?).ok()?.into_owned())
+    Some(shell::for_sh(path.to_str()?))
 }

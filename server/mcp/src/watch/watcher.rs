@@ -1,25 +1,26 @@
 //! One watcher's state, kept the same in memory and in its file.
 
-use std::{io, path::PathBuf, sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::{sync::watch, time::Instant};
 
-use super::{Record, WatcherState};
-use crate::{Caller, private_files};
+use super::{Caller, Record, UNWATCHED, WatcherState};
+use crate::base::disk;
 
 pub(crate) struct Watcher {
     pub id: String,
     pub fire_path: PathBuf,
     pub(super) record: watch::Sender<Record>,
     pub(super) caller: Arc<dyn Caller>,
-    pub(super) saved_at: Mutex<Instant>,
+    saved_at: Mutex<Instant>,
 }
 
 impl Watcher {
-    pub fn record(&self) -> Record {
-        self.record.borrow().clone()
+    pub(super) fn new(record: Record, fire_path: PathBuf, caller: Arc<dyn Caller>) -> Self {
+        let (id, saved_at) = (record.watcher_id.clone(), Mutex::new(Instant::now()));
+        Self { id, fire_path, record: watch::Sender::new(record), caller, saved_at }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -27,7 +28,8 @@ impl Watcher {
     }
 
     pub async fn ended(&self) {
-        let _ = self.record.subscribe().wait_for(Record::has_ended).await;
+        // This fails only when the sender is gone, and `self` holds that.
+        self.record.subscribe().wait_for(Record::has_ended).await.ok();
     }
 
     pub fn is_delivered(&self) -> bool {
@@ -35,20 +37,22 @@ impl Watcher {
     }
 
     /// The record, for the agent. Once that has seen the end, nothing wakes it for this watcher.
-    pub fn deliver(&self) -> Record {
+    pub async fn deliver(&self) -> Record {
         let is_news = self.record.send_if_modified(|record| {
             record.has_ended() && !std::mem::replace(&mut record.delivered, true)
         });
+        let record = self.record.borrow().clone();
         // Saving would bring back the file that `unwatch` removed.
-        if is_news && self.fire_path.exists() {
-            let _ = self.save();
+        if is_news && record.outcome.get("reason").is_none_or(|reason| reason != UNWATCHED) {
+            self.save();
         }
-        self.record()
+        disk::flush().await;
+        record
     }
 
-    pub(super) fn save(&self) -> io::Result<()> {
+    fn save(&self) {
         *self.saved_at.lock() = Instant::now();
-        private_files::write_json(&self.fire_path, &*self.record.borrow())
+        disk::queue_json(self.fire_path.clone(), self.record.borrow().clone());
     }
 
     /// The count reaches the file at most once in `interval`.
@@ -58,7 +62,7 @@ impl Watcher {
             false
         });
         if self.saved_at.lock().elapsed() >= interval {
-            let _ = self.save();
+            self.save();
         }
     }
 
@@ -66,11 +70,7 @@ impl Watcher {
     pub(super) fn end(&self, state: WatcherState, outcome: Value) -> bool {
         let ends_now = self.record.send_if_modified(|record| record.end(state, outcome));
         if ends_now {
-            // The notification below still tells the agent if the disk is full.
-            let _ = self.save();
-        }
-        if ends_now && state != WatcherState::Cancelled {
-            self.caller.watcher_ended(&self.record());
+            self.save();
         }
         ends_now
     }

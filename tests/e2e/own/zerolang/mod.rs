@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, mcp::Mcp};
+use crate::support::{Home, Run, mcp::Mcp};
 
 const STAND_IN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/e2e/own/zerolang/zero.sh");
 
@@ -108,7 +108,7 @@ async fn reports_are_summarised() {
 
     let built = mcp.ok("zero_build", source("echo built")).await;
     mcp.close_input().await;
-    assert_eq!(Command::new(built["path"].as_str().unwrap()).output().unwrap().stdout, b"built\n");
+    assert_eq!(Command::new(built["path"].as_str().unwrap()).run().stdout, "built\n");
 }
 
 #[tokio::test]
@@ -177,7 +177,7 @@ fn a_call_from_the_shell_keeps_header_variables_from_the_compiler() {
     let arguments = source("TELL").to_string();
     let call = ["call", "--toolsets", "zerolang", "zero_check", &arguments];
     let mut command = super::zeromind(&home, &call);
-    let output = command.env("ZEROMIND_ZERO_BIN", STAND_IN).env("TOKEN", "hush").output().unwrap();
-    let said = String::from_utf8(output.stdout).unwrap();
+    let output = command.env("ZEROMIND_ZERO_BIN", STAND_IN).env("TOKEN", "hush").run();
+    let said = output.stdout;
     assert!(said.contains("in . with [] for ."), "{said}");
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use mlua::Thread;
 use serde_json::{Value, json};
 
-use super::Reply;
+use super::ReplySender;
 use super::logs::Logs;
 use crate::engine::{Fault, Outcome};
 
@@ -54,7 +54,7 @@ struct Job {
 struct Waiter {
     job: u64,
     until: Instant,
-    reply: Reply,
+    reply: ReplySender,
 }
 
 #[derive(Default)]
@@ -73,7 +73,7 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub fn start(&mut self, thread: Thread, enveloped: bool, reply: Reply) -> u64 {
+    pub fn start(&mut self, thread: Thread, enveloped: bool, reply: ReplySender) -> u64 {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let state = State::Running(thread);
         self.jobs.insert(id, Job { state, logs: Logs::default(), enveloped, is_task: false });
@@ -81,7 +81,7 @@ impl Jobs {
         id
     }
 
-    pub fn follow(&mut self, task: u64, timeout: Duration, reply: Reply) {
+    pub fn follow(&mut self, task: u64, timeout: Duration, reply: ReplySender) {
         self.waiters.push(Waiter { job: task, until: Instant::now() + timeout, reply });
     }
 

@@ -11,7 +11,7 @@ use mlua::{Function, IntoLuaMulti, Lua, Thread, VmState};
 use serde_json::Value;
 
 use super::jobs::{Jobs, State};
-use super::{Reply, Request, host, json};
+use super::{ReplySender, Request, host, json};
 use crate::engine::{Fault, World};
 
 const MEMORY_LIMIT: usize = 256 << 20;
@@ -20,7 +20,7 @@ const MEMORY_RESERVE: usize = 1 << 20;
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 /// Serves requests until the machine's handle is dropped.
-pub fn serve(world: &World, requests: &Receiver<(Request, Reply)>, closed: &Arc<AtomicBool>) {
+pub fn serve(world: &World, requests: &Receiver<(Request, ReplySender)>, closed: &Arc<AtomicBool>) {
     let jobs = Rc::new(RefCell::new(Jobs::default()));
     let boot = || Machine::new(world, &jobs, closed);
     let mut machine = boot();
@@ -81,7 +81,7 @@ impl Machine {
         Ok(Self { lua, run, jobs: jobs.clone(), deadline, timed_out, collect_above })
     }
 
-    fn handle(&self, request: Request, reply: Reply) {
+    fn handle(&self, request: Request, reply: ReplySender) {
         match request {
             Request::Run { method, params } => self.start(method, &params, reply),
             Request::Wait { task, timeout } => {
@@ -100,7 +100,7 @@ impl Machine {
         }
     }
 
-    fn start(&self, method: &str, params: &Value, reply: Reply) {
+    fn start(&self, method: &str, params: &Value, reply: ReplySender) {
         let thread = self.lua.create_thread(self.run.clone());
         match thread.and_then(|thread| Ok((thread, json::to_lua(&self.lua, params)?))) {
             Ok((thread, params)) => {

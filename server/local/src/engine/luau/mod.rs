@@ -32,11 +32,11 @@ pub enum Request {
     Health,
 }
 
-type Reply = oneshot::Sender<Outcome>;
+type ReplySender = oneshot::Sender<Outcome>;
 
 /// The handle of a machine. Dropping it stops the machine, even in the middle of a script.
 pub struct Worker {
-    inbox: mpsc::Sender<(Request, Reply)>,
+    inbox: mpsc::Sender<(Request, ReplySender)>,
     closed: Arc<AtomicBool>,
     thread: JoinHandle<()>,
 }

@@ -5,26 +5,26 @@ mod fs;
 mod push;
 mod zm;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bashkit::{Bash, ExecResult, PosixFs, StreamData};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::oneshot;
 
 use self::{fs::WorldFs, zm::Zm};
 use super::{Fault, Outcome, World, spawn_interpreter};
-use crate::lock;
 use crate::store::files::SOURCE;
 
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
 
 #[derive(Deserialize)]
-pub struct Params {
+pub struct BashParams {
     command: String,
 }
 
-pub async fn run(world: World, params: Params) -> Outcome {
+pub async fn run(world: World, params: BashParams) -> Outcome {
     let (reply, answer) = oneshot::channel();
     spawn_interpreter("shell", move || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
@@ -57,12 +57,12 @@ async fn interpret(world: World, command: &str) -> ExecResult {
     let so_far = Arc::new(Mutex::new([Vec::new(), Vec::new()]));
     let sink = Arc::clone(&so_far);
     let keep = move |stdout: &StreamData, stderr: &StreamData| {
-        for (kept, chunk) in lock(&sink).iter_mut().zip([stdout, stderr]) {
+        for (kept, chunk) in sink.lock().iter_mut().zip([stdout, stderr]) {
             kept.extend(chunk.as_bytes().iter().take(MAX_OUTPUT_BYTES - kept.len()));
         }
     };
     shell.exec_streaming(command, Box::new(keep)).await.unwrap_or_else(|error| {
-        let [stdout, mut stderr] = std::mem::take(&mut *lock(&so_far));
+        let [stdout, mut stderr] = std::mem::take(&mut *so_far.lock());
         stderr.extend(format!("bash: {error}\n").bytes());
         let stdout_truncated = stdout.len() == MAX_OUTPUT_BYTES;
         ExecResult { stdout: stdout.into(), stdout_truncated, ..ExecResult::err(stderr, 2) }

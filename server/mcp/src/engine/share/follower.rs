@@ -1,4 +1,4 @@
-//! A line by way of the window that holds the real one.
+//! A channel by way of the leading window.
 
 use std::io;
 
@@ -8,56 +8,61 @@ use tokio::{
 };
 
 use super::{
-    LONGEST_SILENCE, channel,
-    seat::{Holder, Seating},
-    wire::{self, News, Reader, Writer},
+    SILENCE_TIMEOUT,
+    election::{Election, Leader},
+    socket,
+    wire::{self, Message, Reader, Writer},
 };
 use crate::{
-    Failure,
-    engine::line::{Call, Event, FarEnd, Line},
+    base::{Failure, Kind},
+    engine::channel::{Channel, ChannelEnd, Event, Rpc},
 };
 
-/// Nothing while there is no holder to join.
-pub(super) async fn join(seating: &Seating) -> Option<Line> {
-    let holder = seating.holder()?;
-    let (reader, mut writer) = wire::split(channel::connect(&holder.address).await.ok()?);
-    writer.part(holder.token.as_bytes()).await.and(writer.flush().await).ok()?;
-    let mut listener = Listener { reader, seating: seating.clone(), holder };
-    let News::Welcome(route) = listener.next().await? else { return None };
-    let (line, FarEnd { calls, events }) = Line::pair(route);
+/// Nothing if the leader does not answer.
+pub(super) async fn join(election: &Election, leader: Leader) -> Option<Channel> {
+    let (reader, mut writer) = wire::split(socket::connect(&leader.address).await.ok()?);
+    writer.part(leader.token.as_bytes()).await.and(writer.flush().await).ok()?;
+    let mut follower = Follower { reader, election: election.clone(), leader };
+    let Message::Welcome(route) = follower.next().await? else { return None };
+    let (channel, ChannelEnd { calls, events }) = Channel::pair(route);
     tokio::spawn(async move {
         tokio::select! {
-            () = listener.pass_on(&events) => {}
+            () = follower.pass_on(&events) => {}
             Ok(()) = send(calls, writer) => {}
         }
     });
-    Some(line)
+    Some(channel)
 }
 
-struct Listener {
+struct Follower {
     reader: Reader,
-    seating: Seating,
-    holder: Holder,
+    election: Election,
+    leader: Leader,
 }
 
-impl Listener {
-    async fn next(&mut self) -> Option<News> {
-        let news = timeout(LONGEST_SILENCE, self.reader.json()).await;
-        news.inspect_err(|_| self.seating.evict(&self.holder)).ok()?.ok()
+impl Follower {
+    async fn next(&mut self) -> Option<Message> {
+        let message = timeout(SILENCE_TIMEOUT, self.reader.json()).await;
+        message.inspect_err(|_| self.election.evict(&self.leader)).ok()?.ok()
     }
 
     async fn pass_on(&mut self, events: &UnboundedSender<Event>) {
-        while let Some(news) = self.next().await {
-            if let News::Event(event) = news {
-                let _ = events.send(event);
+        while let Some(message) = self.next().await {
+            if let Message::Event(mut event) = message {
+                // Read from JSON, an engine's code would pass for our kind of that name.
+                if let Event::Reply { outcome: Err(failure), .. } = &mut event {
+                    failure.kind = Kind::of_engine(&failure.kind.code());
+                }
+                events.send(event).ok();
             }
         }
-        let _ = events
-            .send(Event::Closed(Failure::connection_lost("the window that held it has gone")));
+        events
+            .send(Event::Closed(Failure::connection_lost("the window that held it has gone")))
+            .ok();
     }
 }
 
-async fn send(mut calls: UnboundedReceiver<Call>, mut writer: Writer) -> io::Result<()> {
+async fn send(mut calls: UnboundedReceiver<Rpc>, mut writer: Writer) -> io::Result<()> {
     while let Some(call) = calls.recv().await {
         writer.call(call).await?;
         if calls.is_empty() {

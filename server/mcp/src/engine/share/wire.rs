@@ -5,11 +5,18 @@ use std::{io, pin::Pin};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
 
-use crate::engine::line::{Call, Event, Route};
+use crate::{
+    base::Route,
+    engine::channel::{Event, Rpc},
+};
 
-/// From the holder. The first is `Welcome`.
+/// Windows of two releases run together after an update. Raise this when an older one could not
+/// understand a message; a window follows only a leader of its own version.
+pub(super) const VERSION: u32 = 1;
+
+/// From the leader. The first is `Welcome`.
 #[derive(Serialize, Deserialize)]
-pub(super) enum News {
+pub(super) enum Message {
     Welcome(Route),
     Heartbeat,
     Event(Event),
@@ -34,9 +41,9 @@ impl Reader {
         Ok(serde_json::from_slice(&self.part().await?)?)
     }
 
-    pub async fn call(&mut self) -> io::Result<Call> {
+    pub async fn call(&mut self) -> io::Result<Rpc> {
         let (id, tab, method) = self.json().await?;
-        Ok(Call { id, tab, method, params: self.part().await?.into() })
+        Ok(Rpc { id, tab, method, params: self.part().await?.into() })
     }
 
     async fn part(&mut self) -> io::Result<Vec<u8>> {
@@ -56,7 +63,7 @@ impl Writer {
         self.part(&serde_json::to_vec(value)?).await
     }
 
-    pub async fn call(&mut self, Call { id, tab, method, params }: Call) -> io::Result<()> {
+    pub async fn call(&mut self, Rpc { id, tab, method, params }: Rpc) -> io::Result<()> {
         self.json(&(id, tab, method)).await?;
         self.part(&params).await
     }
@@ -68,5 +75,31 @@ impl Writer {
 
     pub async fn flush(&mut self) -> io::Result<()> {
         self.0.flush().await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Kind;
+
+    #[test]
+    fn the_messages_of_version_1_keep_their_meaning() {
+        assert_eq!(VERSION, 1);
+        let closed = r#"{"Event":{"Closed":{"code":"not_linked","message":"a","details":{}}}}"#;
+        let read = serde_json::from_str(closed).unwrap();
+        assert!(matches!(read, Message::Event(Event::Closed(it)) if it.is(Kind::NotLinked)));
+        for text in [
+            r#"{"Welcome":"hosted"}"#,
+            r#""Heartbeat""#,
+            r#"{"Event":{"NotSent":{"id":"a-1"}}}"#,
+            r#"{"Event":{"Reply":{"id":"a-1","outcome":{"Ok":{"n":1.50}}}}}"#,
+            r#"{"Event":{"Reply":{"id":"a-1","outcome":{"Err":{"code":"x","message":"a","remedy":"","details":{}}}}}}"#,
+            r#"{"Event":{"TabOpened":{"world":"w","tab":"t"}}}"#,
+            r#"{"Event":{"TabClosed":{"tab":"t"}}}"#,
+        ] {
+            let message: Message = serde_json::from_str(text).unwrap();
+            assert_eq!(serde_json::to_string(&message).unwrap(), text);
+        }
     }
 }

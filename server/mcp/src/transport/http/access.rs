@@ -2,7 +2,6 @@
 
 use std::{
     fs, io,
-    net::IpAddr,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -11,16 +10,15 @@ use axum::{
     extract::{Request, State},
     http::{
         HeaderMap, StatusCode,
-        header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE},
-        uri::Authority,
+        header::{AUTHORIZATION, WWW_AUTHENTICATE},
     },
     middleware::Next,
     response::{IntoResponse, Response},
 };
 use subtle::ConstantTimeEq;
-use zeromind_common::files;
+use zeromind_common::{files, loopback};
 
-use crate::{Failure, Result, Settings, settings::variable};
+use crate::base::{Failure, Result, Settings, failure, random_token, variable};
 
 const VARIABLE: &str = "ZEROMIND_HTTP_TOKEN";
 
@@ -41,9 +39,11 @@ impl Token {
     fn parse(text: &str, source: &str) -> Result<Self> {
         let token = text.trim_start_matches('\u{feff}').trim();
         if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-            let message =
-                format!("{source} must hold one word of ASCII. Correct it, or remove it.");
-            return Err(Failure::new("invalid_setting", message));
+            return Err(failure!(
+                InvalidSetting,
+                "{source} must hold one word of ASCII.",
+                "Correct it, or remove it."
+            ));
         }
         Ok(Self(token.into()))
     }
@@ -62,7 +62,7 @@ fn stored(path: &Path) -> io::Result<String> {
     let lock = files::open_private(&path.with_extension("lock"))?;
     lock.lock()?;
     if !path.try_exists()? {
-        files::write_private_synced(path, crate::random_token()?.as_bytes())?;
+        files::write_private_synced(path, random_token()?.as_bytes())?;
     }
     fs::read_to_string(path)
 }
@@ -80,22 +80,9 @@ pub(super) async fn require_token(
     (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], message).into_response()
 }
 
-/// A page from elsewhere shows itself by its Origin or, after DNS rebinding, by the Host.
 pub(super) async fn refuse_foreign(request: Request, next: Next) -> Response {
-    let headers = request.headers();
-    let host = headers.get(HOST).and_then(|it| it.to_str().ok()).filter(|it| is_loopback(it));
-    let is_own = |host| headers.get_all(ORIGIN).iter().all(|it| *it == format!("http://{host}"));
-    if host.is_some_and(is_own) {
-        return next.run(request).await;
+    match loopback::own_origin(request.headers()) {
+        Ok(_) => next.run(request).await,
+        Err(refusal) => (StatusCode::FORBIDDEN, refusal).into_response(),
     }
-    let message = "The Host must be a loopback address, and an Origin must be this server's own.";
-    (StatusCode::FORBIDDEN, message).into_response()
-}
-
-fn is_loopback(host: &str) -> bool {
-    host.parse::<Authority>().is_ok_and(|authority| {
-        let name = authority.host().trim_matches(['[', ']']);
-        name.eq_ignore_ascii_case("localhost")
-            || name.parse().is_ok_and(|it: IpAddr| it.is_loopback())
-    })
 }

@@ -12,59 +12,63 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use tokio::time::{Instant, sleep};
 use zeromind_common::Environment;
 
-use super::{key::Key, seat::Seat};
-use crate::{Result, Session, settings::number};
+use super::key::Key;
+use crate::{
+    base::{Result, settings::duration},
+    server::{Server, Session},
+    transport::handler::{ClientHandler, Via},
+};
 
 const MAX_CLIENTS: usize = 256;
 const IDLE_MS: u32 = 60 * 60 * 1000;
 
 pub(super) struct Clients {
-    root: Arc<Session>,
+    server: Server,
     idle: Duration,
     /// Those with a session id. rmcp keeps and expires them.
     pub sessions: Arc<LocalSessionManager>,
     /// Each with the time that it was last in use.
-    stateless: Mutex<HashMap<Key, (Arc<Seat>, Instant)>>,
-    all: Mutex<Vec<Weak<Seat>>>,
+    stateless: Mutex<HashMap<Key, (Arc<ClientHandler>, Instant)>>,
+    all: Mutex<Vec<Weak<ClientHandler>>>,
 }
 
 impl Clients {
-    pub fn new(root: Arc<Session>) -> Result<Self> {
-        let idle = idle_limit()?;
+    pub fn new(server: Server) -> Result<Self> {
+        let idle = duration(Environment::of_process(), "ZEROMIND_HTTP_IDLE_MS", IDLE_MS)?;
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(idle);
         let sessions = Arc::new(sessions);
-        Ok(Self { root, idle, sessions, stateless: Mutex::default(), all: Mutex::default() })
+        Ok(Self { server, idle, sessions, stateless: Mutex::default(), all: Mutex::default() })
     }
 
     pub fn has_room(&self) -> bool {
-        self.all.lock().iter().filter(|seat| seat.strong_count() > 0).count() < MAX_CLIENTS
+        self.all.lock().iter().filter(|handler| handler.strong_count() > 0).count() < MAX_CLIENTS
     }
 
-    pub fn admit(&self, key: Option<&Key>) -> Arc<Seat> {
-        let may_be_shared = matches!(key, Some(Key::Program(_)));
-        let seat = Arc::new(Seat::new(self.root.sibling(), may_be_shared));
+    pub fn admit(&self, key: Option<&Key>) -> Arc<ClientHandler> {
+        let via = if let Some(Key::Program(_)) = key { Via::SharedKey } else { Via::Http };
+        let handler = Arc::new(ClientHandler::new(Session::new(&self.server, false), via));
         let mut all = self.all.lock();
-        all.retain(|seat| seat.strong_count() > 0);
-        all.push(Arc::downgrade(&seat));
-        seat
+        all.retain(|handler| handler.strong_count() > 0);
+        all.push(Arc::downgrade(&handler));
+        handler
     }
 
     /// None when the client is new and there is no room.
-    pub fn stateless(&self, key: Key) -> Option<Arc<Seat>> {
-        let mut seats = self.stateless.lock();
-        let known = seats.get(&key).map(|(seat, _)| seat.clone());
-        let seat = known.or_else(|| self.has_room().then(|| self.admit(Some(&key))))?;
-        seats.insert(key, (seat.clone(), Instant::now()));
-        Some(seat)
+    pub fn stateless(&self, key: Key) -> Option<Arc<ClientHandler>> {
+        let mut handlers = self.stateless.lock();
+        let known = handlers.get(&key).map(|(handler, _)| handler.clone());
+        let handler = known.or_else(|| self.has_room().then(|| self.admit(Some(&key))))?;
+        handlers.insert(key, (handler.clone(), Instant::now()));
+        Some(handler)
     }
 
     pub async fn expire_idle(&self) -> Infallible {
         loop {
             sleep(self.idle / 10).await;
-            self.stateless.lock().retain(|_, (seat, used)| {
+            self.stateless.lock().retain(|_, (handler, used)| {
                 // A request in flight holds it too.
-                if Arc::strong_count(seat) > 1 {
+                if Arc::strong_count(handler) > 1 {
                     *used = Instant::now();
                 }
                 used.elapsed() < self.idle
@@ -73,14 +77,8 @@ impl Clients {
     }
 
     pub fn stop(&self) {
-        for seat in self.all.lock().iter().filter_map(Weak::upgrade) {
-            seat.session.watchers.cancel_all("The server stopped.");
+        for handler in self.all.lock().iter().filter_map(Weak::upgrade) {
+            handler.session.cancel_watchers("The server stopped.");
         }
     }
-}
-
-fn idle_limit() -> Result<Duration> {
-    Ok(Duration::from_millis(
-        number(Environment::of_process(), "ZEROMIND_HTTP_IDLE_MS", IDLE_MS)?.into(),
-    ))
 }

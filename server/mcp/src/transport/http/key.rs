@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::form_urlencoded;
 
-use crate::private_files::digest;
+use crate::base::digest;
 
 /// Each holds a digest, so that its size is not the client's to choose.
 #[derive(PartialEq, Eq, Hash)]
@@ -18,7 +18,7 @@ pub(super) enum Key {
 }
 
 #[derive(Deserialize)]
-struct Message {
+struct Envelope {
     method: String,
     params: Params,
 }
@@ -31,7 +31,7 @@ struct Params {
 impl Key {
     /// None for a request of the revisions that have sessions.
     pub fn of(parts: &Parts, body: &[u8]) -> Option<Self> {
-        let Message { method, params: Params { _meta: meta } } =
+        let Envelope { method, params: Params { _meta: meta } } =
             serde_json::from_slice(body).ok()?;
         let revision = meta["io.modelcontextprotocol/protocolVersion"].as_str()?;
         if method == "initialize" || revision < ProtocolVersion::V_2026_07_28.as_str() {

@@ -3,7 +3,6 @@
 mod access;
 mod clients;
 mod key;
-mod seat;
 
 use std::{io, net::SocketAddr, path::PathBuf, str::FromStr, sync::Arc};
 
@@ -23,7 +22,10 @@ use zeromind_common::{loopback, signal};
 
 use self::{access::Token, clients::Clients, key::Key};
 use super::messages::MAX_LINE_BYTES;
-use crate::{Failure, Result, Session, VERSION};
+use crate::{
+    base::{Result, VERSION, failure},
+    server::Server,
+};
 
 /// An address that no other machine can reach.
 #[derive(Clone, Copy)]
@@ -32,7 +34,7 @@ pub struct Loopback(SocketAddr);
 impl FromStr for Loopback {
     type Err = &'static str;
 
-    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
         let address = text.parse().ok().filter(|it: &SocketAddr| it.ip().is_loopback());
         address.map(Self).ok_or("give a loopback IP address and a port, such as 127.0.0.1:3004")
     }
@@ -41,12 +43,12 @@ impl FromStr for Loopback {
 /// Returns when the process is told to stop. `announce` is given the URL, and the token's file
 /// unless the token came from the environment.
 pub async fn serve_http(
-    session: Arc<Session>,
+    server: &Server,
     address: Loopback,
     announce: impl FnOnce(String, Option<PathBuf>),
 ) -> Result<()> {
-    let (token, token_file) = Token::load(&session.service.settings)?;
-    let clients = Arc::new(Clients::new(session)?);
+    let (token, token_file) = Token::load(server.settings())?;
+    let clients = Arc::new(Clients::new(server.clone())?);
     let routes = Router::new()
         .route("/mcp", any(mcp).layer(from_fn_with_state(token, access::require_token)))
         .route("/healthz", get(async || Json(json!({ "ok": true, "version": VERSION }))))
@@ -66,27 +68,27 @@ pub async fn serve_http(
         never = clients.expire_idle() => match never {},
     };
     clients.stop();
-    outcome.map_err(|error| {
-        let message = format!("Cannot listen on {}: {error}. Choose another --listen.", address.0);
-        Failure::new("cannot_listen", message)
+    let Loopback(address) = address;
+    outcome.map_err(|it| {
+        failure!(CannotListen, "Cannot listen on {address}: {it}.", "Choose another --listen.")
     })
 }
 
 async fn mcp(State(clients): State<Arc<Clients>>, parts: Parts, body: Bytes) -> Response {
-    let seat = match Key::of(&parts, &body) {
+    let known = match Key::of(&parts, &body) {
         Some(key) => clients.stateless(key).map(Some),
         None if parts.method == Method::POST && !parts.headers.contains_key("mcp-session-id") => {
             clients.has_room().then_some(None)
         }
         None => Some(None),
     };
-    let Some(seat) = seat else {
+    let Some(known) = known else {
         let message = "This server has as many clients as it takes. Close some, or restart it.";
         return (StatusCode::SERVICE_UNAVAILABLE, message).into_response();
     };
     let sessions = clients.sessions.clone();
     // rmcp asks for a handler once a session, and at each stateless request without saying whose.
-    let handler = move || io::Result::Ok(seat.clone().unwrap_or_else(|| clients.admit(None)));
+    let handler = move || io::Result::Ok(known.clone().unwrap_or_else(|| clients.admit(None)));
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
         .with_max_request_body_bytes(MAX_LINE_BYTES);

@@ -1,0 +1,6 @@
+//! All that recognises and repairs what the TypeScript package wrote.
+
+pub(crate) mod leftovers;
+mod repair;
+
+pub(crate) use repair::{Repair, old_skills};

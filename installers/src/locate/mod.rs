@@ -1,0 +1,79 @@
+//! The rules about places that harnesses share.
+
+pub(crate) mod hiding;
+mod settings;
+pub(crate) mod traces;
+pub(crate) mod vscode;
+
+use std::path::{Path, PathBuf};
+
+use crate::{
+    Machine, Scope,
+    launch::SERVER,
+    onboarding::{SKILL, Template},
+};
+
+pub(crate) use settings::{first_existing, keys, look_up, merged_file, names, setting, under};
+
+/// Finds places on a machine. It may look at files, and never runs or writes anything.
+pub(crate) type Locator<T> = fn(&Machine) -> Vec<T>;
+
+pub(crate) struct Places<T> {
+    /// Where things go when the user names no scope, or one that the harness lacks.
+    pub default: Scope,
+    pub user: Option<Locator<T>>,
+    pub project: Option<Locator<T>>,
+}
+
+impl<T> Places<T> {
+    pub const NONE: Self = Self { default: Scope::User, user: None, project: None };
+
+    pub const fn user_only(user: Locator<T>) -> Self {
+        Self { default: Scope::User, user: Some(user), project: None }
+    }
+
+    pub const fn user_first(user: Locator<T>, project: Locator<T>) -> Self {
+        Self { default: Scope::User, user: Some(user), project: Some(project) }
+    }
+
+    pub const fn project_first(project: Locator<T>, user: Locator<T>) -> Self {
+        Self { default: Scope::Project, user: Some(user), project: Some(project) }
+    }
+
+    /// The scope that applies, and its places.
+    pub fn locate(&self, machine: &Machine, asked: Option<Scope>) -> (Scope, Vec<T>) {
+        let locator = |scope| if scope == Scope::User { self.user } else { self.project };
+        let scope = asked.filter(|&scope| locator(scope).is_some()).unwrap_or(self.default);
+        (scope, locator(scope).map_or_else(Vec::new, |locate| locate(machine)))
+    }
+}
+
+pub(crate) enum Onboarding {
+    /// A marked block in a file that the user writes in too.
+    Block(PathBuf, &'static Template),
+    /// A file of our own.
+    File(PathBuf, &'static Template),
+    /// A block that teaches our command line, for a harness with no MCP.
+    Commands(PathBuf),
+    /// A guide's name in the list of files to load, under `key` in a YAML file.
+    Listed { config: PathBuf, key: &'static str, name: &'static str, is_there: bool },
+}
+
+impl Onboarding {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Block(path, _) | Self::File(path, _) | Self::Commands(path) => path,
+            Self::Listed { config, .. } => config,
+        }
+    }
+
+    /// Our skill, in the `skills` folder under `base`.
+    pub fn skill(base: PathBuf) -> Self {
+        Self::File(base.join("skills").join(SERVER).join("SKILL.md"), &SKILL)
+    }
+
+    /// Our file in a folder of rules.
+    pub fn rule(folder: PathBuf, template: &'static Template) -> Self {
+        Self::File(folder.join("zeromind.md"), template)
+    }
+}

@@ -1,0 +1,63 @@
+//! Works out the change that a request makes to a file as it is now.
+
+use std::{path::Path, sync::Arc};
+
+use super::{
+    Change, Effect, Intent, Request, State,
+    draft::{Draft, is_as_written},
+};
+use crate::{edit::markdown, error::Cause, receipt::Part};
+
+impl Request {
+    pub fn resolve(&self, before: State, path: &Path, config_dir: &Path) -> Result<Change, Cause> {
+        let old = before.text();
+        let mut draft = Draft::new(&before, &self.part);
+        let recorded = draft.claim.map(|index| &before.record.claims[index].part);
+        let previous = recorded.or(matches!(self.intent, Intent::Clear).then_some(&self.part));
+        let new = match &self.intent {
+            Intent::Put { text, force } => {
+                // Hooks that went with their file leave nothing to write.
+                Some(draft.put(self, previous, text, *force)?).filter(|new| {
+                    old.is_some() || !new.is_empty() || matches!(self.part, Part::File(_))
+                })
+            }
+            Intent::Refresh { text } if is_as_written(previous, old)? => {
+                Some(draft.put(self, previous, text, false)?)
+            }
+            Intent::Refresh { .. } => draft.keep(Effect::Edited),
+            Intent::Repair(repair) => match old.and_then(repair.mend) {
+                Some(mended) => {
+                    draft.hold(self, self.part.clone());
+                    Some(mended).filter(|text| !(text.is_empty() && repair.bundle.is_some()))
+                }
+                None => draft.keep(Effect::Unchanged),
+            },
+            Intent::Withdraw => draft.withdraw(&self.harness, config_dir)?,
+            Intent::Clear => draft.clear(self, config_dir)?,
+            Intent::Leave => draft.leave(),
+            Intent::Yield => draft.give_way(&self.harness)?,
+        };
+        let effect = match (old, new.as_deref()) {
+            (old, new) if old == new => draft.kept,
+            (None, _) => Effect::Create,
+            (_, None) => Effect::Delete,
+            _ => Effect::Update,
+        };
+        let is_unasked = matches!(self.intent, Intent::Yield);
+        let held_text = match self.part {
+            Part::Block(_) => {
+                old.is_some_and(|old| markdown::get(old).is_ok_and(|it| it.is_some()))
+            }
+            Part::File(_) => true,
+            Part::Entry(_) | Part::Hooks(_) | Part::Repair(_) => false,
+        };
+        let is_written = old != new.as_deref();
+        let discards_text = is_written && held_text && !is_as_written(previous, old)?;
+        let backup = is_written
+            .then(|| draft.note_write(path, new.as_deref(), is_unasked, discards_text))
+            .flatten();
+        let Draft { record, restored, .. } = draft;
+        let after = State { text: new.map(Arc::from), record };
+        Ok(Change { before, after, effect, backup, restored, discards_text })
+    }
+}

@@ -1,0 +1,126 @@
+//! The socket of an agent: it hears of its user's sessions, and calls them.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    HEADLESS, Peer,
+    socket::{Event, Socket},
+};
+use crate::{
+    Error, Result,
+    app::App,
+    outbox::{Asker, Outbox},
+    store::worlds,
+};
+
+/// Read first and alone, so that a call which is wrong in any other way still gets its answer.
+#[derive(Deserialize)]
+struct Envelope {
+    #[serde(rename = "type")]
+    kind: String,
+    #[serde(default)]
+    id: Value,
+}
+
+#[derive(Deserialize)]
+struct Call {
+    target_session: String,
+    method: String,
+    params: Option<Value>,
+}
+
+pub async fn serve(peer: &Peer, socket: &mut Socket) -> Result<()> {
+    let mut announced = HashSet::new();
+    announce(peer, &socket.outbox, &mut announced).await?;
+    while let Some(event) = socket.next().await {
+        match event {
+            Event::Text(text) => dispatch(peer, &socket.outbox, &text),
+            Event::Refresh => announce(peer, &socket.outbox, &mut announced).await?,
+        }
+    }
+    Ok(())
+}
+
+/// Tells the agent how its sessions differ from those, with their worlds, in `announced`.
+async fn announce(
+    peer: &Peer,
+    outbox: &Outbox,
+    announced: &mut HashSet<(String, String)>,
+) -> Result<()> {
+    peer.confirm().await?;
+    let user = peer.user.clone();
+    let worlds = peer.app.read(move |db| worlds::list(db, &user)).await?;
+    let headless =
+        worlds.into_iter().map(|world| (headless_session(&peer.app, &world.guid), world.guid));
+    let open: Vec<_> = headless.chain(peer.app.hub.tabs_of(&peer.user)).collect();
+
+    let before = std::mem::replace(announced, open.iter().cloned().collect());
+    for (session, _) in before.difference(announced) {
+        let reason = if session.starts_with(HEADLESS) { "world_deleted" } else { "tab_closed" };
+        outbox.send(&json!({ "type": "session.closed", "session_id": session, "reason": reason }));
+    }
+    for (session, world) in open.iter().filter(|session| !before.contains(session)) {
+        outbox.send(&json!({
+            "type": "session.opened",
+            "world_guid": world,
+            "session_id": session,
+            "user_id": peer.user,
+        }));
+    }
+    Ok(())
+}
+
+fn headless_session(app: &App, world: &str) -> String {
+    format!("{HEADLESS}{world}-{}", app.engines.run_id(world))
+}
+
+fn dispatch(peer: &Peer, outbox: &Outbox, text: &str) {
+    let refuse = |asker: &mut Asker, cause: serde_json::Error| {
+        asker.fail("bad_request", &format!("cannot read the call: {cause}"));
+    };
+    let mut asker = match serde_json::from_str(text) {
+        Ok(Envelope { kind, id }) if kind == "rpc.call" => Asker::new(outbox, id),
+        Ok(_) => return,
+        Err(cause) => return refuse(&mut Asker::new(outbox, Value::Null), cause),
+    };
+    let Call { target_session, method, params } = match serde_json::from_str(text) {
+        Ok(call) => call,
+        Err(cause) => return refuse(&mut asker, cause),
+    };
+    let params = params.unwrap_or_else(|| json!({}));
+    let Some((world, run)) =
+        target_session.strip_prefix(HEADLESS).and_then(|id| id.split_once('-'))
+    else {
+        return peer.app.hub.forward(&peer.user, &target_session, &method, params, asker);
+    };
+    // A task of its own, so that the call runs to its end even if the socket closes.
+    let target = (world.into(), run.into());
+    tokio::spawn(call_headless(peer.app.clone(), peer.user.clone(), target, method, params, asker));
+}
+
+async fn call_headless(
+    app: App,
+    user: String,
+    (world, run): (String, String),
+    method: String,
+    params: Value,
+    mut asker: Asker,
+) {
+    let owner = user.clone();
+    let world = match app.read(move |db| worlds::owned(db, &owner, &world)).await {
+        Ok(world) => world.guid,
+        Err(gone @ Error::NotFound(_)) => return asker.fail("forbidden", &gone.to_string()),
+        Err(error) => return asker.fail("internal", &error.to_string()),
+    };
+    if app.engines.run_id(&world) != run {
+        app.hub.refresh();
+        return asker.fail("forbidden", "that session has ended; the world now has a new one");
+    }
+    match app.engines.call(&user, &world, &method, params).await {
+        Ok(result) => asker.succeed(result),
+        Err(fault) => asker.fail(fault.code, &fault.message),
+    }
+}

@@ -1,0 +1,26 @@
+//! What every other layer builds on.
+
+mod browser;
+pub(crate) mod disk;
+mod failure;
+mod json;
+pub(crate) mod luau;
+mod names;
+mod origin;
+pub(crate) mod output;
+pub(crate) mod project;
+mod selection;
+pub(crate) mod settings;
+
+pub use browser::open_in_browser;
+pub use failure::{Failure, Kind, Result};
+pub(crate) use failure::{Retry, excerpt, failure};
+pub(crate) use json::{Json, pick, without_nulls};
+pub(crate) use names::{digest, random_id, random_token};
+pub use output::{Output, decode_image};
+pub use project::Project;
+pub use selection::{Selection, Toolset};
+pub use settings::Settings;
+pub(crate) use settings::{CredentialSource, Credentials, Route, variable};
+
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,0 +1,130 @@
+//! What we remember of a project folder, for the command line and the hooks.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use zeromind_common::{Environment, OrLog, files};
+
+use super::{Settings, digest, disk};
+
+const FORMAT_VERSION: u32 = 1;
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// One folder's dealings with one service.
+pub struct Project {
+    file: PathBuf,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct ProjectMemory {
+    version: u32,
+    world: Option<WorldRef>,
+    checkpoint: Option<Checkpoint>,
+}
+
+/// How the last session ended.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Checkpoint {
+    pub ended_at: DateTime<Utc>,
+    pub watching: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct WorldRef {
+    pub guid: String,
+    pub name: Option<String>,
+}
+
+impl Project {
+    /// Harnesses start a server in the project's folder.
+    pub fn current(settings: &Settings) -> Self {
+        Self::at(settings, Path::new("."))
+    }
+
+    pub fn at(settings: &Settings, folder: &Path) -> Self {
+        let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        // Agents change folder as they work. A home that is under Git is still no one project.
+        let home = Environment::of_process().home.canonicalize().ok();
+        let mut above = folder.ancestors().take_while(|it| Some(*it) != home.as_deref());
+        let folder = above.find(|it| it.join(".git").exists()).unwrap_or(&folder);
+        // An embedded stack has a new address at each start.
+        let service = if settings.is_embedded() { "local" } else { settings.issuer() };
+        let key = digest(format!("{service} {}", folder.display()));
+        Self { file: settings.config_dir.join("projects").join(format!("{key}.json")) }
+    }
+
+    pub fn last_world(&self) -> Option<WorldRef> {
+        self.memory().world
+    }
+
+    pub(crate) fn remember_world(&self, world: Option<WorldRef>) {
+        self.update(|memory| memory.world = world);
+    }
+
+    pub(crate) fn forget_world(&self, guid: &str) {
+        if self.is_in_use() {
+            self.update(|memory| drop(memory.world.take_if(|world| world.guid == guid)));
+        }
+    }
+
+    /// Whether a world was ever attached here.
+    pub(crate) fn is_in_use(&self) -> bool {
+        self.file.exists()
+    }
+
+    pub(crate) fn checkpoint(&self) -> Option<Checkpoint> {
+        self.memory().checkpoint
+    }
+
+    pub(crate) fn save_checkpoint(&self, checkpoint: Checkpoint) {
+        if self.is_in_use() {
+            self.update(|memory| memory.checkpoint = Some(checkpoint));
+        }
+    }
+
+    /// The ids of the watchers that were started here, and that no hook has reported.
+    pub(crate) fn watchers(&self) -> impl Iterator<Item = String> {
+        let marks = fs::read_dir(self.marks()).into_iter().flatten().flatten();
+        marks.filter_map(|mark| mark.file_name().into_string().ok())
+    }
+
+    pub(crate) fn remember_watcher(&self, id: &str) {
+        files::open_private(&self.marks().join(id)).or_log("note a watcher for the hooks");
+    }
+
+    /// False if another process was first.
+    pub(crate) fn forget_watcher(&self, id: &str) -> bool {
+        fs::remove_file(self.marks().join(id)).is_ok()
+    }
+
+    pub(crate) fn forget_old_watchers(&self) {
+        files::sweep::day_old(&self.marks());
+    }
+
+    /// An empty file for each watcher, so that servers and hooks need no lock between them.
+    fn marks(&self) -> PathBuf {
+        self.file.with_extension("watchers")
+    }
+
+    fn memory(&self) -> ProjectMemory {
+        disk::read_json(&self.file).unwrap_or_default()
+    }
+
+    /// A call does not fail because it could not be remembered.
+    fn update(&self, change: impl FnOnce(&mut ProjectMemory)) {
+        // Hooks and other windows change the same file. If one is stuck, ours is the newer change.
+        let _turn = files::lock(&files::folder_of(&self.file).with_extension("lock"), LOCK_TIMEOUT);
+        let mut memory = self.memory();
+        if memory.version <= FORMAT_VERSION {
+            change(&mut memory);
+            memory.version = FORMAT_VERSION;
+            disk::write_json(&self.file, &memory).or_log("save the project's memory");
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Which tools the user wants.
+
+use std::collections::BTreeSet;
+
+use super::{Result, failure};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Toolset {
+    Identity,
+    Library,
+    Worlds,
+    Engine,
+    Watch,
+    Own,
+    Zerolang,
+    Platform,
+}
+
+/// Each with its name, and whether `default` has it.
+const TOOLSETS: &[(Toolset, &str, bool)] = &[
+    (Toolset::Identity, "identity", true),
+    (Toolset::Library, "library", true),
+    (Toolset::Worlds, "worlds", true),
+    (Toolset::Engine, "engine", true),
+    (Toolset::Watch, "watch", true),
+    (Toolset::Own, "own", true),
+    (Toolset::Zerolang, "zerolang", false),
+    (Toolset::Platform, "platform", false),
+];
+
+impl Toolset {
+    pub fn name(self) -> &'static str {
+        TOOLSETS.iter().find(|(toolset, ..)| *toolset == self).map_or("", |(_, name, _)| name)
+    }
+}
+
+#[derive(Clone)]
+pub struct Selection {
+    toolsets: BTreeSet<Toolset>,
+    pub read_only: bool,
+}
+
+impl Default for Selection {
+    fn default() -> Self {
+        Self { toolsets: named("default").collect(), read_only: false }
+    }
+}
+
+impl Selection {
+    /// `list` has names separated by commas. An empty one means `default`.
+    pub fn parse(list: &str) -> Result<Self> {
+        let mut toolsets = BTreeSet::new();
+        for name in list.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+            if named(name).next().is_none() {
+                let known =
+                    TOOLSETS.iter().map(|(_, name, _)| *name).collect::<Vec<_>>().join(", ");
+                return Err(failure!(
+                    InvalidSetting,
+                    "There is no toolset {name:?}.",
+                    "Choose from default, {known}."
+                ));
+            }
+            toolsets.extend(named(name));
+        }
+        Ok(if toolsets.is_empty() { Self::default() } else { Self { toolsets, read_only: false } })
+    }
+
+    pub(crate) fn has(&self, toolset: Toolset) -> bool {
+        self.toolsets.contains(&toolset)
+    }
+}
+
+fn named(wanted: &str) -> impl Iterator<Item = Toolset> {
+    let is_wanted = move |(_, name, is_default): &&(_, &str, bool)| {
+        *name == wanted || (*is_default && wanted == "default")
+    };
+    TOOLSETS.iter().filter(is_wanted).map(|(toolset, ..)| *toolset)
+}

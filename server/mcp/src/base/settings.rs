@@ -1,0 +1,179 @@
+//! The `ZEROMIND_*` variables, read once.
+
+use std::{path::PathBuf, time::Duration};
+
+use serde::{Deserialize, Serialize};
+use zeromind_common::{Environment, NotAbsolute};
+
+use super::{Failure, Result, Selection, failure, origin::Origin};
+
+pub(crate) const HOSTED_ISSUER: &str = "https://origozero.ai";
+
+#[derive(Clone)]
+pub struct Settings {
+    pub(crate) issuer: Origin,
+    pub(crate) bridge: Origin,
+    pub config_dir: PathBuf,
+    pub(crate) config_dir_is_default: bool,
+    /// Holds what outlives a call but not a day: watchers' states and long results.
+    pub(crate) state_dir: PathBuf,
+    pub(crate) harness: Option<String>,
+    pub(crate) tool_timeout: Duration,
+    pub(crate) tool_timeout_is_default: bool,
+    pub(crate) dotted_names: bool,
+    pub(crate) max_message_bytes: usize,
+    /// With none, the bridge is tried first.
+    pub(crate) engine_route: Option<Route>,
+    pub(crate) discovery_interval: Duration,
+    pub selection: Selection,
+    pub(crate) credentials: CredentialSource,
+}
+
+/// What carries calls to the engines.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Route {
+    Bridge,
+    /// The service's MCP endpoint.
+    #[serde(rename = "hosted")]
+    Mcp,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Credentials {
+    pub install_id: String,
+    pub install_secret: String,
+}
+
+impl Credentials {
+    /// Whether both parts can stand in an address and a header.
+    pub fn are_usable(&self) -> bool {
+        let usable = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_graphic());
+        usable(&self.install_id) && usable(&self.install_secret)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum CredentialSource {
+    Stored,
+    Environment(Credentials),
+    Embedded(Credentials),
+}
+
+impl CredentialSource {
+    /// Half a pair must not fall back to the stored identity, which may be allowed much more.
+    fn of(env: &Environment) -> Result<Self> {
+        const NAMES: &str = "ZEROMIND_INSTALL_ID and ZEROMIND_INSTALL_SECRET";
+        let pair = ["ZEROMIND_INSTALL_ID", "ZEROMIND_INSTALL_SECRET"].map(|name| env.text(name));
+        let [install_id, install_secret] = pair.map(|it| it.unwrap_or_default().to_owned());
+        match (Credentials { install_id, install_secret }) {
+            _ if pair == [None, None] => Ok(Self::Stored),
+            credentials if credentials.are_usable() => Ok(Self::Environment(credentials)),
+            _ => Err(failure!(
+                InvalidSetting,
+                "{NAMES} go together, each one word.",
+                "Set both, or neither."
+            )),
+        }
+    }
+}
+
+impl Settings {
+    pub fn from_env() -> Result<Self> {
+        Self::of(Environment::of_process())
+    }
+
+    pub fn of(env: &Environment) -> Result<Self> {
+        let issuer = env.text("ZEROMIND_ISSUER").unwrap_or(HOSTED_ISSUER);
+        let bridge = env.text("ZEROMIND_BRIDGE_URL").unwrap_or(issuer);
+        let config_dir = env.config_dir()?;
+        Ok(Self {
+            issuer: origin("ZEROMIND_ISSUER", issuer)?,
+            bridge: origin("ZEROMIND_BRIDGE_URL", bridge)?,
+            config_dir_is_default: env.default_config_dir() == config_dir,
+            config_dir,
+            state_dir: env.state_dir(),
+            harness: env.text("ZEROMIND_IDE_NAME").map(String::from),
+            tool_timeout_is_default: env.text("ZEROMIND_TOOL_TIMEOUT_MS").is_none(),
+            tool_timeout: duration(env, "ZEROMIND_TOOL_TIMEOUT_MS", 120_000)?,
+            dotted_names: choice(env, "ZEROMIND_TOOL_NAMES", &["underscored", "dotted"])?
+                == "dotted",
+            max_message_bytes: number(env, "ZEROMIND_MAX_MESSAGE_BYTES", 100 << 20)? as usize,
+            engine_route: match choice(env, "ZEROMIND_ENGINE_ROUTE", &["auto", "bridge", "hosted"])?
+            {
+                "bridge" => Some(Route::Bridge),
+                "hosted" => Some(Route::Mcp),
+                _ => None,
+            },
+            credentials: CredentialSource::of(env)?,
+            discovery_interval: duration(env, "ZEROMIND_DISCOVERY_INTERVAL_MS", 60_000)?,
+            selection: Selection::default(),
+        })
+    }
+
+    /// Points at a local stack in this process, with the credential that it gave out.
+    pub fn embedded(mut self, issuer: &str, id: String, secret: String) -> Result<Self> {
+        self.issuer = origin("the local stack's address", issuer)?;
+        self.credentials =
+            CredentialSource::Embedded(Credentials { install_id: id, install_secret: secret });
+        Ok(Self { bridge: self.issuer.clone(), engine_route: Some(Route::Bridge), ..self })
+    }
+
+    pub fn issuer(&self) -> &str {
+        self.issuer.as_str()
+    }
+
+    pub fn credential_source(&self) -> &'static str {
+        match self.credentials {
+            CredentialSource::Stored => "stored",
+            CredentialSource::Environment(_) => "environment",
+            CredentialSource::Embedded(_) => "local",
+        }
+    }
+
+    /// A reply past this ends the connection that all windows share. One that is only past
+    /// `max_message_bytes` is read, so that no call fails but its own.
+    pub(crate) fn max_received_bytes(&self) -> usize {
+        self.max_message_bytes.max(1 << 30)
+    }
+
+    pub(crate) fn is_embedded(&self) -> bool {
+        matches!(self.credentials, CredentialSource::Embedded(_))
+    }
+}
+
+pub(crate) fn variable(name: &str) -> Option<&'static str> {
+    Environment::of_process().text(name)
+}
+
+fn number(env: &Environment, name: &str, default: u32) -> Result<u32> {
+    let Some(text) = env.text(name) else { return Ok(default) };
+    let number = text.parse::<u64>().ok().filter(|number| *number > 0);
+    let number = number.ok_or_else(|| invalid(name, "a whole number above 0"))?;
+    Ok(number.try_into().unwrap_or(u32::MAX))
+}
+
+fn origin(name: &str, text: &str) -> Result<Origin> {
+    Origin::parse(text).ok_or_else(|| invalid(name, "a plain address such as https://example.com"))
+}
+
+pub(crate) fn duration(env: &Environment, name: &str, default_ms: u32) -> Result<Duration> {
+    Ok(Duration::from_millis(number(env, name, default_ms)?.into()))
+}
+
+/// One of `choices`, the first by default.
+fn choice(env: &Environment, name: &str, choices: &[&'static str]) -> Result<&'static str> {
+    let wanted = env.text(name);
+    let found = choices.iter().find(|choice| wanted.is_none_or(|it| it == **choice));
+    found.copied().ok_or_else(|| invalid(name, &format!("one of {}", choices.join(", "))))
+}
+
+fn invalid(name: &str, expected: &str) -> Failure {
+    failure!(InvalidSetting, "{name} must be {expected}.", "Correct it, or unset it.")
+}
+
+impl From<NotAbsolute> for Failure {
+    fn from(NotAbsolute(name): NotAbsolute) -> Self {
+        invalid(&name, "an absolute path")
+    }
+}

@@ -1,0 +1,67 @@
+//! A channel to the engines: calls go down it and events come back, whatever carries them.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+
+use crate::base::{Failure, Json, Result, Route};
+
+/// One browser tab, or a headless engine. The wire calls it a session.
+pub(crate) type TabId = Arc<str>;
+
+/// On the hosted route tabs have to be asked for. A call of this method names a world as its tab.
+pub(super) const LOCATE: &str = "zeromind/locate";
+
+/// A call's id is its caller's, a dash, and a number.
+pub(super) fn caller_of(id: &str) -> &str {
+    id.split_once('-').map_or(id, |(caller, _)| caller)
+}
+
+pub(super) struct Rpc {
+    pub id: String,
+    pub tab: TabId,
+    pub method: String,
+    /// A JSON object.
+    pub params: Bytes,
+}
+
+/// `NotSent` says that a call is known not to have run. `Closed` is a channel's last event.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Event {
+    NotSent { id: String },
+    Reply { id: String, outcome: Result<Json> },
+    TabOpened { world: String, tab: TabId },
+    TabClosed { tab: TabId },
+    Closed(Failure),
+}
+
+/// Dropping it hangs up.
+pub(super) struct Channel {
+    pub route: Route,
+    pub calls: UnboundedSender<Rpc>,
+    pub events: UnboundedReceiver<Event>,
+}
+
+pub(super) struct ChannelEnd {
+    pub calls: UnboundedReceiver<Rpc>,
+    pub events: UnboundedSender<Event>,
+}
+
+impl Channel {
+    pub fn pair(route: Route) -> (Channel, ChannelEnd) {
+        let (calls, far_calls) = unbounded_channel();
+        let (far_events, events) = unbounded_channel();
+        (Channel { route, calls, events }, ChannelEnd { calls: far_calls, events: far_events })
+    }
+
+    pub async fn next(&mut self) -> Event {
+        let event = self.events.recv().await;
+        event.unwrap_or_else(|| Event::Closed(Failure::connection_lost("it was hung up")))
+    }
+}
+
+pub(super) fn tab_closed() -> Failure {
+    Failure::outcome_unknown("The tab closed or reloaded before it answered")
+}

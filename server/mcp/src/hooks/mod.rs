@@ -1,0 +1,7 @@
+//! What a harness's hooks need. All of it works from files, with no runtime.
+
+mod ambient;
+mod approval;
+mod conversation;
+
+pub use self::{ambient::Ambient, approval::only_reads, conversation::Conversation};

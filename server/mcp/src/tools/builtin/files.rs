@@ -1,0 +1,85 @@
+//! The attached world's files.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{engine::engine_method, relay::forward};
+use crate::{
+    base::{Failure, Output, Result},
+    tools::{Call, Declaration, Effect},
+};
+
+/// Reads a file or lists a folder of the attached world. Source is under /source.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct Read {
+    path: String,
+    /// First line, from 1
+    offset: Option<u64>,
+    limit: Option<u64>,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+engine_method!(Read, "read_file", Reads);
+
+/// Writes a file of the attached world, from content or content_b64. It is saved and reloaded at once.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct Write {
+    path: String,
+    content: Option<String>,
+    content_b64: Option<String>,
+    /// Hold back importers and hooks
+    quiet: Option<bool>,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+
+impl Declaration for Write {
+    const NAME: &str = "write_file";
+    const EFFECT: Effect = Effect::Destroys;
+
+    async fn run(mut self, call: &Call) -> Result<Output> {
+        if self.content.is_some() {
+            self.content_b64.take_if(|bytes| bytes.is_empty());
+        }
+        if self.content_b64.is_some() {
+            self.content.take_if(|text| text.is_empty());
+        }
+        if self.content.is_some() == self.content_b64.is_some() {
+            return Err(Failure::argument(
+                "Give exactly one of `content` (text) and `content_b64` (bytes).",
+            ));
+        }
+        forward_naming_world(call, &self).await
+    }
+}
+
+/// Replaces exact text in a file of the attached world.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct Edit {
+    path: String,
+    old_string: String,
+    new_string: String,
+    replace_all: Option<bool>,
+    quiet: Option<bool>,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+
+impl Declaration for Edit {
+    const NAME: &str = "edit_file";
+    const EFFECT: Effect = Effect::Destroys;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        forward_naming_world(call, &self).await
+    }
+}
+
+/// An agent that is wrong about which world is attached finds out with its first write.
+async fn forward_naming_world(call: &Call, arguments: &(impl Serialize + Sync)) -> Result<Output> {
+    let target = call.workspace.target()?;
+    Ok(match forward(call, arguments).await? {
+        Output::Json(json) => json.with("attached_world", target.world.label()).into(),
+        other => other,
+    })
+}

@@ -1,0 +1,116 @@
+//! Looking at one world or asset.
+
+use futures_util::future::join_all;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, json};
+
+use super::word;
+use crate::{
+    base::{Failure, Json, Output, Result, pick},
+    tools::{Call, Declaration, Effect},
+};
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum InspectTarget {
+    World,
+    Asset,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum View {
+    Overview,
+    Detail,
+    Summary,
+    Comments,
+    Contents,
+    Published,
+    Dependents,
+    Closure,
+    Children,
+    Pulls,
+}
+
+impl InspectTarget {
+    /// Each view with the arguments that it takes. The first three make the overview.
+    fn views(self) -> &'static [(View, &'static str)] {
+        match self {
+            Self::World => &[
+                (View::Detail, ""),
+                (View::Summary, ""),
+                (View::Comments, ""),
+                (View::Contents, "kind sort limit offset"),
+                (View::Published, "kind sort limit"),
+            ],
+            Self::Asset => &[
+                (View::Detail, ""),
+                (View::Comments, ""),
+                (View::Dependents, ""),
+                (View::Closure, "depth conforms"),
+                (View::Children, "kind limit offset"),
+                (View::Pulls, "limit"),
+            ],
+        }
+    }
+}
+
+/// Shows the metadata, comments and relations of a world or an asset. Use it to vet a search hit.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct Inspect {
+    target: InspectTarget,
+    guid: String,
+    view: Option<View>,
+    kind: Option<String>,
+    sort: Option<String>,
+    limit: Option<u64>,
+    offset: Option<u64>,
+    depth: Option<u64>,
+    conforms: Option<bool>,
+}
+
+impl Declaration for Inspect {
+    const NAME: &str = "zeromind.inspect";
+    const EFFECT: Effect = Effect::Reads;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        let views = self.target.views();
+        let wanted = self.view.unwrap_or(View::Overview);
+        if wanted == View::Overview {
+            return self.overview(call).await;
+        }
+        let Some(view) = views.iter().find(|(view, _)| *view == wanted) else {
+            let (target, views) = (word(self.target), views.iter().map(|(view, _)| word(view)));
+            let views = views.collect::<Vec<_>>().join(", ");
+            return Err(Failure::argument(format!(
+                "For the target {target}, `view` takes overview, {views}."
+            )));
+        };
+        Ok(self.fetch(call, view).await?.into())
+    }
+}
+
+impl Inspect {
+    async fn fetch(&self, call: &Call, (view, names): &(View, &str)) -> Result<Json> {
+        let route = [&format!("{}s", word(self.target)), self.guid.as_str(), &word(view)];
+        let route = if *view == View::Detail { &route[..2] } else { &route };
+        call.api().query(route, pick(self, names)).await
+    }
+
+    /// A part that fails is null, and is explained under `errors`.
+    async fn overview(&self, call: &Call) -> Result<Output> {
+        let views = &self.target.views()[..3];
+        let parts = join_all(views.iter().map(|view| self.fetch(call, view))).await;
+        if let [Err(failure), Err(_), Err(_)] = &parts[..] {
+            return Err(failure.clone());
+        }
+        let (mut overview, mut errors) = (Json::from(json!({})), Map::new());
+        for ((view, _), part) in views.iter().zip(parts) {
+            let part =
+                part.map_err(|failure| errors.insert(word(view), json!(failure.to_string())));
+            overview = overview.with(&word(view), part.ok());
+        }
+        Ok(Output::Json(if errors.is_empty() { overview } else { overview.with("errors", errors) }))
+    }
+}

@@ -1,0 +1,46 @@
+//! The linked account's public profile.
+
+use reqwest::Method;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    base::{Failure, Output, Result, pick},
+    tools::{Call, Declaration, Effect},
+};
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum ProfileAction {
+    Get,
+    Set,
+}
+
+/// Gets your public profile, or sets the given fields. An empty string clears one.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct Profile {
+    action: Option<ProfileAction>,
+    #[schemars(length(max = 64))]
+    display_name: Option<String>,
+    #[schemars(length(max = 2048))]
+    bio: Option<String>,
+    #[schemars(length(max = 32))]
+    pronouns: Option<String>,
+}
+
+impl Declaration for Profile {
+    const NAME: &str = "zeromind.profile";
+    const EFFECT: Effect = Effect::Destroys;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        let changes = pick(&self, "display_name bio pronouns");
+        let profile = match (self.action, changes.is_empty()) {
+            (Some(ProfileAction::Get), _) | (None, true) => call.api().get(&["me"]).await,
+            (Some(ProfileAction::Set), true) => {
+                Err(Failure::argument("To set, give `display_name`, `bio` or `pronouns`."))
+            }
+            (_, false) => call.api().write(Method::PATCH, &["me"], Some(changes.into())).await,
+        };
+        Ok(profile?.into())
+    }
+}

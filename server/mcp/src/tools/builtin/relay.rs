@@ -1,0 +1,66 @@
+//! Sends a call to the attached world, and makes the reply into a result.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{
+    base::{Failure, Json, Kind, Output, Result, without_nulls},
+    engine::{Answer, AttachedWorld, Reply, Request},
+    tools::{Call, Effect},
+    watch::Task,
+};
+
+const RESET_NOTICE: &str = "The tab was reloaded: files are intact, but runtime state was reset.";
+
+/// For a tool that is the engine method of the same name.
+pub(super) async fn forward(call: &Call, arguments: &(impl Serialize + Sync)) -> Result<Output> {
+    relay(call, Request::new(call.tool, &without_nulls(arguments))).await
+}
+
+pub(super) async fn relay(call: &Call, request: Request<'_>) -> Result<Output> {
+    let target = call.workspace.target()?;
+    let method = request.method;
+    let answer = target.call(request.repeatable(call.effect == Effect::Reads)).await;
+    let explain_reset = |failure: Failure| match target.take_reset() {
+        true => failure.with("notice", RESET_NOTICE),
+        false => failure,
+    };
+    let Answer { reply, tab } = answer.map_err(explain_reset)?;
+    let json = match Reply::classify(reply).map_err(explain_reset)? {
+        Reply::Blocks(blocks) => return Ok(Output::Blocks(blocks)),
+        Reply::Running(id, json) => {
+            hand_off(call, &target, Task::started_by(method, tab, id), json).await?
+        }
+        Reply::Plain(json) => json,
+    };
+    let is_reset = json.is_object() && target.take_reset();
+    Ok(Output::Json(if is_reset { json.with("notice", RESET_NOTICE) } else { json }))
+}
+
+/// The task runs whether or not we can follow it, so only a caller that must have its end is failed.
+async fn hand_off(
+    call: &Call,
+    target: &Arc<AttachedWorld>,
+    task: Task,
+    reply: Json,
+) -> Result<Json> {
+    let (id, label) = (task.id.value().clone(), format!("{} task", call.tool.replace('.', "_")));
+    let running = "This goes on as a background task; do not send the call again.";
+    let watchers = &call.workspace.watchers;
+    let failure = match watchers.follow_task(call.caller.clone(), target.clone(), task, label).await
+    {
+        Ok(watcher) => {
+            let meta = json!({ "taskId": id, "watcher_id": watcher.id, "fire_path": watcher.fire_path, "state": "watching" });
+            let handoff = format!("{running} {}", watcher.wake_instructions());
+            return Ok(reply.with("handoff", handoff).with("_meta", meta));
+        }
+        Err(failure) => failure,
+    };
+    let handoff = format!("{running} No watcher follows it: {failure}");
+    if call.caller.stays() {
+        return Ok(reply.with("handoff", handoff));
+    }
+    Err(Failure::new(Kind::OutcomeUnknown, handoff).with_all(reply.parse().unwrap_or_default()))
+}

@@ -1,0 +1,101 @@
+//! Copies files from this machine into the attached world.
+
+mod plan;
+mod send;
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use zeromind_common::{Environment, secrets::Places};
+
+use crate::{
+    base::{Failure, Output, Result, disk, failure, without_nulls},
+    tools::{Call, Declaration, Effect},
+};
+
+const DEADLINE: Duration = Duration::from_secs(10 * 60);
+/// How many skipped and failed files the summary names.
+const MAX_NAMED: usize = 50;
+
+/// Copies a file or a folder from this machine into the attached world, and deletes nothing there.
+/// Skips secrets and hidden files.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Upload {
+    local_path: String,
+    /// Such as /source/models
+    vfs_path: String,
+    quiet: Option<bool>,
+    /// Default 256 MiB
+    max_bytes: Option<u64>,
+    /// Default 10000
+    max_files: Option<u64>,
+}
+
+impl Declaration for Upload {
+    const NAME: &str = "upload_file";
+    const EFFECT: Effect = Effect::Destroys;
+
+    fn deadline(&self, usual: Duration) -> Duration {
+        usual.max(DEADLINE)
+    }
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        if self.local_path.trim().is_empty() || self.vfs_path.trim().is_empty() {
+            return Err(Failure::argument(
+                "`local_path` and `vfs_path` each take a path that is not empty.",
+            ));
+        }
+        let target = call.workspace.target()?;
+        let env = Environment::of_process();
+        let root = std::path::absolute(env.expand_home(self.local_path.as_ref()))
+            .map_err(|error| Failure::file(self.local_path.as_ref(), error))?;
+        let survey = plan::Survey {
+            root: root.clone(),
+            destination: self.vfs_path.clone(),
+            places: Places::new(env, &std::env::current_dir().unwrap_or_default()),
+            max_bytes: self.max_bytes.unwrap_or(256 << 20),
+            max_files: self.max_files.unwrap_or(10_000),
+        };
+        let plan = disk::run(|| survey.plan()).await?;
+        if plan.files.is_empty() && !plan.skipped.is_empty() {
+            let cause = "Nothing was uploaded: everything in that folder stays behind.";
+            let named = &plan.skipped[..plan.skipped.len().min(MAX_NAMED)];
+            return Err(failure!(Refused, "{cause}", "See skipped.").with("skipped", named));
+        }
+        for file in &plan.files {
+            target
+                .check_size(send::message_bytes(file))
+                .map_err(|failure| failure.with("path", file.local.display().to_string()))?;
+        }
+        let sent = send::all(call, &target, &plan.files, self.quiet).await;
+        let mut summary = without_nulls(&json!({
+            "uploaded": sent.files,
+            "bytes": sent.bytes,
+            "vfs_path": self.vfs_path,
+            "local_path": root.display().to_string(),
+            "attached_world": target.world.label(),
+        }));
+        for (name, list) in [("skipped", &plan.skipped), ("failed", &sent.failures)] {
+            if !list.is_empty() {
+                summary.insert(format!("{name}_count"), json!(list.len()));
+                summary.insert(name.into(), json!(list[..list.len().min(MAX_NAMED)]));
+            }
+        }
+        if sent.files < plan.files.len() {
+            let cause = format!("Only {} of {} files were uploaded.", sent.files, plan.files.len());
+            let remedy = "See failed for the causes, then upload again.";
+            return Err(failure!(UploadIncomplete, "{cause}", "{remedy}").with_all(summary));
+        }
+        summary.shift_insert(0, "ok".into(), json!(true));
+        Ok(Value::Object(summary).into())
+    }
+}
+
+/// A file that was not uploaded.
+#[derive(serde::Serialize)]
+struct LeftOut {
+    path: String,
+    reason: String,
+}

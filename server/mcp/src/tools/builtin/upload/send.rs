@@ -1,0 +1,117 @@
+//! Sends files, several at a time.
+
+use std::{
+    fs,
+    io::{self, Read},
+    sync::Arc,
+    time::Duration,
+};
+
+use base64::{prelude::BASE64_STANDARD, write::EncoderWriter};
+use futures_util::{StreamExt, stream::FuturesUnordered};
+use serde_json::json;
+use tokio::time::{Instant, timeout};
+
+use super::{LeftOut, plan::File};
+use crate::{
+    base::{Failure, Result, disk, excerpt},
+    engine::{Answer, AttachedWorld, Reply, Request},
+    tools::Call,
+    watch::Task,
+};
+
+const METHOD: &str = "write_file";
+const WINDOW_FILES: usize = 32;
+/// A larger file goes alone.
+const WINDOW_BYTES: u64 = 8 << 20;
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+#[derive(Default)]
+pub(super) struct Sent {
+    pub files: usize,
+    pub bytes: u64,
+    pub failures: Vec<LeftOut>,
+}
+
+pub(super) fn message_bytes(file: &File) -> usize {
+    (file.bytes as usize).div_ceil(3) * 4 + file.remote.len() + 64
+}
+
+pub(super) async fn all(
+    call: &Call,
+    target: &Arc<AttachedWorld>,
+    files: &[File],
+    quiet: Option<bool>,
+) -> Sent {
+    let (mut sent, mut waiting) = (Sent::default(), files);
+    let (mut window, mut window_bytes) = (FuturesUnordered::new(), 0);
+    let mut next_report = Instant::now();
+    loop {
+        while let [file, rest @ ..] = waiting
+            && (window.is_empty()
+                || (window.len() < WINDOW_FILES && window_bytes + file.bytes <= WINDOW_BYTES))
+        {
+            (waiting, window_bytes) = (rest, window_bytes + file.bytes);
+            window.push(async move { (file, one(call, target, file, quiet).await) });
+        }
+        let Some((file, outcome)) = window.next().await else { return sent };
+        window_bytes -= file.bytes;
+        match outcome {
+            Ok(()) => (sent.files, sent.bytes) = (sent.files + 1, sent.bytes + file.bytes),
+            Err(failure) => {
+                // Each later file would wait out the same outage.
+                if failure.is_outage() {
+                    waiting = &[];
+                }
+                let reason = excerpt(&failure.to_string(), 300);
+                sent.failures.push(LeftOut { path: file.remote.clone(), reason });
+            }
+        }
+        let done = sent.files + sent.failures.len();
+        if Instant::now() >= next_report || done == files.len() {
+            next_report = Instant::now() + PROGRESS_INTERVAL;
+            call.caller.progress(done as u64, Some(files.len() as u64), &file.remote);
+        }
+    }
+}
+
+async fn one(
+    call: &Call,
+    target: &Arc<AttachedWorld>,
+    file: &File,
+    quiet: Option<bool>,
+) -> Result<()> {
+    let encoded = file.clone();
+    let params = disk::run(move || encode(&encoded, quiet)).await;
+    let params = params.map_err(|error| Failure::file(&file.local, error))?;
+    // Allows for a slow network: ten seconds for each MiB.
+    let deadline = call.settings().tool_timeout + Duration::from_secs(10 * (file.bytes >> 20));
+    let written = timeout(deadline, write(call, target, params)).await;
+    written.map_err(|_| Failure::outcome_unknown("The engine did not answer"))?
+}
+
+/// A write that becomes a background task counts only once that has finished.
+async fn write(call: &Call, target: &Arc<AttachedWorld>, params: Vec<u8>) -> Result<()> {
+    let Answer { reply, tab } = target.call(Request::encoded(METHOD, params.into())).await?;
+    let Reply::Running(id, _) = Reply::classify(reply)? else { return Ok(()) };
+    let (task, label) = (Task::started_by(METHOD, tab, id), "upload_file task".to_owned());
+    let watchers = &call.workspace.watchers;
+    let watcher = watchers.follow_task(call.caller.clone(), target.clone(), task, label).await?;
+    watcher.ended().await;
+    watcher.deliver().await.failure().map_or(Ok(()), Err)
+}
+
+/// Encodes straight from the disk into the message, so that the file is in memory only once.
+fn encode(file: &File, quiet: Option<bool>) -> io::Result<Vec<u8>> {
+    let quiet = quiet.map(|quiet| format!(r#""quiet":{quiet},"#)).unwrap_or_default();
+    let mut params = Vec::with_capacity(message_bytes(file));
+    params.extend(format!(r#"{{"path":{},{quiet}"content_b64":""#, json!(file.remote)).bytes());
+    let mut encoder = EncoderWriter::new(params, &BASE64_STANDARD);
+    if io::copy(&mut fs::File::open(&file.local)?.take(file.bytes + 1), &mut encoder)? != file.bytes
+    {
+        return Err(io::Error::other("it changed during the upload"));
+    }
+    let mut params = encoder.finish()?;
+    params.extend(br#""}"#);
+    Ok(params)
+}

@@ -1,0 +1,84 @@
+//! The tools that a server has. Listing and dispatch derive from here.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use super::Tool;
+use crate::base::{Failure, Kind, Result, Selection, Toolset, excerpt, failure};
+
+pub(crate) struct Registry {
+    pub selection: Selection,
+    built_in: Vec<Arc<Tool>>,
+    /// Tools that come and go while we run.
+    added: Mutex<BTreeMap<Toolset, Vec<Arc<Tool>>>>,
+    changes: watch::Sender<()>,
+}
+
+impl Registry {
+    pub fn new(selection: Selection, built_in: Vec<Tool>) -> Self {
+        let built_in = built_in.into_iter().map(Arc::new).collect();
+        Self { selection, built_in, added: Mutex::default(), changes: watch::Sender::new(()) }
+    }
+
+    pub fn offered(&self) -> Vec<Arc<Tool>> {
+        self.all().into_iter().filter(|tool| self.refusal(tool).is_none()).collect()
+    }
+
+    pub fn find(&self, name: &str) -> Result<Arc<Tool>> {
+        let is_it = |tool: &Arc<Tool>| tool.answers_to(name);
+        let built_in = self.built_in.iter().find(|tool| is_it(tool)).cloned();
+        let Some(tool) = built_in.or_else(|| self.all().into_iter().find(is_it)) else {
+            let (name, names) =
+                (excerpt(name, 80), self.offered().into_iter().map(|tool| tool.listed_name()));
+            let nearest = names.min_by_key(|known| strsim::levenshtein(known, &name));
+            let is_near = |known: &String| strsim::normalized_levenshtein(known, &name) >= 0.5;
+            let advice = match nearest.filter(is_near) {
+                Some(nearest) => format!("The nearest is {nearest}."),
+                None => "Choose one from the list of tools.".into(),
+            };
+            return Err(failure!(UnknownTool, "There is no tool named {name:?}.", "{advice}"));
+        };
+        self.refusal(&tool).map_or(Ok(tool), Err)
+    }
+
+    /// Replaces what was added to `toolset`. Clients hear of it only if the listing changes.
+    pub fn replace(&self, toolset: Toolset, tools: impl IntoIterator<Item = Tool>) {
+        let listing = || self.offered().iter().map(|tool| tool.listing(false)).collect::<Vec<_>>();
+        let before = listing();
+        self.added.lock().insert(toolset, tools.into_iter().map(Arc::new).collect());
+        if listing() != before {
+            self.changes.send_replace(());
+        }
+    }
+
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+
+    fn refusal(&self, tool: &Tool) -> Option<Failure> {
+        if !self.selection.has(tool.toolset) {
+            let (name, toolset) = (tool.listed_name(), tool.toolset.name());
+            let cause = format!("{name} is in the toolset {toolset}, which is off.");
+            return Some(
+                Failure::new(Kind::ToolDisabled, cause)
+                    .advise("The user can add it to --toolsets."),
+            );
+        }
+        let is_refused = self.selection.read_only && !tool.is_read_only();
+        is_refused.then(|| Failure::read_only(&tool.listed_name()))
+    }
+
+    /// Of two tools with one name the earlier wins, so nothing shadows a built-in one.
+    fn all(&self) -> Vec<Arc<Tool>> {
+        let mut all = self.built_in.clone();
+        for tool in self.added.lock().values().flatten() {
+            let name = tool.listed_name();
+            if !all.iter().any(|earlier| earlier.answers_to(&name)) {
+                all.push(tool.clone());
+            }
+        }
+        all
+    }
+}
