@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use zeromind_installers::{HARNESSES, Harness, Machine, Options, Planner, Scope};
 
 use crate::{
-    backend::ServiceChoice,
+    backend::Choices,
     harnesses, interrupt, machine,
     report::{self, View},
 };
@@ -23,9 +23,6 @@ pub struct Args {
     /// Put everything in your own config, for all projects
     #[arg(long, conflicts_with = "project")]
     global: bool,
-    /// Put everything in the project's files, for everyone who works on it
-    #[arg(long)]
-    project: bool,
     /// Replace a guide that has been edited, or an entry of our name that is your own
     #[arg(long)]
     force: bool,
@@ -33,13 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
     #[command(flatten)]
-    service: ServiceChoice,
-    /// Add hooks, which brief Claude Code, Codex and Gemini CLI as a session starts, and wake OpenCode
-    #[arg(long)]
-    hooks: bool,
-    /// Show the changes, and write nothing
-    #[arg(long)]
-    dry_run: bool,
+    choices: Choices,
     /// Print the outcome as JSON
     #[arg(long)]
     json: bool,
@@ -53,26 +44,22 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     interrupt::handle(interrupt::UNFINISHED)?;
-    let scope = args.global.then_some(Scope::User).or(args.project.then_some(Scope::Project));
-    let options =
-        Options { scope, service: args.service.asked(), force: args.force, hooks: args.hooks };
+    let Choices { project, hooks, dry_run, .. } = args.choices;
+    let scope = args.global.then_some(Scope::User).or(project.then_some(Scope::Project));
+    let options = Options { scope, service: args.choices.service(), force: args.force, hooks };
     machine::check_service(options)?;
-    let view = if args.dry_run { View::Diff } else { View::Done };
+    let view = if dry_run { View::Diff } else { View::Done };
     let plans = args.harnesses.iter().map(|harness| planner.install(harness, options));
-    let plans: Vec<_> = plans
-        .map(|plan| if args.dry_run { plan } else { interrupt::apply(&machine, plan) })
-        .collect();
+    let plans: Vec<_> =
+        plans.map(|plan| if dry_run { plan } else { interrupt::apply(&machine, plan) }).collect();
 
     if args.json {
         let plans: Value = plans.iter().map(|plan| report::to_json(&machine, plan, view)).collect();
-        report::print_data(format_args!(
-            "{:#}",
-            json!({"dry_run": args.dry_run, "harnesses": plans})
-        ));
+        report::print_data(format_args!("{:#}", json!({"dry_run": dry_run, "harnesses": plans})));
     } else {
         for (harness, plan) in args.harnesses.iter().zip(&plans) {
             report::print(&machine, plan, view);
-            if !args.dry_run && plan.changes_anything() {
+            if !dry_run && plan.changes_anything() {
                 println!("  {}", harness.restart);
             }
             report::print_generic_entry(plan, view)?;

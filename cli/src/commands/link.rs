@@ -22,11 +22,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     interrupt::handle(format!("Stopped. {}", account::LINK_LATER))?;
     Backend::default().run(async |server| {
-        interrupt::while_waiting(account::link(
-            server,
-            args.username.filter(|it| !it.trim().is_empty()),
-        ))
-        .await?;
+        let username = args.username.filter(|it| !it.trim().is_empty());
+        interrupt::while_waiting(account::link(server, username)).await?;
         Ok(ExitCode::SUCCESS)
     })
 }

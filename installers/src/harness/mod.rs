@@ -180,6 +180,14 @@ impl Harness {
         self.configs.iter().flat_map(sites_of).collect()
     }
 
+    pub(crate) fn sites_in(
+        &self,
+        machine: &Machine,
+        scope: Scope,
+    ) -> impl Iterator<Item = Site> + use<> {
+        self.sites(machine, Some(scope)).into_iter().filter(move |site| site.scope == scope)
+    }
+
     /// The command for a file of this user's, with the folders that the harness would not pass on.
     pub(crate) fn personal_launch(
         &self,

@@ -38,8 +38,7 @@ impl Examiner<'_> {
     /// `awaits_repair` is told as a leftover.
     pub(super) fn check_site(&mut self, site: &Site, awaits_repair: bool) -> bool {
         let Site { config, path, .. } = site;
-        let text = files::text_or_empty(path);
-        let slot = config.find_entry(self.machine, &text, self.record(path), |_| true);
+        let slot = self.planner.slot(site, |_| true);
         // A file that cannot be parsed is reported below.
         let slot = slot.unwrap_or_else(|_| Slot {
             at: (config.at)(self.machine),
@@ -74,8 +73,7 @@ impl Examiner<'_> {
             return true;
         }
         let entry = match (&slot.value, &slot.launch) {
-            (None, _) => Finding::failed("entry", "it has been removed", &repair.advice())
-                .repairable(self.machine, Some(&repair)),
+            (None, _) => repair.offer(self.machine, "entry", "it has been removed"),
             (Some(_), None) if awaits_repair => return true,
             (Some(_), None) if written.is_none() => {
                 Finding::note("entry", "not checked: it is remote, or in a form of your own")
@@ -160,7 +158,7 @@ impl Examiner<'_> {
 
     fn written_entry(&self, site: &Site, at: &[Step]) -> Option<Entry> {
         self.claims(&site.path).find_map(|part| match part {
-            Part::Entry(entry) if entry.at == at => Some(entry.clone()),
+            Part::Entry(entry) if entry.at == at => Some(entry),
             _ => None,
         })
     }

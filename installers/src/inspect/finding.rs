@@ -111,8 +111,15 @@ impl Fix {
         plan.changes_anything().then_some(plan)
     }
 
-    pub(super) fn advice(&self) -> String {
-        format!("Run `{}`.", self.command())
+    /// A failure that this mends. If it would change nothing, the remedy is the whole install.
+    pub(super) fn offer(
+        &self,
+        machine: &Machine,
+        check: &'static str,
+        detail: impl Into<String>,
+    ) -> Finding {
+        let remedy = format!("Run `{}`.", self.command());
+        Finding::failed(check, detail, &remedy).repairable(machine, Some(self))
     }
 
     /// The command that does the whole install.

@@ -23,8 +23,7 @@ impl Examiner<'_> {
             _ if is_double => {
                 let detail = "enabled beside a direct install, so ZeroMind loads twice";
                 let repair = Fix { share: FixScope::Double, ..self.install() };
-                Finding::failed("plugin", detail, &repair.advice())
-                    .repairable(self.machine, Some(&repair))
+                repair.offer(self.machine, "plugin", detail)
             }
             Some(_) if !planner.has_entry(harness) => Finding::passed("plugin", "enabled here"),
             Some(reason) => Finding::note("plugin", "enabled").advise(&plugin.doubles(reason)),
@@ -34,16 +33,16 @@ impl Examiner<'_> {
         Ok(stays.is_none())
     }
 
-    pub(super) fn check_hooks(&mut self) -> Result<(), Error> {
-        let Some(file) = self.report.harness.hooks else { return Ok(()) };
-        let planner = Planner::new(self.machine)?;
+    pub(super) fn check_hooks(&mut self) {
+        let Some(file) = self.report.harness.hooks else { return };
+        let planner = self.planner;
         for scope in planner.scopes() {
             let commands = planner.hook_commands(self.report.harness, scope);
             let entries = planner.agents_of(self.report.harness);
             let is_local = entries.iter().find(|it| it.scope == scope).map(|it| it.is_local);
             for path in file.files.locate(self.machine, Some(scope)).1 {
                 let held = self.claims(&path).find_map(|part| match part {
-                    Part::Hooks(hooks) => Some(hooks.clone()),
+                    Part::Hooks(hooks) => Some(hooks),
                     _ => None,
                 });
                 let Hooks { groups, program } = held.unwrap_or_default();
@@ -53,10 +52,8 @@ impl Examiner<'_> {
                 let share = FixScope::File(Subject::Hooks, path.clone());
                 let repair = Fix { scope: Some(scope), share, ..self.install() };
                 let (text, shown) = (files::text_or_empty(&path), path.display());
-                let failed = |state: &str| {
-                    Finding::failed("hooks", format!("{shown} {state}"), &repair.advice())
-                        .repairable(self.machine, Some(&repair))
-                };
+                let failed =
+                    |state: &str| repair.offer(self.machine, "hooks", format!("{shown} {state}"));
                 let finding = if let Err(refusal) = file.format.get(&text, &[]) {
                     Finding::failed("hooks", format!("{shown}: {refusal}"), "Correct the file.")
                 } else if !groups.iter().all(|it| groups::is_in(&text, it)) {
@@ -81,6 +78,5 @@ impl Examiner<'_> {
                 self.add(finding, &path);
             }
         }
-        Ok(())
     }
 }

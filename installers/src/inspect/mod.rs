@@ -10,11 +10,9 @@ mod planned;
 use std::path::{Path, PathBuf};
 
 use self::finding::FixScope;
-use crate::{
-    Error, HARNESSES, Harness, Launch, Machine, Planner, Scope, Subject, files,
-    harness::Site,
-    receipt::{Part, Receipt, Record},
-};
+use crate::harness::Site;
+use crate::receipt::Part;
+use crate::{Error, HARNESSES, Harness, Launch, Machine, Planner, Scope, Subject, files};
 
 pub use finding::{Finding, Fix, Status};
 
@@ -39,15 +37,15 @@ pub struct Startable {
 
 /// Examines the harnesses that are in the receipt or on the machine, or that another installer set up.
 pub fn examine(machine: &Machine) -> Result<Vec<Examination>, Error> {
-    let receipt = &Receipt::load(machine)?;
-    let installed = Planner::new(machine)?.installed();
+    let planner = &Planner::new(machine)?;
+    let installed = planner.installed();
     let known = HARNESSES.iter().filter(|it| {
         installed.contains(it.id) || it.is_detected(machine) || has_been_set_up(it, machine)
     });
     known
         .map(|harness| {
             let report = Examination { harness, findings: Vec::new(), servers: Vec::new() };
-            Examiner { machine, receipt, report, has_entry: false }
+            Examiner { machine, planner, report, has_entry: false }
                 .run(installed.contains(harness.id))
         })
         .collect()
@@ -62,7 +60,8 @@ fn has_been_set_up(harness: &Harness, machine: &Machine) -> bool {
 
 struct Examiner<'a> {
     machine: &'a Machine,
-    receipt: &'a Receipt,
+    /// One that plans nothing, and so knows the files as they are.
+    planner: &'a Planner<'a>,
     report: Examination,
     /// Whether an entry was found, or a guide that stands in for one.
     has_entry: bool,
@@ -87,9 +86,9 @@ impl Examiner<'_> {
         if is_installed || !used.is_empty() {
             self.check_guides(&used, &planned)?;
         }
-        self.check_hooks()?;
+        self.check_hooks();
         if used.iter().any(|site| site.scope == Scope::User) {
-            self.check_safeguard()?;
+            self.check_safeguard();
         }
         let has_only_guides =
             self.report.findings.iter().all(|it| ["guide", "waker"].contains(&it.check));
@@ -133,18 +132,16 @@ impl Examiner<'_> {
         }
     }
 
-    fn check_safeguard(&mut self) -> Result<(), Error> {
-        if let Some(marker) = Planner::new(self.machine)?.missing_safeguard(self.report.harness) {
+    fn check_safeguard(&mut self) {
+        if let Some(marker) = self.planner.missing_safeguard(self.report.harness) {
             let share = FixScope::File(Subject::Safeguard, marker.clone());
             let repair = Fix { scope: Some(Scope::User), share, ..self.install() };
             let detail = format!(
                 "without {}, the harness will stop asking before shell commands",
                 marker.display()
             );
-            let finding = Finding::failed("safety", detail, &repair.advice());
-            self.add(finding.repairable(self.machine, Some(&repair)), &marker);
+            self.add(repair.offer(self.machine, "safety", detail), &marker);
         }
-        Ok(())
     }
 
     fn install(&self) -> Fix {
@@ -156,14 +153,9 @@ impl Examiner<'_> {
         }
     }
 
-    fn record(&self, path: &Path) -> Option<&Record> {
-        self.receipt.files.get(&files::real_path(path).ok()?)
-    }
-
     /// What the receipt says that we wrote in a file for this harness.
-    fn claims(&self, path: &Path) -> impl Iterator<Item = &Part> {
-        let claims = self.record(path).into_iter().flat_map(|record| &record.claims);
-        claims.filter(|it| it.harnesses.contains(self.report.harness.id)).map(|it| &it.part)
+    fn claims(&self, path: &Path) -> impl Iterator<Item = Part> + use<> {
+        self.planner.parts_in(self.report.harness, path).into_iter()
     }
 
     /// Whether a file that cannot be parsed may hold an entry of ours.

@@ -52,8 +52,7 @@ impl Examiner<'_> {
             {
                 let repair = self.repair(Some(*scope), action);
                 let detail = format!("{}: {summary}", action.path.display());
-                let finding = Finding::failed("leftover", detail, &repair.advice());
-                self.add(finding.repairable(self.machine, Some(&repair)), &action.path);
+                self.add(repair.offer(self.machine, "leftover", detail), &action.path);
             }
         }
     }
@@ -89,10 +88,7 @@ impl Examiner<'_> {
             let usual = self.report.harness.onboarding.default;
             let scope = Some(*scope).filter(|scope| is_shared || *scope != usual);
             let (repair, path) = (self.repair(scope, action), action.path.display());
-            let failed = |state| {
-                Finding::failed("guide", format!("{path} is {state}"), &repair.advice())
-                    .repairable(self.machine, Some(&repair))
-            };
+            let failed = |state| repair.offer(self.machine, "guide", format!("{path} is {state}"));
             let effects = [Some(action.effect), refreshed(action)];
             let finding = match holds_guide(action) {
                 true if effects.contains(&Some(Effect::Unchanged)) => {
@@ -119,7 +115,7 @@ impl Examiner<'_> {
     /// A guide that teaches our command line stands in for an entry. Gives that command.
     fn adopt_invocation(&mut self, guide: &Path) -> Option<String> {
         let Invocation { command, .. } = self.claims(guide).find_map(|part| match part {
-            Part::Block(prose) => prose.invocation.clone(),
+            Part::Block(prose) => prose.invocation,
             _ => None,
         })?;
         self.has_entry = true;

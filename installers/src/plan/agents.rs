@@ -127,14 +127,13 @@ impl Planner<'_> {
         harness: &Harness,
         scope: Scope,
     ) -> impl Iterator<Item = Result<(Site, Slot), Error>> {
-        let sites = harness.sites(self.machine, Some(scope)).into_iter();
-        sites.filter(move |site| site.scope == scope).map(|site| {
+        harness.sites_in(self.machine, scope).map(|site| {
             let slot = self.slot(&site, |_| true)?;
             Ok((site, slot))
         })
     }
 
-    pub(super) fn slot(&self, site: &Site, suits: impl Fn(&Launch) -> bool) -> Result<Slot, Error> {
+    pub(crate) fn slot(&self, site: &Site, suits: impl Fn(&Launch) -> bool) -> Result<Slot, Error> {
         let (real, text) = self.read(&site.path)?;
         let text = text.unwrap_or_default();
         site.config

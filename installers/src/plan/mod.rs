@@ -144,7 +144,7 @@ impl<'m> Planner<'m> {
         held.map(|(path, claim)| (path.clone(), claim.part.clone())).collect()
     }
 
-    fn parts_in(&self, harness: &Harness, path: &Path) -> Vec<Part> {
+    pub(crate) fn parts_in(&self, harness: &Harness, path: &Path) -> Vec<Part> {
         let real = files::real_path(path).ok();
         let parts = self.parts_of(harness.id).into_iter();
         parts.filter(|(path, _)| Some(path) == real.as_ref()).map(|(_, part)| part).collect()

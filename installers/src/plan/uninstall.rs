@@ -72,9 +72,7 @@ impl Planner<'_> {
     /// Removes what is ours by its looks and is still there.
     fn clear(&mut self, plan: &mut Plan, harness: &Harness, scope: Scope) {
         // One at a time, since two entries may be in one file.
-        for site in
-            harness.sites(self.machine, Some(scope)).into_iter().filter(|it| it.scope == scope)
-        {
+        for site in harness.sites_in(self.machine, scope) {
             match self.slot(&site, Launch::is_installed_by_us) {
                 Ok(Slot { at, launch: Some(launch), .. })
                     if is_installed_for(harness, scope, &launch) =>
@@ -83,11 +81,8 @@ impl Planner<'_> {
                     let bare =
                         Launch { args: vec![SERVE.into()], env: Default::default(), ..launch };
                     let entry = Entry::new(site.config.format, at, (site.config.entry)(&bare));
-                    self.clear_file(
-                        plan,
-                        &site.path,
-                        self.entry_request(harness, &site, entry, Intent::Clear),
-                    );
+                    let request = self.entry_request(harness, &site, entry, Intent::Clear);
+                    self.clear_file(plan, &site.path, request);
                 }
                 Err(problem)
                     if self.text(&site.path).contains(IDE_NAME)
@@ -102,11 +97,8 @@ impl Planner<'_> {
             for path in harness.hook_files(self.machine, scope) {
                 let part =
                     Part::Hooks(Hooks { groups: self.hook_events(harness, scope), program: None });
-                self.clear_file(
-                    plan,
-                    &path,
-                    self.request(harness, scope, &path, part, Intent::Clear),
-                );
+                let request = self.request(harness, scope, &path, part, Intent::Clear);
+                self.clear_file(plan, &path, request);
             }
         }
         let mut has_deleted_guide = false;
@@ -121,11 +113,8 @@ impl Planner<'_> {
             if is_there && !self.serves_another(harness, scope, path) {
                 let local = block.is_some_and(|block| block.contains(LOCAL));
                 let (part, _) = guide_part(self.machine, &guide, None, local);
-                self.clear_file(
-                    plan,
-                    path,
-                    self.request(harness, scope, path, part, Intent::Clear),
-                );
+                let request = self.request(harness, scope, path, part, Intent::Clear);
+                self.clear_file(plan, path, request);
                 has_deleted_guide = plan.has_action_on(path, Effect::Delete);
             }
         }

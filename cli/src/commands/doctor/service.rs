@@ -48,11 +48,8 @@ fn judge(
     is_used: bool,
 ) -> Vec<Finding> {
     let failed = |check, Failure { cause, remedy, .. }: &Failure| {
-        Finding::failed(
-            check,
-            cause.trim_end_matches('.'),
-            if remedy.is_empty() { "Run this again." } else { remedy },
-        )
+        let remedy = if remedy.is_empty() { "Run this again." } else { remedy };
+        Finding::failed(check, cause.trim_end_matches('.'), remedy)
     };
     let reached = Finding::passed("issuer", issuer.clone().unwrap_or_default());
     let unlinked = match is_used {

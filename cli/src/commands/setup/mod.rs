@@ -18,7 +18,7 @@ use zeromind_installers::{
 
 use crate::{
     account::{self, LINK_LATER},
-    backend::{Backend, Selection, ServiceChoice},
+    backend::{Backend, Choices, Selection},
     harnesses, interrupt, machine,
     report::{self, View, bad_usage},
     update::{self, UNASKED_CHECK_TIMEOUT},
@@ -35,24 +35,15 @@ pub struct Args {
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
-    service: ServiceChoice,
+    choices: Choices,
     /// Set up these harnesses, and not those that are found
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = harnesses::parser())]
     harness: Vec<&'static Harness>,
-    /// Put everything in the project's files, for everyone who works on it
-    #[arg(long)]
-    project: bool,
-    /// Add hooks, which brief Claude Code, Codex and Gemini CLI as a session starts, and wake OpenCode
-    #[arg(long)]
-    hooks: bool,
-    /// Show the changes, and write nothing
-    #[arg(long)]
-    dry_run: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let asks = !args.yes && io::stdin().is_terminal() && io::stderr().is_terminal();
-    if !asks && !args.yes && !args.dry_run {
+    if !asks && !args.yes && !args.choices.dry_run {
         return Ok(bad_usage("there is no terminal to ask in. Add --yes to accept the defaults"));
     }
     interrupt::handle(UNCHANGED)?;
@@ -63,7 +54,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     machine::check_service(options)?;
     let plans: Vec<_> = chosen.iter().map(|harness| planner.install(harness, options)).collect();
-    if args.dry_run {
+    if args.choices.dry_run {
         report::print_all(&machine, &plans, View::Diff);
         plans.iter().try_for_each(|plan| report::print_generic_entry(plan, View::Diff))?;
         return Ok(report::exit_code(&plans));

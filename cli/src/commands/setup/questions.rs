@@ -23,7 +23,7 @@ pub fn choose(
     }
     let agents = planner.agents();
     let Some(chosen) = harnesses(machine, &agents, &args.harness, asks)? else { return Ok(None) };
-    let service = match args.service.asked() {
+    let service = match args.choices.service() {
         Some(asked) => Some(Some(asked)),
         None => service(&agents, &chosen, asks)?,
     };
@@ -41,7 +41,8 @@ pub fn choose(
     ];
     let is_project_only =
         planner.has_recorded_project_entry() && agents.iter().all(|it| it.scope == Scope::Project);
-    let Some(project) = is_second_answer(args.project, is_project_only, "For whom?", scopes)?
+    let Some(project) =
+        is_second_answer(args.choices.project, is_project_only, "For whom?", scopes)?
     else {
         return Ok(None);
     };
@@ -54,8 +55,8 @@ pub fn choose(
     ];
     let all_have_hooks = hookable.iter().all(|harness| planner.has_hooks(harness));
     let hooks = match hookable.is_empty() {
-        true => Some(args.hooks),
-        false => is_second_answer(args.hooks, all_have_hooks, "Add hooks?", answers)?,
+        true => Some(args.choices.hooks),
+        false => is_second_answer(args.choices.hooks, all_have_hooks, "Add hooks?", answers)?,
     };
     let Some(hooks) = hooks else { return Ok(None) };
     Ok(Some((chosen, Options { scope, service, hooks, ..Options::default() })))

@@ -90,14 +90,19 @@ pub struct Failure {
     pub(crate) details: Box<Map<String, Value>>,
 }
 
-/// A failure from a kind, a cause and a remedy. Both texts are format strings.
+/// A failure from a kind, a cause and any remedy. Both texts are format strings.
 macro_rules! failure {
-    ($kind:ident, $cause:literal, $remedy:literal) => {
+    ($kind:ident, $cause:literal $(, $remedy:literal)?) => {
         $crate::base::Failure::new($crate::base::Kind::$kind, format!($cause))
-            .advise(format!($remedy))
+            $(.advise(format!($remedy)))?
     };
 }
-pub(crate) use failure;
+
+/// Returns such a failure.
+macro_rules! fail {
+    ($($parts:tt)*) => { return Err($crate::base::failure!($($parts)*)) };
+}
+pub(crate) use {fail, failure};
 
 impl Kind {
     /// Keeps a peer's code, if it has the form of one.
@@ -144,11 +149,11 @@ impl Failure {
     }
 
     pub(crate) fn read_only(what: &str) -> Self {
-        failure!(ReadOnly, "{what} can change things, and this server runs with --read-only.", "")
+        failure!(ReadOnly, "{what} can change things, and this server runs with --read-only.")
     }
 
     pub(crate) fn connection_lost(cause: impl fmt::Display) -> Self {
-        failure!(ConnectionLost, "The connection to the engine was lost: {cause}.", "")
+        failure!(ConnectionLost, "The connection to the engine was lost: {cause}.")
     }
 
     /// A request that was sent and got no answer.

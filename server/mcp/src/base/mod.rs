@@ -14,7 +14,7 @@ pub(crate) mod settings;
 
 pub use browser::open_in_browser;
 pub use failure::{Failure, Kind, Result};
-pub(crate) use failure::{Retry, excerpt, failure};
+pub(crate) use failure::{Retry, excerpt, fail, failure};
 pub(crate) use json::{Json, pick, without_nulls};
 pub(crate) use names::{digest, random_id, random_token};
 pub use output::{Output, decode_image};

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::{Failure, Result, excerpt};
+use super::{Result, excerpt, fail};
 
 /// The base address of a service, as `http` or `https`.
 #[derive(Clone)]
@@ -36,9 +36,10 @@ impl Origin {
             |segment: &&&str| matches!(**segment, "" | "." | "..") || segment.contains(steers);
         if let Some(bad) = segments.iter().find(is_bad) {
             let bad = excerpt(bad, 80);
-            return Err(Failure::argument(format!(
+            fail!(
+                InvalidArgument,
                 "{bad:?} is not a valid guid. Use one exactly as a search or a listing gave it."
-            )));
+            );
         }
         let mut url = self.0.clone();
         if let Ok(mut path) = url.path_segments_mut() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Result, failure};
+use super::{Result, fail};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Toolset {
@@ -54,11 +54,11 @@ impl Selection {
             if named(name).next().is_none() {
                 let known =
                     TOOLSETS.iter().map(|(_, name, _)| *name).collect::<Vec<_>>().join(", ");
-                return Err(failure!(
+                fail!(
                     InvalidSetting,
                     "There is no toolset {name:?}.",
                     "Choose from default, {known}."
-                ));
+                );
             }
             toolsets.extend(named(name));
         }

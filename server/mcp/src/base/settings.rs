@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use serde::{Deserialize, Serialize};
 use zeromind_common::{Environment, NotAbsolute};
 
-use super::{Failure, Result, Selection, failure, origin::Origin};
+use super::{Failure, Result, Selection, fail, failure, origin::Origin};
 
 pub(crate) const HOSTED_ISSUER: &str = "https://origozero.ai";
 
@@ -69,11 +69,11 @@ impl CredentialSource {
         match (Credentials { install_id, install_secret }) {
             _ if pair == [None, None] => Ok(Self::Stored),
             credentials if credentials.are_usable() => Ok(Self::Environment(credentials)),
-            _ => Err(failure!(
+            _ => fail!(
                 InvalidSetting,
                 "{NAMES} go together, each one word.",
                 "Set both, or neither."
-            )),
+            ),
         }
     }
 }

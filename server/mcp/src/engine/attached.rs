@@ -7,17 +7,13 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{
-    Engine, TabId,
-    channel::tab_closed,
-    connection::{Command, Delivery},
-    search::TabSearch,
-    tabs::Liveness,
-};
-use crate::{
-    base::{Failure, Json, Kind, Result, Route, failure},
-    service::World,
-};
+use super::channel::tab_closed;
+use super::connection::{Command, Delivery};
+use super::search::TabSearch;
+use super::tabs::Liveness;
+use super::{Engine, TabId};
+use crate::base::{Failure, Json, Kind, Result, Route, fail};
+use crate::service::World;
 
 /// How long a call waits for a redial or a reloading tab.
 const OUTAGE_TIMEOUT: Duration = Duration::from_secs(8);
@@ -126,7 +122,10 @@ impl AttachedWorld {
                         && request.repeatable
                         && attempt < MAX_ATTEMPTS => {}
                 Delivery::Answered(outcome) => {
-                    return Ok(Answer { reply: self.check_reply_size(outcome?)?, tab });
+                    let reply = outcome?;
+                    let fits = self.check_limit("The call ran, and its reply", reply.text().len());
+                    let remedy = "Ask for less at a time, or raise ZEROMIND_MAX_MESSAGE_BYTES.";
+                    return fits.map(|()| Answer { reply, tab }).map_err(|it| it.advise(remedy));
                 }
                 Delivery::NotSent => {}
                 Delivery::Interrupted(failure) if failure.is(Kind::NotLinked) => {
@@ -141,11 +140,7 @@ impl AttachedWorld {
                 Delivery::Interrupted(failure) => return Err(Failure::outcome_unknown(failure)),
             }
         }
-        Err(failure!(
-            Unreachable,
-            "The connection keeps dropping, and the call did not run.",
-            "Try again."
-        ))
+        fail!(Unreachable, "The connection keeps dropping, and the call did not run.", "Try again.")
     }
 
     async fn deliver(&self, tab: &TabId, request: &Request<'_>) -> Result<Delivery> {
@@ -161,27 +156,17 @@ impl AttachedWorld {
     }
 
     pub fn check_size(&self, bytes: usize) -> Result<()> {
-        let limit = self.engine.service.settings.max_message_bytes;
-        if bytes <= limit {
-            return Ok(());
-        }
-        Err(failure!(
-            TooLarge,
-            "The call is {bytes} bytes, over the limit of {limit}.",
-            "Send less at a time, or raise ZEROMIND_MAX_MESSAGE_BYTES if the service takes more."
-        ))
+        let remedy =
+            "Send less at a time, or raise ZEROMIND_MAX_MESSAGE_BYTES if the service takes more.";
+        self.check_limit("The call", bytes).map_err(|failure| failure.advise(remedy))
     }
 
-    fn check_reply_size(&self, reply: Json) -> Result<Json> {
-        let (bytes, limit) = (reply.text().len(), self.engine.service.settings.max_message_bytes);
-        if bytes <= limit {
-            return Ok(reply);
+    fn check_limit(&self, what: &str, bytes: usize) -> Result<()> {
+        let limit = self.engine.service.settings.max_message_bytes;
+        if bytes > limit {
+            fail!(TooLarge, "{what} is {bytes} bytes, over the limit of {limit}.");
         }
-        Err(failure!(
-            TooLarge,
-            "The call ran, and its reply is {bytes} bytes, over the limit of {limit}.",
-            "Ask for less at a time, or raise ZEROMIND_MAX_MESSAGE_BYTES."
-        ))
+        Ok(())
     }
 
     async fn live_tab(&self, urgent: bool) -> Result<TabId> {

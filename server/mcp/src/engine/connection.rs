@@ -155,8 +155,13 @@ impl Connection {
     }
 
     fn go_down(&mut self, failure: Failure) {
-        if !matches!(&self.state.borrow().phase, Phase::Down(known, _) if *known == failure) {
-            warn!(error = failure.kind.code(), cause = failure.cause, "the connection is down");
+        match &self.state.borrow().phase {
+            Phase::Down(known, _) if *known == failure => {}
+            // There the cause may quote the service's refusal of a call, with its arguments.
+            Phase::Up(_, Route::Mcp) => {
+                warn!(error = failure.kind.code(), "the connection is down")
+            }
+            _ => warn!(error = failure.kind.code(), failure.cause, "the connection is down"),
         }
         for (_, reply) in self.pending.drain() {
             reply.send(Delivery::Interrupted(failure.clone())).ok();

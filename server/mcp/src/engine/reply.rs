@@ -85,9 +85,7 @@ impl Reply {
         match Self::classify(json)? {
             Self::Plain(json) => Ok(json.parse().unwrap_or_else(|| json!(json.text()))),
             Self::Blocks(_) => Ok(json!({ "type": "image" })),
-            Self::Running(..) => {
-                Err(failure!(StillRunning, "The call became a background task.", ""))
-            }
+            Self::Running(..) => Err(failure!(StillRunning, "The call became a background task.")),
         }
     }
 }

@@ -42,11 +42,8 @@ impl Server {
     async fn follow_platform(&self) -> Infallible {
         let Some(platform) = self.platform() else { return pending().await };
         loop {
-            platform
-                .poll(&self.registry)
-                .await
-                .map_err(|it| it.kind.code())
-                .or_log("list the service's tools");
+            let polled = platform.poll(&self.registry).await.map_err(|it| it.kind.code());
+            polled.or_log("list the service's tools");
             tokio::time::sleep(self.service.settings.discovery_interval).await;
         }
     }

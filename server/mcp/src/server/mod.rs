@@ -46,8 +46,8 @@ impl Server {
 
     /// The service, for a command that does what `tool` does.
     pub fn api(&self, tool: &'static str) -> Api<'_> {
-        self.service.harness_of("cli");
-        self.service.api(tool)
+        let harness = self.settings().harness.as_deref().unwrap_or("cli");
+        Api { harness, ..self.service.api(tool) }
     }
 
     pub fn tools(&self) -> Vec<Arc<Tool>> {
@@ -83,9 +83,8 @@ impl Server {
         tidy(self.settings());
         self.service.send_kept_reports();
         self.service.background.close();
-        timeout(BACKGROUND_EXIT_TIMEOUT, self.service.background.wait())
-            .await
-            .or_log("send a report");
+        let sent = timeout(BACKGROUND_EXIT_TIMEOUT, self.service.background.wait());
+        sent.await.or_log("send a report");
         disk::flush().await;
     }
 }

@@ -64,14 +64,9 @@ pub fn client_builder(target: &Url) -> Result<ClientBuilder> {
 pub(crate) fn unreachable(target: &Url, error: &reqwest::Error) -> Failure {
     let (origin, cause) = (target.origin().ascii_serialization(), root_cause(error));
     if is_about_certificate(error) {
-        return Failure::new(
-            Kind::UntrustedCertificate,
-            format!("Cannot trust {origin}: {cause}."),
-        )
-        .advise(
-            "If a proxy inspects TLS, name its authority's PEM file in SSL_CERT_FILE, in \
-             the env of this server's entry.",
-        );
+        let remedy = "If a proxy inspects TLS, name its authority's PEM file in SSL_CERT_FILE, in \
+                      the env of this server's entry.";
+        return failure!(UntrustedCertificate, "Cannot trust {origin}: {cause}.", "{remedy}");
     }
     Failure::new(Kind::Unreachable, format!("Cannot reach {origin}: {cause}."))
         .advise("Check the network, HTTPS_PROXY and ZEROMIND_ISSUER, then try again.")

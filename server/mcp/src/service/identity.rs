@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use zeromind_common::{OrLog, files};
 
 use crate::base::{
-    CredentialSource, Credentials, Failure, Kind, Result, Settings, digest, disk, failure,
+    CredentialSource, Credentials, Failure, Kind, Result, Settings, digest, disk, fail,
     settings::HOSTED_ISSUER,
 };
 
@@ -212,11 +212,7 @@ impl Identity {
         let json = Value::Object(identity_fields(&text));
         if json["version"].as_u64().is_some_and(|version| version > FORMAT_VERSION.into()) {
             let path = path.display();
-            return Err(failure!(
-                NewerFormat,
-                "{path} is from a newer ZeroMind.",
-                "Update this one."
-            ));
+            fail!(NewerFormat, "{path} is from a newer ZeroMind.", "Update this one.");
         }
         let stored = serde_json::from_value::<Stored>(json).ok();
         Ok(stored

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::{Api, reply::not_the_api, shaped};
 use crate::base::{
-    CredentialSource, Credentials, Failure, Json, Kind, Result, disk, failure, without_nulls,
+    CredentialSource, Credentials, Failure, Json, Kind, Result, disk, fail, without_nulls,
 };
 
 /// The service's answer, with all its fields.
@@ -194,11 +194,7 @@ impl Api<'_> {
             CredentialSource::Embedded(_) => "the embedded local stack",
             CredentialSource::Environment(_) => "ZEROMIND_INSTALL_ID and ZEROMIND_INSTALL_SECRET",
         };
-        Err(failure!(
-            FixedIdentity,
-            "The identity comes from {source}, so it cannot be changed here.",
-            ""
-        ))
+        fail!(FixedIdentity, "The identity comes from {source}, so it cannot be changed here.")
     }
 
     fn saved_code(self, credentials: &Credentials) -> Option<Code> {

@@ -10,7 +10,7 @@ use url::Url;
 use zeromind_common::{capped, redact};
 
 use super::http::{self, root_cause};
-use crate::base::{Credentials, Failure, Json, Kind, Result, excerpt, failure};
+use crate::base::{Credentials, Failure, Json, Kind, Result, excerpt, fail, failure};
 
 const MAX_BODY_BYTES: usize = 64 << 20;
 const MAX_ERROR_BYTES: usize = 16 << 10;
@@ -37,11 +37,7 @@ impl RestRequest {
         let body = capped::body(&mut response, MAX_BODY_BYTES, drop).await;
         let body = body.map_err(|error| self.interrupted(&error))?;
         if body.len() > MAX_BODY_BYTES {
-            return Err(failure!(
-                TooLarge,
-                "The reply is over 64 MiB.",
-                "Ask for less, with limit."
-            ));
+            fail!(TooLarge, "The reply is over 64 MiB.", "Ask for less, with limit.");
         }
         let text = String::from_utf8_lossy(&body);
         let text = text.trim_start_matches('\u{feff}').trim();
@@ -67,8 +63,9 @@ impl RestRequest {
         let mut parts = self.url.path().split('/').skip_while(|part| *part != "v1");
         let route = format_args!("{} /v1/{}", self.method, parts.nth(1).unwrap_or_default());
         let error = failure.map(|failure| failure.kind.code());
-        // With no status there was no answer, and so the cause quotes nothing of the service's.
-        let cause = failure.filter(|_| status.is_none()).map(|failure| &failure.cause);
+        // These causes quote nothing of the service's.
+        let cause =
+            failure.filter(|it| status.is_none() && !it.is(Kind::Redirected)).map(|it| &it.cause);
         match (failure, status) {
             (None, _) | (_, Some(400..500)) => {
                 debug!(%route, tool, status, error, ?time, "request")
@@ -96,23 +93,22 @@ pub(crate) async fn explain_refusal(mut response: Response, sent: Option<&Creden
     let text = redact::secrets(&String::from_utf8_lossy(&body), sent.map(|it| &*it.install_secret));
     let json: Value = serde_json::from_str(&text).unwrap_or_default();
     let (number, code) = (status.as_u16(), json["error"].as_str().unwrap_or_default());
-    let kind = Kind::foreign(code).filter(|_| number != 401);
-    let failure = Failure::new(kind.unwrap_or(Kind::Foreign(format!("http_{number}"))), "");
-    let failure = match (number, pause) {
-        (401, _) if IDENTITY_REFUSALS.contains(&code) => Failure::not_linked(),
-        (401, _) => failure.advise(
-            "That is not the service's own answer. Does a proxy or a gateway want a login?",
-        ),
-        (_, Some(pause)) => failure.advise(format!("Try again in {} s.", pause.as_secs())),
-        (429 | 500.., _) => failure.advise("Try again later."),
-        (403, _) => {
-            failure.advise("This account may not do that; auth_status says which one is linked.")
-        }
-        (404, _) => failure.advise("Check the guid against a search or a listing."),
-        _ => failure.advise("Correct the request and try again."),
+    let remedy = match (number, pause) {
+        (401, _) => "That is not the service's own answer. Does a proxy or a gateway want a login?",
+        (_, Some(pause)) => &format!("Try again in {} s.", pause.as_secs()),
+        (429 | 500.., _) => "Try again later.",
+        (403, _) => "This account may not do that; auth_status says which one is linked.",
+        (404, _) => "Check the guid against a search or a listing.",
+        _ => "Correct the request and try again.",
     };
     let said = excerpt(json["message"].as_str().unwrap_or(&text), 300);
     let said = if said.is_empty() { said } else { format!(": {}", said.trim_end_matches('.')) };
+    let failure = match Kind::foreign(code).filter(|_| number != 401) {
+        None if IDENTITY_REFUSALS.contains(&code) => Failure::not_linked(),
+        kind => {
+            Failure::new(kind.unwrap_or(Kind::Foreign(format!("http_{number}"))), "").advise(remedy)
+        }
+    };
     let cause = format!("{origin} answered {status}{said}. {}", failure.cause).trim_end().into();
     Failure { cause, ..failure.with_status(number) }
 }

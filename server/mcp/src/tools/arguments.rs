@@ -3,7 +3,7 @@
 use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 
-use crate::base::{Failure, Result, excerpt, failure};
+use crate::base::{Result, excerpt, fail};
 
 /// Fields that the schema does not list pass unchecked: an engine may know them. `parent` is the
 /// path to `fields`, for messages.
@@ -18,11 +18,7 @@ pub(super) fn conform(fields: &mut JsonObject, schema: &JsonObject, parent: &str
             Some(value) => conform_value(value, property, &format!("{parent}{name}"))?,
             None if required.is_some_and(|required| required.iter().any(|it| it == name)) => {
                 let takes = expectation(property);
-                return Err(failure!(
-                    InvalidArgument,
-                    "`{parent}{name}` is required.",
-                    "It takes {takes}."
-                ));
+                fail!(InvalidArgument, "`{parent}{name}` is required.", "It takes {takes}.");
             }
             None => {}
         }
@@ -47,7 +43,7 @@ fn conform_value(value: &mut Value, schema: &Value, field: &str) -> Result<()> {
     }
     if !fits(value, kind, schema) {
         let (takes, got) = (expectation(schema), excerpt(&value.to_string(), 60));
-        return Err(Failure::argument(format!("`{field}` takes {takes}, not {got}.")));
+        fail!(InvalidArgument, "`{field}` takes {takes}, not {got}.");
     }
     match (value, schema) {
         (Value::Object(fields), Value::Object(schema)) => {

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::Tool;
-use crate::base::{Failure, Kind, Result, Selection, Toolset, excerpt, failure};
+use crate::base::{Failure, Kind, Result, Selection, Toolset, excerpt, fail};
 
 pub(crate) struct Registry {
     pub selection: Selection,
@@ -38,7 +38,7 @@ impl Registry {
                 Some(nearest) => format!("The nearest is {nearest}."),
                 None => "Choose one from the list of tools.".into(),
             };
-            return Err(failure!(UnknownTool, "There is no tool named {name:?}.", "{advice}"));
+            fail!(UnknownTool, "There is no tool named {name:?}.", "{advice}");
         };
         self.refusal(&tool).map_or(Ok(tool), Err)
     }

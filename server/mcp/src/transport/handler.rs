@@ -171,7 +171,7 @@ impl ServerHandler for ClientHandler {
         };
         let result = tokio::select! {
             biased;
-            () = context.ct.cancelled() => Err(failure!(Cancelled, "The call was cancelled.", "")),
+            () = context.ct.cancelled() => Err(failure!(Cancelled, "The call was cancelled.")),
             result = calling => result,
         };
         client.flush().await;

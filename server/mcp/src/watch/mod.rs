@@ -19,10 +19,8 @@ use serde_json::Value;
 use zeromind_common::{OrLog, files};
 
 use self::owner::Owner;
-use crate::{
-    base::{Failure, Kind, Project, Result, Settings, disk},
-    engine::{AttachedWorld, TaskId},
-};
+use crate::base::{Failure, Kind, Project, Result, Settings, disk, fail};
+use crate::engine::{AttachedWorld, TaskId};
 
 pub use self::{
     caller::{Caller, Wake},
@@ -152,9 +150,7 @@ fn check_id(id: &str) -> Result<()> {
     let is_issued =
         id.strip_prefix(ID_PREFIX).is_some_and(|it| it.chars().all(|c| c.is_ascii_alphanumeric()));
     if !is_issued {
-        return Err(Failure::argument(
-            "`id` takes a watcher_id that watch gave, such as wat_1f0c.",
-        ));
+        fail!(InvalidArgument, "`id` takes a watcher_id that watch gave, such as wat_1f0c.");
     }
     Ok(())
 }

@@ -6,10 +6,8 @@ use serde_json::{Map, Value, json};
 use tokio::time::timeout;
 
 use super::Source;
-use crate::{
-    base::{Failure, Json, Kind, Result, Route, failure, luau, pick, without_nulls},
-    engine::{AttachedWorld, Reply, Request, TabId, TaskId},
-};
+use crate::base::{Failure, Json, Kind, Result, Route, fail, luau, pick, without_nulls};
+use crate::engine::{AttachedWorld, Reply, Request, TabId, TaskId};
 
 const LOGS_TIMEOUT: Duration = Duration::from_millis(500);
 pub(super) const END_STATES: [&str; 3] = ["finished", "failed", "cancelled"];
@@ -68,7 +66,7 @@ async fn reported_outcome(
         status => status?,
     };
     if status.is_null() || status == "unknown" || status == "not_found" {
-        return Err(failure!(UnknownTask, "The task's status is {status}.", ""));
+        fail!(UnknownTask, "The task's status is {status}.");
     }
     if !END_STATES.iter().any(|state| status == *state) {
         return Ok(None);

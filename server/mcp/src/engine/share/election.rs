@@ -1,18 +1,16 @@
 //! Which window leads: the one with a lock that dies with its process. A note says where it listens.
 
 use std::{
-    fs::{self, TryLockError},
-    io,
+    fs, io,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
 use zeromind_common::{OrLog, files};
 
-use super::{
-    socket::{self, Listener},
-    wire,
-};
+use super::socket::{self, Listener};
+use super::wire;
 use crate::base::{disk, random_token};
 
 /// The note is private, so whoever shows its token is this user.
@@ -38,14 +36,9 @@ impl Election {
 
     /// The lock, unless another process has it.
     pub fn claim(&self) -> io::Result<Option<fs::File>> {
-        let file = files::open_private(&self.lock)?;
-        match file.try_lock() {
-            Ok(()) => {
-                self.remove_note();
-                Ok(Some(file))
-            }
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
+        match files::lock(&self.lock, Duration::ZERO) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(None),
+            lock => lock.inspect(|_| self.remove_note()).map(Some),
         }
     }
 

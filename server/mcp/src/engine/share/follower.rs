@@ -56,9 +56,8 @@ impl Follower {
                 events.send(event).ok();
             }
         }
-        events
-            .send(Event::Closed(Failure::connection_lost("the window that held it has gone")))
-            .ok();
+        let gone = Failure::connection_lost("the window that held it has gone");
+        events.send(Event::Closed(gone)).ok();
     }
 }
 

@@ -4,10 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{needed, word};
-use crate::{
-    base::{Failure, Output, Result, pick},
-    tools::{Call, Declaration, Effect},
-};
+use crate::base::{Output, Result, fail, pick};
+use crate::tools::{Call, Declaration, Effect};
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -92,9 +90,7 @@ impl Declaration for Engage {
             }
             EngageAction::Review if self.compat_tier.is_none() => {
                 let takes = "It takes one of compatible, shim, incompatible.";
-                return Err(Failure::argument(format!(
-                    "`compat_tier` is required {purpose}. {takes}"
-                )));
+                fail!(InvalidArgument, "`compat_tier` is required {purpose}. {takes}");
             }
             EngageAction::Review => (
                 &[Asset],
@@ -110,7 +106,7 @@ impl Declaration for Engage {
         let target = target.unwrap_or(targets[0]);
         if !targets.contains(&target) {
             let targets = targets.iter().map(word).collect::<Vec<_>>().join(", ");
-            return Err(Failure::argument(format!("`target` takes one of {targets} {purpose}.")));
+            fail!(InvalidArgument, "`target` takes one of {targets} {purpose}.");
         }
         let route = [&format!("{}s", word(target)), needed(guid.0, guid.1, &purpose)?, path];
         let mut body = pick(&self, names);

@@ -4,15 +4,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
 
-use super::{
-    filled,
-    relay::{forward, relay},
-};
-use crate::{
-    base::{Failure, Output, Result, failure},
-    engine::Request,
-    tools::{Call, Declaration, Effect},
-};
+use super::filled;
+use super::relay::{forward, relay};
+use crate::base::{Output, Result, fail};
+use crate::engine::Request;
+use crate::tools::{Call, Declaration, Effect};
 
 macro_rules! engine_method {
     ($tool:ty, $name:literal, $effect:ident) => {
@@ -89,9 +85,10 @@ impl Declaration for UseTool {
 
     async fn run(self, call: &Call) -> Result<Output> {
         if filled(&self.tool).is_none() && self.calls.is_none() {
-            return Err(Failure::argument(
-                "Give `tool`, a name that search_tools found, or `calls` for a batch.",
-            ));
+            fail!(
+                InvalidArgument,
+                "Give `tool`, a name that search_tools found, or `calls` for a batch."
+            );
         }
         forward(call, &self).await
     }
@@ -127,11 +124,7 @@ impl Declaration for Capture {
         if self.more.get("save_path").is_some_and(|path| !path.is_null()) {
             let remedy = "To save a picture, call engine_call with the method capture and these \
                           arguments as params.";
-            return Err(failure!(
-                ReadOnly,
-                "capture only reads, and save_path writes a file.",
-                "{remedy}"
-            ));
+            fail!(ReadOnly, "capture only reads, and save_path writes a file.", "{remedy}");
         }
         forward(call, &self).await
     }
@@ -180,9 +173,7 @@ impl Declaration for EngineCall {
         let is_method = !self.method.is_empty()
             && self.method.chars().all(|c| c == '_' || c.is_ascii_alphanumeric());
         if !is_method || self.method.ends_with("connect") {
-            return Err(Failure::argument(
-                "`method` takes the name of an engine method, such as play.",
-            ));
+            fail!(InvalidArgument, "`method` takes the name of an engine method, such as play.");
         }
         relay(call, Request::new(&self.method, &self.params.unwrap_or_default())).await
     }

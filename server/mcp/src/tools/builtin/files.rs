@@ -5,10 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{engine::engine_method, relay::forward};
-use crate::{
-    base::{Failure, Output, Result},
-    tools::{Call, Declaration, Effect},
-};
+use crate::base::{Output, Result, fail};
+use crate::tools::{Call, Declaration, Effect};
 
 /// Reads a file or lists a folder of the attached world. Source is under /source.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -46,9 +44,10 @@ impl Declaration for Write {
             self.content.take_if(|text| text.is_empty());
         }
         if self.content.is_some() == self.content_b64.is_some() {
-            return Err(Failure::argument(
-                "Give exactly one of `content` (text) and `content_b64` (bytes).",
-            ));
+            fail!(
+                InvalidArgument,
+                "Give exactly one of `content` (text) and `content_b64` (bytes)."
+            );
         }
         forward_naming_world(call, &self).await
     }

@@ -6,10 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
 use super::word;
-use crate::{
-    base::{Failure, Json, Output, Result, pick},
-    tools::{Call, Declaration, Effect},
-};
+use crate::base::{Json, Output, Result, fail, pick};
+use crate::tools::{Call, Declaration, Effect};
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -83,9 +81,7 @@ impl Declaration for Inspect {
         let Some(view) = views.iter().find(|(view, _)| *view == wanted) else {
             let (target, views) = (word(self.target), views.iter().map(|(view, _)| word(view)));
             let views = views.collect::<Vec<_>>().join(", ");
-            return Err(Failure::argument(format!(
-                "For the target {target}, `view` takes overview, {views}."
-            )));
+            fail!(InvalidArgument, "For the target {target}, `view` takes overview, {views}.");
         };
         Ok(self.fetch(call, view).await?.into())
     }

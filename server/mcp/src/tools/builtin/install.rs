@@ -4,11 +4,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{filled, needed, relay::relay};
-use crate::{
-    base::{Failure, Output, Result, luau},
-    engine::Request,
-    tools::{Call, Declaration, Effect},
-};
+use crate::base::{Output, Result, fail, luau};
+use crate::engine::Request;
+use crate::tools::{Call, Declaration, Effect};
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -50,9 +48,7 @@ impl Declaration for Install {
                 ("installAsset", &[("guid", &self.guid), ("ref", &self.r#ref), ("at", &self.at)])
             }
             None => {
-                return Err(Failure::argument(
-                    "Give `guid` (of an asset) or `world` (a world's guid).",
-                ));
+                fail!(InvalidArgument, "Give `guid` (of an asset) or `world` (a world's guid).");
             }
         };
         let field = |(name, value): &(&str, &Option<String>)| {

@@ -4,11 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{
-    base::{Failure, Kind, Output, Result, VERSION, failure, without_nulls},
-    service::was_not_taken,
-    tools::{Call, Declaration, Effect},
-};
+use crate::base::{Kind, Output, Result, VERSION, fail, without_nulls};
+use crate::service::was_not_taken;
+use crate::tools::{Call, Declaration, Effect};
 
 const MAX_BODY_BYTES: usize = 16 << 10;
 
@@ -35,9 +33,7 @@ impl Declaration for Issue {
 
     async fn run(self, call: &Call) -> Result<Output> {
         if self.body.trim().is_empty() || self.body.len() > MAX_BODY_BYTES {
-            return Err(Failure::argument(
-                "`body` takes a text that is not empty, of at most 16 KB.",
-            ));
+            fail!(InvalidArgument, "`body` takes a text that is not empty, of at most 16 KB.");
         }
         let mut report = without_nulls(&self);
         report
@@ -57,11 +53,11 @@ impl Declaration for Issue {
                 let note = "The service is out of reach. The report is kept, and goes when it answers again.";
                 Ok(json!({ "status": "queued", "path": path, "note": note }).into())
             }
-            Err(failure) if failure.status == Some(404) => Err(failure!(
+            Err(failure) if failure.status == Some(404) => fail!(
                 Unsupported,
                 "This service takes no reports.",
                 "Tell the user what you found."
-            )),
+            ),
             reply => Ok(reply?.into()),
         }
     }

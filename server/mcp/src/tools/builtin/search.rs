@@ -90,14 +90,10 @@ impl Declaration for Search {
                 (&["search"], "q kind limit")
             }
             Scope::Feed => (&["feed"], "sort window q cursor limit kind"),
-            Scope::Similar => (
-                &[
-                    "discover",
-                    "similar",
-                    needed(&self.asset_guid, "asset_guid", "for the scope similar")?,
-                ],
-                "limit",
-            ),
+            Scope::Similar => {
+                let guid = needed(&self.asset_guid, "asset_guid", "for the scope similar")?;
+                (&["discover", "similar", guid], "limit")
+            }
             Scope::TopByKind => {
                 needed(&self.kind, "kind", "for the scope top_by_kind")?;
                 (&["discover", "top-by-kind"], "kind limit")

@@ -7,12 +7,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use crate::{
-    base::{Failure, Json, Kind, Output, Result, excerpt, without_nulls},
-    engine::TaskId,
-    tools::{Call, Declaration, Effect},
-    watch::{Caller, ID_PREFIX, Record, StoredWatcher, Task, Wake, Watcher},
-};
+use crate::base::{Failure, Json, Kind, Output, Result, excerpt, fail, without_nulls};
+use crate::engine::TaskId;
+use crate::tools::{Call, Declaration, Effect};
+use crate::watch::{Caller, ID_PREFIX, Record, StoredWatcher, Task, Wake, Watcher};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -100,7 +98,7 @@ impl Wait {
                 Awaited::Task(TaskId::Task(id.parse::<u64>().map_or(json!(id), Value::from)))
             }
             Some(id @ Value::Number(_)) => Awaited::Task(TaskId::Task(id)),
-            Some(_) => return Err(Failure::argument("`id` takes a watcher_id or a task's id.")),
+            Some(_) => fail!(InvalidArgument, "`id` takes a watcher_id or a task's id."),
         }))
     }
 }

@@ -7,11 +7,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::filled;
-use crate::{
-    base::{Failure, Output, Result, disk, without_nulls},
-    tools::{Call, Declaration, Effect},
-    watch::{Condition, MatcherArgument, Source},
-};
+use crate::base::{Output, Result, disk, fail, without_nulls};
+use crate::tools::{Call, Declaration, Effect};
+use crate::watch::{Condition, MatcherArgument, Source};
 
 const SHORTEST_POLL_MS: u64 = 250;
 /// A state file is swept after a day.
@@ -47,9 +45,10 @@ impl Declaration for Watch {
             (None, Some(field), None) => Source::Expr(format!("return {field}")),
             (None, None, Some(path)) => Source::VfsPath(path.to_owned()),
             _ => {
-                return Err(Failure::argument(
-                    "Give exactly one of `expr`, `status_field` and `vfs_path`.",
-                ));
+                fail!(
+                    InvalidArgument,
+                    "Give exactly one of `expr`, `status_field` and `vfs_path`."
+                );
             }
         };
         let condition = Condition {

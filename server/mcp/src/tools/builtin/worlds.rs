@@ -6,11 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::filled;
-use crate::{
-    base::{Failure, Json, Output, Result, pick, without_nulls},
-    service::{World, WorldList, is_guid, shaped},
-    tools::{Call, Declaration, Effect},
-};
+use crate::base::{Failure, Json, Output, Result, fail, pick, without_nulls};
+use crate::service::{World, WorldList, is_guid, shaped};
+use crate::tools::{Call, Declaration, Effect};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Which {
@@ -65,7 +63,7 @@ impl Declaration for Create {
             world: World,
         }
         if self.name.trim().is_empty() {
-            return Err(Failure::argument("`name` takes a string that is not empty."));
+            fail!(InvalidArgument, "`name` takes a string that is not empty.");
         }
         let Created { world } = shaped(&call.api().post(&["worlds"], without_nulls(&self)).await?)?;
         call.listen_for_tabs().await;

@@ -96,6 +96,6 @@ fn cannot_run(program: &str, error: io::Error) -> Failure {
             Failure::argument("The arguments are too long for a command line.")
                 .advise("Put the data in a file, and pass its path.")
         }
-        _ => failure!(ExecutionFailed, "{program} could not be run: {error}.", ""),
+        _ => failure!(ExecutionFailed, "{program} could not be run: {error}."),
     }
 }

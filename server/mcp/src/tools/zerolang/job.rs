@@ -10,10 +10,8 @@ use tokio::time::Instant;
 use zeromind_common::files;
 
 use super::{State, compiler::Compiler, private_folder, summary, unwritable};
-use crate::{
-    base::{Failure, Kind, Result, excerpt, failure},
-    tools::Call,
-};
+use crate::base::{Failure, Kind, Result, excerpt, fail, failure};
+use crate::tools::Call;
 
 const SOURCE: &str = "program.0";
 const GRAPH: &str = "program.graph";
@@ -71,7 +69,7 @@ impl<'a> Job<'a> {
         SourceText { source, path }: &'a SourceText,
     ) -> Result<Self> {
         if source.trim().is_empty() || source.len() > MAX_SOURCE_BYTES {
-            return Err(Failure::argument("`source` takes a program's text, of at most 1 MiB."));
+            fail!(InvalidArgument, "`source` takes a program's text, of at most 1 MiB.");
         }
         let label = path.as_deref().filter(|it| !it.is_empty()).unwrap_or(SOURCE);
         let job = Self { label, ..Self::new(call).await? };

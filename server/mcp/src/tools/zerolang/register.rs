@@ -9,18 +9,13 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use zeromind_common::child;
 
-use super::{
-    State, Zerolang, inherited,
-    job::{Emit, Job, SourceText},
-    private_folder,
-};
-use crate::{
-    base::{Failure, Kind, Output, Result, Toolset, failure},
-    tools::{
-        Call, Declaration, Effect, Registry, Tool, process,
-        schema::{self, Described},
-        tool::check_name,
-    },
+use super::job::{Emit, Job, SourceText};
+use super::{State, Zerolang, inherited, private_folder};
+use crate::base::{Failure, Kind, Output, Result, Toolset, fail, failure};
+use crate::tools::{
+    Call, Declaration, Effect, Registry, Tool, process,
+    schema::{self, Described},
+    tool::check_name,
 };
 
 const MAX_PROGRAMS: usize = 32;
@@ -59,7 +54,7 @@ impl Declaration<State> for Register {
     async fn run(self, call: &Call<State>) -> Result<Output> {
         let Zerolang { registry, programs, .. } = &*call.state;
         let registry =
-            registry.upgrade().ok_or_else(|| failure!(Cancelled, "The server has stopped.", ""))?;
+            registry.upgrade().ok_or_else(|| failure!(Cancelled, "The server has stopped."))?;
         let (name, schema) = (self.name.replace('.', "_"), self.input_schema.unwrap_or_default());
         check_name(&name)?;
         check_listing(&self.description, &schema)?;
@@ -85,13 +80,14 @@ impl Declaration<State> for Register {
 /// A client that meets one malformed tool may refuse the whole list.
 fn check_listing(description: &str, schema: &JsonObject) -> Result<()> {
     if description.trim().is_empty() {
-        return Err(Failure::argument("`description` takes a sentence on what the tool does."));
+        fail!(InvalidArgument, "`description` takes a sentence on what the tool does.");
     }
     if !schema::is_of_object(schema) || json!(schema).to_string().len() > MAX_SCHEMA_BYTES {
-        return Err(Failure::argument(
+        fail!(
+            InvalidArgument,
             "`input_schema` takes the schema of an object, of at most 16 KB: `properties` is an \
-             object, and `required` a list of names.",
-        ));
+             object, and `required` a list of names."
+        );
     }
     Ok(())
 }
@@ -100,12 +96,10 @@ fn check_room(name: &str, registry: &Registry, programs: &Programs) -> Result<()
     match registry.find(name).map(|tool| tool.toolset).map_err(|failure| failure.kind) {
         Ok(Toolset::Zerolang) if programs.contains_key(name) => Ok(()),
         Err(Kind::UnknownTool) if programs.len() < MAX_PROGRAMS => Ok(()),
-        Err(Kind::UnknownTool) => Err(failure!(
-            TooManyTools,
-            "{MAX_PROGRAMS} programs is the most.",
-            "Reuse the name of one."
-        )),
-        _ => Err(failure!(InvalidArgument, "{name} is another tool's name.", "Choose a new one.")),
+        Err(Kind::UnknownTool) => {
+            fail!(TooManyTools, "{MAX_PROGRAMS} programs is the most.", "Reuse the name of one.")
+        }
+        _ => fail!(InvalidArgument, "{name} is another tool's name.", "Choose a new one."),
     }
 }
 
@@ -126,14 +120,10 @@ impl BuiltProgram {
     async fn run(self: Arc<Self>, arguments: JsonObject) -> Result<Output> {
         let input = Value::from(arguments).to_string();
         if input.len() > MAX_INPUT_BYTES {
-            return Err(Failure::argument("A program takes at most 100 KB of JSON. Send less."));
+            fail!(InvalidArgument, "A program takes at most 100 KB of JSON. Send less.");
         }
         if !self.executable.is_file() {
-            return Err(failure!(
-                NotFound,
-                "This tool's program was deleted.",
-                "Call zero_register again."
-            ));
+            fail!(NotFound, "This tool's program was deleted.", "Call zero_register again.");
         }
         let folder = private_folder(self.folder.path())?;
         let mut command = child::command(&self.executable);

@@ -4,6 +4,7 @@ use std::{
     fs, io,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use axum::{
@@ -18,7 +19,7 @@ use axum::{
 use subtle::ConstantTimeEq;
 use zeromind_common::{files, loopback};
 
-use crate::base::{Failure, Result, Settings, failure, random_token, variable};
+use crate::base::{Failure, Result, Settings, fail, random_token, variable};
 
 const VARIABLE: &str = "ZEROMIND_HTTP_TOKEN";
 
@@ -39,11 +40,11 @@ impl Token {
     fn parse(text: &str, source: &str) -> Result<Self> {
         let token = text.trim_start_matches('\u{feff}').trim();
         if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(failure!(
+            fail!(
                 InvalidSetting,
                 "{source} must hold one word of ASCII.",
                 "Correct it, or remove it."
-            ));
+            );
         }
         Ok(Self(token.into()))
     }
@@ -59,8 +60,7 @@ impl Token {
 
 fn stored(path: &Path) -> io::Result<String> {
     // Two servers that start together must end up with one token.
-    let lock = files::open_private(&path.with_extension("lock"))?;
-    lock.lock()?;
+    let _turn = files::lock(&path.with_extension("lock"), Duration::from_secs(10))?;
     if !path.try_exists()? {
         files::write_private_synced(path, random_token()?.as_bytes())?;
     }

@@ -10,10 +10,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use zeromind_common::{Environment, secrets::Places};
 
-use crate::{
-    base::{Failure, Output, Result, disk, failure, without_nulls},
-    tools::{Call, Declaration, Effect},
-};
+use crate::base::{Failure, Output, Result, disk, fail, failure, without_nulls};
+use crate::tools::{Call, Declaration, Effect};
 
 const DEADLINE: Duration = Duration::from_secs(10 * 60);
 /// How many skipped and failed files the summary names.
@@ -43,9 +41,10 @@ impl Declaration for Upload {
 
     async fn run(self, call: &Call) -> Result<Output> {
         if self.local_path.trim().is_empty() || self.vfs_path.trim().is_empty() {
-            return Err(Failure::argument(
-                "`local_path` and `vfs_path` each take a path that is not empty.",
-            ));
+            fail!(
+                InvalidArgument,
+                "`local_path` and `vfs_path` each take a path that is not empty."
+            );
         }
         let target = call.workspace.target()?;
         let env = Environment::of_process();

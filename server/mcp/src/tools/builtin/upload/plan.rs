@@ -9,7 +9,7 @@ use zeromind_common::{
 };
 
 use super::LeftOut;
-use crate::base::{Failure, Result, failure};
+use crate::base::{Failure, Result, fail, failure};
 
 pub(super) struct Survey {
     pub root: PathBuf,
@@ -100,11 +100,7 @@ impl Survey {
         // Either kind of name would change on its way, and could land on another file's.
         if !name.iter().all(|part| part.to_str().is_some_and(|part| !part.contains('\\'))) {
             let fault = "is not Unicode or has a backslash, so a world cannot hold it";
-            return Err(failure!(
-                Refused,
-                "Nothing was sent: the name {name:?} {fault}.",
-                "Rename it."
-            ));
+            fail!(Refused, "Nothing was sent: the name {name:?} {fault}.", "Rename it.");
         }
         Ok(format!("{}/{}", self.destination.trim_end_matches('/'), slashed(name)))
     }

@@ -57,7 +57,7 @@ pub(super) async fn run(
     let module = module.to_owned();
     let running = tokio::task::spawn_blocking(move || run_to_end(&module, process));
     let ended = tokio::time::timeout(deadline, running).await.map_err(|_| timed_out(deadline))?;
-    ended.map_err(|crash| failure!(ExecutionFailed, "The runtime broke: {crash}.", ""))?
+    ended.map_err(|crash| failure!(ExecutionFailed, "The runtime broke: {crash}."))?
 }
 
 fn run_to_end(path: &Path, process: Process) -> Result<Finished> {
