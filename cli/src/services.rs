@@ -8,11 +8,9 @@ use zeromind_common::{Environment, child};
 use zeromind_installers::{Agent, Machine};
 use zeromind_mcp::{Failure, Kind, LinkState, Settings};
 
-use crate::{
-    account,
-    backend::{Backend, Selection, data_dir},
-    runtime::in_parallel,
-};
+use crate::account;
+use crate::backend::{Backend, Selection, data_dir};
+use crate::runtime::in_parallel;
 
 /// One service as one or more agents reach it.
 pub struct Usage<'a> {

@@ -5,10 +5,8 @@ use std::{collections::BTreeMap, path::Path};
 use serde::Serialize;
 use zeromind_common::{Os, redact};
 
-use crate::{
-    Error, Machine,
-    error::{At, Cause},
-};
+use crate::error::{At, Cause};
+use crate::{Error, Machine};
 
 /// The server's name in every config.
 pub(crate) const SERVER: &str = "zeromind";

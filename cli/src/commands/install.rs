@@ -6,11 +6,9 @@ use console::style;
 use serde_json::{Value, json};
 use zeromind_installers::{HARNESSES, Harness, Machine, Options, Planner, Scope};
 
-use crate::{
-    backend::Choices,
-    harnesses, interrupt, machine,
-    report::{self, View},
-};
+use crate::backend::Choices;
+use crate::report::{self, View};
+use crate::{harnesses, interrupt, machine};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,11 +4,9 @@ use std::{convert::Infallible, path::PathBuf, process::ExitCode};
 
 use zeromind_mcp::{Loopback, Server, keep_tidy, serve_http, serve_stdio};
 
-use crate::{
-    backend::{Backend, Selection},
-    report::{bad_usage, printable},
-    update,
-};
+use crate::backend::{Backend, Selection};
+use crate::report::{bad_usage, printable};
+use crate::update;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:3004";
 

@@ -7,13 +7,11 @@ use serde_json::{Value, json};
 use zeromind_installers::{Agent, Planner, Scope};
 use zeromind_mcp::{Account, Failure};
 
-use crate::{
-    account::{self, LINK_LATER},
-    backend::Backend,
-    machine,
-    report::{self, printable},
-    services::{self, State, Usage},
-};
+use crate::account::{self, LINK_LATER};
+use crate::backend::Backend;
+use crate::machine;
+use crate::report::{self, printable};
+use crate::services::{self, State, Usage};
 
 #[derive(clap::Args)]
 pub struct Args {

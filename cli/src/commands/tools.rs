@@ -7,10 +7,8 @@ use rmcp::model::Tool;
 use serde_json::Value;
 use zeromind_mcp::Kind;
 
-use crate::{
-    backend::{Backend, Selection},
-    report::{bad_usage, escaped, print_data, printable},
-};
+use crate::backend::{Backend, Selection};
+use crate::report::{bad_usage, escaped, print_data, printable};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,10 +4,8 @@ use std::{path::PathBuf, process::ExitCode};
 
 use zeromind_installers::{Effect, HARNESSES, Harness, Plan, Planner, Reach};
 
-use crate::{
-    harnesses, interrupt, machine,
-    report::{self, View},
-};
+use crate::report::{self, View};
+use crate::{harnesses, interrupt, machine};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,11 +6,9 @@ use anyhow::{Context, anyhow};
 use zeromind_common::{child, files::real_path};
 use zeromind_installers::{Effect, Machine, Planner};
 
-use crate::{
-    interrupt, machine,
-    report::{self, View},
-    update::{CURRENT, NETWORK_TIMEOUT, Owner, Publisher, Status, release, swap},
-};
+use crate::report::{self, View};
+use crate::update::{CURRENT, NETWORK_TIMEOUT, Owner, Publisher, Status, release, swap};
+use crate::{interrupt, machine};
 
 const UNCHANGED: &str = "Nothing was changed.";
 

@@ -8,15 +8,11 @@ use std::{fs, mem, path::Path, sync::Arc};
 
 use zeromind_common::files::{Access, create_folder, folder_of, remove, write_private_synced};
 
-use crate::{
-    Action, Effect, Error, Harness, Machine, Plan, Planner, Subject,
-    error::At,
-    files,
-    legacy::Repair,
-    plan::{Change, Intent, Request, State, Work},
-    program,
-    receipt::{Part, Receipt},
-};
+use crate::error::At;
+use crate::legacy::Repair;
+use crate::plan::{Change, Intent, Request, State, Work};
+use crate::receipt::{Part, Receipt};
+use crate::{Action, Effect, Error, Harness, Machine, Plan, Planner, Subject, files, program};
 
 /// Does what it can of `plan`, and gives it back with what was really done and what failed.
 pub fn apply(machine: &Machine, mut plan: Plan) -> Plan {

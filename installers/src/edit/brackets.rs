@@ -1,9 +1,7 @@
 //! Adding to and removing from a bracketed, comma-separated container, in any format.
 
-use super::{
-    text::{BLANKS, eol, indentation, line_end, splice, starts_line, whole_lines},
-    tree::Node,
-};
+use super::text::{BLANKS, eol, indentation, line_end, splice, starts_line, whole_lines};
+use super::tree::Node;
 
 /// The indentation of the container's members, if they stand on lines of their own.
 pub fn member_indentation<'t>(text: &'t str, container: &Node) -> Option<&'t str> {

@@ -2,11 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    Format, Found, Refusal, Step,
-    text::split_bom,
-    tree::{self, Data, Layout, Node},
-};
+use super::text::split_bom;
+use super::tree::{self, Data, Layout, Node};
+use super::{Format, Found, Refusal, Step};
 
 /// A parsed text, so that a look and the edit that follows it share one parse.
 pub struct Document<'t> {

@@ -9,11 +9,9 @@ use jsonc_parser::{
 };
 use serde_json::Value;
 
-use super::{
-    Refusal, Syntax, brackets,
-    text::{append_paragraph, eol, indentation, splice, starts_line},
-    tree::{Data, Layout, Node},
-};
+use super::text::{append_paragraph, eol, indentation, splice, starts_line};
+use super::tree::{Data, Layout, Node};
+use super::{Refusal, Syntax, brackets};
 
 #[derive(PartialEq)]
 pub enum Json {

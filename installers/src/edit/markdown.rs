@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use super::{
-    Refusal, normalized,
-    text::{append_paragraph, eol, remove_lines, splice, split_bom, with_blank_line},
-};
+use super::text::{append_paragraph, eol, remove_lines, splice, split_bom, with_blank_line};
+use super::{Refusal, normalized};
 
 const BEGIN: &str = "<!-- BEGIN ZEROMIND -->";
 const END: &str = "<!-- END ZEROMIND -->";

@@ -5,14 +5,12 @@ use std::ops::Range;
 use serde_json::Value;
 use toml_edit::{Document, Item, Key, Table, TableLike};
 
-use super::{
-    Refusal, Syntax, brackets,
-    text::{
-        append_paragraph, eol, indentation, line_end, remove_lines, splice, whole_lines,
-        with_blank_line,
-    },
-    tree::{Data, Layout, Node},
+use super::text::{
+    append_paragraph, eol, indentation, line_end, remove_lines, splice, whole_lines,
+    with_blank_line,
 };
+use super::tree::{Data, Layout, Node};
+use super::{Refusal, Syntax, brackets};
 
 pub struct Toml;
 

@@ -3,11 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::Harness;
-use crate::{
-    Machine,
-    edit::Format,
-    locate::{Onboarding, Places, names, setting},
-};
+use crate::Machine;
+use crate::edit::Format;
+use crate::locate::{Onboarding, Places, names, setting};
 
 pub static AIDER: Harness = Harness {
     id: "aider",

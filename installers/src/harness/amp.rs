@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Config, Harness};
-use crate::{
-    Machine,
-    edit::Format,
-    locate::{Onboarding, Places, first_existing, hiding, under},
-    onboarding::RULE,
-};
+use crate::Machine;
+use crate::edit::Format;
+use crate::locate::{Onboarding, Places, first_existing, hiding, under};
+use crate::onboarding::RULE;
 
 pub static AMP: Harness = Harness {
     id: "amp",

@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Config, Harness};
-use crate::{
-    Machine,
-    edit::Format,
-    locate::{Onboarding, Places, first_existing},
-    onboarding::{RULE, TRIGGER_RULE},
-};
+use crate::Machine;
+use crate::edit::Format;
+use crate::locate::{Onboarding, Places, first_existing};
+use crate::onboarding::{RULE, TRIGGER_RULE};
 
 pub static ANTIGRAVITY: Harness = Harness {
     id: "antigravity",

@@ -5,13 +5,11 @@ use std::path::PathBuf;
 use zeromind_common::Os;
 
 use super::{Config, Harness, HookFile, OffSwitch, Plugin, plugin, stdio_entry};
-use crate::{
-    Machine, Scope,
-    edit::{Format, Step},
-    launch::SERVER,
-    legacy::leftovers,
-    locate::{Onboarding, Places, keys, names, setting, under},
-};
+use crate::edit::{Format, Step};
+use crate::launch::SERVER;
+use crate::legacy::leftovers;
+use crate::locate::{Onboarding, Places, keys, names, setting, under};
+use crate::{Machine, Scope};
 
 pub static CLAUDE: Harness = Harness {
     id: "claude",

@@ -5,13 +5,11 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::{Config, Harness, stdio_entry};
-use crate::{
-    Machine,
-    edit::Format,
-    launch::SERVER,
-    locate::{Onboarding, Places, setting, vscode},
-    onboarding::RULE,
-};
+use crate::Machine;
+use crate::edit::Format;
+use crate::launch::SERVER;
+use crate::locate::{Onboarding, Places, setting, vscode};
+use crate::onboarding::RULE;
 
 pub static CLINE: Harness = Harness {
     id: "cline",

@@ -3,16 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::{Config, Harness, HookFile, Plugin, expansion::Expansion, plugin};
-use crate::{
-    Machine,
-    edit::Format,
-    files,
-    launch::SERVER,
-    legacy::leftovers,
-    locate::{Onboarding, Places, hiding, setting, under},
-    machine::below,
-    onboarding::RULE,
-};
+use crate::edit::Format;
+use crate::launch::SERVER;
+use crate::legacy::leftovers;
+use crate::locate::{Onboarding, Places, hiding, setting, under};
+use crate::machine::below;
+use crate::onboarding::RULE;
+use crate::{Machine, files};
 
 pub static CODEX: Harness = Harness {
     id: "codex",

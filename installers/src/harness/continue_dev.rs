@@ -5,14 +5,12 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Config, Harness, stdio_entry};
-use crate::{
-    Machine,
-    edit::{Format, Step},
-    launch::SERVER,
-    legacy::leftovers,
-    locate::{Onboarding, Places, first_existing, keys, traces::CONTINUE_SKELETON},
-    onboarding::CONTINUE_RULE,
-};
+use crate::Machine;
+use crate::edit::{Format, Step};
+use crate::launch::SERVER;
+use crate::legacy::leftovers;
+use crate::locate::{Onboarding, Places, first_existing, keys, traces::CONTINUE_SKELETON};
+use crate::onboarding::CONTINUE_RULE;
 
 pub static CONTINUE: Harness = Harness {
     id: "continue",

@@ -3,13 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::{Config, Harness, expansion::Expansion, stdio_entry};
-use crate::{
-    Machine,
-    edit::Format,
-    legacy::leftovers,
-    locate::{Onboarding, Places, first_existing, hiding, under, vscode},
-    onboarding::{INSTRUCTIONS, RULE},
-};
+use crate::Machine;
+use crate::edit::Format;
+use crate::legacy::leftovers;
+use crate::locate::{Onboarding, Places, first_existing, hiding, under, vscode};
+use crate::onboarding::{INSTRUCTIONS, RULE};
 
 pub static COPILOT: Harness = Harness {
     id: "copilot",

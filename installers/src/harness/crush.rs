@@ -3,10 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Config, Harness, expansion::Expansion, stdio_entry};
-use crate::{
-    Machine,
-    locate::{Onboarding, Places, merged_file, under},
-};
+use crate::Machine;
+use crate::locate::{Onboarding, Places, merged_file, under};
 
 pub static CRUSH: Harness = Harness {
     id: "crush",

@@ -1,12 +1,10 @@
 //! Cursor.
 
 use super::{Config, Harness, stdio_entry};
-use crate::{
-    edit::Format,
-    legacy::leftovers,
-    locate::{Onboarding, Places},
-    onboarding::CURSOR_RULE,
-};
+use crate::edit::Format;
+use crate::legacy::leftovers;
+use crate::locate::{Onboarding, Places};
+use crate::onboarding::CURSOR_RULE;
 
 pub static CURSOR: Harness = Harness {
     id: "cursor",

@@ -1,10 +1,8 @@
 //! Factory Droid.
 
 use super::{Config, Harness, stdio_entry};
-use crate::{
-    edit::Format,
-    locate::{Onboarding, Places},
-};
+use crate::edit::Format;
+use crate::locate::{Onboarding, Places};
 
 pub static DROID: Harness = Harness {
     id: "droid",

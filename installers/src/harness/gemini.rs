@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::{Config, Harness, HookFile, OffSwitch, Plugin, expansion::Expansion};
-use crate::{
-    Machine, Scope,
-    edit::Format,
-    launch::SERVER,
-    legacy::leftovers,
-    locate::{Onboarding, Places, hiding, names, setting},
-    onboarding::RULE,
-};
+use crate::edit::Format;
+use crate::launch::SERVER;
+use crate::legacy::leftovers;
+use crate::locate::{Onboarding, Places, hiding, names, setting};
+use crate::onboarding::RULE;
+use crate::{Machine, Scope};
 
 pub static GEMINI: Harness = Harness {
     id: "gemini",

@@ -1,12 +1,10 @@
 //! Any other MCP client: we edit nothing, and the user pastes the entry.
 
 use super::{Harness, plain_entry};
-use crate::{
-    Launch,
-    edit::{Format, Refusal},
-    launch::SERVER,
-    locate::{Places, under},
-};
+use crate::Launch;
+use crate::edit::{Format, Refusal};
+use crate::launch::SERVER;
+use crate::locate::{Places, under};
 
 pub static GENERIC: Harness = Harness {
     id: "generic",

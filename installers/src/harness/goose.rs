@@ -6,14 +6,12 @@ use serde_json::{Value, json};
 use zeromind_common::Os;
 
 use super::{Config, Harness};
-use crate::{
-    Launch, Machine,
-    edit::Format,
-    launch::SERVER,
-    legacy::leftovers,
-    locate::{Onboarding, Places, under},
-    onboarding::RULE,
-};
+use crate::edit::Format;
+use crate::launch::SERVER;
+use crate::legacy::leftovers;
+use crate::locate::{Onboarding, Places, under};
+use crate::onboarding::RULE;
+use crate::{Launch, Machine};
 
 pub static GOOSE: Harness = Harness {
     id: "goose",

@@ -5,13 +5,10 @@ use std::path::PathBuf;
 use zeromind_common::Os;
 
 use super::{Config, Harness};
-use crate::{
-    Machine,
-    edit::Format,
-    files,
-    legacy::leftovers,
-    locate::{Onboarding, Places, under},
-};
+use crate::edit::Format;
+use crate::legacy::leftovers;
+use crate::locate::{Onboarding, Places, under};
+use crate::{Machine, files};
 
 pub static HERMES: Harness = Harness {
     id: "hermes",

@@ -5,13 +5,11 @@ use std::path::PathBuf;
 use serde_json::json;
 use zeromind_common::{Os, redact, shell};
 
-use crate::{
-    Launch, Scope,
-    edit::{Format, Step},
-    launch::{IDE_NAME, ISSUER, LOCAL},
-    locate::Places,
-    receipt::Entry,
-};
+use crate::edit::{Format, Step};
+use crate::launch::{IDE_NAME, ISSUER, LOCAL};
+use crate::locate::Places;
+use crate::receipt::Entry;
+use crate::{Launch, Scope};
 
 pub struct HookFile {
     pub files: Places<PathBuf>,

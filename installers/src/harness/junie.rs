@@ -1,11 +1,9 @@
 //! Junie.
 
 use super::{Config, Harness};
-use crate::{
-    Machine,
-    locate::{Onboarding, Places, hiding},
-    onboarding::RULE,
-};
+use crate::Machine;
+use crate::locate::{Onboarding, Places, hiding};
+use crate::onboarding::RULE;
 
 pub static JUNIE: Harness = Harness {
     id: "junie",

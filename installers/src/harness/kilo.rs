@@ -5,12 +5,10 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::{Config, Harness, Safeguard, expansion::Expansion, opencode};
-use crate::{
-    Machine,
-    edit::Format,
-    launch::SERVER,
-    locate::{Onboarding, Places, merged_file, traces::KILO_MARKER, under, vscode},
-};
+use crate::Machine;
+use crate::edit::Format;
+use crate::launch::SERVER;
+use crate::locate::{Onboarding, Places, merged_file, traces::KILO_MARKER, under, vscode};
 
 pub static KILO: Harness = Harness {
     id: "kilo",

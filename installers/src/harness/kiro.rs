@@ -1,11 +1,9 @@
 //! Kiro: its IDE and its CLI.
 
 use super::{Config, Harness};
-use crate::{
-    edit::Format,
-    locate::{Onboarding, Places},
-    onboarding::STEERING,
-};
+use crate::edit::Format;
+use crate::locate::{Onboarding, Places};
+use crate::onboarding::STEERING;
 
 pub static KIRO: Harness = Harness {
     id: "kiro",

@@ -35,14 +35,12 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use self::expansion::Expansion;
-use crate::{
-    Error, Launch, Machine, Scope,
-    edit::{Format, Step},
-    error::Cause,
-    launch::unicode,
-    legacy::Repair,
-    locate::{Locator, Onboarding, Places, traces, under},
-};
+use crate::edit::{Format, Step};
+use crate::error::Cause;
+use crate::launch::unicode;
+use crate::legacy::Repair;
+use crate::locate::{Locator, Onboarding, Places, traces, under};
+use crate::{Error, Launch, Machine, Scope};
 
 pub use generic::{GENERIC, snippets};
 pub(crate) use hooks::{HookFile, NEVER_BLOCK, is_our_hook};

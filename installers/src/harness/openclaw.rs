@@ -5,13 +5,10 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::{Config, Harness};
-use crate::{
-    Machine,
-    edit::Format,
-    files,
-    launch::SERVER,
-    locate::{Onboarding, Places, keys, setting},
-};
+use crate::edit::Format;
+use crate::launch::SERVER;
+use crate::locate::{Onboarding, Places, keys, setting};
+use crate::{Machine, files};
 
 pub static OPENCLAW: Harness = Harness {
     id: "openclaw",

@@ -5,12 +5,10 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::{Config, Harness, Waker, expansion::Expansion};
-use crate::{
-    Launch, Machine, Scope,
-    edit::Format,
-    locate::{Onboarding, Places, merged_file, under},
-    onboarding::OPENCODE_PLUGIN,
-};
+use crate::edit::Format;
+use crate::locate::{Onboarding, Places, merged_file, under};
+use crate::onboarding::OPENCODE_PLUGIN;
+use crate::{Launch, Machine, Scope};
 
 pub static OPENCODE: Harness = Harness {
     id: "opencode",

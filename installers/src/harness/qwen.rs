@@ -1,11 +1,9 @@
 //! Qwen Code.
 
 use super::{Config, Harness, expansion::Expansion, gemini};
-use crate::{
-    edit::Format,
-    locate::{Onboarding, Places},
-    onboarding::RULE,
-};
+use crate::edit::Format;
+use crate::locate::{Onboarding, Places};
+use crate::onboarding::RULE;
 
 pub static QWEN: Harness = Harness {
     id: "qwen",

@@ -3,11 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Config, Harness};
-use crate::{
-    Machine, files,
-    locate::{Onboarding, Places, first_existing, vscode},
-    onboarding::RULE,
-};
+use crate::locate::{Onboarding, Places, first_existing, vscode};
+use crate::onboarding::RULE;
+use crate::{Machine, files};
 
 pub static ROO: Harness = Harness {
     id: "roo",

@@ -5,12 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::{Config, Harness, OffSwitch, Site};
-use crate::{
-    Launch, Machine,
-    edit::{Refusal, Step},
-    launch::SERVER,
-    receipt::{Part, Record},
-};
+use crate::edit::{Refusal, Step};
+use crate::launch::SERVER;
+use crate::receipt::{Part, Record};
+use crate::{Launch, Machine};
 
 const COMMAND: &str = "<command>";
 const ARGUMENT: &str = "<argument>";

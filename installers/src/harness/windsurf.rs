@@ -5,13 +5,11 @@ use std::path::PathBuf;
 use zeromind_common::Os;
 
 use super::{Config, Harness};
-use crate::{
-    Machine,
-    edit::Format,
-    locate::{Onboarding, Places, first_existing, hiding},
-    machine::below,
-    onboarding::{RULE, TRIGGER_RULE},
-};
+use crate::Machine;
+use crate::edit::Format;
+use crate::locate::{Onboarding, Places, first_existing, hiding};
+use crate::machine::below;
+use crate::onboarding::{RULE, TRIGGER_RULE};
 
 pub static WINDSURF: Harness = Harness {
     id: "windsurf",

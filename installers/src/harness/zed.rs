@@ -5,12 +5,10 @@ use std::path::PathBuf;
 use zeromind_common::Os;
 
 use super::{Config, Harness, expansion::Expansion};
-use crate::{
-    Machine,
-    edit::Format,
-    legacy::leftovers,
-    locate::{Onboarding, Places, under},
-};
+use crate::Machine;
+use crate::edit::Format;
+use crate::legacy::leftovers;
+use crate::locate::{Onboarding, Places, under};
 
 pub static ZED: Harness = Harness {
     id: "zed",

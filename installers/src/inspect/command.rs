@@ -1,9 +1,7 @@
 //! The command in an entry: what it needs, and whether it is safe to start.
 
-use crate::{
-    Launch, Machine, Program,
-    launch::{IDE_NAME, LOCAL, NPX, SERVE, is_placeholder},
-};
+use crate::launch::{IDE_NAME, LOCAL, NPX, SERVE, is_placeholder};
+use crate::{Launch, Machine, Program};
 
 const HARMLESS_WORDS: [&str; 3] = [SERVE, LOCAL, "--read-only"];
 

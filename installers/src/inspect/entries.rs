@@ -4,18 +4,15 @@ use serde_json::Value;
 use zeromind_common::Os;
 
 use super::{Examiner, Finding, Fix, Startable, finding::FixScope};
-use crate::{
-    Error, Launch, Machine, Scope, Subject,
-    edit::Step,
-    error::At,
-    files,
-    harness::{
-        OffSwitch, Site,
-        shape::{Shape, Slot, is_disabled},
-    },
-    launch::NPX,
-    receipt::{Entry, Part},
+use crate::edit::Step;
+use crate::error::At;
+use crate::harness::{
+    OffSwitch, Site,
+    shape::{Shape, Slot, is_disabled},
 };
+use crate::launch::NPX;
+use crate::receipt::{Entry, Part};
+use crate::{Error, Launch, Machine, Scope, Subject, files};
 
 impl Site {
     /// All the entries of the list that has ours at `at`.

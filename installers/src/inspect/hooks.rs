@@ -1,13 +1,11 @@
 //! The checks of our hooks, and of a plugin beside a direct install.
 
 use super::{Examiner, Finding, Fix, finding::FixScope};
-use crate::{
-    Error, Planner, Scope, Subject, files,
-    harness::NEVER_BLOCK,
-    launch::LOCAL,
-    plan::groups,
-    receipt::{Hooks, Part},
-};
+use crate::harness::NEVER_BLOCK;
+use crate::launch::LOCAL;
+use crate::plan::groups;
+use crate::receipt::{Hooks, Part};
+use crate::{Error, Planner, Scope, Subject, files};
 
 impl Examiner<'_> {
     /// Tells whether the plugin stands in for every entry, so that none is left to check.

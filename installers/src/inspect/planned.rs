@@ -3,17 +3,14 @@
 use std::{collections::BTreeSet, path::Path};
 
 use super::{Examiner, Finding, Fix, Status, finding::FixScope};
-use crate::{
-    Action, Effect, Error, Options, Planner, Scope, Subject,
-    edit::markdown,
-    files,
-    harness::Site,
-    launch::NPX,
-    legacy::old_skills,
-    onboarding::Invocation,
-    plan::Work,
-    receipt::{Part, Repaired},
-};
+use crate::edit::markdown;
+use crate::harness::Site;
+use crate::launch::NPX;
+use crate::legacy::old_skills;
+use crate::onboarding::Invocation;
+use crate::plan::Work;
+use crate::receipt::{Part, Repaired};
+use crate::{Action, Effect, Error, Options, Planner, Scope, Subject, files};
 
 impl Examiner<'_> {
     /// The actions of an install in either scope, each once. Guides that cannot be read fail here.

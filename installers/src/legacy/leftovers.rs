@@ -5,16 +5,12 @@ use std::path::PathBuf;
 use serde_json::Value;
 use zeromind_common::Os;
 
-use super::{
-    Repair,
-    repair::{PACKAGE, SKILLS, old_entry, without_entry, without_list},
-};
-use crate::{
-    Machine,
-    edit::Format,
-    launch::SERVER,
-    locate::{keys, traces::CONTINUE_SKELETON, under, vscode},
-};
+use super::Repair;
+use super::repair::{PACKAGE, SKILLS, old_entry, without_entry, without_list};
+use crate::Machine;
+use crate::edit::Format;
+use crate::launch::SERVER;
+use crate::locate::{keys, traces::CONTINUE_SKELETON, under, vscode};
 
 pub fn claude(machine: &Machine) -> Vec<Repair> {
     let summary = "an entry in a file where Claude Code ignores it";

@@ -4,13 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::{
-    edit::Format,
-    files,
-    launch::{NPX, SERVER},
-    locate::{keys, look_up},
-    machine::below,
-};
+use crate::edit::Format;
+use crate::files;
+use crate::launch::{NPX, SERVER};
+use crate::locate::{keys, look_up};
+use crate::machine::below;
 
 pub const PACKAGE: &str = NPX[2];
 /// The skills that came in its bundles.

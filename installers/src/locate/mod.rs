@@ -7,11 +7,9 @@ pub(crate) mod vscode;
 
 use std::path::{Path, PathBuf};
 
-use crate::{
-    Machine, Scope,
-    launch::SERVER,
-    onboarding::{SKILL, Template},
-};
+use crate::launch::SERVER;
+use crate::onboarding::{SKILL, Template};
+use crate::{Machine, Scope};
 
 pub(crate) use settings::{first_existing, keys, look_up, merged_file, names, setting, under};
 

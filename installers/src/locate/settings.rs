@@ -4,12 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::{
-    edit::{Format, Step},
-    files,
-    launch::SERVER,
-    machine::below,
-};
+use crate::edit::{Format, Step};
+use crate::files;
+use crate::launch::SERVER;
+use crate::machine::below;
 
 /// Our entry in the map under `key`.
 pub fn under(key: &str) -> Vec<Step> {

@@ -4,11 +4,9 @@ use std::{fs, path::Path};
 
 use serde_json::Value;
 
-use crate::{
-    edit::{Format, markdown},
-    files,
-    launch::SERVER,
-};
+use crate::edit::{Format, markdown};
+use crate::files;
+use crate::launch::SERVER;
 
 /// What we write, besides our entry, for the two harnesses that need it.
 pub const KILO_MARKER: &str = ".bash-permission-migrated";

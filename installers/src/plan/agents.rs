@@ -4,16 +4,14 @@ use serde_json::Value;
 use zeromind_common::Environment;
 
 use super::{Planner, groups};
-use crate::{
-    Error, HARNESSES, Harness, Launch, Scope, Subject,
-    error::At,
-    harness::{
-        Site,
-        shape::{Slot, is_disabled},
-    },
-    launch::{SERVICE_VARIABLES, is_placeholder},
-    receipt::Part,
+use crate::error::At;
+use crate::harness::{
+    Site,
+    shape::{Slot, is_disabled},
 };
+use crate::launch::{SERVICE_VARIABLES, is_placeholder};
+use crate::receipt::Part;
+use crate::{Error, HARNESSES, Harness, Launch, Scope, Subject};
 
 /// The variables that decide which service a server reaches, and as whom. Several harnesses drop
 /// their own environment, so a server can count on only those that its entry sets.

@@ -8,11 +8,9 @@ use std::{
 use zeromind_common::files::Access;
 
 use super::Effect;
-use crate::{
-    error::Cause,
-    legacy::Repair,
-    receipt::{Part, Receipt, Record},
-};
+use crate::error::Cause;
+use crate::legacy::Repair;
+use crate::receipt::{Part, Receipt, Record};
 
 /// What a harness wants of a file, whatever the file holds by the time it is applied.
 pub struct Request {

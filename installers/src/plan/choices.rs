@@ -1,12 +1,10 @@
 //! An install changes only what was asked for, so an entry's earlier choices carry over.
 
 use super::{Options, Plan, Planner};
-use crate::{
-    Harness, Launch, Scope, Service,
-    harness::{OffSwitch, Site, shape::Slot},
-    launch::{FOLDER_VARIABLES, IDE_NAME, SERVICE_VARIABLES},
-    receipt::Part,
-};
+use crate::harness::{OffSwitch, Site, shape::Slot};
+use crate::launch::{FOLDER_VARIABLES, IDE_NAME, SERVICE_VARIABLES};
+use crate::receipt::Part;
+use crate::{Harness, Launch, Scope, Service};
 
 impl Planner<'_> {
     /// For a config that has no entry, the command whose choices a new one starts from: that of

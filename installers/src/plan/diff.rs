@@ -8,12 +8,10 @@ use similar::TextDiff;
 use zeromind_common::redact;
 
 use super::{Change, groups};
-use crate::{
-    edit::{markdown, normalized},
-    files::digest,
-    launch::NPX,
-    receipt::Part,
-};
+use crate::edit::{markdown, normalized};
+use crate::files::digest;
+use crate::launch::NPX;
+use crate::receipt::Part;
 
 pub fn render(part: &Part, Change { before, after, .. }: &Change) -> String {
     if before.text == after.text {

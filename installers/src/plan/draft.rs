@@ -9,13 +9,11 @@
 use std::path::Path;
 
 use super::{Effect, Request, State, entry, groups};
-use crate::{
-    edit::{markdown, normalized},
-    error::Cause,
-    files::{self, digest},
-    onboarding,
-    receipt::{Claim, Part, Receipt, Record},
-};
+use crate::edit::{markdown, normalized};
+use crate::error::Cause;
+use crate::files::{self, digest};
+use crate::onboarding;
+use crate::receipt::{Claim, Part, Receipt, Record};
 
 /// A record on its way to the next state.
 pub struct Draft<'s> {

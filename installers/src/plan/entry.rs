@@ -2,13 +2,11 @@
 
 use serde_json::Value;
 
-use crate::{
-    Harness,
-    edit::{Refusal, Step},
-    error::Cause,
-    launch::{IDE_NAME, LOCAL, SERVE, SERVICE_VARIABLES},
-    receipt::Entry,
-};
+use crate::Harness;
+use crate::edit::{Refusal, Step};
+use crate::error::Cause;
+use crate::launch::{IDE_NAME, LOCAL, SERVE, SERVICE_VARIABLES};
+use crate::receipt::Entry;
 
 /// An entry with one of these is for a server over HTTP, and a command beside it is an error.
 const REMOTE_KEYS: [&str; 4] = ["url", "httpUrl", "serverUrl", "uri"];

@@ -3,11 +3,9 @@
 use serde_json::Value;
 
 use super::entry;
-use crate::{
-    edit::{Refusal, Step},
-    harness::is_our_hook,
-    receipt::{Entry, Hooks},
-};
+use crate::edit::{Refusal, Step};
+use crate::harness::is_our_hook;
+use crate::receipt::{Entry, Hooks};
 
 /// A hook in a file.
 struct Place {

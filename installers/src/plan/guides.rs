@@ -5,16 +5,13 @@ use std::path::Path;
 use zeromind_common::Os;
 
 use super::{Intent, Options, Plan, Planner, choices::service_change};
-use crate::{
-    Harness, Launch, Machine, Program, Scope,
-    edit::{Format, Step, markdown},
-    launch::{LOCAL, NPX},
-    legacy::old_skills,
-    locate::Onboarding,
-    onboarding::{COMMANDS, Invocation},
-    program,
-    receipt::{Entry, Part, Prose},
-};
+use crate::edit::{Format, Step, markdown};
+use crate::launch::{LOCAL, NPX};
+use crate::legacy::old_skills;
+use crate::locate::Onboarding;
+use crate::onboarding::{COMMANDS, Invocation};
+use crate::receipt::{Entry, Part, Prose};
+use crate::{Harness, Launch, Machine, Program, Scope, program};
 
 impl Planner<'_> {
     pub(super) fn guides(&mut self, plan: &mut Plan, harness: &Harness, options: Options) {

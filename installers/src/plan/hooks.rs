@@ -3,14 +3,12 @@
 use std::path::Path;
 
 use super::{Effect, Intent, Options, Plan, Planner, Request, groups};
-use crate::{
-    Harness, Launch, Scope, Subject,
-    edit::Step,
-    harness::HookFile,
-    launch::ISSUER,
-    locate::keys,
-    receipt::{Entry, Hooks, Part},
-};
+use crate::edit::Step;
+use crate::harness::HookFile;
+use crate::launch::ISSUER;
+use crate::locate::keys;
+use crate::receipt::{Entry, Hooks, Part};
+use crate::{Harness, Launch, Scope, Subject};
 
 const HOSTED: &str = "https://origozero.ai";
 

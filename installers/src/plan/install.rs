@@ -5,18 +5,15 @@ use std::path::{Path, PathBuf};
 use zeromind_common::files::{Access, folder_of};
 
 use super::{Action, Effect, Intent, Options, Plan, Planner, Request, Work};
-use crate::{
-    Error, Harness, Launch, Machine, Program, Scope,
-    edit::Step,
-    error::{At, Cause},
-    harness::Site,
-    launch::SERVICE_VARIABLES,
-    legacy::Repair,
-    locate::{Onboarding, hiding},
-    machine::real_or_given,
-    program,
-    receipt::{Entry, Part, Repaired},
-};
+use crate::edit::Step;
+use crate::error::{At, Cause};
+use crate::harness::Site;
+use crate::launch::SERVICE_VARIABLES;
+use crate::legacy::Repair;
+use crate::locate::{Onboarding, hiding};
+use crate::machine::real_or_given;
+use crate::receipt::{Entry, Part, Repaired};
+use crate::{Error, Harness, Launch, Machine, Program, Scope, program};
 
 impl Planner<'_> {
     pub fn install(&mut self, harness: &Harness, options: Options) -> Plan {

@@ -24,12 +24,9 @@ use std::{
 
 use serde::Serialize;
 
-use crate::{
-    Error, Harness, Launch, Machine, Scope, Service, Subject,
-    error::{At, Cause},
-    files, onboarding,
-    receipt::{Part, Receipt},
-};
+use crate::error::{At, Cause};
+use crate::receipt::{Part, Receipt};
+use crate::{Error, Harness, Launch, Machine, Scope, Service, Subject, files, onboarding};
 
 pub use agents::Agent;
 pub(crate) use change::{Change, Intent, Request, State, Text};

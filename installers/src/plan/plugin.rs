@@ -5,11 +5,9 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::{Intent, Options, Plan, Planner, Request, Work, choices::service_change};
-use crate::{
-    Harness, Launch, Scope, Subject,
-    harness::{Plugin, Site, shape::Slot},
-    receipt::Part,
-};
+use crate::harness::{Plugin, Site, shape::Slot};
+use crate::receipt::Part;
+use crate::{Harness, Launch, Scope, Subject};
 
 /// Why a direct install stays beside the plugin.
 const SHARED: &str = "the project's entry is for everyone who works on it";

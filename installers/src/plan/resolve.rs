@@ -2,10 +2,8 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::{
-    Change, Effect, Intent, Request, State,
-    draft::{Draft, is_as_written},
-};
+use super::draft::{Draft, is_as_written};
+use super::{Change, Effect, Intent, Request, State};
 use crate::{edit::markdown, error::Cause, receipt::Part};
 
 impl Request {

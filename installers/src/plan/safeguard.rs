@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Intent, Plan, Planner, Request};
-use crate::{
-    Harness, Subject,
-    harness::Safeguard,
-    onboarding::MARKER,
-    receipt::{Part, Prose},
-};
+use crate::harness::Safeguard;
+use crate::onboarding::MARKER;
+use crate::receipt::{Part, Prose};
+use crate::{Harness, Subject};
 
 impl Planner<'_> {
     /// Plans the marker if the harness needs it, and tells whether the entry may follow.

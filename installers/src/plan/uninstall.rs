@@ -6,16 +6,13 @@ use std::{
 };
 
 use super::{Action, Effect, Intent, Plan, Planner, Reach, Request, Work, guides::guide_part};
-use crate::{
-    HARNESSES, Harness, Launch, Machine, Program, Scope, Subject,
-    edit::markdown,
-    harness::shape::Slot,
-    launch::{IDE_NAME, LOCAL, SERVE},
-    locate::Onboarding,
-    machine::real_or_given,
-    program,
-    receipt::{Entry, Hooks, Part, Receipt},
-};
+use crate::edit::markdown;
+use crate::harness::shape::Slot;
+use crate::launch::{IDE_NAME, LOCAL, SERVE};
+use crate::locate::Onboarding;
+use crate::machine::real_or_given;
+use crate::receipt::{Entry, Hooks, Part, Receipt};
+use crate::{HARNESSES, Harness, Launch, Machine, Program, Scope, Subject, program};
 
 impl Planner<'_> {
     /// `id` may be that of a harness which only the receipt knows.

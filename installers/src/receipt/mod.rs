@@ -10,13 +10,10 @@ use std::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{
-    Error, Machine,
-    edit::{Format, Step},
-    error::{At, Cause},
-    files,
-    onboarding::{Invocation, MARKER, OPENCODE_PLUGIN, Template},
-};
+use crate::edit::{Format, Step};
+use crate::error::{At, Cause};
+use crate::onboarding::{Invocation, MARKER, OPENCODE_PLUGIN, Template};
+use crate::{Error, Machine, files};
 
 const VERSION: u32 = 1;
 

@@ -4,15 +4,13 @@ use std::{io, path::PathBuf, sync::Arc};
 
 use rusqlite::{Connection, Transaction};
 
-use crate::{
-    Error, Result,
-    engine::{self, Engines},
-    hub::Hub,
-    store::{
-        OWNER, Store,
-        identity::{self, Credential, Install},
-    },
+use crate::engine::{self, Engines};
+use crate::hub::Hub;
+use crate::store::{
+    OWNER, Store,
+    identity::{self, Credential, Install},
 };
+use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct App {

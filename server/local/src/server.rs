@@ -9,12 +9,9 @@ use std::{
 
 use zeromind_common::loopback;
 
-use crate::{
-    Error, Result,
-    app::App,
-    http,
-    store::{Store, identity::Credential},
-};
+use crate::app::App;
+use crate::store::{Store, identity::Credential};
+use crate::{Error, Result, http};
 
 /// Where an embedded stack listens, and the only credential that it takes.
 pub struct Embedded {

@@ -10,10 +10,8 @@ use zeromind_common::capped;
 use zeromind_mcp::{Kind, Output, Server, Tool, ToolsFile};
 
 use self::progress::Progress;
-use crate::{
-    backend::{Backend, Selection},
-    report::{bad_usage, print_data, printable},
-};
+use crate::backend::{Backend, Selection};
+use crate::report::{bad_usage, print_data, printable};
 
 const INTERRUPTED: u8 = 130;
 const MAX_ARGUMENT_MIB: u64 = 128;

@@ -14,11 +14,8 @@ use zeromind_installers::{
 };
 
 use super::Report;
-use crate::{
-    log,
-    report::{escaped, printable},
-    update,
-};
+use crate::report::{escaped, printable};
+use crate::{log, update};
 
 const LOG_LINES: usize = 200;
 const HEADING: &str = "ZeroMind report";

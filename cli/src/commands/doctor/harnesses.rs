@@ -9,11 +9,9 @@ use zeromind_installers::{
 };
 
 use super::Report;
-use crate::{
-    probe::{self, Observed, ProbeError},
-    runtime::in_parallel,
-    update,
-};
+use crate::probe::{self, Observed, ProbeError};
+use crate::runtime::in_parallel;
+use crate::update;
 
 /// A value that is shorter is no secret, and hiding it would garble the message.
 const SHORTEST_SECRET: usize = 4;

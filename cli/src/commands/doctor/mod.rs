@@ -14,10 +14,8 @@ use zeromind_installers::{
     inspect::{Finding, Status},
 };
 
-use crate::{
-    interrupt, machine,
-    report::{print_data, spinner},
-};
+use crate::report::{print_data, spinner};
+use crate::{interrupt, machine};
 
 /// Each adds its sections to the report, and may read what the earlier ones found.
 const CHECKS: &[fn(&Machine, &mut Report)] =

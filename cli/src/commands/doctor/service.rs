@@ -7,11 +7,9 @@ use zeromind_installers::{
 use zeromind_mcp::Failure;
 
 use super::Report;
-use crate::{
-    account::{self, LINK_LATER},
-    report::agent_names,
-    services::{self, State, Usage},
-};
+use crate::account::{self, LINK_LATER};
+use crate::report::agent_names;
+use crate::services::{self, State, Usage};
 
 pub fn check(machine: &Machine, report: &mut Report) {
     let mut usages = services::usages(&report.agents);

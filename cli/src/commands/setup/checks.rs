@@ -4,12 +4,9 @@ use std::{path::Path, sync::Once};
 
 use zeromind_installers::{Harness, Launch, Machine, Plan, Subject};
 
-use crate::{
-    interrupt,
-    probe::{self, Observed},
-    report,
-    runtime::in_parallel,
-};
+use crate::probe::{self, Observed};
+use crate::runtime::in_parallel;
+use crate::{interrupt, report};
 
 /// Gives the harnesses whose entries all work.
 pub fn run(

@@ -16,13 +16,11 @@ use zeromind_installers::{
     Harness, Launch, Machine, Plan, Planner, Service, inspect::SERVICE_VARIABLES,
 };
 
-use crate::{
-    account::{self, LINK_LATER},
-    backend::{Backend, Choices, Selection},
-    harnesses, interrupt, machine,
-    report::{self, View, bad_usage},
-    update::{self, UNASKED_CHECK_TIMEOUT},
-};
+use crate::account::{self, LINK_LATER};
+use crate::backend::{Backend, Choices, Selection};
+use crate::report::{self, View, bad_usage};
+use crate::update::{self, UNASKED_CHECK_TIMEOUT};
+use crate::{harnesses, interrupt, machine};
 
 const UNCHANGED: &str = "Nothing was changed.";
 const UNFINISHED: &str = "Stopped, with every file whole. Run `zeromind setup` again to finish.";

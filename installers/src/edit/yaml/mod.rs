@@ -6,11 +6,11 @@ mod write;
 use serde_json::Value;
 
 use self::write::YamlStyle;
-use super::{
-    Refusal, Syntax, brackets,
-    text::{BLANKS, eol, indentation, line_end, line_start, remove_lines, splice, whole_lines},
-    tree::{Data, Layout, Node},
+use super::text::{
+    BLANKS, eol, indentation, line_end, line_start, remove_lines, splice, whole_lines,
 };
+use super::tree::{Data, Layout, Node};
+use super::{Refusal, Syntax, brackets};
 
 pub struct Yaml;
 

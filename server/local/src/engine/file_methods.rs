@@ -1,13 +1,11 @@
 //! `read_file`, `write_file` and `edit_file`.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
+use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{World, path};
-use crate::store::files::Files;
-use crate::{Error, Result};
+use crate::{Error, Result, store::files::Files};
 
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 /// Refuses a runaway `replace_all` before it is carried out in memory.

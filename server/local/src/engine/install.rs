@@ -6,9 +6,12 @@ use serde_json::{Value, json};
 use super::World;
 use super::manifest::Manifest;
 use super::path::{self, LIBRARIES};
-use crate::store::assets::{self, Package};
-use crate::store::files::{Files, SOURCE};
-use crate::store::{self, worlds};
+use crate::store::{
+    self,
+    assets::{self, Package},
+    files::{Files, SOURCE},
+    worlds,
+};
 use crate::{Error, Result};
 
 const LATEST: [&str; 3] = ["main", "latest", "HEAD"];

@@ -18,11 +18,9 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 
-use self::{
-    luau::{Request, Worker},
-    params::{Execute, LuauTest, SearchTools, UseTool, Wait, parse},
-    world::World,
-};
+use self::luau::{Request, Worker};
+use self::params::{Execute, LuauTest, SearchTools, UseTool, Wait, parse};
+use self::world::World;
 use crate::store::{Store, new_id};
 
 pub use self::fault::Fault;

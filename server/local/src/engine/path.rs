@@ -1,8 +1,6 @@
 //! Paths inside a world. They never name anything on the host.
 
-use crate::error::at_most;
-use crate::store::files::SOURCE;
-use crate::{Error, Result};
+use crate::{Error, Result, error::at_most, store::files::SOURCE};
 
 /// Where installed libraries are mounted.
 pub const LIBRARIES: &str = "/libraries";

@@ -1,8 +1,7 @@
 //! One user's world in the store.
 
 use crate::Result;
-use crate::store::Store;
-use crate::store::files::Files;
+use crate::store::{Store, files::Files};
 
 #[derive(Clone)]
 pub struct World {

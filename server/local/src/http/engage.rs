@@ -10,18 +10,13 @@ use axum::{
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    Reply,
-    extract::{Body, Caller, Path},
-    reply,
-};
-use crate::{
-    Result,
-    app::App,
-    store::{
-        engage::{self, Issue, NewComment, NewPull, NewReview, Report, Target},
-        identity::Install,
-    },
+use super::extract::{Body, Caller, Path};
+use super::{Reply, reply};
+use crate::Result;
+use crate::app::App;
+use crate::store::{
+    engage::{self, Issue, NewComment, NewPull, NewReview, Report, Target},
+    identity::Install,
 };
 
 pub fn routes() -> Router<App> {

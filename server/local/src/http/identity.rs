@@ -10,16 +10,11 @@ use axum::{
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    Reply,
-    extract::{Body, Caller, Path, invalid},
-    guard, pages, reply,
-};
-use crate::{
-    Error, Result,
-    app::App,
-    store::identity::{self, Approval, Install, ProfileChange, Registration},
-};
+use super::extract::{Body, Caller, Path, invalid};
+use super::{Reply, guard, pages, reply};
+use crate::app::App;
+use crate::store::identity::{self, Approval, Install, ProfileChange, Registration};
+use crate::{Error, Result};
 
 pub fn routes() -> Router<App> {
     Router::new()

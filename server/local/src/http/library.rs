@@ -8,21 +8,16 @@ use rusqlite::Connection;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{
-    extract::{Caller, Params, Path},
-    reply,
+use super::extract::{Caller, Params, Path};
+use super::reply;
+use crate::app::App;
+use crate::store::{
+    inspect::{self, Count},
+    query::{Query, Sort},
+    search::{self, Page},
+    worlds,
 };
-use crate::store::inspect::Count;
-use crate::{
-    Error, Result,
-    app::App,
-    store::{
-        inspect,
-        query::{Query, Sort},
-        search::{self, Page},
-        worlds,
-    },
-};
+use crate::{Error, Result};
 
 /// A read of the library: by whom, with which parameters, and about which guid, if the path has one.
 struct Look<'a> {

@@ -11,14 +11,12 @@ use maud::{DOCTYPE, Markup, html};
 use zeromind_common::secrets;
 
 use super::extract::Path;
-use crate::{
-    Error, Result,
-    app::App,
-    store::{
-        identity::Approval,
-        worlds::{self, File, World},
-    },
+use crate::app::App;
+use crate::store::{
+    identity::Approval,
+    worlds::{self, File, World},
 };
+use crate::{Error, Result};
 
 const LISTED_FILES: usize = 500;
 const PREVIEW_BYTES: usize = 32 * 1024;

@@ -9,16 +9,11 @@ use axum::{
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    Reply,
-    extract::{Body, Caller, Path},
-    reply,
-};
-use crate::{
-    Result,
-    app::App,
-    store::worlds::{self, NewWorld},
-};
+use super::extract::{Body, Caller, Path};
+use super::{Reply, reply};
+use crate::Result;
+use crate::app::App;
+use crate::store::worlds::{self, NewWorld};
 
 pub fn routes() -> Router<App> {
     Router::new()

@@ -7,10 +7,8 @@ use std::{
 
 use rusqlite::{Connection, Transaction, params};
 
-use super::{
-    sql::{Sql, new_id, now, record},
-    words, worlds,
-};
+use super::sql::{Sql, new_id, now, record};
+use super::{words, worlds};
 use crate::{Error, Result};
 
 /// Search reads no larger file.

@@ -3,15 +3,10 @@
 use rusqlite::{Connection, Transaction, params};
 use serde::Deserialize;
 
-use super::{
-    assets, identity,
-    sql::{Sql, Time, new_id, now, record},
-    worlds,
-};
-use crate::{
-    Error, Result,
-    error::{at_most, filled},
-};
+use super::sql::{Sql, Time, new_id, now, record};
+use super::{assets, identity, worlds};
+use crate::error::{at_most, filled};
+use crate::{Error, Result};
 
 const LONG_TEXT: usize = 16 * 1024;
 

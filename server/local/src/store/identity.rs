@@ -4,14 +4,10 @@ use rusqlite::{Connection, Transaction, params};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use super::{
-    BUILT_IN, OWNER,
-    sql::{MINUTE, Sql, Time, new_id, now, record},
-};
-use crate::{
-    Error, Result,
-    error::{at_most, filled},
-};
+use super::sql::{MINUTE, Sql, Time, new_id, now, record};
+use super::{BUILT_IN, OWNER};
+use crate::error::{at_most, filled};
+use crate::{Error, Result};
 
 pub const CODE_SECONDS: i64 = 600;
 

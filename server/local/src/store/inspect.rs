@@ -5,14 +5,12 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
-use super::{
-    assets::{self, SEARCHED_FILE_BYTES},
-    engage::{self, Review, Standing},
-    identity,
-    query::Query,
-    sql::{Sql, Time, record},
-    worlds::{self, World},
-};
+use super::assets::{self, SEARCHED_FILE_BYTES};
+use super::engage::{self, Review, Standing};
+use super::identity;
+use super::query::Query;
+use super::sql::{Sql, Time, record};
+use super::worlds::{self, World};
 use crate::Result;
 
 record!(Asset {

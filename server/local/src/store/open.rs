@@ -5,12 +5,10 @@ use std::{path::Path, time::Duration};
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 use zeromind_common::files;
 
-use super::{
-    BUILT_IN, OWNER,
-    assets::{self, NewAsset},
-    sql::{Sql, now},
-    worlds::{self, NewWorld},
-};
+use super::assets::{self, NewAsset};
+use super::sql::{Sql, now};
+use super::worlds::{self, NewWorld};
+use super::{BUILT_IN, OWNER};
 use crate::{Error, Result};
 
 /// Entry N takes a database from version N to N + 1. A released entry never changes.

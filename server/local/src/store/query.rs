@@ -3,11 +3,9 @@
 use rusqlite::{Connection, params_from_iter, types::Value};
 use serde::Deserialize;
 
-use super::{
-    assets::check_kind,
-    sql::{DAY, Record, Sql, now},
-    words::Words,
-};
+use super::assets::check_kind;
+use super::sql::{DAY, Record, Sql, now};
+use super::words::Words;
 use crate::{Error, Result};
 
 #[derive(Clone, Default, Deserialize)]

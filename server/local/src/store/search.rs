@@ -3,15 +3,13 @@
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
-use super::{
-    assets,
-    chunks::{self, Chunk},
-    inspect::{self, Asset, Count},
-    query::{NAMED_WORLD, Query, Rows},
-    sql::{Sql, record},
-    words::Words,
-    worlds::{self, World},
-};
+use super::assets;
+use super::chunks::{self, Chunk};
+use super::inspect::{self, Asset, Count};
+use super::query::{NAMED_WORLD, Query, Rows};
+use super::sql::{Sql, record};
+use super::words::Words;
+use super::worlds::{self, World};
 use crate::{Error, Result};
 
 /// A match counts most in the name, then in the description and tags, the readme and the source.

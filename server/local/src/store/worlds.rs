@@ -3,10 +3,8 @@
 use rusqlite::{Connection, Transaction, params};
 use zeromind_common::secrets;
 
-use super::{
-    sql::{DAY, Sql, Time, new_id, now, record},
-    words,
-};
+use super::sql::{DAY, Sql, Time, new_id, now, record};
+use super::words;
 use crate::{Error, Result, error::filled};
 
 pub const RETENTION_DAYS: i64 = 30;

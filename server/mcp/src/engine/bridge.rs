@@ -28,14 +28,10 @@ use tokio_tungstenite::{
 };
 use tracing::warn;
 
-use super::{
-    channel::{Channel, ChannelEnd, Event, Rpc},
-    frames,
-};
-use crate::{
-    base::{Credentials, Failure, Result, Route, Settings, failure},
-    service::{explain_refusal, http},
-};
+use super::channel::{Channel, ChannelEnd, Event, Rpc};
+use super::frames;
+use crate::base::{Credentials, Failure, Result, Route, Settings, failure};
+use crate::service::{explain_refusal, http};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const PING_INTERVAL: Duration = Duration::from_secs(5);

@@ -9,12 +9,10 @@ use tokio::{
 };
 use tracing::{debug, warn};
 
-use super::{
-    TabId,
-    channel::{Channel, Event, Rpc},
-    dialer::Dialer,
-    tabs::{Liveness, Tabs},
-};
+use super::TabId;
+use super::channel::{Channel, Event, Rpc};
+use super::dialer::Dialer;
+use super::tabs::{Liveness, Tabs};
 use crate::base::{Credentials, Failure, Json, Result, Retry, Route, random_id};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);

@@ -3,10 +3,8 @@
 use std::{path::PathBuf, sync::Arc};
 
 use super::{bridge, channel::Channel, mcp, share};
-use crate::{
-    base::{Credentials, Failure, Result, Route},
-    service::{Service, http::LazyClient},
-};
+use crate::base::{Credentials, Failure, Result, Route};
+use crate::service::{Service, http::LazyClient};
 
 pub(super) struct Dialer {
     service: Arc<Service>,

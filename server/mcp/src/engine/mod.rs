@@ -31,10 +31,8 @@ use tokio::{
 };
 
 use self::connection::{Command, Connection, ConnectionState, Delivery, Phase};
-use crate::{
-    base::{Result, Route},
-    service::Service,
-};
+use crate::base::{Result, Route};
+use crate::service::Service;
 
 pub(crate) use self::{
     attached::{Answer, AttachedWorld, Request},

@@ -5,12 +5,10 @@ use std::{future::pending, time::Duration};
 use futures_util::{FutureExt, future::select_all};
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
-use super::{
-    Engine, TabId,
-    channel::LOCATE,
-    connection::{Command, Delivery, Phase},
-    tabs::{Liveness, Tab},
-};
+use super::channel::LOCATE;
+use super::connection::{Command, Delivery, Phase};
+use super::tabs::{Liveness, Tab};
+use super::{Engine, TabId};
 use crate::base::{Failure, Kind, Result, Retry, Route, failure};
 
 /// A tab is announced about this long before it takes calls.

@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::{
-    base::{
-        Project, Settings, excerpt,
-        project::{Checkpoint, WorldRef},
-    },
-    service::Identity,
-    watch::{Record, StoredWatcher},
+use crate::base::{
+    Project, Settings, excerpt,
+    project::{Checkpoint, WorldRef},
 };
+use crate::service::Identity;
+use crate::watch::{Record, StoredWatcher};
 
 const OPENING: &str = include_str!("../../../../templates/ambient.md");
 const REMINDER: &str = include_str!("../../../../templates/reminder.md");

@@ -5,10 +5,8 @@ use std::{convert::Infallible, future::pending, sync::Arc, time::Duration};
 use zeromind_common::OrLog;
 
 use super::Server;
-use crate::{
-    base::{Result, Toolset},
-    tools::{Platform, Reloader, ToolsFile},
-};
+use crate::base::{Result, Toolset};
+use crate::tools::{Platform, Reloader, ToolsFile};
 
 const TOOLS_FILE_INTERVAL: Duration = Duration::from_secs(1);
 

@@ -11,12 +11,10 @@ use serde_json::Value;
 use tokio::time::timeout;
 use zeromind_common::OrLog;
 
-use crate::{
-    base::{Result, Settings, disk},
-    engine::Engine,
-    service::{Api, Service},
-    tools::{Registry, Tool, built_in_tools},
-};
+use crate::base::{Result, Settings, disk};
+use crate::engine::Engine;
+use crate::service::{Api, Service};
+use crate::tools::{Registry, Tool, built_in_tools};
 
 pub(crate) use session::Session;
 pub use tidy::{keep_tidy, tidy};

@@ -7,11 +7,9 @@ use tokio::time::Instant;
 use tracing::debug;
 
 use super::Server;
-use crate::{
-    base::{Output, Result},
-    tools::Workspace,
-    watch::{Caller, Watchers},
-};
+use crate::base::{Output, Result};
+use crate::tools::Workspace;
+use crate::watch::{Caller, Watchers};
 
 pub(crate) struct Session {
     pub server: Server,

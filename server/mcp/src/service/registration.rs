@@ -9,11 +9,8 @@ use ed25519_dalek::{
 use reqwest::Method;
 use serde_json::json;
 
-use super::{
-    Api,
-    reply::{self, RestRequest},
-    shaped,
-};
+use super::reply::{self, RestRequest};
+use super::{Api, shaped};
 use crate::base::{Credentials, Result, failure, without_nulls};
 
 impl Api<'_> {

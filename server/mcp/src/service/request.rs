@@ -7,10 +7,8 @@ use serde_json::{Map, Value};
 use tokio::time::Instant;
 use url::Url;
 
-use super::{
-    Api,
-    reply::{self, RestRequest},
-};
+use super::Api;
+use super::reply::{self, RestRequest};
 use crate::base::{CredentialSource, Credentials, Failure, Json, Kind, Result, Retry};
 
 const DEADLINE: Duration = Duration::from_secs(30);

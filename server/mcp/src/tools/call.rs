@@ -8,12 +8,10 @@ use std::{
 
 use parking_lot::Mutex;
 
-use crate::{
-    base::{Failure, Kind, Project, Result, Settings, disk},
-    engine::{AttachedWorld, Engine},
-    service::{Api, Service},
-    watch::{Caller, Watchers},
-};
+use crate::base::{Failure, Kind, Project, Result, Settings, disk};
+use crate::engine::{AttachedWorld, Engine};
+use crate::service::{Api, Service};
+use crate::watch::{Caller, Watchers};
 
 /// Zed and Roo Code give up on a call after a minute, whatever progress it reports.
 const IMPATIENT_HARNESSES: [&str; 4] = ["zed", "roo", "roo-code", "zoo-code"];

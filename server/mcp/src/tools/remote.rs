@@ -6,12 +6,10 @@ use rmcp::model::{self, ContentBlock, JsonObject};
 use tokio::sync::Mutex;
 
 use super::{Effect, Registry, Tool, schema};
-use crate::{
-    base::{Credentials, Failure, Kind, Output, Result, Toolset},
-    service::{
-        Service,
-        mcp::{CallError, McpEndpoint},
-    },
+use crate::base::{Credentials, Failure, Kind, Output, Result, Toolset};
+use crate::service::{
+    Service,
+    mcp::{CallError, McpEndpoint},
 };
 
 pub(crate) struct Platform {

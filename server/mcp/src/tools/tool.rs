@@ -12,14 +12,10 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{
-    Call, Effect, Workspace, arguments,
-    schema::{self, Described},
-};
-use crate::{
-    base::{Failure, Output, Result, Toolset, failure},
-    watch::Caller,
-};
+use super::schema::{self, Described};
+use super::{Call, Effect, Workspace, arguments};
+use crate::base::{Failure, Output, Result, Toolset, failure};
+use crate::watch::Caller;
 
 /// A tool, as the type of its arguments. The type's doc comment is the description.
 pub(crate) trait Declaration<State = ()>:

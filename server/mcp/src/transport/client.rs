@@ -16,10 +16,8 @@ use serde_json::json;
 use tokio::task::JoinHandle;
 
 use super::codex::{Queue, Thread};
-use crate::{
-    base::variable,
-    watch::{Caller, Record, Wake},
-};
+use crate::base::variable;
+use crate::watch::{Caller, Record, Wake};
 
 pub(super) struct Client {
     name: String,

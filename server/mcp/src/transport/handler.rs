@@ -17,15 +17,13 @@ use tokio::sync::{Semaphore, SemaphorePermit, watch};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{client::Client, codex::Queue, prompts, resources, shared_key, stdout::Stdout, tasks};
-use crate::{
-    base::{Kind, VERSION, failure, output},
-    server::Session,
-    tools::{
-        Declaration,
-        builtin::{help::INSTRUCTIONS, wait::Wait},
-    },
-    watch::{Caller, Wake},
+use crate::base::{Kind, VERSION, failure, output};
+use crate::server::Session;
+use crate::tools::{
+    Declaration,
+    builtin::{help::INSTRUCTIONS, wait::Wait},
 };
+use crate::watch::{Caller, Wake};
 
 type Page = Option<PaginatedRequestParams>;
 type Context = RequestContext<RoleServer>;

@@ -6,13 +6,11 @@ use rmcp::{
 };
 use serde_json::json;
 
-use crate::{
-    base::{Project, VERSION, excerpt},
-    hooks::Ambient,
-    server::Session,
-    tools::builtin::help::Topic,
-    watch::Record,
-};
+use crate::base::{Project, VERSION, excerpt};
+use crate::hooks::Ambient;
+use crate::server::Session;
+use crate::tools::builtin::help::Topic;
+use crate::watch::Record;
 
 const MARKDOWN: &str = "text/markdown";
 

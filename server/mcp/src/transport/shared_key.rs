@@ -5,10 +5,8 @@ use std::collections::HashMap;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde::de::IgnoredAny;
 
-use crate::{
-    base::{Json, Result, Toolset, failure},
-    tools::{Tool, Workspace},
-};
+use crate::base::{Json, Result, Toolset, failure};
+use crate::tools::{Tool, Workspace};
 
 /// In a result it says where the call went, and in a call where it is meant to go.
 const FIELD: &str = "attached_world";

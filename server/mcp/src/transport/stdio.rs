@@ -13,11 +13,9 @@ use tokio::{
 };
 use zeromind_common::{OrLog, signal};
 
-use super::{
-    handler::{ClientHandler, Via},
-    messages::{self, Incoming, MAX_LINE_BYTES},
-    stdout::Stdout,
-};
+use super::handler::{ClientHandler, Via};
+use super::messages::{self, Incoming, MAX_LINE_BYTES};
+use super::stdout::Stdout;
 use crate::server::{Server, Session};
 
 /// After the end of input, calls in flight get this long to answer.

@@ -11,10 +11,8 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::Source;
-use crate::{
-    base::{Failure, Result, failure},
-    engine::AttachedWorld,
-};
+use crate::base::{Failure, Result, failure};
+use crate::engine::AttachedWorld;
 
 /// Fifty polls a second.
 const SPACING: Duration = Duration::from_millis(20);

@@ -7,16 +7,11 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tracing::warn;
 
-use super::{
-    Caller, Matcher, Record, Source, Task, Watcher, WatcherState, Watchers,
-    polls::unanswered,
-    record::{because, now_ms},
-    task,
-};
-use crate::{
-    base::{Failure, Result, disk},
-    engine::AttachedWorld,
-};
+use super::polls::unanswered;
+use super::record::{because, now_ms};
+use super::{Caller, Matcher, Record, Source, Task, Watcher, WatcherState, Watchers, task};
+use crate::base::{Failure, Result, disk};
+use crate::engine::AttachedWorld;
 
 /// `watch` answers at once, so it waits only this long to learn that a script cannot work.
 const FIRST_POLL_TIMEOUT: Duration = Duration::from_secs(1);

@@ -7,10 +7,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use crate::{
-    base::{Kind, Result, luau},
-    engine::{AttachedWorld, Reply, Request, script_value},
-};
+use crate::base::{Kind, Result, luau};
+use crate::engine::{AttachedWorld, Reply, Request, script_value};
 
 const COMPILE_TIMEOUT: Duration = Duration::from_secs(1);
 const UNCOMPILABLE: &str = "does not compile";

@@ -1,13 +1,10 @@
 //! The Rust functions under the Luau API. The `.luau` files beside this one build the API on them.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-use std::time::Duration;
+use std::{cell::RefCell, rc::Rc, time::Duration};
 
-use mlua::chunk::ChunkMode;
 use mlua::{
     BString, Error, FromLuaMulti, Function, IntoLuaMulti, Lua, LuaString, Result, Table, Thread,
-    Value,
+    Value, chunk::ChunkMode,
 };
 
 use super::jobs::{Jobs, State};

@@ -2,15 +2,16 @@
 //!
 //! Every call is a job. One that outlasts its caller's patience is kept, as a background task.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeMap,
+    sync::atomic::{AtomicU64, Ordering},
+    time::{Duration, Instant},
+};
 
 use mlua::Thread;
 use serde_json::{Value, json};
 
-use super::ReplySender;
-use super::logs::Logs;
+use super::{ReplySender, logs::Logs};
 use crate::engine::{Fault, Outcome};
 
 const PROMOTE_AFTER: Duration = Duration::from_secs(1);

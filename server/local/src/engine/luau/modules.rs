@@ -1,7 +1,9 @@
 //! Finds the world file that a `require` names.
 
-use crate::engine::World;
-use crate::engine::path::{self, LIBRARIES};
+use crate::engine::{
+    World,
+    path::{self, LIBRARIES},
+};
 use crate::store::files::{SOURCE, parent};
 use crate::{Error, Result};
 

@@ -2,8 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bashkit::hooks::{HookAction, ToolEvent};
-use bashkit::{Builtin, BuiltinContext, ExecResult, async_trait};
+use bashkit::{
+    Builtin, BuiltinContext, ExecResult, async_trait,
+    hooks::{HookAction, ToolEvent},
+};
 
 use crate::{Error, Result};
 

@@ -1,8 +1,10 @@
 //! The world's files, as the shell's file system.
 
-use std::io::{self, ErrorKind};
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::{
+    io::{self, ErrorKind},
+    path::{MAIN_SEPARATOR, Path, PathBuf},
+    time::{Duration, SystemTime},
+};
 
 use bashkit::{DirEntry, FileType, FsBackend, Metadata, Result, async_trait};
 

@@ -5,8 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use zeromind_common::secrets;
 
 use crate::engine::{World, manifest};
-use crate::store::files::{Files, SOURCE};
-use crate::store::{assets, installed};
+use crate::store::{
+    assets,
+    files::{Files, SOURCE},
+    installed,
+};
 use crate::{Error, Result};
 
 pub fn push(world: &World) -> Result<Vec<String>> {

@@ -1,13 +1,13 @@
 //! The shell's `zm` command: stage, commit and publish what is under `/source`.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
-use bashkit::clap::{self, Parser};
-use bashkit::{BashkitContext, ClapBuiltin, async_trait};
+use bashkit::{
+    BashkitContext, ClapBuiltin, async_trait,
+    clap::{self, Parser},
+};
 
-use super::fs::inside;
-use super::push::push;
+use super::{fs::inside, push::push};
 use crate::engine::World;
 use crate::store::files::{Files, SOURCE};
 use crate::{Error, Result};

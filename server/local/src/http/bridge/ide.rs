@@ -5,16 +5,12 @@ use std::collections::HashSet;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    HEADLESS, Peer,
-    socket::{Event, Socket},
-};
-use crate::{
-    Error, Result,
-    app::App,
-    outbox::{Asker, Outbox},
-    store::worlds,
-};
+use super::socket::{Event, Socket};
+use super::{HEADLESS, Peer};
+use crate::app::App;
+use crate::outbox::{Asker, Outbox};
+use crate::store::worlds;
+use crate::{Error, Result};
 
 /// Read first and alone, so that a call which is wrong in any other way still gets its answer.
 #[derive(Deserialize)]

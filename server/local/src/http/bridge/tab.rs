@@ -2,10 +2,8 @@
 
 use serde::Deserialize;
 
-use super::{
-    HEADLESS, Peer,
-    socket::{Event, Socket},
-};
+use super::socket::{Event, Socket};
+use super::{HEADLESS, Peer};
 use crate::{Error, Result, store::worlds};
 
 pub struct Address {

@@ -24,16 +24,12 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    TabId,
-    channel::{Channel, ChannelEnd, Event, LOCATE, Rpc, tab_closed},
-};
-use crate::{
-    base::{Credentials, Failure, Json, Result, Route, failure, without_nulls},
-    service::{
-        Service,
-        mcp::{CallError, McpEndpoint},
-    },
+use super::TabId;
+use super::channel::{Channel, ChannelEnd, Event, LOCATE, Rpc, tab_closed};
+use crate::base::{Credentials, Failure, Json, Result, Route, failure, without_nulls};
+use crate::service::{
+    Service,
+    mcp::{CallError, McpEndpoint},
 };
 
 const HEARTBEAT: Duration = Duration::from_secs(5);

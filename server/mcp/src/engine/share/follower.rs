@@ -7,16 +7,11 @@ use tokio::{
     time::timeout,
 };
 
-use super::{
-    SILENCE_TIMEOUT,
-    election::{Election, Leader},
-    socket,
-    wire::{self, Message, Reader, Writer},
-};
-use crate::{
-    base::{Failure, Kind},
-    engine::channel::{Channel, ChannelEnd, Event, Rpc},
-};
+use super::election::{Election, Leader};
+use super::wire::{self, Message, Reader, Writer};
+use super::{SILENCE_TIMEOUT, socket};
+use crate::base::{Failure, Kind};
+use crate::engine::channel::{Channel, ChannelEnd, Event, Rpc};
 
 /// Nothing if the leader does not answer.
 pub(super) async fn join(election: &Election, leader: Leader) -> Option<Channel> {

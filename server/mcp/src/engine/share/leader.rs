@@ -8,17 +8,13 @@ use tokio::{
     time::{MissedTickBehavior, interval, timeout},
 };
 
-use super::{
-    HEARTBEAT, SILENCE_TIMEOUT,
-    election::Lease,
-    wire::{self, Message, Reader, Writer},
-};
-use crate::{
-    base::{Failure, Route},
-    engine::{
-        TabId,
-        channel::{Channel, ChannelEnd, Event, Rpc, caller_of},
-    },
+use super::election::Lease;
+use super::wire::{self, Message, Reader, Writer};
+use super::{HEARTBEAT, SILENCE_TIMEOUT};
+use crate::base::{Failure, Route};
+use crate::engine::{
+    TabId,
+    channel::{Channel, ChannelEnd, Event, Rpc, caller_of},
 };
 
 type WindowEvents = UnboundedSender<Event>;

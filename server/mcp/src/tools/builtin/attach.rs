@@ -7,12 +7,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::worlds::Which;
-use crate::{
-    base::{Failure, Json, Kind, Output, Result, open_in_browser, without_nulls},
-    engine::AttachedWorld,
-    service::{World, WorldList},
-    tools::{Call, Declaration, Effect},
-};
+use crate::base::{Failure, Json, Kind, Output, Result, open_in_browser, without_nulls};
+use crate::engine::AttachedWorld;
+use crate::service::{World, WorldList};
+use crate::tools::{Call, Declaration, Effect};
 
 /// How long a tab that is already open gets to show itself before we do more to find one.
 const OPEN_TAB_TIMEOUT: Duration = Duration::from_millis(700);

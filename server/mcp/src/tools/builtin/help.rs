@@ -4,10 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{
-    base::{Output, Result},
-    tools::{Call, Declaration, Effect},
-};
+use crate::base::{Output, Result};
+use crate::tools::{Call, Declaration, Effect};
 
 pub(crate) const INSTRUCTIONS: &str = include_str!("../../../../../templates/instructions.md");
 

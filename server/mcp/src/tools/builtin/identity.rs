@@ -7,10 +7,8 @@ use serde::Deserialize;
 use serde_json::{Map, json};
 
 use super::filled;
-use crate::{
-    base::{Json, Output, Project, Result, without_nulls},
-    tools::{Call, Declaration, Effect, Workspace},
-};
+use crate::base::{Json, Output, Project, Result, without_nulls};
+use crate::tools::{Call, Declaration, Effect, Workspace};
 
 const GREETING: &str = include_str!("../../../../../templates/greeting.md");
 

@@ -4,10 +4,8 @@ use reqwest::Method;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    base::{Failure, Output, Result, pick},
-    tools::{Call, Declaration, Effect},
-};
+use crate::base::{Failure, Output, Result, pick};
+use crate::tools::{Call, Declaration, Effect};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -5,12 +5,10 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::{
-    base::{Failure, Json, Kind, Output, Result, without_nulls},
-    engine::{Answer, AttachedWorld, Reply, Request},
-    tools::{Call, Effect},
-    watch::Task,
-};
+use crate::base::{Failure, Json, Kind, Output, Result, without_nulls};
+use crate::engine::{Answer, AttachedWorld, Reply, Request};
+use crate::tools::{Call, Effect};
+use crate::watch::Task;
 
 const RESET_NOTICE: &str = "The tab was reloaded: files are intact, but runtime state was reset.";
 

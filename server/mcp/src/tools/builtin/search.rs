@@ -5,10 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::needed;
-use crate::{
-    base::{Output, Result, pick},
-    tools::{Call, Declaration, Effect},
-};
+use crate::base::{Output, Result, pick};
+use crate::tools::{Call, Declaration, Effect};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -14,15 +14,11 @@ use serde_json::{Value, json};
 use toml_edit::{Item, TableLike};
 use url::Url;
 
-use super::{
-    http::{Endpoint, Header},
-    program::Program,
-    wasm,
-};
-use crate::{
-    base::{Output, Result, Toolset},
-    tools::{Effect, Tool, schema},
-};
+use super::http::{Endpoint, Header};
+use super::program::Program;
+use super::wasm;
+use crate::base::{Output, Result, Toolset};
+use crate::tools::{Effect, Tool, schema};
 
 const KEYS: [&str; 9] = [
     "description",

@@ -7,11 +7,9 @@ use serde::Deserialize;
 use url::Url;
 use zeromind_common::{capped, child::is_our_secret, redact};
 
-use crate::{
-    base::{Failure, Kind, Output, Result, excerpt, failure, variable},
-    service::http::{LazyClient, root_cause},
-    tools::process::{text, timed_out, too_large},
-};
+use crate::base::{Failure, Kind, Output, Result, excerpt, failure, variable};
+use crate::service::http::{LazyClient, root_cause};
+use crate::tools::process::{text, timed_out, too_large};
 
 /// A shorter value would match ordinary text, and hiding it would spoil results.
 const MIN_SECRET_BYTES: usize = 8;

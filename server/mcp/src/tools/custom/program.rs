@@ -8,10 +8,8 @@ use std::{
 
 use zeromind_common::child;
 
-use crate::{
-    base::{Failure, Kind, Output, Result},
-    tools::process,
-};
+use crate::base::{Failure, Kind, Output, Result};
+use crate::tools::process;
 
 pub(super) struct Program {
     name: String,

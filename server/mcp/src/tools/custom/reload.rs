@@ -6,10 +6,8 @@ use tokio::time::sleep;
 use tracing::warn;
 
 use super::ToolsFile;
-use crate::{
-    base::{Toolset, disk},
-    tools::Registry,
-};
+use crate::base::{Toolset, disk};
+use crate::tools::Registry;
 
 /// An editor may empty a file before it writes it, so a change has to last this long.
 const SETTLE_TIME: Duration = Duration::from_millis(250);

@@ -8,10 +8,8 @@ use tokio::time::Instant;
 use zeromind_common::{Environment, child};
 
 use super::{inherited, private_folder};
-use crate::{
-    base::{Result, excerpt, failure},
-    tools::process::{self, Finished},
-};
+use crate::base::{Result, excerpt, failure};
+use crate::tools::process::{self, Finished};
 
 const SUPPORTED: &str = "0.3.";
 const ADVICE: &str = "The user can install ZeroLang 0.3 (vercel-labs/zerolang), and put it on PATH \

@@ -7,15 +7,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use zeromind_common::files;
 
-use super::{
-    State,
-    job::{Emit, Job, SourceText},
-    summary,
-};
-use crate::{
-    base::{Failure, Kind, Output, Result, disk, random_id, without_nulls},
-    tools::{Call, Declaration, Effect},
-};
+use super::job::{Emit, Job, SourceText};
+use super::{State, summary};
+use crate::base::{Failure, Kind, Output, Result, disk, random_id, without_nulls};
+use crate::tools::{Call, Declaration, Effect};
 
 /// Checks a ZeroLang program without running it. Errors come with their line and repair advice.
 #[derive(Deserialize, JsonSchema)]

@@ -13,11 +13,9 @@ use tokio::time::{Instant, sleep};
 use zeromind_common::Environment;
 
 use super::key::Key;
-use crate::{
-    base::{Result, settings::duration},
-    server::{Server, Session},
-    transport::handler::{ClientHandler, Via},
-};
+use crate::base::{Result, settings::duration};
+use crate::server::{Server, Session};
+use crate::transport::handler::{ClientHandler, Via};
 
 const MAX_CLIENTS: usize = 256;
 const IDLE_MS: u32 = 60 * 60 * 1000;

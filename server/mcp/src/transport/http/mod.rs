@@ -22,10 +22,8 @@ use zeromind_common::{loopback, signal};
 
 use self::{access::Token, clients::Clients, key::Key};
 use super::messages::MAX_LINE_BYTES;
-use crate::{
-    base::{Result, VERSION, failure},
-    server::Server,
-};
+use crate::base::{Result, VERSION, failure};
+use crate::server::Server;
 
 /// An address that no other machine can reach.
 #[derive(Clone, Copy)]

@@ -13,12 +13,10 @@ use serde_json::json;
 use tokio::time::{Instant, timeout};
 
 use super::{LeftOut, plan::File};
-use crate::{
-    base::{Failure, Result, disk, excerpt},
-    engine::{Answer, AttachedWorld, Reply, Request},
-    tools::Call,
-    watch::Task,
-};
+use crate::base::{Failure, Result, disk, excerpt};
+use crate::engine::{Answer, AttachedWorld, Reply, Request};
+use crate::tools::Call;
+use crate::watch::Task;
 
 const METHOD: &str = "write_file";
 const WINDOW_FILES: usize = 32;
@@ -82,7 +80,8 @@ async fn one(
     quiet: Option<bool>,
 ) -> Result<()> {
     let encoded = file.clone();
-    let params = disk::run(move || encode(&encoded, quiet)).await;
+    let params = disk::in_order(move || encode(&encoded, quiet)).await;
+    let params = params.unwrap_or_else(|| Err(io::ErrorKind::Interrupted.into()));
     let params = params.map_err(|error| Failure::file(&file.local, error))?;
     // Allows for a slow network: ten seconds for each MiB.
     let deadline = call.settings().tool_timeout + Duration::from_secs(10 * (file.bytes >> 20));

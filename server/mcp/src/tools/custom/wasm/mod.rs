@@ -12,10 +12,8 @@ use wasmi::{
 use zeromind_common::capped;
 
 use self::wasi::Process;
-use crate::{
-    base::{Failure, Kind, Result, excerpt, failure},
-    tools::process::{Finished, timed_out, too_large},
-};
+use crate::base::{Failure, Kind, Result, excerpt, failure};
+use crate::tools::process::{Finished, timed_out, too_large};
 
 const MAX_MODULE_MIB: u64 = 64;
 const MAX_MEMORY_MIB: usize = 256;
