@@ -18,7 +18,7 @@ const MAX_LINE_BYTES: usize = 2000;
 pub fn start(verbose: bool) {
     let named = Environment::of_process().text("ZEROMIND_LOG");
     let verbose = verbose || named.is_some_and(|it| !["0", "off", "false"].contains(&it));
-    let level = if verbose { Level::DEBUG } else { Level::WARN };
+    let level = if verbose { Level::INFO } else { Level::WARN };
     let to_file = (|| LogFile).with_max_level(Level::WARN);
     let writer = to_file.and(io::stderr.with_filter(move |_| verbose));
     let lines = tracing_subscriber::fmt::layer().with_writer(writer).log_internal_errors(false);

@@ -55,7 +55,7 @@ async fn warnings_go_to_a_private_file_without_secrets_or_arguments() {
         &log,
         &[&["unknown frame", "weather.changed"], &["a poll failed", "script_error"], &request],
     );
-    assert!(!log.contains("DEBUG"), "{log}");
+    assert!(!log.contains("INFO"), "{log}");
     #[cfg(unix)]
     {
         let file = service.home.path(LOG).metadata().unwrap();

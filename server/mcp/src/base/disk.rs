@@ -29,19 +29,12 @@ pub(crate) fn queue(work: impl FnOnce() + Send + 'static) {
     queue.send(Box::new(work)).or_log("queue a write");
 }
 
-/// The same, with its result. None if the work crashed.
-pub(crate) async fn in_order<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Option<T> {
-    let (done, result) = oneshot::channel();
-    queue(|| drop(done.send(work())));
-    result.await.ok()
-}
-
 /// Returns once all that was queued is done.
 pub(crate) async fn flush() {
     if QUEUE.get().is_some() {
-        in_order(|| ()).await;
+        let (reached, waiting) = oneshot::channel::<()>();
+        queue(|| drop(reached));
+        waiting.await.ok();
     }
 }
 

@@ -7,7 +7,7 @@ use tokio::{
     sync::{mpsc::UnboundedReceiver, oneshot, watch},
     time::{Instant, sleep_until},
 };
-use tracing::{debug, warn};
+use tracing::{info, warn};
 
 use super::TabId;
 use super::channel::{Channel, Event, Rpc};
@@ -145,7 +145,7 @@ impl Connection {
 
     fn go_up(&mut self, credentials: Arc<Credentials>, route: Route) {
         self.tabs_file = self.dialer.tabs_file(&credentials).filter(|_| route == Route::Bridge);
-        debug!(?route, "the connection to the engines is up");
+        info!(?route, "the connection to the engines is up");
         self.state.send_modify(|state| {
             self.tabs_file.iter().for_each(|file| state.tabs.recall(file));
             state.phase = Phase::Up(credentials, route);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rmcp::model::JsonObject;
 use tokio::time::Instant;
-use tracing::debug;
+use tracing::info;
 
 use super::Server;
 use crate::base::{Output, Result};
@@ -37,7 +37,7 @@ impl Session {
         let (tool, started) = (self.server.tool(name)?, Instant::now());
         let result = tool.run(arguments, &self.workspace, caller).await;
         let status = result.as_ref().map_or_else(|failure| failure.kind.code(), |_| "ok".into());
-        debug!(tool = tool.name(), status, time = ?started.elapsed(), "call");
+        info!(tool = tool.name(), status, time = ?started.elapsed(), "call");
         self.server.service.send_kept_reports();
         result
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use reqwest::{Method, Response, StatusCode, header::RETRY_AFTER};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tracing::{debug, warn};
+use tracing::{info, warn};
 use url::Url;
 use zeromind_common::{capped, redact};
 
@@ -68,7 +68,7 @@ impl RestRequest {
             failure.filter(|it| status.is_none() && !it.is(Kind::Redirected)).map(|it| &it.cause);
         match (failure, status) {
             (None, _) | (_, Some(400..500)) => {
-                debug!(%route, tool, status, error, ?time, "request")
+                info!(%route, tool, status, error, ?time, "request")
             }
             _ => warn!(%route, tool, status, error, cause, ?time, "request failed"),
         }

@@ -19,7 +19,7 @@ use serde_json::Value;
 use zeromind_common::{OrLog, files};
 
 use self::owner::Owner;
-use crate::base::{Failure, Kind, Project, Result, Settings, disk, fail};
+use crate::base::{Failure, Kind, Result, Settings, disk, fail};
 use crate::engine::{AttachedWorld, TaskId};
 
 pub use self::{
@@ -121,11 +121,9 @@ impl Watchers {
         let fire_path = fire_path(&settings, &record.watcher_id);
         let path = fire_path.clone();
         let record = disk::run(move || {
-            let (project, mut owner) = (Project::current(&settings), owner.lock());
-            if !owner.has_claimed() {
-                project.forget_old_watchers();
-            }
+            let mut owner = owner.lock();
             record.owner = owner.claim(files::folder_of(&path))?;
+            let project = owner.project(&settings);
             disk::write_json(&path, &record)?;
             project.remember_watcher(&record.watcher_id);
             Ok(record)

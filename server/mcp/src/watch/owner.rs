@@ -12,17 +12,27 @@ use std::{
 use tempfile::NamedTempFile;
 use zeromind_common::files;
 
+use crate::base::{Project, Settings};
+
 #[derive(Default)]
-pub(super) struct Owner(Option<NamedTempFile>);
+pub(super) struct Owner {
+    lock: Option<NamedTempFile>,
+    project: Option<Project>,
+}
 
 impl Owner {
-    pub fn has_claimed(&self) -> bool {
-        self.0.is_some()
+    /// Where the hooks find this server's watchers.
+    pub fn project(&mut self, settings: &Settings) -> &Project {
+        self.project.get_or_insert_with(|| {
+            let project = Project::current(settings);
+            project.forget_old_watchers();
+            project
+        })
     }
 
     /// The name of the locked file, which no sweep will take during the next day.
     pub fn claim(&mut self, folder: &Path) -> io::Result<PathBuf> {
-        let lock = match self.0.take().filter(|lock| lock.path().exists()) {
+        let lock = match self.lock.take().filter(|lock| lock.path().exists()) {
             Some(lock) => lock,
             None => {
                 files::create_folder(folder, files::Access::Private)?;
@@ -33,7 +43,7 @@ impl Owner {
                 lock
             }
         };
-        let lock = self.0.insert(lock);
+        let lock = self.lock.insert(lock);
         lock.as_file().set_modified(SystemTime::now())?;
         Ok(lock.path().file_name().unwrap_or_default().into())
     }

@@ -22,6 +22,8 @@ const METHOD: &str = "write_file";
 const WINDOW_FILES: usize = 32;
 /// A larger file goes alone.
 const WINDOW_BYTES: u64 = 8 << 20;
+/// Reading one takes less time than handing it to another thread.
+const SMALL_FILE_BYTES: u64 = 64 << 10;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
@@ -50,7 +52,15 @@ pub(super) async fn all(
                 || (window.len() < WINDOW_FILES && window_bytes + file.bytes <= WINDOW_BYTES))
         {
             (waiting, window_bytes) = (rest, window_bytes + file.bytes);
-            window.push(async move { (file, one(call, target, file, quiet).await) });
+            // Encoded here, so that the files go out in their order.
+            let params = match file.clone() {
+                small if file.bytes <= SMALL_FILE_BYTES => encode(&small, quiet),
+                large => disk::run(move || encode(&large, quiet)).await,
+            };
+            let params = params.map_err(|error| Failure::file(&file.local, error));
+            window.push(
+                async move { (file, async { one(call, target, file, params?).await }.await) },
+            );
         }
         let Some((file, outcome)) = window.next().await else { return sent };
         window_bytes -= file.bytes;
@@ -73,16 +83,7 @@ pub(super) async fn all(
     }
 }
 
-async fn one(
-    call: &Call,
-    target: &Arc<AttachedWorld>,
-    file: &File,
-    quiet: Option<bool>,
-) -> Result<()> {
-    let encoded = file.clone();
-    let params = disk::in_order(move || encode(&encoded, quiet)).await;
-    let params = params.unwrap_or_else(|| Err(io::ErrorKind::Interrupted.into()));
-    let params = params.map_err(|error| Failure::file(&file.local, error))?;
+async fn one(call: &Call, target: &Arc<AttachedWorld>, file: &File, params: Vec<u8>) -> Result<()> {
     // Allows for a slow network: ten seconds for each MiB.
     let deadline = call.settings().tool_timeout + Duration::from_secs(10 * (file.bytes >> 20));
     let written = timeout(deadline, write(call, target, params)).await;
