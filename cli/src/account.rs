@@ -35,7 +35,11 @@ pub async fn current(server: &Server) -> LinkState {
 }
 
 /// Shows a code and waits for its approval, unless this installation is linked already.
-pub async fn link(server: &Server, username: Option<String>) -> anyhow::Result<()> {
+pub async fn link(
+    server: &Server,
+    username: Option<String>,
+    opens_browser: bool,
+) -> anyhow::Result<()> {
     let mut spinner = report::spinner("Asking for a code");
     let mut linking = server.api("zm_link").link(username).await;
     loop {
@@ -43,13 +47,20 @@ pub async fn link(server: &Server, username: Option<String>) -> anyhow::Result<(
             Linking::Status(status) if status.is_approved() => {
                 drop(spinner);
                 print_linked(&status.account());
+                learn_tools(server).await;
                 return Ok(());
             }
             Linking::Status(_) => {}
             Linking::Code { user_code, verification_url, .. } => {
                 drop(spinner);
-                show(&user_code, &verification_url).await;
+                show(&user_code, &verification_url, opens_browser).await;
                 spinner = report::spinner("Waiting for your approval (Ctrl-C to link later)");
+            }
+            Linking::Over { status, .. } if !["expired", "pending"].contains(&&*status) => {
+                bail!(
+                    "The link was not approved: the service says {:?}. Run `zeromind link` to try again.",
+                    printable(&status)
+                )
             }
             Linking::Over { .. } => {
                 bail!("The code expired before it was approved. Run `zeromind link` for a new one.")
@@ -59,10 +70,16 @@ pub async fn link(server: &Server, username: Option<String>) -> anyhow::Result<(
     }
 }
 
-async fn show(code: &str, url: &str) {
+/// Keeps the service's catalogue, so that an agent's first listing has its tools. If it does not
+/// come, the agent's first call asks again.
+pub async fn learn_tools(server: &Server) {
+    tokio::time::timeout(Duration::from_secs(5), server.survey_service()).await.ok();
+}
+
+async fn show(code: &str, url: &str, opens_browser: bool) {
     println!("  Open   {}", style(printable(url)).underlined());
     println!("  Enter  {}", style(printable(code)).cyan().bold());
-    if io::stderr().is_terminal() && open_in_browser(url).await.is_err() {
+    if opens_browser && io::stderr().is_terminal() && open_in_browser(url).await.is_err() {
         eprintln!("  No browser opened here; one on any other device will do.");
     }
 }

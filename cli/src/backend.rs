@@ -55,6 +55,7 @@ impl Choices {
 }
 
 impl Selection {
+    pub const DEFAULT: Self = Self { toolsets: None, read_only: false };
     pub const READ_ONLY: Self = Self { toolsets: None, read_only: true };
 }
 

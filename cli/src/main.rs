@@ -11,6 +11,7 @@ mod harnesses;
 mod interrupt;
 mod log;
 mod machine;
+mod one_call;
 mod probe;
 mod report;
 mod runtime;

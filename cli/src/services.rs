@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use zeromind_common::{Environment, child};
 use zeromind_installers::{Agent, Machine};
-use zeromind_mcp::{Failure, Kind, LinkState, Settings};
+use zeromind_mcp::{Failure, IdentitySource, Kind, LinkState, Route, Settings};
 
 use crate::account;
 use crate::backend::{Backend, Selection, data_dir};
@@ -24,9 +24,12 @@ pub struct State {
     /// The embedded stack has no address that outlives a process.
     pub issuer: Option<String>,
     pub local: bool,
-    pub credentials: Option<String>,
+    pub credentials: Option<IdentitySource>,
     pub link: LinkState,
-    /// Only a thorough check of a linked install tries the connection to the engine.
+    /// Only a thorough check of a linked install finds out this and the rest.
+    pub route: Option<Route>,
+    /// The tools and arguments that we rely on, and that the service's catalogue lacks.
+    pub shortfalls: Vec<String>,
     pub engine_failure: Option<Failure>,
 }
 
@@ -93,7 +96,7 @@ pub fn ask_here(local: bool, thorough: bool) -> State {
     let asked = Backend { local }.run_with(&Selection::READ_ONLY, async |server| {
         let settings = server.settings();
         state.issuer = (!local).then(|| settings.issuer().into());
-        state.credentials = Some(settings.credential_source().into());
+        state.credentials = Some(server.credential_source());
         if local && thorough {
             // A request would create a database where there is none yet.
             zeromind_local::check_database(&data_dir(&settings.config_dir))?;
@@ -101,10 +104,17 @@ pub fn ask_here(local: bool, thorough: bool) -> State {
             return Ok(());
         }
         state.link = account::current(server).await;
+        // Asking may have shown that our own identity is not linked, and another is.
+        state.credentials = Some(server.credential_source());
         // The embedded stack makes a new id at each start.
         state.link.install_id.take_if(|_| local);
         if thorough && state.link.linked == Some(true) {
-            state.engine_failure = server.check_engine().await.err();
+            let checking = async {
+                let (route, shortfalls) = server.survey_service().await?;
+                (state.route, state.shortfalls) = (Some(route), shortfalls);
+                server.check_engine().await
+            };
+            state.engine_failure = checking.await.err();
         }
         Ok(())
     });

@@ -85,8 +85,20 @@ impl Environment {
     }
 
     pub fn default_config_dir(&self) -> PathBuf {
-        let base = if self.os == Os::Windows { self.app_data() } else { self.xdg_config() };
-        base.join("zeromind")
+        self.config_home().join("zeromind")
+    }
+
+    /// Where the TypeScript package 0.8 and the desktop engine keep their identities.
+    pub fn zero_config_dir(&self) -> Result<PathBuf, NotAbsolute> {
+        Ok(self.path("ZEROMIND_CONFIG_DIR")?.unwrap_or_else(|| self.default_zero_config_dir()))
+    }
+
+    pub fn default_zero_config_dir(&self) -> PathBuf {
+        self.config_home().join("zero")
+    }
+
+    fn config_home(&self) -> PathBuf {
+        if self.os == Os::Windows { self.app_data() } else { self.xdg_config() }
     }
 
     /// The folder of what outlives a call but not a day, such as long results.

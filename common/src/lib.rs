@@ -13,3 +13,6 @@ pub mod signal;
 
 pub use environment::{Environment, NotAbsolute, Os};
 pub use log::OrLog;
+
+/// The service that is used unless `ZEROMIND_ISSUER` names another.
+pub const HOSTED_ISSUER: &str = "https://origozero.ai";

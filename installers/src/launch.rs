@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::Path};
 
 use serde::Serialize;
-use zeromind_common::{Os, redact};
+use zeromind_common::{HOSTED_ISSUER, Os, redact};
 
 use crate::error::{At, Cause};
 use crate::{Error, Machine};
@@ -82,6 +82,14 @@ impl Launch {
             Some(issuer) => issuer,
             None => "the hosted service".into(),
         }
+    }
+
+    /// The same, on the service at this address.
+    pub(crate) fn on_service(mut self, issuer: &str) -> Self {
+        self.args.retain(|word| word != LOCAL);
+        self.env.retain(|name, _| !SERVICE_VARIABLES.contains(&name.as_str()));
+        self.env.extend((issuer != HOSTED_ISSUER).then(|| (ISSUER.into(), issuer.into())));
+        self
     }
 
     /// The same, with these variables set or unset as `existing` has them.

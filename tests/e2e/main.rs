@@ -6,6 +6,7 @@ mod account;
 mod call;
 mod doctor;
 mod hooks;
+mod hosted;
 mod install;
 mod local;
 mod own;

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use zeromind_common::capped;
+use zeromind_mcp::Server;
 
 use crate::{account, backend::Backend, interrupt};
 
@@ -14,6 +15,9 @@ pub struct Args {
     /// Take an identity from stdin, as JSON with install_id and install_secret
     #[arg(long, conflicts_with = "username")]
     import: bool,
+    /// Show the address, and open no browser
+    #[arg(long)]
+    no_browser: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -23,14 +27,21 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     interrupt::handle(format!("Stopped. {}", account::LINK_LATER))?;
     Backend::default().run(async |server| {
         let username = args.username.filter(|it| !it.trim().is_empty());
-        interrupt::while_waiting(account::link(server, username)).await?;
+        interrupt::while_waiting(account::link(server, username, !args.no_browser)).await?;
         Ok(ExitCode::SUCCESS)
     })
 }
 
 fn import() -> anyhow::Result<ExitCode> {
     let text = capped::stdin(1)?;
-    match Backend::default().run(async |it| Ok(it.api("zm_link").import_identity(&text).await?))? {
+    let import = async |server: &Server| {
+        let is_linked = server.api("zm_link").import_identity(&text).await?;
+        if is_linked {
+            account::learn_tools(server).await;
+        }
+        Ok(is_linked)
+    };
+    match Backend::default().run(import)? {
         true => println!("Imported. This installation is linked."),
         false => println!("Imported. It is not linked yet: run `zeromind link`."),
     }

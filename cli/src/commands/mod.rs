@@ -1,6 +1,7 @@
 //! One module a command.
 
 mod ask_service;
+mod bash;
 mod call;
 mod completions;
 mod doctor;
@@ -8,6 +9,8 @@ mod hook;
 mod install;
 mod link;
 mod local;
+mod open;
+mod run;
 mod serve;
 mod setup;
 mod status;
@@ -15,7 +18,9 @@ mod tools;
 mod uninstall;
 mod unlink;
 mod update;
+mod upload;
 mod wait;
+mod whoami;
 
 use std::{
     io::{self, IsTerminal},
@@ -35,6 +40,9 @@ struct Cli {
     /// Log each request on stderr, as ZEROMIND_LOG=1 does
     #[arg(long, global = true)]
     verbose: bool,
+    // The commands that call a tool declare it too, and so get it from either place.
+    #[arg(long, global = true, hide = true)]
+    context: Option<String>,
 }
 
 #[derive(clap::Subcommand)]
@@ -50,15 +58,27 @@ enum Command {
     /// Undo what setup and install did
     Uninstall(uninstall::Args),
     /// Link this installation to your account
+    #[command(visible_alias = "login")]
     Link(link::Args),
     /// Revoke this installation and delete its identity
+    #[command(visible_alias = "logout")]
     Unlink(unlink::Args),
+    /// Print the linked account as JSON
+    Whoami,
     /// Show the service, the account and the agents that are set up
     Status(status::Args),
     /// List the tools, or describe one
     Tools(tools::Args),
     /// Call a tool, and print its result as JSON
     Call(call::Args),
+    /// Open a world in the browser
+    Open(open::Args),
+    /// Run Luau in a world
+    Run(run::Args),
+    /// Run a command in a world's shell, with its streams and its exit status
+    Bash(bash::Args),
+    /// Copy a file or a folder into a world
+    Upload(upload::Args),
     /// Block until a watcher ends, and print its record
     Wait(wait::Args),
     /// Answer a harness's hook event, given as JSON on stdin
@@ -74,7 +94,8 @@ enum Command {
 }
 
 pub fn run() -> anyhow::Result<ExitCode> {
-    let Cli { command, verbose } = Cli::try_parse().unwrap_or_else(|error| hook::exit_on(error));
+    let Cli { command, verbose, .. } =
+        Cli::try_parse().unwrap_or_else(|error| hook::exit_on(error));
     log::start(verbose);
     let has_terminal = || io::stdin().is_terminal() && io::stdout().is_terminal();
     match command {
@@ -91,6 +112,11 @@ pub fn run() -> anyhow::Result<ExitCode> {
         Some(Command::Hook(args)) => hook::run(args),
         Some(Command::Tools(args)) => tools::run(args),
         Some(Command::Call(args)) => call::run(args),
+        Some(Command::Open(args)) => open::run(args),
+        Some(Command::Run(args)) => run::run(args),
+        Some(Command::Bash(args)) => bash::run(args),
+        Some(Command::Upload(args)) => upload::run(args),
+        Some(Command::Whoami) => whoami::run(),
         Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Completions(args)) => completions::run(args),
         Some(Command::AskService(args)) => ask_service::run(args),

@@ -98,7 +98,8 @@ fn print(blocks: &[Block], others: &[&str]) {
         };
         row("Account", &account);
         if let Some((id, credentials)) = link.install_id.as_ref().zip(credentials.as_ref()) {
-            row("Install", &format!("{id} ({credentials} credentials)"));
+            let source = json!(credentials);
+            row("Install", &format!("{id} ({} credentials)", source.as_str().unwrap_or_default()));
         }
         if !agents.is_empty() {
             row("Set up in", &report::agent_names(agents));

@@ -8,6 +8,7 @@ use serde_json::Value;
 use zeromind_mcp::Kind;
 
 use crate::backend::{Backend, Selection};
+use crate::one_call;
 use crate::report::{bad_usage, escaped, print_data, printable};
 
 #[derive(clap::Args)]
@@ -25,8 +26,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     args.backend.run_with(&args.selection, async |server| {
+        let discovery = one_call::discover(server).await;
         let Some(name) = &args.tool else {
-            let discovery = super::call::discover(server).await;
             let tools: Vec<_> = server.tools().iter().map(|tool| tool.listing(false)).collect();
             match args.json {
                 true => print_data(serde_json::to_string_pretty(&tools)?),
@@ -34,7 +35,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             }
             return Ok(discovery.map(|()| ExitCode::SUCCESS)?);
         };
-        let tool = match super::call::find(server, name).await {
+        let tool = match server.tool(name).map_err(|unknown| discovery.err().unwrap_or(unknown)) {
             Err(failure) if failure.is(Kind::UnknownTool) => return Ok(bad_usage(failure)),
             tool => tool?.listing(false),
         };

@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use zeromind_mcp::IdentitySource;
+
 use crate::{account, backend::Backend, report};
 
 #[derive(clap::Args)]
@@ -17,8 +19,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             println!("Nothing to unlink: this installation has no identity.");
             return Ok(ExitCode::SUCCESS);
         }
+        let is_borrowed = server.credential_source() == IdentitySource::Borrowed;
         let revoked = server.api("zm_unlink").unlink(args.local_only).await;
         report::success(match revoked.map_err(account::on_one_line)? {
+            _ if is_borrowed => {
+                "Unlinked here. The TypeScript package and the desktop engine keep their own link."
+            }
             true => "Unlinked: this installation is revoked, and its identity is deleted.",
             false => "The identity is deleted here. The service has not revoked it.",
         });

@@ -39,7 +39,9 @@ async fn get(address: &str) -> anyhow::Result<Response> {
         // Either would be sent as a credential. Only an address that cannot have one refuses this.
         url.set_username("").and(url.set_password(None)).ok();
         let origin = url.origin().ascii_serialization();
-        let client = zeromind_mcp::client_builder(&url)?.read_timeout(NETWORK_TIMEOUT).build()?;
+        // Some mirrors label a .tar.gz as gzip-encoded, and its checksum is of the packed bytes.
+        let client =
+            zeromind_mcp::client_builder(&url)?.no_gzip().read_timeout(NETWORK_TIMEOUT).build()?;
         let response = client.get(url.clone()).send().await;
         let response = response.map_err(|it| anyhow!("cannot reach {origin}: {}", cause(it)))?;
         let status = response.status();

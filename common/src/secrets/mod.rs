@@ -67,7 +67,8 @@ pub struct Places {
 
 impl Places {
     pub fn new(env: &Environment, project: &Path) -> Self {
-        let config_dirs = env.config_dir().into_iter().chain([env.default_config_dir()]);
+        let defaults = [env.default_config_dir(), env.default_zero_config_dir()];
+        let config_dirs = env.config_dir().into_iter().chain(defaults);
         Self {
             config_dirs: config_dirs.flat_map(|it| spellings(&it)).collect(),
             homes: spellings(&env.home),

@@ -13,9 +13,13 @@ use crate::launch::SERVER;
 use crate::locate::{keys, traces::CONTINUE_SKELETON, under, vscode};
 
 pub fn claude(machine: &Machine) -> Vec<Repair> {
+    const KEY: [&str; 2] = ["mcpServers", SERVER];
     let summary = "an entry in a file where Claude Code ignores it";
-    let mend = |text: &str| without_entry(Format::Json, text, &["mcpServers", SERVER]);
-    vec![Repair::edit(machine.in_home(".claude/settings.json"), summary, mend)]
+    let mend = |text: &str| without_entry(Format::Json, text, &KEY);
+    vec![
+        Repair::edit(machine.in_home(".claude/settings.json"), summary, mend)
+            .of_entry(Format::Json, &KEY),
+    ]
 }
 
 pub fn codex(machine: &Machine, config: PathBuf) -> Vec<Repair> {
@@ -67,7 +71,7 @@ pub fn copilot(machine: &Machine) -> Vec<Repair> {
     };
     let summary = "an entry under a key that VS Code does not read";
     let mend = |text: &str| without_entry(Format::Jsonc, text, &KEY);
-    vec![Repair::edit(user.join("settings.json"), summary, mend)]
+    vec![Repair::edit(user.join("settings.json"), summary, mend).of_entry(Format::Jsonc, &KEY)]
 }
 
 pub fn cursor(machine: &Machine) -> Vec<Repair> {
@@ -83,7 +87,10 @@ pub fn gemini(folder: PathBuf) -> Vec<Repair> {
 
 pub fn goose(config: PathBuf) -> Vec<Repair> {
     let summary = "a list of extensions, where Goose reads a map";
-    vec![Repair::edit(config, summary, |text| without_list(text, "extensions"))]
+    vec![
+        Repair::edit(config, summary, |text| without_list(text, "extensions"))
+            .of_entry(Format::Yaml, &["extensions"]),
+    ]
 }
 
 pub fn hermes(machine: &Machine, config: PathBuf) -> Vec<Repair> {

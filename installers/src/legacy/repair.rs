@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::remote;
 use crate::edit::Format;
 use crate::files;
 use crate::launch::{NPX, SERVER};
@@ -23,14 +24,23 @@ pub struct Repair {
     pub mend: fn(&str) -> Option<String>,
     /// The folder of the bundle that this file is deleted from.
     pub bundle: Option<PathBuf>,
+    /// The service of the remote entry that it removes, which the new entry keeps.
+    pub issuer: Option<String>,
 }
 
 impl Repair {
     pub fn edit(path: PathBuf, summary: &'static str, mend: fn(&str) -> Option<String>) -> Self {
-        Self { path, summary, mend, bundle: None }
+        Self { path, summary, mend, bundle: None, issuer: None }
     }
 
-    /// Deletes the files of a bundle, if the first of them has `proof`. Any other file stays.
+    /// For a repair that removes the entry, or the list of one entry, at `path`.
+    pub fn of_entry(self, format: Format, path: &[&str]) -> Self {
+        let text = Some(files::text_or_empty(&self.path)).filter(|it| it.contains("/mcp"));
+        let found = text.and_then(|text| look_up(format, &text, path));
+        Self { issuer: found.and_then(|it| remote::issuer_of(it.get(0).unwrap_or(&it))), ..self }
+    }
+
+    /// Deletes the files of a bundle, if the first of them has `proof` or a remote entry. Any other file stays.
     pub fn bundle(folder: PathBuf, names: &[&str], proof: &str) -> Vec<Self> {
         let paths: Vec<_> = names.iter().map(|name| below(&folder, name)).collect();
         // The package only ever copied. A link, a clone or a harness's own install is the user's.
@@ -40,8 +50,8 @@ impl Repair {
         let is_managed = [".git", ".gemini-extension-install.json"]
             .iter()
             .any(|name| folder.join(name).exists());
-        let is_proven =
-            paths.first().is_some_and(|first| files::text_or_empty(first).contains(proof));
+        let first = paths.first().map(|first| files::text_or_empty(first)).unwrap_or_default();
+        let is_proven = remote::MARKS.iter().chain([&proof]).any(|mark| first.contains(mark));
         if !is_proven || is_managed || paths.iter().any(is_linked) {
             return Vec::new();
         }
@@ -68,9 +78,9 @@ pub fn old_skills(guide: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The value at `path`, if it starts that package as its installer wrote it.
+/// The value at `path`, if it is an entry as that package's installer wrote it.
 pub fn old_entry(format: Format, text: &str, path: &[&str]) -> Option<Value> {
-    look_up(format, text, path).filter(starts_package)
+    look_up(format, text, path).filter(is_the_packages)
 }
 
 /// Removes that package's entry at `path`, and the containers that held nothing else.
@@ -88,11 +98,12 @@ pub fn without_entry(format: Format, text: &str, path: &[&str]) -> Option<String
 pub fn without_list(text: &str, key: &str) -> Option<String> {
     let list = look_up(Format::Yaml, Some(text).filter(|it| it.contains(SERVER))?, &[key])?;
     match &list.as_array()?[..] {
-        [only] if starts_package(only) => Format::Yaml.remove(text, &[key.into()]).ok(),
+        [only] if is_the_packages(only) => Format::Yaml.remove(text, &[key.into()]).ok(),
         _ => None,
     }
 }
 
-fn starts_package(entry: &Value) -> bool {
+fn is_the_packages(entry: &Value) -> bool {
     entry["args"].as_array().is_some_and(|args| args[..] == NPX[1..])
+        || remote::issuer_of(entry).is_some()
 }

@@ -6,10 +6,9 @@ use crate::Harness;
 use crate::edit::{Refusal, Step};
 use crate::error::Cause;
 use crate::launch::{IDE_NAME, LOCAL, SERVE, SERVICE_VARIABLES};
+use crate::legacy::remote;
 use crate::receipt::Entry;
 
-/// An entry with one of these is for a server over HTTP, and a command beside it is an error.
-const REMOTE_KEYS: [&str; 4] = ["url", "httpUrl", "serverUrl", "uri"];
 const COMMAND_KEYS: [&str; 2] = ["command", "cmd"];
 
 /// Sets the entry, and notes in `wanted` what the file had in its place.
@@ -32,6 +31,16 @@ pub fn put(
     let Some(existing) = found.value else {
         return Ok(set(&wanted.at, &wanted.value)?);
     };
+    if remote::issuer_of(&existing).is_some() {
+        let remove = |text: String, key: &str| {
+            format.remove(&text, &[&wanted.at[..], &[key.into()]].concat())
+        };
+        let text = remote::transport_keys(&existing)
+            .filter(|key| wanted.value.get(key).is_none())
+            .try_fold(set(&wanted.at, &wanted.value)?, remove)?;
+        wanted.displaced = Some(existing);
+        return Ok(text);
+    }
     if let Some(cause) = foreign(harness, &existing, previous.into_iter().chain([&*wanted])) {
         if !force {
             return Err(cause);
@@ -81,7 +90,7 @@ fn foreign<'e>(
     ours: impl IntoIterator<Item = &'e Entry>,
 ) -> Option<Cause> {
     let has = |key: &&str| existing.get(key).or(existing["transport"].get(key)).is_some();
-    if REMOTE_KEYS.iter().any(has) {
+    if remote::ADDRESS_KEYS.iter().any(has) {
         return Some(Cause::Remote);
     }
     let read = |entry| Harness::find(harness)?.launch_in(entry);

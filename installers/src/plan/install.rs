@@ -9,7 +9,7 @@ use crate::edit::Step;
 use crate::error::{At, Cause};
 use crate::harness::Site;
 use crate::launch::SERVICE_VARIABLES;
-use crate::legacy::Repair;
+use crate::legacy::{Repair, remote};
 use crate::locate::{Onboarding, hiding};
 use crate::machine::real_or_given;
 use crate::receipt::{Entry, Part, Repaired};
@@ -99,6 +99,7 @@ impl Planner<'_> {
         options: Options,
     ) -> Result<(), Error> {
         let mut repairs = (harness.repairs)(self.machine);
+        let repaired_issuer = repairs.iter().find_map(|repair| repair.issuer.clone());
         let mut names_program = harness.configs.is_empty();
         if names_program {
             let local = options.is_local(self.taught_service(harness));
@@ -109,7 +110,7 @@ impl Planner<'_> {
             if site.scope == Scope::User && !self.add_safeguard(plan, harness) {
                 continue;
             }
-            match self.entry(plan, harness, &site, program, options) {
+            match self.entry(plan, harness, &site, program, options, repaired_issuer.as_deref()) {
                 Ok(()) => names_program |= site.scope == Scope::User,
                 Err(problem) => plan.problems.push(problem),
             }
@@ -135,6 +136,7 @@ impl Planner<'_> {
         site: &Site,
         program: &Program,
         options: Options,
+        repaired_issuer: Option<&str>,
     ) -> Result<(), Error> {
         let (machine, Site { config, scope, path }) = (self.machine, site);
         self.check_site(site)?;
@@ -147,7 +149,11 @@ impl Planner<'_> {
         let slot = self
             .slot(site, |other| other.choices().is_empty() || other.choices() == asked.choices())?;
         self.remark_on_state(plan, harness, site, &slot);
-        let existing = slot.launch.or_else(|| self.precedent(harness, site));
+        let remote_issuer = slot.value.as_ref().and_then(remote::issuer_of);
+        let remote_issuer =
+            remote_issuer.as_deref().or(repaired_issuer.filter(|_| *scope == Scope::User));
+        let upgraded = || Some(asked.clone().on_service(remote_issuer?));
+        let existing = slot.launch.or_else(|| self.precedent(harness, site)).or_else(upgraded);
         let with_kept = |launch: Launch| match &existing {
             Some(existing) => {
                 launch.with_variables_of(existing, &options.kept_variables(site, existing))

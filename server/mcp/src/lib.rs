@@ -9,12 +9,14 @@ mod tools;
 mod transport;
 mod watch;
 
+pub use base::project::WorldRef;
 pub use base::{
-    Failure, Kind, Output, Project, Result, Selection, Settings, decode_image, open_in_browser,
+    Failure, Kind, Output, Project, Result, Route, Selection, Settings, decode_image,
+    open_in_browser,
 };
-pub use hooks::{Ambient, Conversation, only_reads};
+pub use hooks::{Ambient, SessionNotes, only_reads};
 pub use server::{Server, keep_tidy, tidy};
-pub use service::{Account, LinkState, Linking, client_builder};
+pub use service::{Account, IdentitySource, LinkState, Linking, client_builder};
 pub use tools::{Tool, ToolsFile};
 pub use transport::{Loopback, serve_http, serve_stdio};
 pub use watch::{Caller, StoredWatcher};

@@ -4,11 +4,11 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, mcp::Mcp};
+use crate::support::{Home, hosted::Hosted, mcp::Mcp};
 
 /// Fields of results, error codes and values that the text mentions.
 const RESULT_WORDS: &str = "matched_chunks agent_score pulled_into_count import_hint fire_path \
-                            wake_instructions outcome_unknown node_modules always_on ui_window text_path";
+                            wake_instructions outcome_unknown node_modules always_on ui_window text_path motion_vectors";
 
 /// The snake-case words that no tool, argument or choice has, and the `tool(argument)` pairs that do not fit.
 fn unknown_names(text: &str, tools: &[Value]) -> BTreeSet<String> {
@@ -53,10 +53,16 @@ fn names_in(schema: &Value) -> Value {
 async fn templates_and_descriptions_name_only_real_tools_and_arguments() {
     let home = Home::new();
     let mut mcp = Mcp::start(home.zeromind(&[])).await;
-    let tools = mcp.tools().await;
+    // The text is for every service, so it may name the hosted one's tools too.
+    let mut tools = mcp.tools().await;
+    let mut hosted = Hosted::new(None).tools;
+    hosted
+        .iter_mut()
+        .for_each(|tool| tool["name"] = json!(tool["name"].as_str().unwrap().replace('.', "_")));
+    tools.extend(hosted);
     let wrong =
-        unknown_names("Use `world_open` or `execute(script)`, not `execute(code)`.", &tools);
-    assert_eq!(Vec::from_iter(wrong), ["execute(script)", "world_open"]);
+        unknown_names("Use `world_close` or `execute(script)`, not `execute(code)`.", &tools);
+    assert_eq!(Vec::from_iter(wrong), ["execute(script)", "world_close"]);
 
     let templates = Path::new(env!("CARGO_MANIFEST_DIR")).join("../templates");
     let describe = |tool: &Value| json!([tool["description"], tool["inputSchema"]]).to_string();

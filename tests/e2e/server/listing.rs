@@ -33,25 +33,26 @@ async fn names_and_size_fit_every_harness() {
     assert!(bytes < 16_000, "{bytes}");
 }
 
+pub fn assert_portable(schema: &Value) {
+    let keywords = schema.as_object().expect("no boolean schema");
+    let portable = "type description properties required items enum minimum maximum maxLength";
+    assert!(keywords.keys().all(|key| portable.split(' ').any(|it| it == key)), "{schema}");
+    assert!(keywords.get("type").is_none_or(Value::is_string), "{schema}");
+    assert!(schema["enum"].as_array().into_iter().flatten().all(Value::is_string), "{schema}");
+    assert_eq!(schema["type"] == "array", keywords.contains_key("items"), "{schema}");
+    let properties = schema["properties"].as_object().into_iter().flat_map(|it| it.values());
+    properties.chain(keywords.get("items")).for_each(assert_portable);
+}
+
 #[tokio::test]
 async fn schemas_keep_to_the_portable_subset() {
-    fn check(schema: &Value) {
-        let keywords = schema.as_object().expect("no boolean schema");
-        let portable = "type description properties required items enum minimum maximum maxLength";
-        assert!(keywords.keys().all(|key| portable.split(' ').any(|it| it == key)), "{schema}");
-        assert!(keywords.get("type").is_none_or(Value::is_string), "{schema}");
-        assert!(schema["enum"].as_array().into_iter().flatten().all(Value::is_string), "{schema}");
-        assert_eq!(schema["type"] == "array", keywords.contains_key("items"), "{schema}");
-        let properties = schema["properties"].as_object().into_iter().flat_map(|it| it.values());
-        properties.chain(keywords.get("items")).for_each(check);
-    }
     for tool in listing(&Home::new()).await {
         assert!(
             tool["inputSchema"]["type"] == "object"
                 && tool["inputSchema"]["properties"].is_object()
         );
         assert!(tool.get("outputSchema").is_none());
-        check(&tool["inputSchema"]);
+        assert_portable(&tool["inputSchema"]);
     }
 }
 

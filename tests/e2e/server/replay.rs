@@ -2,10 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{
-    hosted::also_hosted,
-    scripted::{Answer, Http, Scripted, reply},
-};
+use crate::support::scripted::{Answer, Http, Scripted, reply};
 
 #[tokio::test]
 async fn recorded_calls_send_and_answer_the_same() {
@@ -63,8 +60,7 @@ fn sent(service: &Scripted, tool: &str) -> Vec<Value> {
         send.as_object_mut().unwrap().retain(|_, value| !value.is_null() && *value != json!({}));
         send
     };
-    let mut sent: Vec<_> =
-        scene.requests.iter().filter(|it| !it.line.ends_with("/mcp")).map(http).collect();
+    let mut sent: Vec<_> = scene.requests.iter().map(http).collect();
     sent.sort_by_key(|send| send["http"].as_str().map(str::to_owned));
     sent.extend(
         scene.calls.iter().map(|call| json!({ "rpc": call["method"], "params": call["params"] })),
@@ -91,5 +87,3 @@ fn covers(result: &Value, recorded: &Value) -> bool {
         _ => result == recorded,
     }
 }
-
-also_hosted!(recorded_calls_send_and_answer_the_same);

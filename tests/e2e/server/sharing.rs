@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use crate::support::{
-    hosted::also_hosted,
     mcp::{Mcp, assert_failure},
     scripted::{Answer, IDENTITY, Scripted, returns},
 };
@@ -130,8 +129,6 @@ async fn a_relink_moves_every_window_to_the_new_identity() {
     assert!(dials.iter().all(|dial| dial.headers["authorization"] == "Bearer sec_new"));
 }
 
-also_hosted!(each_window_gets_its_own_answers_from_its_own_world);
-
 #[cfg(unix)]
 mod unix {
     use std::{os::unix::fs::PermissionsExt, path::PathBuf};
@@ -232,7 +229,7 @@ mod unix {
 
 #[cfg(unix)]
 #[tokio::test]
-async fn a_window_follows_only_aleader_whose_messages_it_understands() {
+async fn a_window_follows_only_a_leader_whose_messages_it_understands() {
     let (service, [leader]) = windows().await;
     let connect = json!({ "name": "kart", "timeout_ms": 1000 });
     let mut note = service.holder();

@@ -1,4 +1,5 @@
-//! Eight windows on one install, while sockets drop, tabs reload and holders are killed.
+//! Eight windows on one install, while tabs reload and windows are killed. On the bridge sockets
+//! drop too, and on the hosted route, where each window has a tab, pins and MCP sessions expire.
 //!
 //! `ZEROMIND_SOAK_CALLS` sets the length, and `ZEROMIND_SOAK_SEED` the faults.
 
@@ -12,7 +13,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::support::{
-    hosted::also_hosted,
+    hosted::{also_hosted, is_hosted},
     local::text,
     mcp::Mcp,
     scripted::{Answer, Scripted, returns},
@@ -22,9 +23,6 @@ const WINDOWS: usize = 8;
 const CALLS_A_ROUND: usize = 5 * WINDOWS;
 const WORLDS: [(&str, &str); 2] = [("snowboard", "wld_snow"), ("kart", "wld_kart")];
 const MOST_GROWTH_KIB: u64 = 1024;
-/// Halfway through a shorter run, the holder may still be opening its 64 HTTP connections.
-const WARM_UP_CALLS: usize = 10_000;
-const CONNECTION_POOL_KIB: u64 = 8192;
 
 fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |value| value.parse().expect(name))
@@ -51,7 +49,8 @@ struct Soak {
 impl Soak {
     async fn start(seed: u64) -> Self {
         let service = Scripted::start().await;
-        service.scene().tabs = WORLDS.map(|(_, guid)| (format!("{guid}-0"), guid.into())).into();
+        let tab = |n: usize| (format!("{}-0.{n}", WORLDS[n % 2].1), WORLDS[n % 2].1.into());
+        service.scene().tabs = (0..if is_hosted() { WINDOWS } else { 2 }).map(tab).collect();
         let mut rng = Rng::with_seed(seed);
         answer_out_of_order(&service, rng.fork());
         let mut soak = Self {
@@ -123,6 +122,8 @@ impl Soak {
         let kind = *kinds.get(round / 2).unwrap_or(&kinds[self.rng.usize(..kinds.len())]);
         *self.faults.entry(kind).or_default() += 1;
         match kind {
+            "drop" if is_hosted() => self.service.scene().hosted.pins.clear(),
+            "close" if is_hosted() => self.service.scene().hosted.sessions.clear(),
             "drop" => self.service.scene().sockets.clear(),
             "close" => self.service.scene().close_sockets(1012),
             "reload" => {
@@ -132,10 +133,14 @@ impl Soak {
                 scene.open_tab(&format!("{world}-{round}"), &world);
             }
             _ => {
-                let pid = self.service.holder()["pid"].take();
-                let holder =
-                    self.windows.iter().position(|mcp| pid == json!(mcp.wire.process.id()));
-                let holder = holder.expect("the holder is one of the windows");
+                let is_holder =
+                    |mcp: &Mcp| self.service.holder()["pid"] == json!(mcp.wire.process.id());
+                let holder = match is_hosted() {
+                    true => self.rng.usize(..WINDOWS),
+                    false => {
+                        self.windows.iter().position(is_holder).expect("a window holds the socket")
+                    }
+                };
                 self.windows[holder].wire.process.kill().await.unwrap();
                 return Some(holder);
             }
@@ -216,9 +221,7 @@ async fn every_call_gets_its_own_answer_or_an_honest_error() {
     assert!(tally["answered"] * 2 > calls, "{tally:?}");
     assert_eq!(end.len(), if cfg!(target_os = "linux") { WINDOWS } else { 0 });
     for (before, after) in halfway.iter().zip(&end) {
-        let is_warming_up = calls < WARM_UP_CALLS && Some(after) == end.iter().max();
-        let pool = if is_warming_up { CONNECTION_POOL_KIB } else { 0 };
-        assert!(*after < before + MOST_GROWTH_KIB + pool, "KiB {halfway:?}, then {end:?}");
+        assert!(*after < before + MOST_GROWTH_KIB, "KiB {halfway:?}, then {end:?}");
     }
 }
 

@@ -23,7 +23,7 @@ use tokio::{net::TcpListener, sync::mpsc};
 
 use super::{
     HANG_TIMEOUT, Home,
-    hosted::{self, Hosted, WITHOUT_BRIDGE},
+    hosted::{self, DIALECT, Hosted, ToolCall},
     mcp::Mcp,
 };
 
@@ -52,6 +52,8 @@ type EngineScript = Box<dyn FnMut(&Value) -> Answer + Send>;
 #[derive(Default)]
 pub struct Scene {
     pub requests: Vec<Http>,
+    /// The requests for a `/mcp` that is not there. They are not among the others.
+    pub questions_for_mcp: usize,
     /// The `rpc.call` frames that reached an open tab, probes left out.
     pub calls: Vec<Value>,
     /// Each open tab's id and world.
@@ -62,6 +64,8 @@ pub struct Scene {
     pub refusal: Option<u16>,
     /// The bridge answers every upgrade with this status.
     pub upgrade_refusal: Option<u16>,
+    /// Without them, REST has only the routes for installs and `me`.
+    pub has_library_routes: bool,
     pub hosted: Hosted,
     pub sockets: Vec<mpsc::UnboundedSender<Message>>,
     rest: Option<RestScript>,
@@ -80,10 +84,13 @@ impl Scripted {
     pub async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let issuer = format!("http://{}", listener.local_addr().unwrap());
+        let dialect = DIALECT.try_with(|it| *it).ok();
         let scene = Scene {
             tabs: vec![("ses_1".into(), "wld_snow".into())],
             replays_tabs: true,
-            upgrade_refusal: WITHOUT_BRIDGE.try_with(|()| 404).ok(),
+            upgrade_refusal: dialect.map(|_| 404),
+            has_library_routes: dialect.is_none(),
+            hosted: Hosted::new(dialect),
             ..Scene::default()
         };
         let service =
@@ -108,6 +115,10 @@ impl Scripted {
 
     pub fn on_call(&self, script: impl FnMut(&Value) -> Answer + Send + 'static) {
         self.scene().engine = Some(Box::new(script));
+    }
+
+    pub fn on_tool(&self, script: impl FnMut(&ToolCall) -> Option<Value> + Send + 'static) {
+        self.scene().hosted.script = Some(Box::new(script));
     }
 
     pub fn count(&self, line: &str) -> usize {
@@ -173,6 +184,7 @@ impl Scene {
 
     pub fn close_tab(&mut self, tab: &str) {
         self.tabs.retain(|(open, _)| open != tab);
+        self.hosted.waiting.retain(|_, (asked, _)| asked != tab);
         self.send(json!({ "type": "session.closed", "session_id": tab, "reason": "closed" }));
     }
 
@@ -193,7 +205,7 @@ impl Scene {
     pub fn answer(&mut self, call: &Value, answer: Answer) {
         let id = &call["id"];
         if !matches!(answer, Answer::Silence)
-            && let Some(caller) = self.hosted.waiting.remove(id.as_str().unwrap())
+            && let Some((_, caller)) = self.hosted.waiting.remove(id.as_str().unwrap())
         {
             return drop(caller.send(answer));
         }
@@ -228,6 +240,12 @@ impl Scene {
     }
 
     fn usual_reply(&self, request: &Http) -> Response {
+        if !self.has_library_routes
+            && !request.line.contains("/v1/installs/")
+            && request.line != "GET /v1/me"
+        {
+            return StatusCode::NOT_FOUND.into_response();
+        }
         let world = |guid, name| json!({ "guid": guid, "name": name, "is_public": false, "owner_user_id": "usr_1" });
         let registered = self.requests.iter().filter(|it| it.line.ends_with("/register")).count();
         Json(match request.line.rsplit('/').next().unwrap() {
@@ -272,12 +290,17 @@ async fn serve(State(service): State<Scripted>, request: Request) -> Response {
         body: serde_json::from_slice(&body).unwrap_or_default(),
     };
     let upgrade = WebSocketUpgrade::from_request_parts(&mut parts, &()).await;
+    let (is_mcp, dialect) = (parts.uri.path() == "/mcp", service.scene().hosted.dialect);
+    if is_mcp && dialect.is_none() {
+        service.scene().questions_for_mcp += 1;
+        return StatusCode::NOT_FOUND.into_response();
+    }
     service.scene().requests.push(request.clone());
     if let Some(response) = service.scene().rest.as_mut().and_then(|script| script(&request)) {
         return response;
     }
-    if parts.uri.path() == "/mcp" {
-        return hosted::serve(service, Request::from_parts(parts, body.into())).await;
+    if let Some(dialect) = dialect.filter(|_| is_mcp) {
+        return hosted::serve(service, dialect, request).await;
     }
     let scene = service.scene();
     match (upgrade, scene.upgrade_refusal) {

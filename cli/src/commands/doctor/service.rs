@@ -1,10 +1,10 @@
-//! The services that the entries use: issuer, link and bridge, or the local stack's data.
+//! The services that the entries use: issuer, link and route, or the local stack's data.
 
 use zeromind_installers::{
     Machine, Scope,
     inspect::{Finding, Status},
 };
-use zeromind_mcp::Failure;
+use zeromind_mcp::{Failure, Route};
 
 use super::Report;
 use crate::account::{self, LINK_LATER};
@@ -42,7 +42,7 @@ pub fn check(machine: &Machine, report: &mut Report) {
 }
 
 fn judge(
-    State { issuer, local, link, engine_failure: engine, .. }: &State,
+    State { issuer, local, link, route, shortfalls, engine_failure: engine, .. }: &State,
     is_used: bool,
 ) -> Vec<Finding> {
     let failed = |check, Failure { cause, remedy, .. }: &Failure| {
@@ -61,11 +61,22 @@ fn judge(
         }
         (true, ..) => vec![Finding::passed("data", "the local stack's data is sound")],
         (_, Some(true), _) => {
-            let bridge = engine
-                .as_ref()
-                .map_or(Finding::passed("bridge", "connected"), |it| failed("bridge", it));
-            let account = account::name(&link.account);
-            vec![reached, Finding::passed("link", format!("linked to {account}")), bridge]
+            let linked =
+                Finding::passed("link", format!("linked to {}", account::name(&link.account)));
+            let with_engine =
+                |check, passed| engine.as_ref().map_or(passed, |it| failed(check, it));
+            let of_route = match route {
+                Some(Route::Bridge) => vec![
+                    Finding::passed("route", "bridge: REST, and a websocket to the engines"),
+                    with_engine("bridge", Finding::passed("bridge", "connected")),
+                ],
+                _ => vec![with_engine(
+                    "route",
+                    Finding::passed("route", "hosted: the service's MCP endpoint"),
+                )],
+            };
+            let catalogue = (*route == Some(Route::Mcp)).then(|| judge_catalogue(shortfalls));
+            [reached, linked].into_iter().chain(of_route).chain(catalogue).collect()
         }
         (_, None, Some(failure)) => vec![failed("issuer", failure)],
         _ if link.install_id.is_some() => vec![reached, unlinked],
@@ -76,6 +87,17 @@ fn judge(
             unlinked,
         ],
     }
+}
+
+/// The rest of the tools still work, and nothing on this machine can mend it, so it is a note.
+fn judge_catalogue(shortfalls: &[String]) -> Finding {
+    if shortfalls.is_empty() {
+        return Finding::passed("catalogue", "has every tool and argument that ZeroMind relies on");
+    }
+    Finding::note("catalogue", format!("lacks what ZeroMind relies on: {}", shortfalls.join(", ")))
+        .advise(
+            "Run `zeromind update`. If this stays, report it with `zeromind doctor --report FILE`.",
+        )
 }
 
 /// Where all is well with this shell's variables, the remedy is to give the entry those.

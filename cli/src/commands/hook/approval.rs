@@ -52,7 +52,7 @@ impl Hook {
     fn runner(&self, running: &Path) -> Option<PathBuf> {
         match Environment::of_process().get(RUNNER).map(PathBuf::from) {
             Some(inherited) => inherited.is_absolute().then_some(inherited),
-            None => self.conversation()?.has_exported(running).then(|| running.to_owned()),
+            None => self.notes()?.has_exported(running).then(|| running.to_owned()),
         }
     }
 

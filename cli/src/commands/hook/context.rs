@@ -8,7 +8,7 @@ use std::{
 };
 
 use zeromind_common::{OrLog, shell};
-use zeromind_mcp::{Conversation, tidy};
+use zeromind_mcp::{SessionNotes, tidy};
 
 use super::{Hook, RUNNER, path_in};
 
@@ -37,8 +37,8 @@ impl Hook {
     fn is_first(&self) -> bool {
         let input = &self.input;
         let content = format!("{:?}", (&input.source, &input.prompt, &input.turn_id));
-        let claim = |it: Conversation| it.claim(&input.hook_event_name, &content).ok();
-        self.conversation().and_then(claim).unwrap_or(true)
+        let claim = |it: SessionNotes| it.claim(&input.hook_event_name, &content).ok();
+        self.notes().and_then(claim).unwrap_or(true)
     }
 
     /// How the agent's shell names this program: by the variable, if that can be exported.
@@ -50,7 +50,7 @@ impl Hook {
             return Some(quoted);
         }
         // Without the note the variable still works; its commands are only not approved.
-        self.conversation().map(|it| it.note_export(&runner).or_log("note the exported variable"));
+        self.notes().map(|it| it.note_export(&runner).or_log("note the exported variable"));
         Some(format!("\"${RUNNER}\""))
     }
 }

@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use zeromind_common::{Environment, capped};
 use zeromind_installers::{Harness, yield_to_plugin};
-use zeromind_mcp::{Ambient, Conversation, Project, Settings};
+use zeromind_mcp::{Ambient, Project, SessionNotes, Settings};
 
 const MAX_INPUT_MIB: u64 = 8;
 const RUNNER: &str = "ZEROMIND_RUNNER";
@@ -146,8 +146,8 @@ impl Hook {
         done.and_then(|plan| plan.problems.into_iter().next()).map_or(Ok(()), |it| Err(it.into()))
     }
 
-    fn conversation(&self) -> Option<Conversation> {
-        Some(Conversation::new(&self.settings, self.input.session_id.as_ref()?))
+    fn notes(&self) -> Option<SessionNotes> {
+        Some(SessionNotes::new(&self.settings, self.input.session_id.as_ref()?))
     }
 }
 

@@ -113,12 +113,13 @@ fn link(machine: &Machine, launch: Option<&Launch>, asks: bool) -> bool {
         let current = interrupt::while_waiting(current).await.ok();
         if let Some(current) = current.filter(|current| current.linked == Some(true)) {
             account::print_linked(&current.account);
+            interrupt::while_waiting(account::learn_tools(server)).await;
             return Ok(true);
         }
         if !asks || !questions::link_now()? {
             return Ok(false);
         }
-        interrupt::while_waiting(account::link(server, None)).await.map(|()| true)
+        interrupt::while_waiting(account::link(server, None, true)).await.map(|()| true)
     });
     linked
         .inspect_err(|error| report::failure(format_args!("Not linked: {error:#}")))

@@ -2,6 +2,7 @@
 
 use std::{fmt, io, path::Path};
 
+use rmcp::model::ContentBlock;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -19,6 +20,7 @@ pub enum Kind {
     CannotListen,
     CheckFailed,
     ConnectionLost,
+    EngineClaimed,
     EngineError,
     ExecutionFailed,
     FileError,
@@ -88,6 +90,9 @@ pub struct Failure {
     #[serde(skip)]
     pub(crate) status: Option<u16>,
     pub(crate) details: Box<Map<String, Value>>,
+    /// The images and the like that came with a refusal.
+    #[serde(skip)]
+    pub(crate) attachments: Box<[ContentBlock]>,
 }
 
 /// A failure from a kind, a cause and any remedy. Both texts are format strings.
@@ -129,8 +134,21 @@ impl Kind {
 
 impl Failure {
     pub fn new(kind: Kind, cause: impl Into<String>) -> Self {
-        let (remedy, details) = Default::default();
-        Self { kind, cause: cause.into(), remedy, status: None, details }
+        let (remedy, details, attachments) = Default::default();
+        Self { kind, cause: cause.into(), remedy, status: None, details, attachments }
+    }
+
+    /// Engines put a code, a sentence or an object under `error`. Ours is always a code.
+    pub(crate) fn reported(mut fields: Map<String, Value>) -> Self {
+        let text = |key| fields.get(key).and_then(Value::as_str);
+        let kind = Kind::of_engine(text("error").unwrap_or_default());
+        let cause = text("message").or(text("error")).unwrap_or("The engine reported a failure.");
+        let failure = Failure::new(kind, cause);
+        let error = fields
+            .shift_remove("error")
+            .filter(|it| *it != failure.cause && *it != failure.kind.code());
+        fields.extend(error.map(|error| ("engine_error".into(), error)));
+        failure.with_all(fields)
     }
 
     /// `message` names the argument, and says what it takes.
@@ -162,6 +180,11 @@ impl Failure {
             .advise("The outcome is unknown: the call may have run. Check before repeating it.")
     }
 
+    pub(crate) fn not_connected() -> Self {
+        Self::new(Kind::NotConnected, "No world is attached.")
+            .advise("Call world_connect first; world_list shows the choices.")
+    }
+
     /// Adds a sentence to the remedy.
     pub fn advise(self, step: impl fmt::Display) -> Self {
         Self { remedy: format!("{} {step}", self.remedy).trim().into(), ..self }
@@ -188,7 +211,7 @@ impl Failure {
     pub(crate) fn retry(&self) -> Retry {
         use Kind::*;
         match self.kind {
-            ConnectionLost | NoActiveSession | Unreachable => Retry::Later,
+            ConnectionLost | EngineClaimed | NoActiveSession | Unreachable => Retry::Later,
             OutcomeUnknown => Retry::IfItOnlyReads,
             InvalidSetting | NewerFormat | NotLinked | UntrustedCertificate => Retry::AfterUserActs,
             Foreign(_) => match self.status {
@@ -211,6 +234,27 @@ impl Failure {
     /// Whether the other side could not be asked, as opposed to its having refused.
     pub(crate) fn is_outage(&self) -> bool {
         matches!(self.retry(), Retry::Later | Retry::AfterUserActs)
+    }
+
+    /// Whether a tool of the service's gave it, as opposed to the way there.
+    pub(crate) fn is_an_answer(&self) -> bool {
+        let is_of_tool = matches!(
+            self.kind,
+            Kind::EngineError
+                | Kind::Forbidden
+                | Kind::Foreign(_)
+                | Kind::NoActiveSession
+                | Kind::NotFound
+                | Kind::PlatformError
+                | Kind::UnknownTask
+        );
+        is_of_tool && self.status.is_none()
+    }
+
+    /// Whether the address that was asked has no such route, or is no API at all.
+    pub(crate) fn is_absence(&self) -> bool {
+        matches!(self.status, Some(400 | 404 | 405 | 410 | 426 | 501))
+            || matches!(self.kind, Kind::UnexpectedReply | Kind::Redirected)
     }
 
     /// No detail can take the place of the first three fields.

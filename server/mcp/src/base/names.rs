@@ -17,3 +17,9 @@ pub(crate) fn random_token() -> std::io::Result<String> {
     getrandom::fill(&mut bytes)?;
     Ok(hex::encode(bytes))
 }
+
+/// Whether two names are one tool's. Several harnesses refuse a dot, so `_` may stand for it.
+pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
+    let plain = |byte| if byte == b'.' { b'_' } else { byte };
+    a.len() == b.len() && a.bytes().map(plain).eq(b.bytes().map(plain))
+}

@@ -4,6 +4,7 @@ use std::{io, path::PathBuf, sync::Arc};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use rmcp::model::{CallToolResult, ContentBlock, ImageContent};
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 use zeromind_common::files;
 
@@ -26,6 +27,28 @@ pub enum Output {
     Blocks(Vec<ContentBlock>),
 }
 
+impl Output {
+    pub(crate) fn followed_by(self, more: Vec<ContentBlock>) -> Self {
+        match self {
+            _ if more.is_empty() => self,
+            Self::Json(json) => {
+                Self::Blocks(vec![ContentBlock::text(json.into_text())]).followed_by(more)
+            }
+            Self::Blocks(blocks) => Self::Blocks([blocks, more].concat()),
+        }
+    }
+
+    /// This with one more field, which has a block of its own where there is no object to take it.
+    pub(crate) fn with(self, key: &str, value: impl Serialize) -> Self {
+        match self {
+            Self::Json(json) => Self::Json(json.with(key, value)),
+            blocks => {
+                blocks.followed_by(vec![ContentBlock::text(json!({ key: value }).to_string())])
+            }
+        }
+    }
+}
+
 impl From<Json> for Output {
     fn from(json: Json) -> Self {
         Self::Json(json)
@@ -44,7 +67,10 @@ pub(crate) async fn to_mcp(result: Result<Output>, settings: &Arc<Settings>) -> 
     let blocks = match result {
         Ok(Output::Json(json)) => vec![ContentBlock::text(json.into_text())],
         Ok(Output::Blocks(blocks)) => blocks,
-        Err(failure) => vec![ContentBlock::text(failure.to_json().to_string())],
+        Err(failure) => {
+            let words = ContentBlock::text(failure.to_json().to_string());
+            [words].into_iter().chain(failure.attachments).collect()
+        }
     };
     let settings = settings.clone();
     wrap(match &blocks[..] {

@@ -59,11 +59,16 @@ impl Project {
         Self { file: settings.config_dir.join("projects").join(format!("{key}.json")) }
     }
 
+    /// The same for every folder of the project.
+    pub(crate) fn key(&self) -> String {
+        digest(self.file.as_os_str().as_encoded_bytes())
+    }
+
     pub fn last_world(&self) -> Option<WorldRef> {
         self.memory().world
     }
 
-    pub(crate) fn remember_world(&self, world: Option<WorldRef>) {
+    pub fn remember_world(&self, world: Option<WorldRef>) {
         self.update(|memory| memory.world = world);
     }
 

@@ -13,6 +13,7 @@ pub enum Toolset {
     Watch,
     Own,
     Zerolang,
+    /// The service's tools that we have no counterpart of. Each is also in one of the first four.
     Platform,
 }
 
@@ -63,6 +64,19 @@ impl Selection {
             toolsets.extend(named(name));
         }
         Ok(if toolsets.is_empty() { Self::default() } else { Self { toolsets, read_only: false } })
+    }
+
+    /// `tool` is in `toolset`, and perhaps in `platform` too.
+    pub(crate) fn require(&self, toolset: Toolset, is_platform: bool, tool: &str) -> Result<()> {
+        if self.has(toolset) || (is_platform && self.has(Toolset::Platform)) {
+            return Ok(());
+        }
+        let (tool, toolset) = (tool.replace('.', "_"), toolset.name());
+        fail!(
+            ToolDisabled,
+            "{tool} is in the toolset {toolset}, which is off.",
+            "The user can add it to --toolsets."
+        )
     }
 
     pub(crate) fn has(&self, toolset: Toolset) -> bool {

@@ -1,13 +1,12 @@
 //! The `ZEROMIND_*` variables, read once.
 
 use std::{path::PathBuf, time::Duration};
+use zeromind_common::HOSTED_ISSUER;
 
 use serde::{Deserialize, Serialize};
 use zeromind_common::{Environment, NotAbsolute};
 
 use super::{Failure, Result, Selection, fail, failure, origin::Origin};
-
-pub(crate) const HOSTED_ISSUER: &str = "https://origozero.ai";
 
 #[derive(Clone)]
 pub struct Settings {
@@ -15,24 +14,28 @@ pub struct Settings {
     pub(crate) bridge: Origin,
     pub config_dir: PathBuf,
     pub(crate) config_dir_is_default: bool,
+    pub(crate) zero_config_dir: PathBuf,
     /// Holds what outlives a call but not a day: watchers' states and long results.
     pub(crate) state_dir: PathBuf,
+    /// Sets the conversation of these shell commands apart from others in the project.
+    pub(crate) context: Option<String>,
     pub(crate) harness: Option<String>,
     pub(crate) tool_timeout: Duration,
     pub(crate) tool_timeout_is_default: bool,
     pub(crate) dotted_names: bool,
     pub(crate) max_message_bytes: usize,
-    /// With none, the bridge is tried first.
+    /// With none, the service is asked.
     pub(crate) engine_route: Option<Route>,
     pub(crate) discovery_interval: Duration,
     pub selection: Selection,
     pub(crate) credentials: CredentialSource,
 }
 
-/// What carries calls to the engines.
+/// What carries calls to the service and its engines.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Route {
+pub enum Route {
+    /// REST, and the websocket bridge.
     Bridge,
     /// The service's MCP endpoint.
     #[serde(rename = "hosted")]
@@ -41,15 +44,26 @@ pub(crate) enum Route {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Credentials {
+    /// Empty for a secret that came alone.
     pub install_id: String,
     pub install_secret: String,
 }
 
 impl Credentials {
-    /// Whether both parts can stand in an address and a header.
+    pub fn id(&self) -> Option<&str> {
+        Some(&*self.install_id).filter(|id| !id.is_empty())
+    }
+
+    /// Whether it has both parts, and they can stand in an address and a header.
     pub fn are_usable(&self) -> bool {
-        let usable = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_graphic());
-        usable(&self.install_id) && usable(&self.install_secret)
+        self.id().is_some() && self.are_usable_without_id()
+    }
+
+    pub fn are_usable_without_id(&self) -> bool {
+        let is_one_word = |part: &str| part.bytes().all(|it| it.is_ascii_graphic());
+        !self.install_secret.is_empty()
+            && is_one_word(&self.install_id)
+            && is_one_word(&self.install_secret)
     }
 }
 
@@ -61,18 +75,19 @@ pub(crate) enum CredentialSource {
 }
 
 impl CredentialSource {
-    /// Half a pair must not fall back to the stored identity, which may be allowed much more.
+    /// An id alone must not fall back to the stored identity, which may be allowed much more.
     fn of(env: &Environment) -> Result<Self> {
-        const NAMES: &str = "ZEROMIND_INSTALL_ID and ZEROMIND_INSTALL_SECRET";
         let pair = ["ZEROMIND_INSTALL_ID", "ZEROMIND_INSTALL_SECRET"].map(|name| env.text(name));
         let [install_id, install_secret] = pair.map(|it| it.unwrap_or_default().to_owned());
         match (Credentials { install_id, install_secret }) {
             _ if pair == [None, None] => Ok(Self::Stored),
-            credentials if credentials.are_usable() => Ok(Self::Environment(credentials)),
+            credentials if credentials.are_usable_without_id() => {
+                Ok(Self::Environment(credentials))
+            }
             _ => fail!(
                 InvalidSetting,
-                "{NAMES} go together, each one word.",
-                "Set both, or neither."
+                "ZEROMIND_INSTALL_ID needs ZEROMIND_INSTALL_SECRET, and each is one word.",
+                "Set the secret, or neither."
             ),
         }
     }
@@ -92,7 +107,9 @@ impl Settings {
             bridge: origin("ZEROMIND_BRIDGE_URL", bridge)?,
             config_dir_is_default: env.default_config_dir() == config_dir,
             config_dir,
+            zero_config_dir: env.zero_config_dir()?,
             state_dir: env.state_dir(),
+            context: env.text("ZERO_CONTEXT").map(String::from),
             harness: env.text("ZEROMIND_IDE_NAME").map(String::from),
             tool_timeout_is_default: env.text("ZEROMIND_TOOL_TIMEOUT_MS").is_none(),
             tool_timeout: duration(env, "ZEROMIND_TOOL_TIMEOUT_MS", 120_000)?,
@@ -123,12 +140,9 @@ impl Settings {
         self.issuer.as_str()
     }
 
-    pub fn credential_source(&self) -> &'static str {
-        match self.credentials {
-            CredentialSource::Stored => "stored",
-            CredentialSource::Environment(_) => "environment",
-            CredentialSource::Embedded(_) => "local",
-        }
+    /// `page` is `edit` or `play`.
+    pub fn world_page(&self, page: &str, guid: &str) -> Result<url::Url> {
+        self.issuer.join(&[page, guid])
     }
 
     /// A reply past this ends the connection that all windows share. One that is only past

@@ -1,18 +1,17 @@
 //! A world that calls go to, followed from tab to tab.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use bytes::Bytes;
 use parking_lot::Mutex;
-use serde::Serialize;
-use serde_json::json;
 
 use super::channel::tab_closed;
 use super::connection::{Command, Delivery};
+use super::hosted::{Lease, Pin, PinSearch, Place};
+use super::request::{Answer, Request};
 use super::search::TabSearch;
 use super::tabs::Liveness;
 use super::{Engine, TabId};
-use crate::base::{Failure, Json, Kind, Result, Route, fail};
+use crate::base::{Failure, Kind, Result, Route, fail};
 use crate::service::World;
 
 /// How long a call waits for a redial or a reloading tab.
@@ -21,66 +20,52 @@ const OUTAGE_TIMEOUT: Duration = Duration::from_secs(8);
 const REFUSAL_TIMEOUT: Duration = Duration::from_millis(500);
 const MAX_ATTEMPTS: usize = 4;
 
-#[derive(Clone)]
-pub(crate) struct Request<'a> {
-    pub method: &'a str,
-    params: Bytes,
-    repeatable: bool,
-    urgent: bool,
-}
-
-impl<'a> Request<'a> {
-    pub fn new(method: &'a str, params: &impl Serialize) -> Self {
-        Self::encoded(method, Json::of(params).into_text().into())
-    }
-
-    /// `params` is a JSON object already.
-    pub fn encoded(method: &'a str, params: Bytes) -> Self {
-        Self { method, params, repeatable: false, urgent: true }
-    }
-
-    pub fn execute(code: &str) -> Self {
-        Self::new("execute", &json!({ "code": code }))
-    }
-
-    /// Only a call that changes nothing may be sent again when its answer is lost.
-    pub fn repeatable(self, repeatable: bool) -> Self {
-        Self { repeatable, ..self }
-    }
-
-    pub fn in_background(self) -> Self {
-        Self { urgent: false, ..self }
-    }
-}
-
-pub(crate) struct Answer {
-    pub reply: Json,
-    pub tab: TabId,
-}
-
 pub(crate) struct AttachedWorld {
     engine: Engine,
+    lease: Lease,
     pub world: World,
+    pub place: Place,
     tab: Mutex<TabId>,
     /// The tab in which the agent believes its runtime state to be.
     reported_tab: Mutex<TabId>,
 }
 
 impl AttachedWorld {
+    /// Waits for a tab of the world, on the route that the service takes.
     pub async fn find(
         engine: &Engine,
+        pin: &Arc<Pin>,
         world: World,
-        preferred: Option<&TabId>,
-        timeout: Duration,
+        search: PinSearch<'_>,
     ) -> Result<Self> {
-        let search = TabSearch { world: &world.guid, preferred, timeout, urgent: true };
-        let tab = engine.find_tab(search).await?;
-        let reported_tab = Mutex::new(tab.clone());
-        Ok(Self { engine: engine.clone(), world, tab: Mutex::new(tab), reported_tab })
+        let lease = pin.lease();
+        let (tab, place) = match engine.service.known_route() {
+            Route::Mcp => pin.find_engine(search).await?,
+            Route::Bridge => {
+                let PinSearch { preferred, timeout, urgent, .. } = search;
+                let search_tabs = TabSearch { world: &world.guid, preferred, timeout, urgent };
+                (engine.find_tab(search_tabs).await?, search.place.clone())
+            }
+        };
+        let (tab, reported_tab) = (Mutex::new(tab.clone()), Mutex::new(tab));
+        Ok(Self { engine: engine.clone(), lease, world, place, tab, reported_tab })
     }
 
-    pub fn route(&self) -> Option<Route> {
-        self.engine.route()
+    pub fn route(&self) -> Route {
+        self.engine.service.known_route()
+    }
+
+    /// Puts the hosted route's pin on this world's engine, if it has one.
+    pub async fn take_pin(&self) {
+        let (place, tab) = (&self.place, self.tab());
+        let search = PinSearch {
+            place,
+            preferred: Some(&tab),
+            timeout: Duration::ZERO,
+            urgent: true,
+            asked: None,
+        };
+        self.lease.pin.find_engine(search).await.ok();
     }
 
     pub fn tab(&self) -> TabId {
@@ -93,14 +78,29 @@ impl AttachedWorld {
         std::mem::replace(&mut *self.reported_tab.lock(), tab.clone()) != tab
     }
 
-    /// Returns once `tab` is known to have closed.
+    /// Returns once the bridge has said that `tab` closed. The hosted route tells only when it is asked.
     pub async fn left(&self, tab: &TabId) {
+        if self.route() == Route::Mcp {
+            return std::future::pending().await;
+        }
         let mut state = self.engine.state.clone();
         state.wait_for(|state| state.tabs.of(&self.world.guid).all(|it| it.id != *tab)).await.ok();
     }
 
     pub async fn call(&self, request: Request<'_>) -> Result<Answer> {
         self.check_size(request.params.len())?;
+        let answer = match self.route() {
+            Route::Mcp => {
+                self.lease.pin.call(&self.place, &self.tab, &request, self.patience()).await?
+            }
+            Route::Bridge => self.call_over_bridge(request).await?,
+        };
+        let fits = self.check_limit("The call ran, and its reply", answer.reply.text().len());
+        let remedy = "Ask for less at a time, or raise ZEROMIND_MAX_MESSAGE_BYTES.";
+        fits.map(|()| answer).map_err(|it| it.advise(remedy))
+    }
+
+    async fn call_over_bridge(&self, request: Request<'_>) -> Result<Answer> {
         let mut refusal: Option<(TabId, Failure)> = None;
         for attempt in 1..=MAX_ATTEMPTS {
             let tab = self.live_tab(request.urgent).await?;
@@ -122,10 +122,7 @@ impl AttachedWorld {
                         && request.repeatable
                         && attempt < MAX_ATTEMPTS => {}
                 Delivery::Answered(outcome) => {
-                    let reply = outcome?;
-                    let fits = self.check_limit("The call ran, and its reply", reply.text().len());
-                    let remedy = "Ask for less at a time, or raise ZEROMIND_MAX_MESSAGE_BYTES.";
-                    return fits.map(|()| Answer { reply, tab }).map_err(|it| it.advise(remedy));
+                    return Ok(Answer { reply: outcome?, blocks: None, tab });
                 }
                 Delivery::NotSent => {}
                 Delivery::Interrupted(failure) if failure.is(Kind::NotLinked) => {
@@ -169,8 +166,12 @@ impl AttachedWorld {
         Ok(())
     }
 
+    fn patience(&self) -> Duration {
+        OUTAGE_TIMEOUT.min(self.engine.service.settings.tool_timeout / 2)
+    }
+
     async fn live_tab(&self, urgent: bool) -> Result<TabId> {
-        let timeout = OUTAGE_TIMEOUT.min(self.engine.service.settings.tool_timeout / 2);
+        let timeout = self.patience();
         let search =
             TabSearch { world: &self.world.guid, preferred: Some(&self.tab()), timeout, urgent };
         let tab = self.engine.find_tab(search).await?;

@@ -30,7 +30,7 @@ use tracing::warn;
 
 use super::channel::{Channel, ChannelEnd, Event, Rpc};
 use super::frames;
-use crate::base::{Credentials, Failure, Result, Route, Settings, failure};
+use crate::base::{Credentials, Failure, Result, Settings, failure};
 use crate::service::{explain_refusal, http};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -58,7 +58,7 @@ pub(super) async fn dial(
         .read_buffer_size(64 << 10);
     let socket =
         Socket::from_raw_socket(with_silence_timeout(upgraded), Role::Client, Some(config)).await;
-    let (channel, ChannelEnd { calls, events }) = Channel::pair(Route::Bridge);
+    let (channel, ChannelEnd { calls, events }) = Channel::pair();
     tokio::spawn(async move {
         let (sink, stream) = socket.split();
         let failure = tokio::select! {

@@ -1,4 +1,4 @@
-//! A channel to the engines: calls go down it and events come back, whatever carries them.
+//! A channel to the engines: calls go down it and events come back, on our own socket or through another window.
 
 use std::sync::Arc;
 
@@ -6,13 +6,10 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use crate::base::{Failure, Json, Result, Route};
+use crate::base::{Failure, Json, Result};
 
 /// One browser tab, or a headless engine. The wire calls it a session.
 pub(crate) type TabId = Arc<str>;
-
-/// On the hosted route tabs have to be asked for. A call of this method names a world as its tab.
-pub(super) const LOCATE: &str = "zeromind/locate";
 
 /// A call's id is its caller's, a dash, and a number.
 pub(super) fn caller_of(id: &str) -> &str {
@@ -39,7 +36,6 @@ pub(super) enum Event {
 
 /// Dropping it hangs up.
 pub(super) struct Channel {
-    pub route: Route,
     pub calls: UnboundedSender<Rpc>,
     pub events: UnboundedReceiver<Event>,
 }
@@ -50,10 +46,10 @@ pub(super) struct ChannelEnd {
 }
 
 impl Channel {
-    pub fn pair(route: Route) -> (Channel, ChannelEnd) {
+    pub fn pair() -> (Channel, ChannelEnd) {
         let (calls, far_calls) = unbounded_channel();
         let (far_events, events) = unbounded_channel();
-        (Channel { route, calls, events }, ChannelEnd { calls: far_calls, events: far_events })
+        (Channel { calls, events }, ChannelEnd { calls: far_calls, events: far_events })
     }
 
     pub async fn next(&mut self) -> Event {

@@ -13,7 +13,7 @@ use super::TabId;
 use super::channel::{Channel, Event, Rpc};
 use super::dialer::Dialer;
 use super::tabs::{Liveness, Tabs};
-use crate::base::{Credentials, Failure, Json, Result, Retry, Route, random_id};
+use crate::base::{Credentials, Failure, Json, Result, Retry, random_id};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -39,7 +39,7 @@ pub(super) enum Delivery {
 pub(super) enum Phase {
     #[default]
     Idle,
-    Up(Arc<Credentials>, Route),
+    Up(Arc<Credentials>),
     Down(Failure, Instant),
 }
 
@@ -87,7 +87,7 @@ impl Connection {
                 }
                 Err(failure) => failure,
             };
-            let redial = (failure.retry() != Retry::AfterUserActs)
+            let redial = (failure.retry() != Retry::AfterUserActs && self.dialer.is_the_route())
                 .then(|| Instant::now() + pause.mul_f32(1.0 + fastrand::f32()));
             pause = (pause * 2).min(LONGEST_PAUSE / 2);
             self.go_down(failure);
@@ -113,7 +113,7 @@ impl Connection {
         mut channel: Channel,
         credentials: Arc<Credentials>,
     ) -> Option<Failure> {
-        self.go_up(credentials.clone(), channel.route);
+        self.go_up(credentials.clone());
         let mut tabs_changed = false;
         loop {
             tokio::select! {
@@ -143,22 +143,18 @@ impl Connection {
         }
     }
 
-    fn go_up(&mut self, credentials: Arc<Credentials>, route: Route) {
-        self.tabs_file = self.dialer.tabs_file(&credentials).filter(|_| route == Route::Bridge);
-        info!(?route, "the connection to the engines is up");
+    fn go_up(&mut self, credentials: Arc<Credentials>) {
+        self.tabs_file = self.dialer.tabs_file(&credentials);
+        info!("the connection to the engines is up");
         self.state.send_modify(|state| {
             self.tabs_file.iter().for_each(|file| state.tabs.recall(file));
-            state.phase = Phase::Up(credentials, route);
+            state.phase = Phase::Up(credentials);
         });
     }
 
     fn go_down(&mut self, failure: Failure) {
         match &self.state.borrow().phase {
             Phase::Down(known, _) if *known == failure => {}
-            // There the cause may quote the service's refusal of a call, with its arguments.
-            Phase::Up(_, Route::Mcp) => {
-                warn!(error = failure.kind.code(), "the connection is down")
-            }
             _ => warn!(error = failure.kind.code(), failure.cause, "the connection is down"),
         }
         for (_, reply) in self.pending.drain() {

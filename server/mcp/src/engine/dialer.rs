@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use super::{bridge, channel::Channel, mcp, share};
+use super::{bridge, channel::Channel, share};
 use crate::base::{Credentials, Failure, Result, Route};
 use crate::service::{Service, http::LazyClient};
 
@@ -19,7 +19,9 @@ impl Dialer {
     pub async fn dial(&self) -> Result<(Channel, Arc<Credentials>)> {
         let credentials =
             self.service.identity.for_request().await?.ok_or_else(Failure::not_linked)?;
-        let dialling = self.dial_service(&credentials);
+        let dialling = async {
+            bridge::dial(&self.service.settings, self.bridge_http.get()?, &credentials).await
+        };
         // Each embedded stack is a service of its own.
         let channel = match self.service.identity.cache_file(&credentials, "line") {
             _ if self.service.settings.is_embedded() => dialling.await,
@@ -28,15 +30,8 @@ impl Dialer {
         Ok((channel?, credentials))
     }
 
-    async fn dial_service(&self, credentials: &Credentials) -> Result<Channel> {
-        let settings = &self.service.settings;
-        if settings.engine_route != Some(Route::Mcp) {
-            match bridge::dial(settings, self.bridge_http.get()?, credentials).await {
-                Err(failure) if settings.engine_route.is_none() && has_no_bridge(&failure) => {}
-                dialled => return dialled,
-            }
-        }
-        mcp::dial(&self.service, credentials).await
+    pub fn is_the_route(&self) -> bool {
+        self.service.known_route() == Route::Bridge
     }
 
     pub fn is_current(&self, credentials: &Credentials) -> bool {
@@ -48,8 +43,4 @@ impl Dialer {
         let Service { settings, identity, .. } = &*self.service;
         (!settings.is_embedded()).then(|| identity.cache_file(credentials, "tabs"))
     }
-}
-
-fn has_no_bridge(refusal: &Failure) -> bool {
-    matches!(refusal.status, Some(400 | 404 | 410 | 426))
 }

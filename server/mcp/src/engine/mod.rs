@@ -9,8 +9,9 @@ mod channel;
 mod connection;
 mod dialer;
 mod frames;
-mod mcp;
+mod hosted;
 mod reply;
+mod request;
 mod search;
 mod share;
 mod tabs;
@@ -35,12 +36,14 @@ use crate::base::{Result, Route};
 use crate::service::Service;
 
 pub(crate) use self::{
-    attached::{Answer, AttachedWorld, Request},
+    attached::AttachedWorld,
     channel::TabId,
+    hosted::{Pin, PinSearch, Place},
     reply::{Reply, TaskId, script_value},
+    request::{Answer, Request},
 };
 
-/// A handle to the connection. Nothing is dialled until there is engine work.
+/// A handle to the connection with the bridge. Nothing is dialled until there is engine work.
 #[derive(Clone)]
 pub(crate) struct Engine {
     service: Arc<Service>,
@@ -70,7 +73,7 @@ impl Engine {
             let mut state = self.state.clone();
             let dialled = state.wait_for(|state| !matches!(state.phase, Phase::Idle));
             timeout(FIRST_DIAL_TIMEOUT, dialled).await.ok();
-        } else if self.route().is_none() {
+        } else if !matches!(self.state.borrow().phase, Phase::Up(_)) {
             self.wake();
         }
     }
@@ -93,17 +96,13 @@ impl Engine {
         let state = self.state.borrow();
         match &state.phase {
             Phase::Idle => None,
-            Phase::Up(_, route) => {
-                Some(json!({ "connected": true, "route": route, "tabs": state.tabs.len() }))
+            Phase::Up(_) => {
+                Some(json!({ "connected": true, "route": Route::Bridge, "tabs": state.tabs.len() }))
             }
             Phase::Down(failure, _) => {
                 Some(json!({ "connected": false, "cause": failure.to_string() }))
             }
         }
-    }
-
-    pub fn route(&self) -> Option<Route> {
-        if let Phase::Up(_, route) = self.state.borrow().phase { Some(route) } else { None }
     }
 
     fn command(&self, command: Command) {

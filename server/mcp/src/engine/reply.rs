@@ -2,9 +2,9 @@
 
 use rmcp::model::ContentBlock;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json, value::RawValue};
+use serde_json::{Value, json, value::RawValue};
 
-use crate::base::{Failure, Json, Kind, Result, failure};
+use crate::base::{Failure, Json, Result, failure};
 
 /// A call that became a background task.
 #[derive(Clone, PartialEq, Serialize)]
@@ -67,7 +67,7 @@ impl Reply {
     pub fn classify(json: Json) -> Result<Self> {
         let head = Head::of(json.text());
         if head.ok.is_some_and(|ok| ok.get() == "false") {
-            return Err(reported_failure(json.parse().unwrap_or_default()));
+            return Err(Failure::reported(json.parse().unwrap_or_default()));
         }
         if let Some(blocks) = head.image().map(|image| vec![image]).or_else(|| blocks(&json)) {
             return Ok(Self::Blocks(blocks));
@@ -88,19 +88,6 @@ impl Reply {
             Self::Running(..) => Err(failure!(StillRunning, "The call became a background task.")),
         }
     }
-}
-
-/// Engines put a code, a sentence or an object under `error`. Ours is always a code.
-fn reported_failure(mut fields: Map<String, Value>) -> Failure {
-    let text = |key| fields.get(key).and_then(Value::as_str);
-    let kind = Kind::of_engine(text("error").unwrap_or_default());
-    let cause = text("message").or(text("error")).unwrap_or("The engine reported a failure.");
-    let failure = Failure::new(kind, cause);
-    let error = fields
-        .shift_remove("error")
-        .filter(|it| *it != failure.cause && *it != failure.kind.code());
-    fields.extend(error.map(|error| ("engine_error".into(), error)));
-    failure.with_all(fields)
 }
 
 fn blocks(json: &Json) -> Option<Vec<ContentBlock>> {

@@ -5,11 +5,10 @@ use std::{future::pending, time::Duration};
 use futures_util::{FutureExt, future::select_all};
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
-use super::channel::LOCATE;
 use super::connection::{Command, Delivery, Phase};
-use super::tabs::{Liveness, Tab};
+use super::tabs::{Liveness, Tab, no_tab};
 use super::{Engine, TabId};
-use crate::base::{Failure, Kind, Result, Retry, Route, failure};
+use crate::base::{Kind, Result, Retry, failure};
 
 /// A tab is announced about this long before it takes calls.
 const WARM_UP: Duration = Duration::from_millis(300);
@@ -35,15 +34,12 @@ impl Engine {
         if let Ok(found) = timeout(search.timeout, self.look(search, started)).await {
             return found;
         }
-        let url = self.service.settings.issuer.join(&["edit", search.world])?;
         Err(match &self.state.borrow().phase {
             Phase::Down(failure, _) => failure.clone().advise("Nothing was sent."),
             Phase::Idle => {
                 failure!(Unreachable, "The bridge has not answered yet.", "Try again shortly.")
             }
-            Phase::Up(..) => Failure::new(Kind::NoActiveSession, "No tab has this world open.")
-                .advise(format!("Ask the user to open {url}, or to reload it if it is open."))
-                .with("url", url.as_str()),
+            Phase::Up(..) => no_tab(&self.service.settings, search.world),
         })
     }
 
@@ -54,7 +50,7 @@ impl Engine {
             let tabs: Option<Vec<Tab>> = {
                 let state = state.borrow_and_update();
                 match &state.phase {
-                    Phase::Up(credentials, _) if self.service.identity.is_current(credentials) => {
+                    Phase::Up(credentials) if self.service.identity.is_current(credentials) => {
                         Some(state.tabs.of(search.world).cloned().collect())
                     }
                     Phase::Down(failure, at)
@@ -70,7 +66,6 @@ impl Engine {
                     biased;
                     tab = self.best(&tabs, search.preferred) => return Ok(tab),
                     _ = state.changed() => continue,
-                    () = self.ask_for_tabs(search.world), if tabs.is_empty() => continue,
                 }
             }
             if Instant::now() >= next_redial {
@@ -81,15 +76,6 @@ impl Engine {
             }
             timeout_at(next_redial, state.changed()).await.ok();
         }
-    }
-
-    /// The bridge announces tabs by itself.
-    async fn ask_for_tabs(&self, world: &str) {
-        if self.route() != Some(Route::Mcp) {
-            return pending().await;
-        }
-        self.deliver(world.into(), LOCATE, "{}".into()).await;
-        sleep(REDIAL_INTERVAL).await;
     }
 
     /// The first tab that answers a probe. Of those that are known to answer, the newest.

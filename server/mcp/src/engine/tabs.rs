@@ -4,9 +4,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
+use url::Url;
 
 use super::TabId;
-use crate::base::disk;
+use crate::base::{Failure, Kind, Settings, disk};
 
 const MAX_REMEMBERED: usize = 64;
 
@@ -70,4 +71,13 @@ impl Tabs {
     pub fn len(&self) -> usize {
         self.0.len()
     }
+}
+
+pub(super) fn no_tab(settings: &Settings, world: &str) -> Failure {
+    let with_address = |url: Url| {
+        Failure::new(Kind::NoActiveSession, "No tab has this world open.")
+            .advise(format!("Ask the user to open {url}, or to reload it if it is open."))
+            .with("url", url.as_str())
+    };
+    settings.world_page("edit", world).map_or_else(|invalid| invalid, with_address)
 }

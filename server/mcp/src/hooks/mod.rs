@@ -2,6 +2,6 @@
 
 mod ambient;
 mod approval;
-mod conversation;
+mod notes;
 
-pub use self::{ambient::Ambient, approval::only_reads, conversation::Conversation};
+pub use self::{ambient::Ambient, approval::only_reads, notes::SessionNotes};

@@ -11,12 +11,12 @@ use serde_json::Value;
 use tokio::time::timeout;
 use zeromind_common::OrLog;
 
-use crate::base::{Result, Settings, disk};
+use crate::base::{Result, Route, Settings, disk};
 use crate::engine::Engine;
-use crate::service::{Api, Service};
+use crate::service::{Api, IdentitySource, Service};
 use crate::tools::{Registry, Tool, built_in_tools};
 
-pub(crate) use session::Session;
+pub(crate) use session::{Role, Session};
 pub use tidy::{keep_tidy, tidy};
 
 const BACKGROUND_EXIT_TIMEOUT: Duration = Duration::from_secs(1);
@@ -56,14 +56,20 @@ impl Server {
         self.registry.find(name)
     }
 
-    /// False until the first call that needs the service has registered this installation.
-    pub fn has_identity(&self) -> bool {
-        self.service.identity.current().map_or(true, |identity| identity.is_some())
+    pub fn credential_source(&self) -> IdentitySource {
+        self.service.identity.source()
     }
 
-    /// Dials the engine connection, and says why if it does not come up.
+    pub fn has_identity(&self) -> bool {
+        self.service.has_identity()
+    }
+
+    /// Says why the engines cannot be reached by the known route, if they cannot.
     pub async fn check_engine(&self) -> Result<()> {
-        self.engine.check().await
+        match self.service.known_route() {
+            Route::Mcp => self.api("doctor").read_tool("session.list").await.map(drop),
+            Route::Bridge => self.engine.check().await,
+        }
     }
 
     /// `check` gives the `update` object, if it can. The first `auth_status` starts it.
@@ -76,7 +82,7 @@ impl Server {
         self.service.first_outage.wait().await
     }
 
-    /// For a process that is about to exit. A report that is on its way gets a moment to arrive.
+    /// For a process that is about to exit. A report, or the freeing of an engine, gets a moment.
     pub async fn finish(&self) {
         tidy(self.settings());
         self.service.send_kept_reports();

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use rmcp::model::JsonObject;
 use serde_json::json;
 
-use super::{Server, Session};
-use crate::base::{Kind, Output, Project, Result, fail, without_nulls};
+use super::{Role, Server, Session};
+use crate::base::{Kind, Output, Project, Result, failure, without_nulls};
+use crate::service::{WorldList, is_guid};
 use crate::tools::{Declaration, builtin::wait::Wait};
 use crate::watch::Caller;
 
@@ -26,16 +27,26 @@ impl Server {
         caller: Arc<dyn Caller>,
     ) -> Result<Output> {
         let call = async |session: &Session, tool: &str, arguments| {
-            session.call(tool, arguments, caller.clone()).await
+            session.call(&*session.tool(tool, &*caller).await?, arguments, caller.clone()).await
         };
-        let mut session = Session::new(self, true);
+        let mut session = Session::new(self, Role::Shell);
         // A tool that needs a world says so before it does anything.
         let mut result = call(&session, tool, arguments.clone()).await;
         if result.as_ref().is_err_and(|failure| failure.is(Kind::NotConnected)) {
-            let (which, hint) = self.world_to_attach(world)?;
-            session = Session::new(self, false);
-            call(&session, "world.connect", which).await.map_err(|it| it.advise(hint))?;
-            result = call(&session, tool, arguments).await;
+            if let Some((which, hint)) = self.world_to_attach(world) {
+                session = Session::new(self, Role::ShellInWorld);
+                call(&session, "world.connect", which).await.map_err(|it| it.advise(hint))?;
+            } else {
+                session = Session::new(self, Role::ShellAnywhere);
+            }
+            result = call(&session, tool, arguments).await.map_err(|failure| match failure.kind {
+                Kind::NotConnected => failure!(
+                    NotConnected,
+                    "No world is attached in this folder.",
+                    "{HOW_TO_ATTACH}"
+                ),
+                _ => failure,
+            });
         }
         // A watcher ends with its process, so the process stays for it.
         match session.workspace.watchers.undelivered() {
@@ -46,13 +57,21 @@ impl Server {
         }
     }
 
+    /// Only a name costs a request.
+    pub async fn world_guid(&self, name_or_guid: &str) -> Result<String> {
+        if is_guid(name_or_guid) {
+            return Ok(name_or_guid.into());
+        }
+        Ok(self.api("world.list").world_named(name_or_guid, &[WorldList::Live]).await?.guid)
+    }
+
     /// The arguments of `world_connect`, and what to add if it fails.
-    fn world_to_attach(&self, name: Option<String>) -> Result<(JsonObject, &'static str)> {
+    fn world_to_attach(&self, name: Option<String>) -> Option<(JsonObject, &'static str)> {
         let (key, value, hint) = match (name, Project::current(self.settings()).last_world()) {
             (Some(name), _) => ("name", name, ""),
             (_, Some(last)) => ("guid", last.guid, IS_REMEMBERED),
-            _ => fail!(NotConnected, "No world is attached in this folder.", "{HOW_TO_ATTACH}"),
+            _ => return None,
         };
-        Ok((without_nulls(&json!({ key: value, "timeout_ms": ATTACH_TIMEOUT_MS })), hint))
+        Some((without_nulls(&json!({ key: value, "timeout_ms": ATTACH_TIMEOUT_MS })), hint))
     }
 }

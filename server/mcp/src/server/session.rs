@@ -7,8 +7,9 @@ use tokio::time::Instant;
 use tracing::info;
 
 use super::Server;
-use crate::base::{Output, Result};
-use crate::tools::Workspace;
+use crate::base::{Failure, Kind, Output, Result, Route};
+use crate::engine::Pin;
+use crate::tools::{Tool, Workspace};
 use crate::watch::{Caller, Watchers};
 
 pub(crate) struct Session {
@@ -16,39 +17,89 @@ pub(crate) struct Session {
     pub workspace: Arc<Workspace>,
 }
 
+/// Who the client is, which decides what it may attach and for how long.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// An MCP client that has the process to itself.
+    OnlyWindow,
+    OneOfManyWindows,
+    /// A shell command, which attaches only what it is told to.
+    Shell,
+    /// The same once more, in a world that was named for this call alone.
+    ShellInWorld,
+    /// The same once more, with no world to go by.
+    ShellAnywhere,
+}
+
 impl Session {
-    /// Only a client that has the process to itself `speaks_for_folder`.
-    pub fn new(server: &Server, speaks_for_folder: bool) -> Arc<Self> {
+    pub fn new(server: &Server, role: Role) -> Arc<Self> {
         let (service, engine) = (server.service.clone(), server.engine.clone());
-        let watchers = Arc::new(Watchers::new(&service.settings));
         let (attached, visited, greeted) = Default::default();
-        let workspace =
-            Workspace { service, engine, watchers, greeted, speaks_for_folder, attached, visited };
+        let workspace = Workspace {
+            watchers: Arc::new(Watchers::new(&service.settings)),
+            pin: Pin::new(&service, !matches!(role, Role::OnlyWindow | Role::OneOfManyWindows)),
+            speaks_for_folder: matches!(role, Role::OnlyWindow | Role::Shell),
+            lets_service_choose: !matches!(role, Role::Shell | Role::ShellInWorld),
+            service,
+            engine,
+            greeted,
+            attached,
+            visited,
+        };
         Arc::new(Self { server: server.clone(), workspace: Arc::new(workspace) })
+    }
+
+    pub async fn tool(&self, name: &str, caller: &dyn Caller) -> Result<Arc<Tool>> {
+        self.server.tool_to_call(name, &self.server.service.harness_of(&caller.name())).await
     }
 
     /// Dropping the future cancels the call.
     pub async fn call(
         &self,
-        name: &str,
+        tool: &Tool,
         arguments: JsonObject,
         caller: Arc<dyn Caller>,
     ) -> Result<Output> {
-        let (tool, started) = (self.server.tool(name)?, Instant::now());
-        let result = tool.run(arguments, &self.workspace, caller).await;
+        let (service, started) = (&self.server.service, Instant::now());
+        let may_reroute = tool.needs_route() && service.settings.engine_route.is_none();
+        let (route, spare) = (service.known_route(), may_reroute.then(|| arguments.clone()));
+        let mut result = tool.run(arguments, &self.workspace, caller.clone()).await;
+        if let (Err(failure), Some(arguments)) = (&result, spare)
+            && casts_doubt_on(route, failure)
+            && service.api("tools").question_route().await.is_ok()
+            && service.known_route() != route
+            && (tool.is_read_only() || did_not_run(failure))
+        {
+            self.server.serve_known_tools();
+            result = self.server.tool(tool.name())?.run(arguments, &self.workspace, caller).await;
+        }
         let status = result.as_ref().map_or_else(|failure| failure.kind.code(), |_| "ok".into());
         info!(tool = tool.name(), status, time = ?started.elapsed(), "call");
-        self.server.service.send_kept_reports();
+        self.server.serve_known_tools();
+        service.send_kept_reports();
         result
     }
 
-    pub fn cancel_watchers(&self, reason: &str) {
+    /// Stops its watchers, and frees its engine.
+    pub fn close(&self, reason: &str) {
         self.workspace.watchers.cancel_all(reason);
+        self.workspace.pin.release_at_exit();
     }
+}
+
+/// A bridge that is no longer served may refuse, or only stay silent.
+fn casts_doubt_on(route: Route, failure: &Failure) -> bool {
+    let is_silence =
+        failure.is_outage() || matches!(failure.kind, Kind::Timeout | Kind::OutcomeUnknown);
+    failure.is_absence() || (route == Route::Bridge && (is_silence || failure.status.is_some()))
+}
+
+fn did_not_run(failure: &Failure) -> bool {
+    failure.is_outage() || failure.status.is_some_and(|it| (400..500).contains(&it) || it == 501)
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.cancel_watchers("The client disconnected.");
+        self.close("The client disconnected.");
     }
 }

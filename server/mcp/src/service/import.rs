@@ -1,8 +1,6 @@
 //! Takes an identity that was made elsewhere.
 
-use reqwest::Method;
-
-use super::{Api, identity::identity_fields, link::LinkStatus, reply::RestRequest, shaped};
+use super::{Api, identity::identity_fields};
 use crate::base::{Credentials, Failure, Kind, Result};
 
 impl Api<'_> {
@@ -21,18 +19,16 @@ impl Api<'_> {
             let cause = format!("That identity is not for {issuer}.");
             return Err(Failure::argument(cause).advise("Set ZEROMIND_ISSUER to its issuer."));
         }
-        let url = self.url(&["installs", &credentials.install_id, "link-status"])?;
-        let request = RestRequest { method: Method::GET, url, body: None };
-        let status: LinkStatus = match self.exchange(&request, Some(&credentials)).await {
+        let status = match self.link_status_of(&credentials).await {
             Err(failure) if failure.is(Kind::NotLinked) => {
                 let cause = "The service does not accept that identity. Nothing was stored.";
                 return Err(Failure::new(Kind::Refused, cause));
             }
-            reply => shaped(&reply?)?,
+            status => status?,
         };
         identity.set_aside_unusable().await?;
         let _lock = identity.lock().await?;
-        if let Some(replaced) = identity.current()? {
+        if let Some(replaced) = identity.own()? {
             identity.retire(&replaced)?;
         }
         fields.retain(|key, _| ["private_key", "install_name", "created_at"].contains(&&**key));

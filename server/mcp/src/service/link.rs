@@ -7,10 +7,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
-use super::{Api, reply::not_the_api, shaped};
+use super::{
+    Api,
+    reply::{RestRequest, not_the_api},
+    shaped,
+};
 use crate::base::{
     CredentialSource, Credentials, Failure, Json, Kind, Result, disk, fail, without_nulls,
 };
+use zeromind_common::{OrLog, files};
+
+const APPROVED: &str = "approved";
+const PENDING: &str = "pending";
 
 /// The service's answer, with all its fields.
 #[derive(Serialize, Deserialize)]
@@ -22,7 +30,7 @@ pub struct LinkStatus {
 
 impl LinkStatus {
     pub fn is_approved(&self) -> bool {
-        self.status == "approved"
+        self.status == APPROVED
     }
 
     pub fn account(&self) -> Account {
@@ -89,28 +97,62 @@ impl Api<'_> {
         let is_refused = |failure: &Failure| failure.is(Kind::NotLinked).then_some(false);
         LinkState {
             linked: status.as_ref().map_or_else(is_refused, |it| Some(it.is_approved())),
-            install_id: identity.map(|it| it.install_id.clone()),
+            install_id: identity.and_then(|it| it.id().map(str::to_owned)),
             account: status.as_ref().map(LinkStatus::account).unwrap_or_default(),
             failure: status.err(),
         }
     }
 
+    /// An identity that turns out not to be linked makes way for the next that we may use.
     async fn link_status(self) -> Result<LinkStatus> {
-        let credentials = self.credentials().await?;
-        let reply = self.get(&["installs", &credentials.install_id, "link-status"]).await;
-        let status: Result<LinkStatus> = reply.and_then(|reply| shaped(&reply));
-        if status.as_ref().err().is_none_or(|failure| failure.is(Kind::NotLinked)) {
+        let identity = &self.service.identity;
+        loop {
+            let credentials = self.credentials().await?;
+            let status = self.link_status_of(&credentials).await;
+            if status.as_ref().is_err_and(|failure| !failure.is(Kind::NotLinked)) {
+                return status;
+            }
             let linked = status.as_ref().is_ok_and(LinkStatus::is_approved);
-            self.service.identity.remember_link(&credentials, linked).await;
+            identity.remember_link(&credentials, linked).await;
+            if linked || !identity.could_borrow() || identity.is_current(&credentials) {
+                return status;
+            }
         }
-        status
+    }
+
+    pub(super) async fn link_status_of(self, credentials: &Credentials) -> Result<LinkStatus> {
+        let route = credentials.id().map_or(vec!["me"], |id| vec!["installs", id, "link-status"]);
+        let request = RestRequest { method: Method::GET, url: self.url(&route)?, body: None };
+        let reply = self.exchange(&request, Some(credentials)).await?;
+        if credentials.id().is_some() {
+            return shaped(&reply);
+        }
+        // Only a linked install has an account to show.
+        let reply: Value = shaped(&reply)?;
+        let user = reply.get("user").unwrap_or(&reply);
+        let id = user
+            .get("id")
+            .or(user.get("user_id"))
+            .ok_or_else(|| not_the_api("without an account"))?;
+        let account = json!({ "user_id": id, "username": user["username"], "display_name": user["display_name"] });
+        Ok(LinkStatus { status: APPROVED.into(), rest: without_nulls(&account) })
+    }
+
+    /// After a refusal of `used`: whether the service confirms it, and another identity is at hand.
+    pub(super) async fn finds_other_identity(self, refusal: &Failure, used: &Credentials) -> bool {
+        let identity = &self.service.identity;
+        refusal.is(Kind::NotLinked)
+            && identity.could_borrow()
+            && self.link_status().await.is_ok_and(|status| status.is_approved())
+            && !identity.is_current(used)
     }
 
     /// The approved status, or a code to approve.
     pub async fn link(self, username: Option<String>) -> Result<Linking> {
         self.service.identity.set_aside_unusable().await?;
+        let status = self.link_status().await;
         let mut credentials = self.credentials().await?;
-        match self.link_status().await {
+        match status {
             Ok(status) if status.is_approved() => return Ok(Linking::Status(status)),
             Ok(_) => {}
             Err(failure)
@@ -128,10 +170,12 @@ impl Api<'_> {
             Some(code) if code.seconds_left() > 30 && wanted(&code) => code,
             _ => self.new_code(&credentials, username).await?,
         };
+        // The address that the service sends has named a host without that page.
+        let mut page = self.service.settings.issuer.join(&["link"])?;
+        page.query_pairs_mut().append_pair("user_code", &code.user_code);
         Ok(Linking::Code {
-            status: "pending",
-            // The address that the service sends has named a host without that page.
-            verification_url: self.service.settings.issuer.join(&["link"])?.into(),
+            status: PENDING,
+            verification_url: page.into(),
             expires_in: code.seconds_left(),
             interval: code.interval.ceil() as u64,
             user_code: code.user_code,
@@ -139,7 +183,7 @@ impl Api<'_> {
         })
     }
 
-    /// The status once it is approved, the code has expired, or `timeout` has run out.
+    /// The status once the code is approved, denied or expired, or `timeout` has run out.
     pub async fn await_approval(self, timeout: Duration) -> Result<Linking> {
         let give_up = Instant::now() + timeout;
         loop {
@@ -147,10 +191,18 @@ impl Api<'_> {
             if status.is_approved() {
                 return Ok(Linking::Status(status));
             }
-            let Some(code) = self.saved_code(&*self.credentials().await?) else {
+            let credentials = self.credentials().await?;
+            let Some(code) = self.saved_code(&credentials) else {
                 let next = "No code is waiting for approval. Call zm_link to get one.";
                 return Ok(Linking::Over { status: status.status, next });
             };
+            if status.status != PENDING {
+                // That code will never be approved, so it must not be offered again.
+                files::remove(&self.service.identity.cache_file(&credentials, "code"))
+                    .or_log("forget a code");
+                let next = "The link was not approved. Call zm_link for a new code only if the user wants one.";
+                return Ok(Linking::Over { status: status.status, next });
+            }
             if code.seconds_left() <= 0 {
                 let next = "Call zm_link for a new code.";
                 return Ok(Linking::Over { status: "expired".into(), next });
@@ -163,18 +215,21 @@ impl Api<'_> {
         }
     }
 
-    /// Deletes the identity, and says whether the service has revoked it.
+    /// Deletes our identity and stops using any borrowed one. Says whether the service revoked ours.
     pub async fn unlink(self, local_only: bool) -> Result<bool> {
         let identity = &self.service.identity;
         self.require_stored_identity()?;
         if local_only {
             identity.set_aside_unusable().await?;
         }
-        let Some(credentials) = identity.current()? else { return Ok(false) };
+        let Some(credentials) = identity.own()? else {
+            return identity.decline_borrowed().map(|()| false);
+        };
         if !local_only {
-            let route = ["installs", &credentials.install_id, "unlink"];
+            let url = self.url(&["installs", &credentials.install_id, "unlink"])?;
+            let request = RestRequest { method: Method::POST, url, body: None };
             if let Err(failure) =
-                self.write(Method::POST, &route, None).await.and_then(check_revoked)
+                self.exchange(&request, Some(&credentials)).await.and_then(check_revoked)
                 && !failure.is(Kind::NotLinked)
             {
                 return Err(failure.advise(
@@ -184,6 +239,7 @@ impl Api<'_> {
             }
         }
         let _lock = identity.lock().await?;
+        identity.decline_borrowed()?;
         identity.delete(&credentials)?;
         Ok(!local_only)
     }
@@ -192,7 +248,7 @@ impl Api<'_> {
         let source = match self.service.settings.credentials {
             CredentialSource::Stored => return Ok(()),
             CredentialSource::Embedded(_) => "the embedded local stack",
-            CredentialSource::Environment(_) => "ZEROMIND_INSTALL_ID and ZEROMIND_INSTALL_SECRET",
+            CredentialSource::Environment(_) => "ZEROMIND_INSTALL_SECRET",
         };
         fail!(FixedIdentity, "The identity comes from {source}, so it cannot be changed here.")
     }

@@ -1,14 +1,17 @@
-//! The client of the service's REST API, and the identity that it calls with.
+//! The client of the service's MCP endpoint and REST API, and the identity that it calls with.
 
+mod attempt;
+mod catalogue;
+mod endpoint;
 pub(crate) mod http;
 mod identity;
 mod import;
 mod link;
-pub(crate) mod mcp;
 mod outbox;
 mod registration;
 mod reply;
 mod request;
+mod routing;
 mod update;
 mod worlds;
 
@@ -17,18 +20,20 @@ use std::sync::{Arc, OnceLock, atomic::AtomicBool};
 use tokio::sync::{Semaphore, SetOnce};
 use tokio_util::task::TaskTracker;
 
-use self::update::UpdateCheck;
-use crate::base::Settings;
+use self::{endpoint::Endpoint, routing::Routing, update::UpdateCheck};
+use crate::base::{Settings, random_id};
 
-pub use self::{
-    http::client_builder,
-    link::{Account, LinkState, Linking},
-};
 pub(crate) use self::{
+    catalogue::{Catalogue, ServiceTool},
+    endpoint::{Conversation, ToolResult},
     identity::Identity,
-    outbox::was_not_taken,
     reply::{explain_refusal, shaped},
     worlds::{World, WorldList, is_guid},
+};
+pub use self::{
+    http::client_builder,
+    identity::IdentitySource,
+    link::{Account, LinkState, Linking},
 };
 
 /// Each takes a descriptor, and macOS starts a process with room for 256. Further ones wait.
@@ -45,6 +50,10 @@ pub(crate) struct Service {
     pub first_outage: SetOnce<String>,
     /// The sending of kept reports.
     pub background: TaskTracker,
+    endpoint: Endpoint,
+    routing: Routing,
+    /// For the requests that no one client makes.
+    conversation: Conversation,
     request_slots: Semaphore,
     /// Since the outbox was last considered.
     has_answered: AtomicBool,
@@ -60,6 +69,9 @@ impl Service {
             first_harness: OnceLock::new(),
             first_outage: SetOnce::new(),
             background: TaskTracker::new(),
+            endpoint: Endpoint::default(),
+            routing: Routing::default(),
+            conversation: Conversation::new(|| format!("zeromind-{}", random_id())),
             request_slots: Semaphore::new(CONCURRENT_REQUESTS),
             has_answered: AtomicBool::new(false),
             may_have_reports: AtomicBool::new(true),
@@ -69,7 +81,7 @@ impl Service {
 
     /// For a request that no one client's call makes.
     pub fn api(&self, tool: &'static str) -> Api<'_> {
-        Api { service: self, tool, harness: self.harness() }
+        Api { service: self, tool, harness: self.harness(), conversation: &self.conversation }
     }
 
     /// The name by which the service knows a client: `codex-mcp-client` becomes `codex`.
@@ -81,6 +93,11 @@ impl Service {
         let label = if label.is_empty() { UNNAMED_HARNESS.into() } else { label };
         self.first_harness.get_or_init(|| label.clone());
         self.settings.harness.clone().unwrap_or(label)
+    }
+
+    /// False until the first call that needs the service has registered this installation.
+    pub fn has_identity(&self) -> bool {
+        self.identity.current().map_or(true, |identity| identity.is_some())
     }
 
     pub fn harness(&self) -> &str {
@@ -95,4 +112,5 @@ pub struct Api<'a> {
     pub(crate) service: &'a Service,
     pub(crate) tool: &'a str,
     pub(crate) harness: &'a str,
+    pub(crate) conversation: &'a Conversation,
 }

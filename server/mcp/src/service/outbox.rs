@@ -7,11 +7,14 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use zeromind_common::{OrLog, files};
 
 use super::{Api, Service};
-use crate::base::{Failure, Json, Kind, Result, Retry, digest, disk, random_id};
+use crate::base::{
+    Failure, Json, Kind, Output, Result, Retry, VERSION, digest, disk, fail, random_id,
+    without_nulls,
+};
 
 const FORMAT_VERSION: u32 = 1;
 const MAX_REPORTS: usize = 100;
@@ -29,8 +32,56 @@ struct Kept {
 }
 
 impl Api<'_> {
+    /// Sends a report to the platform's makers, or keeps it if the service is out of reach.
+    pub(crate) async fn file_report(self, mut report: Map<String, Value>) -> Result<Output> {
+        report
+            .extend(without_nulls(&json!({ "plugin_version": VERSION, "harness": self.harness })));
+        // Neither of these sends the report, whatever becomes of it.
+        let prepared = async {
+            self.credentials().await?;
+            self.catalogue().await
+        }
+        .await;
+        let (sent, may_have_arrived) = match prepared {
+            Ok(_) => (self.post_report(report.clone()).await, true),
+            Err(failure) => (Err(failure), false),
+        };
+        let is_unanswered = |it: &Failure| {
+            matches!(it.kind, Kind::OutcomeUnknown | Kind::Timeout)
+                || matches!(it.status, Some(500..))
+        };
+        match sent {
+            Err(failure)
+                if was_not_taken(&failure) || (is_unanswered(&failure) && !may_have_arrived) =>
+            {
+                let path = self.keep_report(report).await?.display().to_string();
+                let note = "The service is out of reach. The report is kept, and goes when it answers again.";
+                Ok(json!({ "status": "queued", "path": path, "note": note }).into())
+            }
+            Err(failure) if failure.status == Some(404) => {
+                fail!(
+                    Unsupported,
+                    "This service takes no reports.",
+                    "Tell the user what you found."
+                )
+            }
+            reply => reply,
+        }
+    }
+
+    async fn post_report(self, mut report: Map<String, Value>) -> Result<Output> {
+        let catalogue = self.service.known_catalogue();
+        let Some(tool) = catalogue.as_ref().and_then(|it| it.find("zeromind.issue")) else {
+            return Ok(self.post(&["issues"], report).await?.into());
+        };
+        report.retain(|name, _| {
+            tool.lists(name) || !["plugin_version", "harness"].contains(&&**name)
+        });
+        Ok(self.call_tool(&tool.name, Json::of(&report).text().as_bytes(), false).await?.into())
+    }
+
     /// Gives the file that holds it.
-    pub(crate) async fn keep_report(self, report: Map<String, Value>) -> Result<PathBuf> {
+    async fn keep_report(self, report: Map<String, Value>) -> Result<PathBuf> {
         if self.reports(WAITING).len() >= MAX_REPORTS {
             let cause = format!(
                 "The service is out of reach, and {MAX_REPORTS} reports are waiting for it."
@@ -68,13 +119,15 @@ impl Api<'_> {
         // Of several windows only one can rename it, and after a kill nobody sends it again.
         let sending = path.with_extension(UNCONFIRMED);
         fs::rename(path, &sending)?;
-        match self.post(&["issues"], report).await {
+        match self.post_report(report).await {
             Ok(_) => fs::remove_file(sending)?,
             Err(failure) if failure.is_outage() || failure.status == Some(401) => {
                 fs::rename(sending, path)?;
                 return Ok(Sending::Postponed);
             }
-            Err(failure) if matches!(failure.status, Some(400..500)) => {
+            Err(failure)
+                if matches!(failure.status, Some(400..500)) || failure.is(Kind::PlatformError) =>
+            {
                 fs::rename(sending, path.with_extension(REFUSED))?;
             }
             Err(_) => {}
@@ -120,6 +173,6 @@ impl Service {
 }
 
 /// Whether a report is known not to have arrived, and may arrive if it is sent later.
-pub(crate) fn was_not_taken(failure: &Failure) -> bool {
+fn was_not_taken(failure: &Failure) -> bool {
     failure.retry() == Retry::Later || failure.is(Kind::UntrustedCertificate)
 }

@@ -5,12 +5,11 @@ use std::time::Duration;
 use reqwest::{Method, Response, StatusCode, header::RETRY_AFTER};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tracing::{info, warn};
 use url::Url;
 use zeromind_common::{capped, redact};
 
-use super::http::{self, root_cause};
-use crate::base::{Credentials, Failure, Json, Kind, Result, excerpt, fail, failure};
+use super::attempt::Attempt;
+use crate::base::{Credentials, Failure, Json, Kind, Result, excerpt, fail};
 
 const MAX_BODY_BYTES: usize = 64 << 20;
 const MAX_ERROR_BYTES: usize = 16 << 10;
@@ -24,6 +23,16 @@ pub(super) struct RestRequest {
 }
 
 impl RestRequest {
+    pub fn attempt(&self) -> Attempt<'_> {
+        Attempt::new(self.method.clone(), &self.url, self.method != Method::GET)
+    }
+
+    /// It is cut after its first part, since ids and queries come from a call's arguments.
+    pub fn route(&self) -> String {
+        let mut parts = self.url.path().split('/').skip_while(|part| *part != "v1");
+        format!("{} /v1/{}", self.method, parts.nth(1).unwrap_or_default())
+    }
+
     pub async fn read(&self, mut response: Response, sent: Option<&Credentials>) -> Result<Json> {
         let (status, is_write) = (response.status(), self.method != Method::GET);
         // A gateway that gave up does not know what the service did.
@@ -35,7 +44,7 @@ impl RestRequest {
             return Err(explain_refusal(response, sent).await);
         }
         let body = capped::body(&mut response, MAX_BODY_BYTES, drop).await;
-        let body = body.map_err(|error| self.interrupted(&error))?;
+        let body = body.map_err(|error| self.attempt().interrupted(&error))?;
         if body.len() > MAX_BODY_BYTES {
             fail!(TooLarge, "The reply is over 64 MiB.", "Ask for less, with limit.");
         }
@@ -45,33 +54,6 @@ impl RestRequest {
             return Ok(json!({ "ok": true }).into());
         }
         serde_json::from_str(text).map_err(|_| not_the_api(&format!("{status} without JSON")))
-    }
-
-    pub fn interrupted(&self, error: &reqwest::Error) -> Failure {
-        let (origin, cause) = (self.url.origin().ascii_serialization(), root_cause(error));
-        if self.method != Method::GET && !error.is_connect() {
-            Failure::outcome_unknown(format!("No answer from {origin}: {cause}"))
-        } else if error.is_timeout() {
-            failure!(Timeout, "{origin} did not answer in time.", "Try again later.")
-        } else {
-            http::unreachable(&self.url, error)
-        }
-    }
-
-    /// The route is cut after its first part, since ids and queries come from a call's arguments.
-    pub fn log(&self, tool: &str, status: Option<u16>, failure: Option<&Failure>, time: Duration) {
-        let mut parts = self.url.path().split('/').skip_while(|part| *part != "v1");
-        let route = format_args!("{} /v1/{}", self.method, parts.nth(1).unwrap_or_default());
-        let error = failure.map(|failure| failure.kind.code());
-        // These causes quote nothing of the service's.
-        let cause =
-            failure.filter(|it| status.is_none() && !it.is(Kind::Redirected)).map(|it| &it.cause);
-        match (failure, status) {
-            (None, _) | (_, Some(400..500)) => {
-                info!(%route, tool, status, error, ?time, "request")
-            }
-            _ => warn!(%route, tool, status, error, cause, ?time, "request failed"),
-        }
     }
 }
 
@@ -101,7 +83,10 @@ pub(crate) async fn explain_refusal(mut response: Response, sent: Option<&Creden
         (404, _) => "Check the guid against a search or a listing.",
         _ => "Correct the request and try again.",
     };
-    let said = excerpt(json["message"].as_str().unwrap_or(&text), 300);
+    let said = excerpt(
+        json["message"].as_str().or(json["error"]["message"].as_str()).unwrap_or(&text),
+        300,
+    );
     let said = if said.is_empty() { said } else { format!(": {}", said.trim_end_matches('.')) };
     let failure = match Kind::foreign(code).filter(|_| number != 401) {
         None if IDENTITY_REFUSALS.contains(&code) => Failure::not_linked(),

@@ -1,10 +1,10 @@
 //! The user's worlds, and finding one by name.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{Api, shaped};
-use crate::base::{Failure, Result, excerpt, failure, project::WorldRef};
+use crate::base::{Failure, Json, Result, excerpt, failure, project::WorldRef};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct World {
@@ -45,10 +45,17 @@ pub(crate) enum WorldList {
 
 impl Api<'_> {
     pub(crate) async fn worlds(self, list: WorldList) -> Result<Listing> {
-        let route: &[&str] = match list {
-            WorldList::Live => &["me", "worlds"],
-            WorldList::Trash => &["me", "worlds", "trash"],
+        let (tool, route): (_, &[&str]) = match list {
+            WorldList::Live => ("world.list", &["me", "worlds"]),
+            WorldList::Trash => ("world.trash", &["me", "worlds", "trash"]),
         };
+        let is_hosted = self.catalogue().await?.is_some_and(|it| it.find(tool).is_some());
+        if is_hosted {
+            // The endpoint may leave an empty list out.
+            let mut listing: Map<String, Value> = shaped(&self.read_tool(tool).await?)?;
+            listing.entry("worlds").or_insert(json!([]));
+            return shaped(&Json::of(&listing));
+        }
         shaped(&self.get(route).await?)
     }
 

@@ -1,9 +1,10 @@
 //! Holds arguments to their schema. It converts where the meaning is plain, and else names the field.
 
 use rmcp::model::JsonObject;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::base::{Result, excerpt, fail};
+use crate::base::{Failure, Result, excerpt, fail};
 
 /// Fields that the schema does not list pass unchecked: an engine may know them. `parent` is the
 /// path to `fields`, for messages.
@@ -24,6 +25,19 @@ pub(super) fn conform(fields: &mut JsonObject, schema: &JsonObject, parent: &str
         }
     }
     Ok(())
+}
+
+pub(super) fn parse<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
+    T::deserialize(Value::from(arguments)).map_err(|it| Failure::argument(it.to_string()))
+}
+
+/// Converts as `conform` does, and refuses nothing: the service judges its own tools' arguments.
+pub(super) fn convert(fields: &mut JsonObject, schema: &JsonObject) {
+    let Some(properties) = schema.get("properties") else { return };
+    fields.retain(|name, value| !means_absent(value, &properties[name]));
+    for (name, value) in fields {
+        conform_value(value, &properties[name], name).ok();
+    }
 }
 
 fn means_absent(value: &Value, schema: &Value) -> bool {

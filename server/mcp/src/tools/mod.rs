@@ -2,22 +2,24 @@
 
 mod arguments;
 pub(crate) mod builtin;
+mod bundled;
 mod call;
-mod catalogue;
 mod custom;
+mod hosted;
+mod instructions;
 mod process;
 mod registry;
-mod remote;
 mod schema;
 mod tool;
 mod zerolang;
 
 pub(crate) use self::{
+    bundled::built_in_tools,
     call::{Call, Effect, Workspace},
-    catalogue::built_in_tools,
     custom::Reloader,
+    hosted::served_tools,
+    instructions::instructions,
     registry::Registry,
-    remote::Platform,
     tool::Declaration,
 };
 pub use self::{custom::ToolsFile, tool::Tool};

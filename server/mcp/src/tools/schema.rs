@@ -6,25 +6,13 @@ use rmcp::model::JsonObject;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Value, json};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Described {
     pub description: String,
     pub schema: Arc<JsonObject>,
     /// Whether the tool passes on arguments that its schema does not list.
     pub is_open: bool,
 }
-
-const PORTABLE_KEYWORDS: [&str; 9] = [
-    "type",
-    "description",
-    "properties",
-    "required",
-    "items",
-    "enum",
-    "minimum",
-    "maximum",
-    "maxLength",
-];
 
 pub(super) fn describe<T: JsonSchema>() -> Described {
     let mut generator =
@@ -58,22 +46,54 @@ pub(super) fn is_of_object(schema: &JsonObject) -> bool {
     })
 }
 
-fn make_portable(schema: &mut Value) {
+pub(super) fn make_portable(schema: &mut Value) {
+    let choices = ["anyOf", "oneOf"].iter().find_map(|it| schema.get(it)?.as_array());
+    if let Some(Value::Object(only)) =
+        choices.and_then(|it| only_one(it, |it| it["type"] != "null"))
+    {
+        schema.as_object_mut().map(|keywords| keywords.extend(only));
+    }
+    if let Some(types) = schema.get("type").and_then(Value::as_array) {
+        // With several types, naming one would have a harness refuse the others.
+        schema["type"] = only_one(types, |it| it != "null").unwrap_or_default();
+    }
     // One boolean schema costs the server all of its tools in Gemini CLI and OpenCode.
     let Value::Object(keywords) = schema else { return *schema = json!({}) };
-    keywords.retain(|keyword, _| PORTABLE_KEYWORDS.contains(&keyword.as_str()));
-    for (keyword, value) in keywords {
-        match (keyword.as_str(), &mut *value) {
-            ("type", Value::Array(types)) => {
-                *value = types.iter().find(|it| *it != "null").cloned().unwrap_or_default()
-            }
-            ("enum", Value::Array(choices)) => choices.retain(|choice| !choice.is_null()),
-            ("description", Value::String(text)) => *text = text.replace('\n', " "),
-            ("properties", Value::Object(properties)) => {
-                properties.values_mut().for_each(make_portable)
-            }
-            ("items", items) => make_portable(items),
-            _ => {}
-        }
+    if let Some(Value::Array(choices)) = keywords.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
     }
+    let kind = keywords.get("type").and_then(Value::as_str).unwrap_or_default().to_owned();
+    let listed: Vec<_> = keywords
+        .get("properties")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flat_map(|it| it.keys().cloned())
+        .collect();
+    keywords.retain(|keyword, value| match (keyword.as_str(), value) {
+        ("type", value) => value.is_string(),
+        ("enum", Value::Array(choices)) => choices.iter().all(Value::is_string),
+        ("required", Value::Array(names)) => {
+            names.retain(|name| listed.iter().any(|it| name == it));
+            true
+        }
+        ("description", Value::String(text)) => {
+            *text = text.replace('\n', " ");
+            true
+        }
+        ("properties", Value::Object(properties)) => {
+            properties.values_mut().for_each(make_portable);
+            true
+        }
+        ("items", _) => kind == "array",
+        ("minimum" | "maximum" | "maxLength", value) => value.is_number(),
+        _ => false,
+    });
+    if kind == "array" {
+        make_portable(keywords.entry("items").or_insert(json!({})));
+    }
+}
+
+fn only_one(items: &[Value], counts: impl Fn(&Value) -> bool) -> Option<Value> {
+    let mut counted = items.iter().filter(|it| counts(it));
+    counted.next().filter(|_| counted.next().is_none()).cloned()
 }

@@ -10,11 +10,10 @@ use futures_util::future::BoxFuture;
 use rmcp::model::{JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use super::schema::{self, Described};
 use super::{Call, Effect, Workspace, arguments};
-use crate::base::{Failure, Output, Result, Toolset, failure};
+use crate::base::{Failure, Output, Result, Toolset, is_same_name};
 use crate::watch::Caller;
 
 /// A tool, as the type of its arguments. The type's doc comment is the description.
@@ -35,20 +34,30 @@ pub(crate) trait Declaration<State = ()>:
     fn run(self, call: &Call<State>) -> impl Future<Output = Result<Output>> + Send;
 }
 
-type Running = BoxFuture<'static, Result<Output>>;
-type Runner = dyn Fn(JsonObject, Arc<Workspace>, Arc<dyn Caller>, String) -> Running + Send + Sync;
+pub(super) type Running = BoxFuture<'static, Result<Output>>;
+type Runner = dyn Fn(JsonObject, Call) -> Running + Send + Sync;
+
+/// Who holds the arguments to the schema.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Checker {
+    Client,
+    Service,
+}
 
 /// The longest that every harness takes, with its prefix for our server.
 const MAX_NAME_BYTES: usize = 48;
 
 pub struct Tool {
-    name: Cow<'static, str>,
+    pub(super) name: Cow<'static, str>,
     pub(crate) toolset: Toolset,
-    effect: Effect,
+    pub(super) effect: Effect,
     pub(crate) only_waits: bool,
+    pub(super) checker: Checker,
+    /// Whether it is one of the service's that we have no counterpart of.
+    pub(super) is_platform: bool,
     /// Made on first need, which keeps that off the path of a hook.
-    described: LazyLock<Described, Box<dyn FnOnce() -> Described + Send>>,
-    runner: Box<Runner>,
+    pub(super) described: LazyLock<Described, Box<dyn FnOnce() -> Described + Send>>,
+    pub(super) runner: Box<Runner>,
 }
 
 impl Tool {
@@ -61,14 +70,12 @@ impl Tool {
         D: Declaration<State>,
         State: Clone + Send + Sync + 'static,
     {
-        let (tool, effect) = (D::NAME, D::EFFECT);
-        let runner = move |arguments, workspace, caller, harness| -> Running {
-            let call = Call { workspace, caller, tool, effect, harness, state: state.clone() };
-            Box::pin(run_declared::<D, State>(arguments, call))
+        let runner = move |arguments, call: Call| -> Running {
+            Box::pin(run_declared::<D, State>(arguments, call.with_state(state.clone())))
         };
-        let (described, runner) =
-            (LazyLock::new(Box::new(schema::describe::<D>) as _), Box::new(runner));
-        Self { name: tool.into(), toolset, effect, only_waits: D::ONLY_WAITS, described, runner }
+        let tool =
+            Self::new(toolset, D::NAME.into(), schema::describe::<D>, D::EFFECT, Box::new(runner));
+        Self { only_waits: D::ONLY_WAITS, ..tool }
     }
 
     /// A tool that was found while running. `run` keeps its own deadline.
@@ -80,16 +87,28 @@ impl Tool {
         run: impl Fn(JsonObject) -> F + Send + Sync + 'static,
     ) -> Result<Self> {
         check_name(name)?;
-        let runner = Box::new(move |arguments, _, _, _| -> Running { Box::pin(run(arguments)) });
-        let described = LazyLock::new(Box::new(|| described) as _);
-        Ok(Self {
-            name: name.to_owned().into(),
+        let runner = Box::new(move |arguments, _| -> Running { Box::pin(run(arguments)) });
+        Ok(Self::new(toolset, name.to_owned().into(), || described, effect, runner))
+    }
+
+    pub(super) fn new(
+        toolset: Toolset,
+        name: Cow<'static, str>,
+        describe: impl FnOnce() -> Described + Send + 'static,
+        effect: Effect,
+        runner: Box<Runner>,
+    ) -> Self {
+        let (checker, described) = (Checker::Client, LazyLock::new(Box::new(describe) as _));
+        Self {
+            name,
             toolset,
             effect,
             only_waits: false,
+            checker,
+            is_platform: false,
             described,
             runner,
-        })
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -105,14 +124,24 @@ impl Tool {
         self.effect == Effect::Reads
     }
 
+    /// Whether it cannot run until the service's route is known. A report is kept in an outage.
+    pub(crate) fn needs_route(&self) -> bool {
+        match self.toolset {
+            Toolset::Identity => self.name == "zeromind.profile",
+            Toolset::Library => self.name != "zeromind.issue",
+            Toolset::Watch => self.name == "watch",
+            Toolset::Worlds | Toolset::Engine | Toolset::Platform => true,
+            Toolset::Own | Toolset::Zerolang => false,
+        }
+    }
+
     pub fn answers_to(&self, name: &str) -> bool {
         let name = match name {
             "track" => "watch",
             "untrack" => "unwatch",
             name => name,
         };
-        self.name == name
-            || self.name.bytes().map(|it| if it == b'.' { b'_' } else { it }).eq(name.bytes())
+        is_same_name(&self.name, name)
     }
 
     pub fn listing(&self, dotted: bool) -> rmcp::model::Tool {
@@ -135,15 +164,17 @@ impl Tool {
         let Described { schema, is_open, .. } = &*self.described;
         // Gemini CLI adds this to every tool, for its own use.
         arguments.shift_remove("wait_for_previous");
-        // The service checks the arguments of its own tools.
-        if self.toolset != Toolset::Platform {
+        if self.checker == Checker::Client {
             arguments::conform(&mut arguments, schema, "")?;
         }
         let is_ignored = |name: &&String| !is_open && schema["properties"].get(name).is_none();
         let ignored: Vec<_> = arguments.keys().filter(is_ignored).cloned().collect();
         let harness = workspace.service.harness_of(&caller.name());
+        let (workspace, tool, effect) = (workspace.clone(), self.name.clone(), self.effect);
         // Harnesses add arguments of their own, so a misnamed one is pointed out, not refused.
-        match (self.runner)(arguments, workspace.clone(), caller, harness).await {
+        match (self.runner)(arguments, Call { workspace, caller, tool, effect, harness, state: () })
+            .await
+        {
             result if ignored.is_empty() => result,
             Ok(Output::Json(json)) => Ok(json.with("ignored_arguments", ignored).into()),
             result => result.map_err(|failure| failure.with("ignored_arguments", ignored)),
@@ -163,20 +194,10 @@ pub(super) fn check_name(name: &str) -> Result<()> {
     Err(Failure::argument(format!("{rule}, and at most {MAX_NAME_BYTES} in all.")))
 }
 
-async fn run_declared<D: Declaration<S>, S>(
+async fn run_declared<D: Declaration<S>, S: Sync>(
     arguments: JsonObject,
     call: Call<S>,
 ) -> Result<Output> {
-    let tool =
-        D::deserialize(Value::from(arguments)).map_err(|it| Failure::argument(it.to_string()))?;
-    let deadline = tool.deadline(call.timeout());
-    tokio::time::timeout(deadline, tool.run(&call)).await.unwrap_or_else(|_| {
-        let cause = format!("{} timed out after {} ms", D::NAME, deadline.as_millis());
-        Err(match D::EFFECT {
-            Effect::Reads => {
-                failure!(Timeout, "{cause}.", "Try again; auth_status shows the connection.")
-            }
-            _ => Failure::outcome_unknown(cause),
-        })
-    })
+    let tool: D = arguments::parse(arguments)?;
+    call.within(tool.deadline(call.timeout()), tool.run(&call)).await
 }

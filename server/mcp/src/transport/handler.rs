@@ -19,10 +19,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{client::Client, codex::Queue, prompts, resources, shared_key, stdout::Stdout, tasks};
 use crate::base::{Kind, VERSION, failure, output};
 use crate::server::Session;
-use crate::tools::{
-    Declaration,
-    builtin::{help::INSTRUCTIONS, wait::Wait},
-};
+use crate::tools::{Declaration, builtin::wait::Wait, instructions};
 use crate::watch::{Caller, Wake};
 
 type Page = Option<PaginatedRequestParams>;
@@ -79,7 +76,7 @@ impl Drop for ClientHandler {
     /// A task may hold the session for as long as its watcher runs.
     fn drop(&mut self) {
         if !matches!(self.via, Via::Stdio(_)) {
-            self.session.cancel_watchers("The client disconnected, or was idle for too long.");
+            self.session.close("The client disconnected, or was idle for too long.");
         }
     }
 }
@@ -96,7 +93,10 @@ impl ServerHandler for ClientHandler {
             .enable_tool_list_changed();
         ServerConfig::new(capabilities.enable_tasks().build())
             .with_server_info(Implementation::new("zeromind", VERSION).with_title("ZeroMind"))
-            .with_instructions(INSTRUCTIONS.trim())
+            .with_instructions(instructions(
+                &self.session.server.registry,
+                self.session.server.settings(),
+            ))
     }
 
     /// We send no log messages, which satisfies every level.
@@ -143,7 +143,10 @@ impl ServerHandler for ClientHandler {
         context: Context,
     ) -> McpResult<CallToolResponse> {
         let (session, settings) = (self.session.clone(), self.session.server.settings().clone());
-        let tool = match session.server.tool(&request.name) {
+        let client = Client::of(&context, &self.codex);
+        let cancelled = || failure!(Cancelled, "The call was cancelled.");
+        let tool = context.ct.run_until_cancelled(session.tool(&request.name, &client)).await;
+        let tool = match tool.unwrap_or_else(|| Err(cancelled())) {
             Err(failure) if failure.is(Kind::UnknownTool) => {
                 return Err(ErrorData::invalid_params(failure.to_string(), None));
             }
@@ -151,11 +154,10 @@ impl ServerHandler for ClientHandler {
             Ok(tool) => tool,
         };
         let mut arguments = request.arguments.unwrap_or_default();
-        let client = Client::of(&context, &self.codex);
         if tool.name() == Wait::NAME && client.wake() == Wake::Task {
             let client = Arc::new(client.without_progress());
             let call = async move {
-                output::to_mcp(session.call(Wait::NAME, arguments, client).await, &settings).await
+                output::to_mcp(session.call(&tool, arguments, client).await, &settings).await
             };
             return Ok(tasks::answer(&self.tasks, call).await);
         }
@@ -165,11 +167,11 @@ impl ServerHandler for ClientHandler {
             if let Via::SharedKey = self.via {
                 destination = shared_key::destination(&session.workspace, &tool, &mut arguments)?;
             }
-            session.call(tool.name(), arguments, client.clone()).await
+            session.call(&tool, arguments, client.clone()).await
         };
         let result = tokio::select! {
             biased;
-            () = context.ct.cancelled() => Err(failure!(Cancelled, "The call was cancelled.")),
+            () = context.ct.cancelled() => Err(cancelled()),
             result = calling => result,
         };
         client.flush().await;

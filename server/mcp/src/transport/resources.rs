@@ -78,7 +78,7 @@ fn state(session: &Session) -> String {
     let state = json!({
         "version": VERSION,
         "issuer": settings.issuer(),
-        "credential_source": settings.credential_source(),
+        "credential_source": session.server.credential_source(),
         "linked": session.server.service.identity.was_linked(),
         "world": session.workspace.target().ok().map(|it| it.world.reference()),
         "watchers": session.workspace.watchers.list(watcher),

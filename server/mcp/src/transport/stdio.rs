@@ -16,7 +16,7 @@ use zeromind_common::{OrLog, signal};
 use super::handler::{ClientHandler, Via};
 use super::messages::{self, Incoming, MAX_LINE_BYTES};
 use super::stdout::Stdout;
-use crate::server::{Server, Session};
+use crate::server::{Role, Server, Session};
 
 /// After the end of input, calls in flight get this long to answer.
 const EXIT_TIMEOUT: Duration = Duration::from_millis(1500);
@@ -29,7 +29,7 @@ type Input = BufReader<Box<dyn AsyncRead + Send + Unpin>>;
 
 /// Returns when the input ends or the process is told to stop.
 pub async fn serve_stdio(server: &Server) {
-    let session = Session::new(server, true);
+    let session = Session::new(server, Role::OnlyWindow);
     let (reader, writer) = streams();
     let (reader, writer) =
         (BufReader::with_capacity(BUFFER_BYTES, reader), Stdout(Arc::new(Mutex::new(writer))));
@@ -50,7 +50,7 @@ pub async fn serve_stdio(server: &Server) {
         () = serving => {}
         () = signal::stop() => {}
     }
-    session.cancel_watchers("The server stopped.");
+    session.close("The server stopped.");
 }
 
 /// Node gives its children sockets, not pipes. Either is read without a thread in between.

@@ -25,6 +25,9 @@ pub trait Caller: Send + Sync {
 
     fn progress(&self, done: u64, total: Option<u64>, message: &str);
 
+    /// An upload has put a file at this path in the world.
+    fn uploaded(&self, _path: &str) {}
+
     fn wake(&self) -> Wake {
         Wake::Never
     }

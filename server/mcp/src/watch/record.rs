@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
+use rmcp::model::ContentBlock;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::ID_PREFIX;
 use crate::base::{Failure, Kind, random_id, without_nulls};
 
+/// The field of an outcome that holds what came with a task's reply, such as a picture.
+pub(super) const CONTENT: &str = "content";
 const TIMED_OUT: &str = "The watcher's time ran out before it fired.";
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -74,6 +77,13 @@ impl Record {
         // A failure has its code under this name.
         fields["task_error"] = fields["error"].take();
         Some(failure.with_all(without_nulls(&fields)))
+    }
+
+    pub(crate) fn take_content(&mut self) -> Vec<ContentBlock> {
+        self.outcome
+            .shift_remove(CONTENT)
+            .and_then(|it| serde_json::from_value(it).ok())
+            .unwrap_or_default()
     }
 
     pub(crate) fn task_id(&self) -> Option<&Value> {

@@ -10,7 +10,7 @@ use tracing::warn;
 use super::polls::unanswered;
 use super::record::{because, now_ms};
 use super::{Caller, Matcher, Record, Source, Task, Watcher, WatcherState, Watchers, task};
-use crate::base::{Failure, Result, disk};
+use crate::base::{Failure, Kind, Result, disk};
 use crate::engine::AttachedWorld;
 
 /// `watch` answers at once, so it waits only this long to learn that a script cannot work.
@@ -19,6 +19,7 @@ const TASK_POLL_INTERVAL: Duration = Duration::from_millis(250);
 const TASK_POLL_TIMEOUT: Duration = Duration::from_secs(10);
 /// In a row. Some engines refuse an unknown id with no code that says so.
 const MAX_REFUSED_POLLS: u32 = 12;
+const TAB_GONE: &str = "The tab closed or reloaded, and the task went with it.";
 const TASK_TIMEOUT: Duration = Duration::from_secs(6 * 60 * 60);
 
 pub(crate) struct Condition {
@@ -129,16 +130,16 @@ impl Watchers {
 async fn poll_task(
     progress: Arc<Progress>,
     target: Arc<AttachedWorld>,
-    task: Task,
+    mut task: Task,
 ) -> (WatcherState, Value) {
-    let (started, mut refusals) = (Instant::now(), 0);
+    let (started, tab, mut refusals) = (Instant::now(), task.tab.clone(), 0);
     let reason = loop {
         // The longer a task has run, the less a moment's delay matters.
         sleep((started.elapsed() / 20).clamp(TASK_POLL_INTERVAL, 8 * TASK_POLL_INTERVAL)).await;
         progress.watchers.polls.turn().await;
         let outcome = tokio::select! {
             biased;
-            () = target.left(&task.tab) => break "The tab closed or reloaded, and the task went with it.".into(),
+            () = target.left(&tab) => break TAB_GONE.into(),
             outcome = timeout(TASK_POLL_TIMEOUT, task.outcome(&target)) => outcome,
         };
         progress.count();
@@ -149,6 +150,7 @@ async fn poll_task(
                 outcome.insert("matched_at".into(), json!(now_ms()));
                 return (WatcherState::Fired, outcome.into());
             }
+            Err(failure) if failure.is(Kind::NoActiveSession) => break TAB_GONE.into(),
             Err(failure) if task::is_unknown(&failure) => {
                 break "The engine has no task with this id. Check the id.".into();
             }

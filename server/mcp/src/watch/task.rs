@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 use tokio::time::timeout;
 
-use super::Source;
+use super::{Source, record::CONTENT};
 use crate::base::{Failure, Json, Kind, Result, Route, fail, luau, pick, without_nulls};
-use crate::engine::{AttachedWorld, Reply, Request, TabId, TaskId};
+use crate::engine::{Answer, AttachedWorld, Reply, Request, TabId, TaskId};
 
 const LOGS_TIMEOUT: Duration = Duration::from_millis(500);
 pub(super) const END_STATES: [&str; 3] = ["finished", "failed", "cancelled"];
@@ -17,20 +17,25 @@ pub(crate) struct Task {
     pub tab: TabId,
     pub id: TaskId,
     /// A script's result is its own value. Any other is the engine's reply, which may be a failure.
-    pub runs_script: bool,
+    runs_script: bool,
+    /// The engine may hand out a new one with each reply.
+    newest_handle: TaskId,
+    /// What each `wait` carries besides the handle.
+    arguments: Map<String, Value>,
 }
 
 impl Task {
-    pub fn started_by(method: &str, tab: TabId, id: TaskId) -> Self {
-        Self { tab, id, runs_script: method == "execute" }
+    pub fn started_by(request: &Request, tab: TabId, id: TaskId) -> Self {
+        let (runs_script, arguments) = (request.method == "execute", request.task_arguments());
+        Self { tab, newest_handle: id.clone(), id, runs_script, arguments }
     }
 
     /// Once the task has ended: its last status as `value`, and its `result`.
     pub(super) async fn outcome(
-        &self,
+        &mut self,
         target: &AttachedWorld,
     ) -> Result<Option<Map<String, Value>>> {
-        let mut outcome = reported_outcome(target, &self.id).await?;
+        let mut outcome = reported_outcome(target, self).await?;
         if let Some(outcome) = outcome.as_mut().filter(|_| !self.runs_script)
             && outcome.get("result").is_some_and(|reply| Reply::classify(Json::of(reply)).is_err())
         {
@@ -47,10 +52,10 @@ pub(super) fn is_unknown(failure: &Failure) -> bool {
 
 async fn reported_outcome(
     target: &AttachedWorld,
-    task: &TaskId,
+    task: &mut Task,
 ) -> Result<Option<Map<String, Value>>> {
-    let id = match task {
-        _ if target.route() == Some(Route::Mcp) => return waited_outcome(target, task).await,
+    let id = match &task.id {
+        _ if target.route() == Route::Mcp => return waited_outcome(target, task).await,
         TaskId::Task(Value::Number(id)) => id.to_string(),
         TaskId::Task(id) => luau::string(id.as_str().unwrap_or_default()),
         TaskId::Kickoff(_) => return waited_outcome(target, task).await,
@@ -81,7 +86,7 @@ async fn reported_outcome(
         Err(failure) => return Err(failure),
     };
     // Only an engine that has `wait` keeps what a task printed.
-    if let Ok(Ok(reply)) = timeout(LOGS_TIMEOUT, wait(target, task)).await {
+    if let Ok(Ok(Answer { reply, .. })) = timeout(LOGS_TIMEOUT, wait(target, task)).await {
         outcome.extend(pick(&reply.parse::<Value>(), "logs"));
     }
     Ok(Some(outcome))
@@ -90,22 +95,47 @@ async fn reported_outcome(
 /// Luau does not know a kickoff's id, and the hosted route promises only `wait`.
 async fn waited_outcome(
     target: &AttachedWorld,
-    task: &TaskId,
+    task: &mut Task,
 ) -> Result<Option<Map<String, Value>>> {
-    let mut reply = match Reply::finished(wait(target, task).await?) {
-        Err(failure) if failure.is(Kind::StillRunning) => return Ok(None),
-        Err(failure) => json!({ "status": "failed", "result": failure.to_json() }),
-        Ok(reply) => reply,
+    let failed = |failure: Failure| {
+        (json!({ "status": "failed", "result": failure.to_json() }), failure.attachments.into_vec())
     };
-    let status = reply["status"].as_str().unwrap_or("finished").to_owned();
-    let mut outcome = pick(&reply, "logs error");
+    let (mut reply, blocks) = match wait(target, task).await {
+        // There a task that failed is a `wait` that fails.
+        Err(failure)
+            if target.route() == Route::Mcp
+                && failure.is_an_answer()
+                && !is_unknown(&failure)
+                && !failure.is_outage() =>
+        {
+            failed(failure)
+        }
+        Err(failure) => return Err(failure),
+        Ok(Answer { reply, blocks, .. }) => {
+            if let Ok(Reply::Running(handle, _)) = Reply::classify(reply.clone()) {
+                task.newest_handle = handle;
+                return Ok(None);
+            }
+            Reply::finished(reply).map_or_else(failed, |reply| (reply, blocks.unwrap_or_default()))
+        }
+    };
+    let status = match reply["status"].as_str() {
+        Some("running") => return Ok(None),
+        Some("failed" | "error") => "failed",
+        Some("cancelled") => "cancelled",
+        _ => "finished",
+    };
+    let mut outcome = pick(&reply, "logs error diagnostics");
+    outcome.extend(reply.get("state").map(|state| ("engine_state".into(), state.clone())));
+    outcome.extend((!blocks.is_empty()).then(|| (CONTENT.into(), json!(blocks))));
     let result = reply.get_mut("result").map(Value::take).unwrap_or(reply);
     outcome.extend([("value".into(), json!(status)), ("result".into(), result)]);
-    Ok((status != "running").then_some(outcome))
+    Ok(Some(outcome))
 }
 
-async fn wait(target: &AttachedWorld, task: &TaskId) -> Result<Json> {
-    let mut params = without_nulls(task);
+async fn wait(target: &AttachedWorld, task: &Task) -> Result<Answer> {
+    let mut params = task.arguments.clone();
+    params.extend(without_nulls(&task.newest_handle));
     params.insert("timeout_secs".into(), json!(1));
-    Ok(target.call(Request::new("wait", &params).in_background()).await?.reply)
+    target.call(Request::new("wait", &params).in_background().only_in(&task.tab)).await
 }

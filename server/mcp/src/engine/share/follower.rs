@@ -10,7 +10,7 @@ use tokio::{
 use super::election::{Election, Leader};
 use super::wire::{self, Message, Reader, Writer};
 use super::{SILENCE_TIMEOUT, socket};
-use crate::base::{Failure, Kind};
+use crate::base::{Failure, Kind, Route};
 use crate::engine::channel::{Channel, ChannelEnd, Event, Rpc};
 
 /// Nothing if the leader does not answer.
@@ -18,8 +18,8 @@ pub(super) async fn join(election: &Election, leader: Leader) -> Option<Channel>
     let (reader, mut writer) = wire::split(socket::connect(&leader.address).await.ok()?);
     writer.part(leader.token.as_bytes()).await.and(writer.flush().await).ok()?;
     let mut follower = Follower { reader, election: election.clone(), leader };
-    let Message::Welcome(route) = follower.next().await? else { return None };
-    let (channel, ChannelEnd { calls, events }) = Channel::pair(route);
+    let Message::Welcome(Route::Bridge) = follower.next().await? else { return None };
+    let (channel, ChannelEnd { calls, events }) = Channel::pair();
     tokio::spawn(async move {
         tokio::select! {
             () = follower.pass_on(&events) => {}

@@ -30,7 +30,7 @@ struct Relay {
 
 /// Gives the leader's own channel. When that is dropped the relay ends, and another window takes over.
 pub(super) fn start(channel: Channel, lease: Lease) -> Channel {
-    let (own, own_end) = Channel::pair(channel.route);
+    let (own, own_end) = Channel::pair();
     let windows = vec![own_end.events.clone()];
     let mut relay = Relay { channel, windows, callers: HashMap::new(), tabs: Vec::new() };
     tokio::spawn(async move {
@@ -110,12 +110,12 @@ impl Relay {
             window.send(Event::TabOpened { world, tab }).ok();
         }
         self.windows.push(window.clone());
-        let (route, (mut reader, writer)) = (self.channel.route, wire::split(stream));
+        let (mut reader, writer) = wire::split(stream);
         tokio::spawn(async move {
             if let Ok(Ok(true)) = timeout(SILENCE_TIMEOUT, reader.has_token(&token)).await {
                 tokio::select! {
                     _ = take_calls(reader, window, calls) => {}
-                    _ = send_messages(writer, route, events) => {}
+                    _ = send_messages(writer, events) => {}
                 }
             }
         });
@@ -132,12 +132,8 @@ async fn take_calls(
     }
 }
 
-async fn send_messages(
-    mut writer: Writer,
-    route: Route,
-    mut events: UnboundedReceiver<Event>,
-) -> io::Result<()> {
-    let mut message = Message::Welcome(route);
+async fn send_messages(mut writer: Writer, mut events: UnboundedReceiver<Event>) -> io::Result<()> {
+    let mut message = Message::Welcome(Route::Bridge);
     loop {
         writer.json(&message).await?;
         if matches!(message, Message::Event(Event::Closed(_))) {

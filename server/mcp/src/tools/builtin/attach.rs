@@ -2,21 +2,22 @@
 
 use std::time::{Duration, Instant};
 
+use rmcp::model::JsonObject;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::worlds::Which;
-use crate::base::{Failure, Json, Kind, Output, Result, open_in_browser, without_nulls};
-use crate::engine::AttachedWorld;
+use crate::base::{Failure, Json, Kind, Output, Result, Route, open_in_browser, without_nulls};
+use crate::engine::{AttachedWorld, PinSearch, Place};
 use crate::service::{World, WorldList};
-use crate::tools::{Call, Declaration, Effect};
+use crate::tools::{Call, Declaration, Effect, Workspace};
 
 /// How long a tab that is already open gets to show itself before we do more to find one.
 const OPEN_TAB_TIMEOUT: Duration = Duration::from_millis(700);
 
-fn address(call: &Call, world: &World) -> Result<String> {
-    Ok(call.settings().issuer.join(&["edit", &world.guid])?.into())
+pub(in crate::tools) fn address(call: &Call, world: &World) -> Result<String> {
+    Ok(call.settings().world_page("edit", &world.guid)?.into())
 }
 
 /// Gives a world's address, for the user to open. Takes name or guid.
@@ -59,13 +60,16 @@ impl Declaration for Launch {
 /// Attaches the engine tools to a world, by name or guid, once it is open in the browser. Read
 /// guides next.
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Connect {
+pub(in crate::tools) struct Connect {
     #[serde(flatten)]
     which: Which,
     /// Default 45000
     timeout_ms: Option<u64>,
     /// Open the browser if no tab has it
     auto_launch: Option<bool>,
+    // What else the service's own tool is given, such as a branch.
+    #[serde(skip)]
+    pub more: JsonObject,
 }
 
 // Attaching changes no world, and without it a read-only server could read none.
@@ -88,11 +92,23 @@ impl Declaration for Connect {
                 failure.advise(format!("Calls still go to {:?}.", attached.world.label()));
             failure.with("attached_world", &attached.world.guid)
         })?;
-        let World { guid, name, .. } = &target.world;
-        let result = json!({ "ok": true, "session_id": target.tab(), "guid": guid, "name": name });
+        let result = connected(&target);
         call.workspace.attach(Some(target)).await;
-        Ok(Json::of(&without_nulls(&result)).into())
+        Ok(result.into())
     }
+}
+
+fn connected(target: &AttachedWorld) -> Json {
+    let World { guid, name, .. } = &target.world;
+    let mut result = without_nulls(
+        &json!({ "ok": true, "session_id": target.tab(), "guid": guid, "name": name }),
+    );
+    if target.route() == Route::Mcp {
+        let hosted =
+            json!({ "connected": true, "world_guid": guid, "branch": target.place.branch });
+        result.extend(without_nulls(&hosted));
+    }
+    Json::of(&result)
 }
 
 impl Connect {
@@ -111,11 +127,32 @@ impl Connect {
         }
         let url = address(call, &world)?;
         let in_use = call.workspace.target().ok().map(|attached| attached.tab());
-        let find = |world, timeout| {
-            AttachedWorld::find(&call.workspace.engine, world, in_use.as_ref(), timeout)
+        let Workspace { engine, pin, speaks_for_folder, .. } = &*call.workspace;
+        let find = async |world: World, timeout, asked| {
+            let branch =
+                self.more.get("branch").and_then(Value::as_str).filter(|it| !it.is_empty());
+            let place = Place { world: world.guid.clone(), branch: branch.map(str::to_owned) };
+            let search = PinSearch {
+                place: &place,
+                preferred: in_use.as_ref(),
+                timeout,
+                urgent: true,
+                asked,
+            };
+            AttachedWorld::find(engine, pin, world, search).await
         };
-        if let Ok(target) = find(world.clone(), OPEN_TAB_TIMEOUT).await {
-            return Ok(target);
+        // A shell command that attaches for its own sake takes no engine from anybody.
+        let mut asked = (call.caller.stays() || *speaks_for_folder).then_some(&self.more);
+        let is_hosted = call.workspace.service.known_route() == Route::Mcp;
+        let first_timeout = if is_hosted { Duration::ZERO } else { OPEN_TAB_TIMEOUT };
+        match find(world.clone(), first_timeout, asked).await {
+            Ok(target) => return Ok(target),
+            // The tab that is about to open will be free.
+            Err(failure) if failure.is(Kind::EngineClaimed) && self.auto_launch == Some(true) => {
+                asked = None
+            }
+            Err(failure) if is_hosted && !failure.is(Kind::NoActiveSession) => return Err(failure),
+            Err(_) => {}
         }
         if world.name.is_none() {
             // The guid may be a name, and a local stack announces a new world when it lists it.
@@ -128,7 +165,7 @@ impl Connect {
         };
         call.caller.progress(0, None, &format!("Waiting for {url} to be open in a browser"));
         let timeout = self.timeout().saturating_sub(started.elapsed()).max(OPEN_TAB_TIMEOUT / 4);
-        find(world, timeout).await.map_err(|failure: Failure| match launched {
+        find(world, timeout, asked).await.map_err(|failure: Failure| match launched {
             Err(launch) => failure.with("launch_error", launch.to_string()),
             Ok(()) => failure,
         })
@@ -144,7 +181,12 @@ impl Declaration for Disconnect {
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call) -> Result<Output> {
+        let Workspace { service, pin, .. } = &*call.workspace;
+        let released = match service.known_route() {
+            Route::Mcp => pin.release().await.map(Output::from),
+            Route::Bridge => Ok(json!({}).into()),
+        };
         call.workspace.attach(None).await;
-        Ok(json!({ "ok": true }).into())
+        Ok(released?.with("ok", true))
     }
 }

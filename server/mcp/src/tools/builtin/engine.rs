@@ -120,14 +120,19 @@ impl Declaration for Capture {
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call) -> Result<Output> {
-        // Harnesses run a tool that is marked read-only without asking, and we repeat its calls.
-        if self.more.get("save_path").is_some_and(|path| !path.is_null()) {
-            let remedy = "To save a picture, call engine_call with the method capture and these \
-                          arguments as params.";
-            fail!(ReadOnly, "capture only reads, and save_path writes a file.", "{remedy}");
-        }
+        refuse_saving(&self.more)?;
         forward(call, &self).await
     }
+}
+
+/// Harnesses run a tool that is marked read-only without asking, and we repeat its calls.
+pub(in crate::tools) fn refuse_saving(capture: &Map<String, Value>) -> Result<()> {
+    if capture.get("save_path").is_some_and(|path| !path.is_null()) {
+        let remedy = "To save a picture, call engine_call with the method capture and these \
+                      arguments as params.";
+        fail!(ReadOnly, "capture only reads, and save_path writes a file.", "{remedy}");
+    }
+    Ok(())
 }
 
 /// Runs a shell over the world's files, not this machine's. Publish with zm add, commit and push.
@@ -156,12 +161,12 @@ pub(super) struct InstanceHealth {
 }
 engine_method!(InstanceHealth, "instance_health", Reads);
 
-/// Calls an engine method that has no tool of its own, such as play, edit, pause or preview. The tools
-/// topic of zeromind_help lists them.
+/// Calls a tool of the service or the engine that is not listed, such as play, edit, pause or preview.
+/// The tools topic of zeromind_help names them.
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct EngineCall {
-    method: String,
-    params: Option<Map<String, Value>>,
+pub(in crate::tools) struct EngineCall {
+    pub method: String,
+    pub params: Option<Map<String, Value>>,
 }
 
 impl Declaration for EngineCall {
@@ -169,10 +174,9 @@ impl Declaration for EngineCall {
     const EFFECT: Effect = Effect::Destroys;
 
     async fn run(self, call: &Call) -> Result<Output> {
-        // On the hosted route, other names reach the service's own tools, and some move the pin.
-        let is_method = !self.method.is_empty()
-            && self.method.chars().all(|c| c == '_' || c.is_ascii_alphanumeric());
-        if !is_method || self.method.ends_with("connect") {
+        if self.method.is_empty()
+            || !self.method.chars().all(|c| c == '_' || c.is_ascii_alphanumeric())
+        {
             fail!(InvalidArgument, "`method` takes the name of an engine method, such as play.");
         }
         relay(call, Request::new(&self.method, &self.params.unwrap_or_default())).await

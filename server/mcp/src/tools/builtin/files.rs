@@ -74,11 +74,15 @@ impl Declaration for Edit {
     }
 }
 
-/// An agent that is wrong about which world is attached finds out with its first write.
 async fn forward_naming_world(call: &Call, arguments: &(impl Serialize + Sync)) -> Result<Output> {
+    naming_world(call, forward(call, arguments)).await
+}
+
+/// An agent that is wrong about which world is attached finds out with its first write.
+pub(in crate::tools) async fn naming_world(
+    call: &Call,
+    write: impl Future<Output = Result<Output>>,
+) -> Result<Output> {
     let target = call.workspace.target()?;
-    Ok(match forward(call, arguments).await? {
-        Output::Json(json) => json.with("attached_world", target.world.label()).into(),
-        other => other,
-    })
+    Ok(write.await?.with("attached_world", target.world.label()))
 }

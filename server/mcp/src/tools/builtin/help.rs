@@ -1,13 +1,14 @@
 //! The manual.
 
+use std::sync::Weak;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::base::{Output, Result};
-use crate::tools::{Call, Declaration, Effect};
-
-pub(crate) const INSTRUCTIONS: &str = include_str!("../../../../../templates/instructions.md");
+use super::filled;
+use crate::base::{Output, Result, failure, without_nulls};
+use crate::tools::{Call, Declaration, Effect, Registry, instructions::instructions};
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -34,20 +35,42 @@ impl Topic {
     }
 }
 
-/// The manual of these tools. For the engine's API, use guides.
+/// The manual of these tools, or one tool's full text and schema. For the engine's API, use guides.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Help {
     topic: Option<Topic>,
+    tool: Option<String>,
 }
 
-impl Declaration for Help {
+impl Declaration<Weak<Registry>> for Help {
     const NAME: &str = "zeromind.help";
     const EFFECT: Effect = Effect::Reads;
 
-    async fn run(self, _: &Call) -> Result<Output> {
-        Ok(Output::from(match self.topic {
-            Some(topic) => json!({ "topic": topic, "text": topic.text() }),
-            None => json!({ "topics": Topic::ALL, "overview": INSTRUCTIONS }),
+    async fn run(self, call: &Call<Weak<Registry>>) -> Result<Output> {
+        let registry =
+            call.state.upgrade().ok_or_else(|| failure!(Cancelled, "The server is stopping."))?;
+        Ok(Output::from(match (filled(&self.tool), self.topic) {
+            (Some(tool), _) => describe(call, &registry, tool).await?,
+            (_, Some(topic)) => json!({ "topic": topic, "text": topic.text() }),
+            _ => {
+                json!({ "topics": Topic::ALL, "overview": instructions(&registry, call.settings()) })
+            }
         }))
     }
+}
+
+/// The service's own words where it has such a tool: as of now, or else as last seen.
+async fn describe(call: &Call<Weak<Registry>>, registry: &Registry, name: &str) -> Result<Value> {
+    let service = &call.workspace.service;
+    let is_current = !service.has_identity() || call.api().question_route().await.is_ok();
+    let ours = registry.built_in.iter().find(|tool| tool.answers_to(name));
+    let Some(theirs) = service.known_catalogue().and_then(|it| it.find(name).cloned()) else {
+        return Ok(json!(registry.find(name)?.listing(false)));
+    };
+    let mut described = without_nulls(&theirs);
+    described.extend(without_nulls(&json!({
+        "through_this_client": ours.map(|tool| tool.listing(false).description),
+        "note": (!is_current).then_some("The service could not be asked, so this is as it last said."),
+    })));
+    Ok(described.into())
 }

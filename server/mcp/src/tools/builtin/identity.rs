@@ -1,28 +1,37 @@
 //! The link between this installation and an account.
 
-use std::{sync::atomic::Ordering, time::Duration};
+use std::{
+    sync::{Weak, atomic::Ordering},
+    time::Duration,
+};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, json};
 
 use super::filled;
-use crate::base::{Json, Output, Project, Result, without_nulls};
-use crate::tools::{Call, Declaration, Effect, Workspace};
+use crate::base::{Json, Output, Project, Result, Route, without_nulls};
+use crate::service::Linking;
+use crate::tools::{Call, Declaration, Effect, Registry, Workspace, instructions::greeting};
 
-const GREETING: &str = include_str!("../../../../../templates/greeting.md");
+const LEARNING_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Call this first: says whether this installation is linked, and which world is attached.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct AuthStatus {}
 
-impl Declaration for AuthStatus {
+impl Declaration<Weak<Registry>> for AuthStatus {
     const NAME: &str = "auth_status";
     const EFFECT: Effect = Effect::Reads;
 
-    async fn run(self, call: &Call) -> Result<Output> {
+    async fn run(self, call: &Call<Weak<Registry>>) -> Result<Output> {
         let Workspace { service, engine, greeted, .. } = &*call.workspace;
         let (update, link) = tokio::join!(service.update.report(), call.api().link_state());
+        if link.linked == Some(true) {
+            learn_tools(call).await;
+        }
+        let hosted = json!({ "connected": link.linked == Some(true), "route": Route::Mcp });
+        let registry = call.state.upgrade().filter(|_| !greeted.swap(true, Ordering::Relaxed));
         let world = call.workspace.target().ok().map(|it| it.world.reference());
         let mut status = Map::new();
         status.insert("install_id".into(), json!(link.install_id));
@@ -30,14 +39,14 @@ impl Declaration for AuthStatus {
         let extras = json!({
             "cause": link.failure.map(|it| it.to_string()),
             "issuer": call.settings().issuer(),
-            "credentials": call.settings().credential_source(),
+            "credentials": service.identity.source(),
             "local": call.settings().is_embedded().then_some(true),
-            "engine": engine.status(),
+            "engine": if service.known_route() == Route::Mcp { Some(hosted) } else { engine.status() },
             "world": world,
             "last_world": world.is_none().then(|| Project::current(call.settings()).last_world()),
             "notice": service.identity.take_notice(),
             "update": update,
-            "getting_started": (!greeted.swap(true, Ordering::Relaxed)).then(|| GREETING.trim()),
+            "getting_started": registry.map(|it| greeting(&it, call.settings())),
         });
         status.extend(without_nulls(&link.account).into_iter().chain(without_nulls(&extras)));
         Ok(Json::of(&status).into())
@@ -56,7 +65,7 @@ impl Declaration for Link {
     const EFFECT: Effect = Effect::Adds;
 
     async fn run(self, call: &Call) -> Result<Output> {
-        Ok(Json::of(&call.api().link(filled(&self.username).map(str::to_owned)).await?).into())
+        Ok(progress(call, call.api().link(filled(&self.username).map(str::to_owned)).await?).await)
     }
 }
 
@@ -84,7 +93,7 @@ impl Declaration for LinkPoll {
     }
 
     async fn run(self, call: &Call) -> Result<Output> {
-        Ok(Json::of(&call.api().await_approval(self.timeout()).await?).into())
+        Ok(progress(call, call.api().await_approval(self.timeout()).await?).await)
     }
 }
 
@@ -100,10 +109,26 @@ impl Declaration for Unlink {
     const EFFECT: Effect = Effect::Destroys;
 
     async fn run(self, call: &Call) -> Result<Output> {
+        if call.workspace.service.known_route() == Route::Mcp && call.workspace.target().is_ok() {
+            // Afterwards there is no identity to free the engine with. The next call takes it again.
+            call.workspace.pin.release().await.ok();
+        }
         let revoked = call.api().unlink(self.local_only.unwrap_or(false)).await?;
         call.workspace.attach(None).await;
         call.workspace.watchers.cancel_all("The installation was unlinked.");
         call.workspace.engine.wake();
         Ok(json!({ "ok": true, "revoked": revoked }).into())
     }
+}
+
+async fn progress(call: &Call, linking: Linking) -> Output {
+    if matches!(&linking, Linking::Status(status) if status.is_approved()) {
+        learn_tools(call).await;
+    }
+    Json::of(&linking).into()
+}
+
+/// The listing then fits the service before the agent's first piece of work, which asks again.
+async fn learn_tools<State>(call: &Call<State>) {
+    tokio::time::timeout(LEARNING_TIMEOUT, call.api().catalogue()).await.ok();
 }

@@ -5,9 +5,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
-use super::word;
+use super::{naming_unused, word};
 use crate::base::{Json, Output, Result, fail, pick};
 use crate::tools::{Call, Declaration, Effect};
+
+/// The arguments that say what to look at.
+const ADDRESS: &str = "target guid view";
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -76,14 +79,14 @@ impl Declaration for Inspect {
         let views = self.target.views();
         let wanted = self.view.unwrap_or(View::Overview);
         if wanted == View::Overview {
-            return self.overview(call).await;
+            return Ok(naming_unused(self.overview(call).await?, &self, ADDRESS));
         }
         let Some(view) = views.iter().find(|(view, _)| *view == wanted) else {
             let (target, views) = (word(self.target), views.iter().map(|(view, _)| word(view)));
             let views = views.collect::<Vec<_>>().join(", ");
             fail!(InvalidArgument, "For the target {target}, `view` takes overview, {views}.");
         };
-        Ok(self.fetch(call, view).await?.into())
+        Ok(naming_unused(self.fetch(call, view).await?, &self, &format!("{ADDRESS} {}", view.1)))
     }
 }
 
@@ -95,7 +98,7 @@ impl Inspect {
     }
 
     /// A part that fails is null, and is explained under `errors`.
-    async fn overview(&self, call: &Call) -> Result<Output> {
+    async fn overview(&self, call: &Call) -> Result<Json> {
         let views = &self.target.views()[..3];
         let parts = join_all(views.iter().map(|view| self.fetch(call, view))).await;
         if let [Err(failure), Err(_), Err(_)] = &parts[..] {
@@ -107,6 +110,6 @@ impl Inspect {
                 part.map_err(|failure| errors.insert(word(view), json!(failure.to_string())));
             overview = overview.with(&word(view), part.ok());
         }
-        Ok(Output::Json(if errors.is_empty() { overview } else { overview.with("errors", errors) }))
+        Ok(if errors.is_empty() { overview } else { overview.with("errors", errors) })
     }
 }

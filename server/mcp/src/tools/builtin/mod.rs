@@ -1,33 +1,35 @@
 //! The built-in tools, a file a subject.
 
-mod attach;
+pub(super) mod attach;
 mod engage;
-mod engine;
-mod files;
+pub(super) mod engine;
+pub(super) mod files;
 pub(crate) mod help;
 mod identity;
 mod inspect;
 mod install;
 mod issue;
 mod profile;
-mod relay;
+pub(super) mod relay;
 mod search;
-mod upload;
+pub(super) mod upload;
 pub(crate) mod wait;
 mod watch;
-mod worlds;
+pub(super) mod worlds;
 
-use super::Tool;
-use crate::base::{Failure, Result, Toolset};
+use std::sync::Weak;
 
-pub(super) fn tools() -> Vec<Tool> {
+use super::{Registry, Tool};
+use crate::base::{Failure, Json, Output, Result, Toolset, without_nulls};
+
+pub(super) fn tools(registry: &Weak<Registry>) -> Vec<Tool> {
     use Toolset::{Engine, Identity, Library, Watch, Worlds};
     vec![
-        Tool::of::<identity::AuthStatus>(Identity),
+        Tool::with_state::<identity::AuthStatus, _>(Identity, registry.clone()),
         Tool::of::<identity::Link>(Identity),
         Tool::of::<identity::LinkPoll>(Identity),
         Tool::of::<identity::Unlink>(Identity),
-        Tool::of::<help::Help>(Identity),
+        Tool::with_state::<help::Help, _>(Identity, registry.clone()),
         Tool::of::<search::Search>(Library),
         Tool::of::<inspect::Inspect>(Library),
         Tool::of::<install::Install>(Library),
@@ -73,6 +75,15 @@ fn needed<'a>(argument: &'a Option<String>, name: &str, purpose: &str) -> Result
     filled(argument).ok_or_else(|| {
         Failure::argument(format!("`{name}` is required {purpose}. It takes a string."))
     })
+}
+
+/// Says which of the arguments that were `given` a route had no use for, so that no filter is
+/// dropped in silence. `used` is a list separated by spaces.
+fn naming_unused(reply: Json, given: &impl serde::Serialize, used: &str) -> Output {
+    let mut unused = without_nulls(given);
+    unused.retain(|name, value| value != "" && !used.split(' ').any(|it| it == name));
+    let unused: Vec<_> = unused.keys().collect();
+    if unused.is_empty() { reply.into() } else { reply.with("unused_arguments", unused).into() }
 }
 
 /// How the wire spells a variant of an argument's enum.

@@ -14,27 +14,27 @@ const RESET_NOTICE: &str = "The tab was reloaded: files are intact, but runtime 
 
 /// For a tool that is the engine method of the same name.
 pub(super) async fn forward(call: &Call, arguments: &(impl Serialize + Sync)) -> Result<Output> {
-    relay(call, Request::new(call.tool, &without_nulls(arguments))).await
+    relay(call, Request::new(&call.tool, &without_nulls(arguments))).await
 }
 
-pub(super) async fn relay(call: &Call, request: Request<'_>) -> Result<Output> {
+pub(in crate::tools) async fn relay(call: &Call, request: Request<'_>) -> Result<Output> {
     let target = call.workspace.target()?;
-    let method = request.method;
-    let answer = target.call(request.repeatable(call.effect == Effect::Reads)).await;
+    let answer = target.call(request.clone().repeatable(call.effect == Effect::Reads)).await;
     let explain_reset = |failure: Failure| match target.take_reset() {
         true => failure.with("notice", RESET_NOTICE),
         false => failure,
     };
-    let Answer { reply, tab } = answer.map_err(explain_reset)?;
-    let json = match Reply::classify(reply).map_err(explain_reset)? {
-        Reply::Blocks(blocks) => return Ok(Output::Blocks(blocks)),
-        Reply::Running(id, json) => {
-            hand_off(call, &target, Task::started_by(method, tab, id), json).await?
+    let Answer { reply, blocks, tab } = answer.map_err(explain_reset)?;
+    let output = match (Reply::classify(reply).map_err(explain_reset)?, blocks) {
+        (Reply::Blocks(blocks), _) => return Ok(Output::Blocks(blocks)),
+        (Reply::Running(id, json), blocks) => {
+            let json = hand_off(call, &target, Task::started_by(&request, tab, id), json).await?;
+            Output::from(json).followed_by(blocks.unwrap_or_default())
         }
-        Reply::Plain(json) => json,
+        (Reply::Plain(json), blocks) => blocks.map_or(Output::Json(json), Output::Blocks),
     };
-    let is_reset = json.is_object() && target.take_reset();
-    Ok(Output::Json(if is_reset { json.with("notice", RESET_NOTICE) } else { json }))
+    let has_room = !matches!(&output, Output::Json(json) if !json.is_object());
+    Ok(if has_room && target.take_reset() { output.with("notice", RESET_NOTICE) } else { output })
 }
 
 /// The task runs whether or not we can follow it, so only a caller that must have its end is failed.

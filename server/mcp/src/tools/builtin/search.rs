@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::needed;
+use super::{naming_unused, needed};
 use crate::base::{Output, Result, pick};
 use crate::tools::{Call, Declaration, Effect};
 
@@ -110,6 +110,11 @@ impl Declaration for Search {
         {
             query.insert("asset_kind".into(), kind);
         }
-        Ok(call.api().query(route, query).await?.into())
+        let in_route = if scope == Scope::Similar { "scope asset_guid" } else { "scope" };
+        Ok(naming_unused(
+            call.api().query(route, query).await?,
+            &self,
+            &format!("{in_route} {names}"),
+        ))
     }
 }

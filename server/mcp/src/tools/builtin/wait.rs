@@ -4,11 +4,11 @@ use std::{sync::Arc, time::Duration};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep};
 
 use crate::base::{Failure, Json, Kind, Output, Result, excerpt, fail, without_nulls};
-use crate::engine::TaskId;
+use crate::engine::{Request, TaskId};
 use crate::tools::{Call, Declaration, Effect};
 use crate::watch::{Caller, ID_PREFIX, Record, StoredWatcher, Task, Wake, Watcher};
 
@@ -30,6 +30,9 @@ pub(crate) struct Wait {
     kickoff_id: Option<Value>,
     #[schemars(skip)]
     timeout_secs: Option<Value>,
+    #[schemars(skip)]
+    #[serde(flatten)]
+    more: Map<String, Value>,
 }
 
 enum Awaited {
@@ -52,7 +55,7 @@ impl Declaration for Wait {
         let watchers = &call.workspace.watchers;
         let watcher = match self.awaited()? {
             None => return Ok(list(call)),
-            Some(Awaited::Task(id)) => watcher_of(call, id).await?,
+            Some(Awaited::Task(id)) => watcher_of(call, id, &self.more).await?,
             Some(Awaited::Watcher(id)) => match watchers.find(&id) {
                 Some(watcher) => watcher,
                 None => return wait_elsewhere(call, &id, limit).await,
@@ -61,7 +64,7 @@ impl Declaration for Wait {
         within(call, limit, watcher.ended()).await;
         let record = watcher.deliver().await;
         if record.has_ended() {
-            return outcome(&record, limit, call);
+            return outcome(record, limit, call);
         }
         // As in a task's handoff: this call may have started the watcher, and a plugin looks here.
         let meta = json!({ "watcher_id": watcher.id, "fire_path": watcher.fire_path });
@@ -82,9 +85,10 @@ impl Wait {
         }
     }
 
-    fn awaited(self) -> Result<Option<Awaited>> {
-        let filled = |id: Option<Value>| id.filter(|id| id != "");
-        let (id, is_kickoff) = match (filled(self.id).or(filled(self.task_id)), self.kickoff_id) {
+    fn awaited(&self) -> Result<Option<Awaited>> {
+        let filled = |id: &Option<Value>| id.clone().filter(|id| id != "");
+        let (id, is_kickoff) = match (filled(&self.id).or(filled(&self.task_id)), &self.kickoff_id)
+        {
             (None, kickoff) => (filled(kickoff), true),
             (id, _) => (id, false),
         };
@@ -113,12 +117,12 @@ fn longest_call(caller: &dyn Caller) -> Duration {
     }
 }
 
-async fn watcher_of(call: &Call, id: TaskId) -> Result<Arc<Watcher>> {
-    let (watchers, target) = (&call.workspace.watchers, call.workspace.target()?);
+async fn watcher_of(call: &Call, id: TaskId, more: &Map<String, Value>) -> Result<Arc<Watcher>> {
+    let (watchers, target) = (&call.workspace.watchers, call.workspace.target_or_obvious().await?);
     if let Some(watcher) = watchers.find_task(&target, &id) {
         return Ok(watcher);
     }
-    let task = Task { tab: target.tab(), id, runs_script: false };
+    let task = Task::started_by(&Request::new(Wait::NAME, more), target.tab(), id);
     watchers.follow_task(call.caller.clone(), target, task, "task".to_owned()).await
 }
 
@@ -126,7 +130,7 @@ async fn watcher_of(call: &Call, id: TaskId) -> Result<Arc<Watcher>> {
 async fn wait_elsewhere(call: &Call, id: &str, limit: Duration) -> Result<Output> {
     let mut watcher = StoredWatcher::open(call.settings(), id)?;
     match within(call, limit, watcher.ended()).await.transpose()? {
-        Some(()) => outcome(&watcher.record, limit, call),
+        Some(()) => outcome(watcher.record, limit, call),
         None => Ok(Json::of(&watcher.record).with("next_step", "Call wait again.").into()),
     }
 }
@@ -147,12 +151,15 @@ async fn within<T>(call: &Call, limit: Duration, end: impl Future<Output = T>) -
     }
 }
 
-fn outcome(record: &Record, limit: Duration, call: &Call) -> Result<Output> {
+fn outcome(mut record: Record, limit: Duration, call: &Call) -> Result<Output> {
     // A script that waits with no limit of its own goes by the exit status.
     let must_fire = !call.caller.stays() && limit == Duration::MAX;
+    let content = record.take_content();
     match record.failure() {
-        Some(failure) if must_fire || failure.is(Kind::TaskFailed) => Err(failure),
-        _ => Ok(Json::of(record).into()),
+        Some(failure) if must_fire || failure.is(Kind::TaskFailed) => {
+            Err(Failure { attachments: content.into(), ..failure })
+        }
+        _ => Ok(Output::from(Json::of(&record)).followed_by(content)),
     }
 }
 

@@ -61,8 +61,9 @@ impl Declaration for Watch {
             label: self.label,
         };
         let watchers = &call.workspace.watchers;
-        let (watcher, first_error) =
-            watchers.watch(call.caller.clone(), call.workspace.target()?, condition).await?;
+        let (watcher, first_error) = watchers
+            .watch(call.caller.clone(), call.workspace.target_or_obvious().await?, condition)
+            .await?;
         let result = json!({
             "watcher_id": watcher.id,
             "fire_path": watcher.fire_path,

@@ -11,9 +11,9 @@ use crate::service::{World, WorldList, is_guid, shaped};
 use crate::tools::{Call, Declaration, Effect};
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Which {
-    name: Option<String>,
-    guid: Option<String>,
+pub(in crate::tools) struct Which {
+    pub name: Option<String>,
+    pub guid: Option<String>,
 }
 
 impl Which {
@@ -151,7 +151,8 @@ impl Declaration for Trash {
                     chrono::Utc::now().signed_duration_since(deleted).as_seconds_f64() / 86_400.0;
                 Some((retention? - age).max(0.0) as u64)
             };
-            world.rest.insert("purges_in_days".into(), json!(days_left()));
+            let days_left = json!(days_left());
+            world.rest.entry("purges_in_days").or_insert(days_left);
         }
         Ok(Json::of(&trash).into())
     }

@@ -14,7 +14,7 @@ use zeromind_common::Environment;
 
 use super::key::Key;
 use crate::base::{Result, settings::duration};
-use crate::server::{Server, Session};
+use crate::server::{Role, Server, Session};
 use crate::transport::handler::{ClientHandler, Via};
 
 const MAX_CLIENTS: usize = 256;
@@ -45,7 +45,8 @@ impl Clients {
 
     pub fn admit(&self, key: Option<&Key>) -> Arc<ClientHandler> {
         let via = if let Some(Key::Program(_)) = key { Via::SharedKey } else { Via::Http };
-        let handler = Arc::new(ClientHandler::new(Session::new(&self.server, false), via));
+        let handler =
+            Arc::new(ClientHandler::new(Session::new(&self.server, Role::OneOfManyWindows), via));
         let mut all = self.all.lock();
         all.retain(|handler| handler.strong_count() > 0);
         all.push(Arc::downgrade(&handler));
@@ -76,7 +77,7 @@ impl Clients {
 
     pub fn stop(&self) {
         for handler in self.all.lock().iter().filter_map(Weak::upgrade) {
-            handler.session.cancel_watchers("The server stopped.");
+            handler.session.close("The server stopped.");
         }
     }
 }

@@ -8,9 +8,8 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use zeromind_common::{Environment, secrets::Places};
 
-use crate::base::{Failure, Output, Result, disk, fail, failure, without_nulls};
+use crate::base::{Kind, Output, Result, disk, fail, failure, without_nulls};
 use crate::tools::{Call, Declaration, Effect};
 
 const DEADLINE: Duration = Duration::from_secs(10 * 60);
@@ -46,17 +45,14 @@ impl Declaration for Upload {
                 "`local_path` and `vfs_path` each take a path that is not empty."
             );
         }
-        let target = call.workspace.target()?;
-        let env = Environment::of_process();
-        let root = std::path::absolute(env.expand_home(self.local_path.as_ref()))
-            .map_err(|error| Failure::file(self.local_path.as_ref(), error))?;
+        let target = call.workspace.target_or_obvious().await?;
         let survey = plan::Survey {
-            root: root.clone(),
             destination: self.vfs_path.clone(),
-            places: Places::new(env, &std::env::current_dir().unwrap_or_default()),
             max_bytes: self.max_bytes.unwrap_or(256 << 20),
             max_files: self.max_files.unwrap_or(10_000),
+            ..plan::Survey::of(&self.local_path)?
         };
+        let root = survey.root.clone();
         let plan = disk::run(|| survey.plan()).await?;
         if plan.files.is_empty() && !plan.skipped.is_empty() {
             let cause = "Nothing was uploaded: everything in that folder stays behind.";
@@ -89,6 +85,23 @@ impl Declaration for Upload {
         }
         summary.shift_insert(0, "ok".into(), json!(true));
         Ok(Value::Object(summary).into())
+    }
+}
+
+/// A native engine on this machine reads such a path itself, so the rule for uploads holds for it.
+pub(in crate::tools) async fn check_may_leave(local_path: &str) -> Result<()> {
+    let survey = plan::Survey::of(local_path)?;
+    match disk::run(|| survey.plan()).await {
+        Err(failure) if failure.is(Kind::Refused) => Err(failure),
+        Ok(plan) if !plan.skipped.is_empty() => {
+            fail!(
+                Refused,
+                "{local_path} holds files that stay on this machine.",
+                "Use upload_file, which skips them."
+            )
+        }
+        // It may be a path on another machine.
+        _ => Ok(()),
     }
 }
 

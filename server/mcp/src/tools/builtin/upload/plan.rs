@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 use zeromind_common::{
+    Environment,
     files::real_path,
     secrets::{self, Places},
 };
@@ -33,6 +34,21 @@ pub(super) struct Plan {
 }
 
 impl Survey {
+    /// With no destination and no limits.
+    pub fn of(local_path: &str) -> Result<Self> {
+        let env = Environment::of_process();
+        let root = std::path::absolute(env.expand_home(local_path.as_ref()))
+            .map_err(|error| Failure::file(local_path.as_ref(), error))?;
+        let places = Places::new(env, &std::env::current_dir().unwrap_or_default());
+        Ok(Self {
+            root,
+            destination: String::new(),
+            places,
+            max_bytes: u64::MAX,
+            max_files: u64::MAX,
+        })
+    }
+
     pub fn plan(self) -> Result<Plan> {
         if let Some(reason) = self.places.in_named_path(&self.root) {
             return Err(self.refusal(&reason.to_string()));

@@ -65,7 +65,10 @@ pub(super) async fn all(
         let Some((file, outcome)) = window.next().await else { return sent };
         window_bytes -= file.bytes;
         match outcome {
-            Ok(()) => (sent.files, sent.bytes) = (sent.files + 1, sent.bytes + file.bytes),
+            Ok(()) => {
+                (sent.files, sent.bytes) = (sent.files + 1, sent.bytes + file.bytes);
+                call.caller.uploaded(&file.remote);
+            }
             Err(failure) => {
                 // Each later file would wait out the same outage.
                 if failure.is_outage() {
@@ -92,9 +95,12 @@ async fn one(call: &Call, target: &Arc<AttachedWorld>, file: &File, params: Vec<
 
 /// A write that becomes a background task counts only once that has finished.
 async fn write(call: &Call, target: &Arc<AttachedWorld>, params: Vec<u8>) -> Result<()> {
-    let Answer { reply, tab } = target.call(Request::encoded(METHOD, params.into())).await?;
+    let Answer { reply, tab, .. } = target.call(Request::encoded(METHOD, params.into())).await?;
     let Reply::Running(id, _) = Reply::classify(reply)? else { return Ok(()) };
-    let (task, label) = (Task::started_by(METHOD, tab, id), "upload_file task".to_owned());
+    let (task, label) = (
+        Task::started_by(&Request::new(METHOD, &json!({})), tab, id),
+        "upload_file task".to_owned(),
+    );
     let watchers = &call.workspace.watchers;
     let watcher = watchers.follow_task(call.caller.clone(), target.clone(), task, label).await?;
     watcher.ended().await;

@@ -13,12 +13,12 @@ use crate::base::{Settings, digest};
 /// Long enough for a plugin's hook to fetch its runner after a direct install's has answered.
 const SAME_EVENT_WINDOW: Duration = Duration::from_secs(60);
 
-pub struct Conversation {
+pub struct SessionNotes {
     folder: PathBuf,
     id: String,
 }
 
-impl Conversation {
+impl SessionNotes {
     pub fn new(settings: &Settings, id: &str) -> Self {
         Self { folder: settings.state_dir.join("hooks"), id: id.to_owned() }
     }

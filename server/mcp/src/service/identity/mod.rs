@@ -1,11 +1,14 @@
 //! The stored identity: one file an issuer, so that a secret goes only where it came from.
 
+mod borrowed;
+
 use std::{
     fs, io,
     path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, SystemTime},
 };
+use zeromind_common::HOSTED_ISSUER;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -14,7 +17,6 @@ use zeromind_common::{OrLog, files};
 
 use crate::base::{
     CredentialSource, Credentials, Failure, Kind, Result, Settings, digest, disk, fail,
-    settings::HOSTED_ISSUER,
 };
 
 const FORMAT_VERSION: u32 = 1;
@@ -47,6 +49,16 @@ enum Contents {
     Identity(Stored),
 }
 
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IdentitySource {
+    Stored,
+    /// From the TypeScript package or the desktop engine.
+    Borrowed,
+    Environment,
+    Local,
+}
+
 pub(crate) struct Identity {
     settings: Arc<Settings>,
     loaded: Mutex<Option<Loaded>>,
@@ -66,11 +78,61 @@ impl Identity {
         {
             return Ok(Some(Arc::new(credentials.clone())));
         }
+        let own = self.own()?;
+        let is_unlinked = |own: &Arc<Credentials>| self.remembered_link(own) == Some(false);
+        if own.is_some() && !(self.could_borrow() && own.as_ref().is_some_and(is_unlinked)) {
+            return Ok(own);
+        }
+        Ok(self.borrowed().next().map(Arc::new).or(own))
+    }
+
+    pub fn source(&self) -> IdentitySource {
+        match self.settings.credentials {
+            CredentialSource::Environment(_) => IdentitySource::Environment,
+            CredentialSource::Embedded(_) => IdentitySource::Local,
+            CredentialSource::Stored if self.current() == self.own() => IdentitySource::Stored,
+            CredentialSource::Stored => IdentitySource::Borrowed,
+        }
+    }
+
+    /// The identity in our own file.
+    pub fn own(&self) -> Result<Option<Arc<Credentials>>> {
         let mut loaded = self.loaded.lock();
         if loaded.as_ref().is_none_or(|it| modified(&it.path) != it.modified) {
             *loaded = self.load()?;
         }
         Ok(loaded.as_ref().map(|it| it.credentials.clone()))
+    }
+
+    pub fn could_borrow(&self) -> bool {
+        matches!(self.settings.credentials, CredentialSource::Stored)
+            && borrowed::paths(&self.settings).iter().any(|path| path.exists())
+    }
+
+    /// Those that may be linked, and that the user has not declined.
+    fn borrowed(&self) -> impl Iterator<Item = Credentials> {
+        borrowed::paths(&self.settings).into_iter().filter_map(|path| {
+            let credentials = borrowed::read(&path, &self.settings)?;
+            // Linking rewrites the file, so a refusal from before that is out of date.
+            let is_unlinked = self.remembered_link(&credentials) == Some(false)
+                && modified(&self.cache_file(&credentials, "linked")) >= modified(&path);
+            (!is_unlinked && !self.declined_file(&credentials).exists()).then_some(credentials)
+        })
+    }
+
+    /// Stops the use of every identity that can be borrowed now.
+    pub fn decline_borrowed(&self) -> Result<()> {
+        let found =
+            borrowed::paths(&self.settings).map(|path| borrowed::read(&path, &self.settings));
+        found.iter().flatten().try_for_each(|credentials| {
+            let path = self.declined_file(credentials);
+            files::write_private(&path, b"").map_err(|error| Failure::file(&path, error))
+        })
+    }
+
+    /// It lies outside the cache, which may be deleted at any time.
+    fn declined_file(&self, credentials: &Credentials) -> PathBuf {
+        self.settings.config_dir.join("declined").join(digest(&credentials.install_secret))
     }
 
     /// The same, for a request. A file that names no issuer is first marked as this one's.
@@ -135,7 +197,7 @@ impl Identity {
     }
 
     fn take_file_of(&self, credentials: &Credentials) -> Result<Option<PathBuf>> {
-        self.current()?;
+        self.own()?;
         Ok(self.loaded.lock().take_if(|it| *it.credentials == *credentials).map(|it| it.path))
     }
 
@@ -145,7 +207,8 @@ impl Identity {
 
     /// A file for state that belongs to one installation.
     pub fn cache_file(&self, credentials: &Credentials, name: &str) -> PathBuf {
-        let key = digest(format!("{} {}", self.settings.issuer(), credentials.install_id));
+        let install = credentials.id().unwrap_or(&credentials.install_secret);
+        let key = digest(format!("{} {install}", self.settings.issuer()));
         self.settings.config_dir.join("cache").join(format!("{key}.{name}"))
     }
 
@@ -155,11 +218,18 @@ impl Identity {
             return Some(true);
         }
         let Some(credentials) = self.current().ok()? else { return Some(false) };
-        disk::read_json(&self.cache_file(&credentials, "linked"))
+        self.remembered_link(&credentials)
+    }
+
+    fn remembered_link(&self, credentials: &Credentials) -> Option<bool> {
+        disk::read_json(&self.cache_file(credentials, "linked"))
     }
 
     pub async fn remember_link(&self, credentials: &Credentials, linked: bool) {
-        if self.was_linked() != Some(linked) {
+        // The time of a refusal counts for a borrowed identity, so that one is written each time.
+        let is_news =
+            self.remembered_link(credentials) != Some(linked) || (!linked && self.could_borrow());
+        if is_news && !self.settings.is_embedded() {
             disk::queue_json(self.cache_file(credentials, "linked"), linked);
             disk::flush().await;
         }

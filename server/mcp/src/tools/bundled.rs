@@ -4,7 +4,7 @@ use std::sync::Weak;
 
 use super::{Registry, Tool, builtin, zerolang};
 
-/// `registry` is where `zero_register` adds its tools.
+/// `registry` is for those that describe tools, or add some.
 pub(crate) fn built_in_tools(registry: &Weak<Registry>) -> Vec<Tool> {
-    builtin::tools().into_iter().chain(zerolang::tools(registry)).collect()
+    builtin::tools(registry).into_iter().chain(zerolang::tools(registry)).collect()
 }

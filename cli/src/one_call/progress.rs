@@ -5,12 +5,18 @@ use std::{sync::OnceLock, time::Duration};
 use indicatif::{ProgressBar, ProgressStyle};
 use zeromind_mcp::Caller;
 
-#[derive(Default)]
-pub struct Progress(OnceLock<ProgressBar>);
+pub struct Progress {
+    bar: OnceLock<ProgressBar>,
+    lists_uploads: bool,
+}
 
 impl Progress {
+    pub fn new(lists_uploads: bool) -> Self {
+        Self { bar: OnceLock::new(), lists_uploads }
+    }
+
     pub fn clear(&self) {
-        self.0.get().map(ProgressBar::finish_and_clear);
+        self.bar.get().map(ProgressBar::finish_and_clear);
     }
 }
 
@@ -19,8 +25,18 @@ impl Caller for Progress {
         "cli".into()
     }
 
+    fn uploaded(&self, path: &str) {
+        if self.lists_uploads {
+            println!("{}", crate::report::printable(path));
+        }
+    }
+
     fn progress(&self, done: u64, total: Option<u64>, message: &str) {
-        let bar = self.0.get_or_init(|| {
+        // The list shows the progress, and a bar would tear it.
+        if self.lists_uploads {
+            return;
+        }
+        let bar = self.bar.get_or_init(|| {
             let bar = ProgressBar::no_length();
             bar.enable_steady_tick(Duration::from_millis(120));
             bar

@@ -1,0 +1,44 @@
+//! `zeromind bash -c`: runs a command in a world's shell, with that command's streams and status.
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use serde_json::{Value, json};
+
+use crate::one_call::{self, Destination, OneCall};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The command line. It sees the world's files, and gets no stdin
+    #[arg(short, value_name = "COMMAND", allow_hyphen_values = true)]
+    command: String,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    OneCall::new("bash", json!({ "command": args.command })).run(args.destination, |outcome| {
+        let objects = one_call::objects(&outcome);
+        // A command that became a task has its reply under `result`.
+        let mut replies = objects.iter().flat_map(|it| [it, &it["result"]]);
+        let Some(reply) = replies.find(|it| it["stdout"].is_string() || status_in(it).is_some())
+        else {
+            // This reply does not keep the streams apart.
+            return one_call::print(Ok(outcome?), None);
+        };
+        let stream = |name| reply[name].as_str().unwrap_or_default().as_bytes();
+        // The reader of a pipe may have had enough, which leaves the command's status as it is.
+        io::stdout().write_all(stream("stdout")).and_then(|()| io::stdout().flush()).ok();
+        io::stderr().write_all(stream("stderr")).ok();
+        match status_in(reply) {
+            Some(status) if status != 0 => Ok(u8::try_from(status).unwrap_or(1).into()),
+            _ => Ok(outcome.map(|_| ExitCode::SUCCESS)?),
+        }
+    })
+}
+
+fn status_in(reply: &Value) -> Option<i64> {
+    reply["exit_code"].as_i64().or(reply["exitCode"].as_i64())
+}

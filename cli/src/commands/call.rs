@@ -1,0 +1,56 @@
+//! `zeromind call`: one call of a tool, for scripts and for agents that have only a shell.
+
+use std::{io, path::PathBuf, process::ExitCode};
+
+use rmcp::model::JsonObject;
+use zeromind_common::capped;
+
+use crate::backend::Selection;
+use crate::one_call::{self, Destination, OneCall};
+use crate::report::bad_usage;
+
+const MAX_ARGUMENT_MIB: u64 = 128;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A name from `zeromind tools`
+    tool: String,
+    /// The arguments as a JSON object, or - to read that from stdin
+    #[arg(value_name = "JSON", default_value = "{}")]
+    arguments: String,
+    /// The same, as a flag
+    #[arg(long, value_name = "JSON", conflicts_with = "arguments", allow_hyphen_values = true)]
+    input: Option<String>,
+    /// Write the result's image to this file
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let arguments = match parse(args.input.unwrap_or(args.arguments)) {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            let advice = r#"Give one JSON object, such as '{"name":"kart"}'."#;
+            return Ok(bad_usage(format!("The arguments cannot be read: {error}. {advice}")));
+        }
+    };
+    if args.destination.world.is_some()
+        && ["world_", "world."].iter().any(|it| args.tool.starts_with(it))
+    {
+        return Ok(bad_usage(
+            "--world is for engine tools. A world tool takes its world in the JSON.",
+        ));
+    }
+    let call =
+        OneCall { tool: &args.tool, arguments, selection: &args.selection, lists_uploads: false };
+    call.run(args.destination, |outcome| one_call::print(outcome, args.output.as_deref()))
+}
+
+fn parse(argument: String) -> io::Result<JsonObject> {
+    let text = if argument == "-" { capped::stdin(MAX_ARGUMENT_MIB)? } else { argument };
+    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+}

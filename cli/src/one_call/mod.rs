@@ -1,0 +1,131 @@
+//! One call of a tool, from a command that ends with it.
+
+mod images;
+mod progress;
+
+use std::{path::Path, process::ExitCode, sync::Arc};
+
+use rmcp::model::{ContentBlock, JsonObject};
+use serde_json::Value;
+use zeromind_mcp::{Kind, Output, Server, Tool, ToolsFile};
+
+use self::progress::Progress;
+use crate::backend::{Backend, Selection};
+use crate::report::{bad_usage, print_data, printable};
+
+const INTERRUPTED: u8 = 130;
+
+/// Where a call goes.
+#[derive(clap::Args, Default)]
+pub struct Destination {
+    /// The world for this call, by name or guid; by default the one last attached in this folder
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub world: Option<String>,
+    /// Keeps a conversation with the service apart from this project's others, as ZERO_CONTEXT does
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+    #[command(flatten)]
+    backend: Backend,
+}
+
+pub struct OneCall<'a> {
+    pub tool: &'a str,
+    pub arguments: JsonObject,
+    pub selection: &'a Selection,
+    /// Whether the path of each file that is uploaded is printed.
+    pub lists_uploads: bool,
+}
+
+impl<'a> OneCall<'a> {
+    /// Arguments that are null are left out.
+    pub fn new(tool: &'a str, arguments: Value) -> Self {
+        let mut arguments = arguments.as_object().cloned().unwrap_or_default();
+        arguments.retain(|_, value| !value.is_null());
+        Self { tool, arguments, selection: &Selection::DEFAULT, lists_uploads: false }
+    }
+
+    /// Hands the outcome to `show`, unless the call is interrupted or its tool is unknown.
+    pub fn run(
+        self,
+        destination: Destination,
+        show: impl FnOnce(zeromind_mcp::Result<Output>) -> anyhow::Result<ExitCode>,
+    ) -> anyhow::Result<ExitCode> {
+        let Destination { world, context, backend } = destination;
+        let mut env = zeromind_common::Environment::of_process().clone();
+        env.variables.extend(context.map(|name| ("ZERO_CONTEXT".into(), name.into())));
+        backend.run_in(&env, self.selection, async |server| {
+            let progress = Arc::new(Progress::new(self.lists_uploads));
+            let calling = async {
+                let tool = find(server, self.tool).await?;
+                server.call_once(tool.name(), self.arguments, world, progress.clone()).await
+            };
+            let outcome = tokio::select! {
+                biased;
+                () = zeromind_common::signal::stop() => None,
+                outcome = calling => Some(outcome),
+            };
+            progress.clear();
+            match outcome {
+                Some(Err(failure)) if failure.is(Kind::UnknownTool) => Ok(bad_usage(failure)),
+                Some(outcome) => show(outcome),
+                None => {
+                    eprintln!("Cancelled. What the engine has already started may still run.");
+                    Ok(INTERRUPTED.into())
+                }
+            }
+        })
+    }
+}
+
+/// Prints the result, or the failure, as JSON. The first image goes to `image_file`, if there is one.
+pub fn print(
+    outcome: zeromind_mcp::Result<Output>,
+    image_file: Option<&Path>,
+) -> anyhow::Result<ExitCode> {
+    let output = outcome.inspect_err(|failure| print_data(failure.to_json()))?;
+    let has_image = matches!(&output, Output::Blocks(blocks) if blocks.iter().any(|it| it.as_image().is_some()));
+    match output {
+        Output::Json(json) => print_data(json.text()),
+        Output::Blocks(blocks) => match &blocks[..] {
+            [ContentBlock::Text(block)] => print_data(
+                block.text.strip_suffix("\r\n").unwrap_or(&block.text).trim_end_matches('\n'),
+            ),
+            blocks => print_data(images::save(blocks, image_file)?),
+        },
+    }
+    match image_file.filter(|_| !has_image) {
+        Some(file) => anyhow::bail!(
+            "The call ran, but its result has no image, so {} was not written.",
+            file.display()
+        ),
+        None => Ok(ExitCode::SUCCESS),
+    }
+}
+
+/// Each JSON object in an outcome: its own, a failure's fields, or those among several blocks.
+pub fn objects(outcome: &zeromind_mcp::Result<Output>) -> Vec<Value> {
+    match outcome {
+        Ok(Output::Json(json)) => json.parse().into_iter().collect(),
+        Ok(Output::Blocks(blocks)) => {
+            blocks.iter().filter_map(|it| serde_json::from_str(&it.as_text()?.text).ok()).collect()
+        }
+        Err(failure) => vec![failure.to_json()],
+    }
+}
+
+/// Only a tool that is not built in costs a discovery.
+pub async fn find(server: &Server, name: &str) -> zeromind_mcp::Result<Arc<Tool>> {
+    if server.tool(name).is_err() {
+        discover(server).await?;
+    }
+    server.tool(name)
+}
+
+/// A declared tool that is missing must not look like one that was never declared.
+pub async fn discover(server: &Server) -> zeromind_mcp::Result<()> {
+    let loaded = ToolsFile::in_folder(&server.settings().config_dir).load();
+    for problem in loaded.map_or_else(|problem| vec![problem], |declared| declared.problems) {
+        eprintln!("warning: {}", printable(&problem.to_string()));
+    }
+    server.discover().await
+}

@@ -1,0 +1,293 @@
+//! Engine calls through the service's MCP endpoint.
+//!
+//! There a conversation has one pinned engine, and a call names none. The service may drop the pin,
+//! and then gives a call to any free engine. So before a call we make sure where the pin is.
+
+mod call;
+mod claim;
+mod notes;
+mod sessions;
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
+
+use rmcp::model::JsonObject;
+use tokio::time::{Instant, sleep_until};
+use zeromind_common::OrLog;
+
+use self::claim::{Claim, Seat};
+use self::sessions::{OpenEngine, OpenEngines};
+use super::{TabId, tabs::no_tab};
+use crate::base::{Failure, Kind, Result, Retry, failure};
+use crate::service::{Api, Conversation, Service, ToolResult};
+
+pub(crate) use self::sessions::Place;
+
+/// How long a look at the pin holds while there is no other engine that a call could end up in.
+const FRESH_ALONE: Duration = Duration::from_secs(3);
+/// And where there is one: no longer than a burst of calls.
+const FRESH_AMONG_RIVALS: Duration = Duration::from_millis(20);
+const LOOK_INTERVAL: Duration = Duration::from_millis(500);
+
+/// One client's conversation with the service, and its engine.
+pub(crate) struct Pin {
+    service: Arc<Service>,
+    claim: Claim,
+    sighting: tokio::sync::Mutex<Option<Sighting>>,
+    is_doubted: AtomicBool,
+    /// An engine that the agent launched attaches itself, at a time that we are not told.
+    expects_engine: AtomicBool,
+    leases: AtomicUsize,
+}
+
+#[derive(Clone)]
+struct Sighting {
+    conversation: Arc<Conversation>,
+    tab: TabId,
+    place: Place,
+    fresh_until: Instant,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct PinSearch<'a> {
+    pub place: &'a Place,
+    /// The tab that holds the caller's runtime state.
+    pub preferred: Option<&'a TabId>,
+    pub timeout: Duration,
+    pub urgent: bool,
+    /// The further arguments of a `world.connect` that the agent asked for. Only such a call may
+    /// take an engine from another conversation, if the service lets it.
+    pub asked: Option<&'a JsonObject>,
+}
+
+/// The engine is freed when the last of these is dropped.
+pub(crate) struct Lease {
+    pub(super) pin: Arc<Pin>,
+}
+
+impl Pin {
+    pub fn new(service: &Arc<Service>, is_shell: bool) -> Arc<Self> {
+        let (sighting, is_doubted, expects_engine, leases) = Default::default();
+        let (service, claim) = (service.clone(), Claim::new(service.clone(), is_shell));
+        Arc::new(Self { service, claim, sighting, is_doubted, expects_engine, leases })
+    }
+
+    pub fn conversation(&self) -> &Conversation {
+        &self.claim.conversation
+    }
+
+    pub(super) fn lease(self: &Arc<Self>) -> Lease {
+        self.leases.fetch_add(1, Ordering::Relaxed);
+        Lease { pin: self.clone() }
+    }
+
+    /// For a call after which the service may pin an engine by itself.
+    pub fn expect_engine(&self) {
+        self.claim.note_that_it_may_hold_an_engine();
+        self.expects_engine.store(true, Ordering::Relaxed);
+        self.doubt();
+    }
+
+    /// Runs a tool of the service's that moves the pin, with no other call in flight.
+    pub async fn move_by<T>(&self, tool: impl Future<Output = T>) -> T {
+        let _move = self.claim.begin_move(true).await;
+        self.claim.free_abandoned(None).await;
+        self.doubt();
+        tool.await
+    }
+
+    /// What a call would reach with no connect: the pinned engine, or else the only free one.
+    pub async fn obvious_engine(&self) -> Result<Option<(TabId, Place)>> {
+        let engines = self.engines(self.conversation(), None).await?;
+        let free: Vec<_> = engines.sessions.iter().filter(|it| it.is_free()).collect();
+        let only = free.first().copied().filter(|_| free.len() == 1);
+        Ok(engines.pinned().or(only).map(|it| (it.session_id.clone(), it.place())))
+    }
+
+    pub async fn release(&self) -> Result<ToolResult> {
+        let _move = self.claim.begin_move(true).await;
+        self.doubt();
+        self.claim.release().await
+    }
+
+    /// For a client that has gone. It waits for none of that client's calls.
+    pub fn release_at_exit(self: &Arc<Self>) {
+        let pin = self.clone();
+        self.in_background(async move { pin.claim.release().await.map(drop) });
+    }
+
+    fn in_background(&self, release: impl Future<Output = Result<()>> + Send + 'static) {
+        if self.claim.ends_with_an_engine() && tokio::runtime::Handle::try_current().is_ok() {
+            let logged =
+                async { release.await.map_err(|it| it.kind.code()).or_log("free the engine") };
+            self.service.background.spawn(logged);
+        }
+    }
+
+    fn doubt(&self) {
+        self.is_doubted.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) async fn find_engine(&self, search: PinSearch<'_>) -> Result<(TabId, Place)> {
+        self.doubt();
+        self.hold(search).await.map(|(_, sighting)| (sighting.tab, sighting.place))
+    }
+
+    /// Waits until the pin is on an engine of the place. A look that is under way is not cut short.
+    async fn hold(&self, search: PinSearch<'_>) -> Result<(Seat<'_>, Sighting)> {
+        let give_up = Instant::now() + search.timeout;
+        loop {
+            let failure = match self.try_to_hold(search).await {
+                Ok(Some(held)) => return Ok(held),
+                Ok(None) => no_tab(&self.service.settings, &search.place.world),
+                Err(failure) => failure,
+            };
+            let is_final = search.asked.is_some() && failure.is(Kind::EngineClaimed);
+            if is_final || failure.retry() != Retry::Later || Instant::now() >= give_up {
+                return Err(failure);
+            }
+            sleep_until(give_up.min(Instant::now() + LOOK_INTERVAL)).await;
+        }
+    }
+
+    async fn try_to_hold(&self, search: PinSearch<'_>) -> Result<Option<(Seat<'_>, Sighting)>> {
+        let mut seat = self.claim.seat(search.place).await;
+        if seat.is_none() && self.move_to(search).await? {
+            seat = self.claim.seat(search.place).await;
+        }
+        let Some(seat) = seat else { return Ok(None) };
+        Ok(self.confirm(&seat.conversation, search).await?.map(|sighting| (seat, sighting)))
+    }
+
+    /// False if the place has no engine. The calls to another world are then not held up.
+    async fn move_to(&self, search: PinSearch<'_>) -> Result<bool> {
+        if OpenEngines::list(self.claim.api(self.conversation())).await?.at(search.place).is_empty()
+        {
+            return Ok(false);
+        }
+        let moving = self.claim.begin_move(search.urgent).await;
+        self.doubt();
+        let found = self.confirm(&self.claim.conversation, search).await;
+        // A connect that was refused leaves the pin where it was.
+        let place = found
+            .as_ref()
+            .ok()
+            .and_then(|it| Some(it.as_ref()?.place.clone()))
+            .or(moving.origin.clone());
+        moving.finish(place);
+        Ok(found?.is_some())
+    }
+
+    /// Looks where the pin is, unless that was just done, and puts it right.
+    async fn confirm(
+        &self,
+        conversation: &Arc<Conversation>,
+        search: PinSearch<'_>,
+    ) -> Result<Option<Sighting>> {
+        let mut sighting = self.sighting.lock().await;
+        let is_doubted = self.is_doubted.swap(false, Ordering::Relaxed);
+        sighting.take_if(|it| {
+            is_doubted
+                || it.fresh_until < Instant::now()
+                || !Arc::ptr_eq(&it.conversation, conversation)
+                || !search.place.covers(&it.place)
+        });
+        if sighting.is_some() {
+            return Ok(sighting.clone());
+        }
+        let engines = self.engines(conversation, Some(search.place)).await?;
+        let engine = match engines.pinned().filter(|it| search.place.covers(&it.place())) {
+            Some(pinned) => Some(pinned),
+            None => connect(self.claim.api(conversation), &engines, search).await?,
+        };
+        *sighting = engine.map(|engine| {
+            let has_rival = self.expects_engine.load(Ordering::Relaxed)
+                || engines.has_rival_of(&engine.session_id);
+            Sighting {
+                conversation: conversation.clone(),
+                tab: engine.session_id.clone(),
+                place: engine.place(),
+                fresh_until: Instant::now()
+                    + if has_rival { FRESH_AMONG_RIVALS } else { FRESH_ALONE },
+            }
+        });
+        Ok(sighting.clone())
+    }
+
+    /// If all the engines of `place` are claimed, those that were abandoned are freed first.
+    async fn engines(
+        &self,
+        conversation: &Conversation,
+        place: Option<&Place>,
+    ) -> Result<OpenEngines> {
+        let api = self.claim.api(conversation);
+        let engines = OpenEngines::list(api).await?;
+        let wanted = place.map_or_else(|| engines.sessions.iter().collect(), |it| engines.at(it));
+        let is_blocked = !wanted.is_empty() && !wanted.iter().any(|it| it.is_free());
+        if is_blocked && self.claim.free_abandoned(place.map(|it| &*it.world)).await {
+            return OpenEngines::list(api).await;
+        }
+        Ok(engines)
+    }
+}
+
+/// Nothing if the place has no engine, or has one that `engines` does not list yet.
+async fn connect<'e>(
+    api: Api<'_>,
+    engines: &'e OpenEngines,
+    search: PinSearch<'_>,
+) -> Result<Option<&'e OpenEngine>> {
+    let open = engines.at(search.place);
+    let Some(first) = open.first() else { return Ok(None) };
+    let free: Vec<_> = open.iter().copied().filter(|it| it.is_free()).collect();
+    let has_one_branch = open.iter().all(|it| it.place() == first.place());
+    let leaves_choice = !has_one_branch || (search.asked.is_some() && free.len() == open.len());
+    let preferred = free.iter().find(|it| Some(&it.session_id) == search.preferred);
+    let tab = match (preferred.or(free.last().filter(|_| !leaves_choice)), search.asked) {
+        (Some(engine), _) => Some(sessions::connect_to(api, engine).await.map_err(as_claimed)?),
+        (None, None) if free.is_empty() => return Err(claimed()),
+        (None, asked) => {
+            let connected =
+                sessions::connect_to_world(api, search.place, asked.unwrap_or(&JsonObject::new()))
+                    .await;
+            connected
+                .map_err(|refusal| if free.is_empty() { as_claimed(refusal) } else { refusal })?
+        }
+    };
+    Ok(tab.and_then(|tab| engines.find(&tab)))
+}
+
+/// How the service words that refusal is not known, so its own words go along.
+fn as_claimed(refusal: Failure) -> Failure {
+    if refusal.is_an_answer() {
+        claimed().advise(format!("The service said: {}", refusal.cause))
+    } else {
+        refusal
+    }
+}
+
+fn claimed() -> Failure {
+    failure!(
+        EngineClaimed,
+        "Another conversation, such as another window, holds this world's engine.",
+        "Have it call world_disconnect, or open a second tab with world_launch. Then call world_connect."
+    )
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let pin = self.pin.clone();
+        if pin.leases.fetch_sub(1, Ordering::Relaxed) == 1 {
+            self.pin.in_background(async move {
+                let is_unused =
+                    pin.leases.load(Ordering::Relaxed) == 0 && pin.claim.ends_with_an_engine();
+                if is_unused { pin.release().await.map(drop) } else { Ok(()) }
+            });
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! JSON-RPC over Streamable HTTP.
+
+use std::io::Write;
+
+use axum::{
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
+use flate2::{Compression, write::GzEncoder};
+use serde_json::json;
+
+use super::{Dialect, ToolCall, tools};
+use crate::support::scripted::{Http, Scripted};
+
+const PAGE_TOOLS: usize = 30;
+
+pub async fn serve(service: Scripted, dialect: Dialect, request: Http) -> Response {
+    let header =
+        |name: &str| request.headers.get(name).and_then(|it| it.to_str().ok()).unwrap_or_default();
+    if !header("authorization").starts_with("Bearer ") || !header("authorization").contains("sec_")
+    {
+        return (
+            StatusCode::UNAUTHORIZED,
+            [("www-authenticate", r#"Bearer error="invalid_token""#)],
+        )
+            .into_response();
+    }
+    assert_eq!(header("mcp-protocol-version"), "2025-06-18");
+    assert!(
+        header("accept").contains("application/json")
+            && header("accept").contains("text/event-stream")
+    );
+    let (method, params) = (request.body["method"].as_str().unwrap(), &request.body["params"]);
+    let mut session = header("mcp-session-id").to_owned();
+    if dialect.needs_handshake
+        && method != "initialize"
+        && !service.scene().hosted.sessions.contains(&session)
+    {
+        return if session.is_empty() { StatusCode::BAD_REQUEST } else { StatusCode::NOT_FOUND }
+            .into_response();
+    }
+    let answer = match method {
+        "notifications/initialized" => return StatusCode::ACCEPTED.into_response(),
+        "initialize" => {
+            let hosted = &mut service.scene().hosted;
+            session = hosted.next_id();
+            hosted.sessions.insert(session.clone());
+            Ok(json!({ "protocolVersion": "2025-06-18", "capabilities": { "tools": {} } })
+                .to_string())
+        }
+        "tools/list" => {
+            let start = params["cursor"].as_str().map_or(0, |it| it.parse().unwrap());
+            let all = &service.scene().hosted.tools;
+            let (page, next) = (all.iter().skip(start).take(PAGE_TOOLS), start + PAGE_TOOLS);
+            let cursor = (next < all.len()).then(|| next.to_string());
+            Ok(json!({ "tools": page.collect::<Vec<_>>(), "nextCursor": cursor }).to_string())
+        }
+        _ => {
+            let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
+            let call = ToolCall {
+                tool: text(&params["name"]),
+                arguments: params["arguments"].clone(),
+                thread: text(&params["_meta"]["threadId"]),
+            };
+            tools::call(&service, dialect, call).await
+        }
+    };
+    let (key, value) = match answer {
+        Ok(result) => ("result", result),
+        Err(message) => ("error", json!({ "code": -32602, "message": message }).to_string()),
+    };
+    let body = format!(r#"{{"jsonrpc":"2.0","id":{},"{key}":{value}}}"#, request.body["id"]);
+    if dialect.streams {
+        let progress =
+            json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": {} });
+        let events =
+            format!(": open\r\n\r\ndata: {progress}\r\n\r\nevent: message\r\ndata: {body}\r\n\r\n");
+        return ([("content-type", "text/event-stream"), ("mcp-session-id", &session)], events)
+            .into_response();
+    }
+    assert!(header("accept-encoding").contains("gzip"));
+    let mut packed = GzEncoder::new(Vec::new(), Compression::none());
+    packed.write_all(body.as_bytes()).unwrap();
+    ([("content-type", "application/json"), ("content-encoding", "gzip")], packed.finish().unwrap())
+        .into_response()
+}
