@@ -25,7 +25,7 @@ async fn link(home: &Home, stack: &Stack) {
     let mut command = zeromind(home, &stack.issuer, "link --username tester");
     let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
-    assert!(lines.next().unwrap().ends_with(&format!("{}/link", stack.issuer)));
+    assert!(lines.next().unwrap().contains(&format!("{}/link?user_code=", stack.issuer)));
     let code = lines.next().unwrap();
     assert_eq!(stack.approve(code.rsplit(' ').next().unwrap()).await.0, 200);
     assert!(lines.next().unwrap().contains("@tester"));

@@ -115,9 +115,11 @@ async fn a_route_that_fails_is_given_up_for_the_other_in_the_same_call() {
 
     let service = super::service().await;
     let mut mcp = service.attached().await;
-    (service.scene().hosted.dialect, service.scene().upgrade_refusal) = (None, None);
+    service.scene().hosted.dialect = None;
+    service.scene().upgrade_refusal = None;
     assert_eq!(mcp.execute("a()").await[0], "ses_1");
-    assert_eq!((service.scene().calls.len(), service.count(DIAL)), (1, 1));
+    assert_eq!(service.scene().calls.len(), 1);
+    assert_eq!(service.count(DIAL), 1);
     assert!(names(&mut mcp).await.contains(&"luau_test".into()));
 }
 

@@ -21,16 +21,11 @@ fn remote_entries(url: &str) -> Vec<(&'static str, &'static str, String, &'stati
     };
     let in_place = |harness, file, content| (harness, file, content, file);
     let mut entries = vec![
-        (
-            "claude-code",
-            ".claude/settings.json",
-            under("mcpServers", typed("http")),
-            ".claude.json",
-        ),
+        ("claude", ".claude/settings.json", under("mcpServers", typed("http")), ".claude.json"),
         in_place("cursor", ".cursor/mcp.json", under("mcpServers", plain.clone())),
         in_place("codex", ".codex/config.toml", codex),
         in_place(
-            "gemini-cli",
+            "gemini",
             ".gemini/settings.json",
             under("mcpServers", json!({ "httpUrl": url, "headers": headers })),
         ),

@@ -77,7 +77,7 @@ async fn a_branch_is_asked_for_and_kept_through_a_reload_and_a_player_is_passed_
         assert_eq!([&connected["session_id"], &connected["branch"]], ["ses_2", "night"]);
         service.scene().close_tab("ses_2");
         open("ses_4", json!({ "branch": "night" }));
-        assert_eq!(mcp.ok("guides", json!({})).await["result"][0], "ses_4");
+        assert_eq!(mcp.ok("search_tools", json!({})).await["result"][0], "ses_4");
     }
 }
 

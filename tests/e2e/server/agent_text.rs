@@ -30,6 +30,10 @@ fn unknown_names(text: &str, tools: &[Value]) -> BTreeSet<String> {
         else {
             continue;
         };
+        // A dotted name is Luau's.
+        if name.contains('.') {
+            continue;
+        }
         let tool = tools.iter().find(|tool| tool["name"] == name);
         let takes = |argument: &&str| {
             tool.is_some_and(|it| it["inputSchema"]["properties"].get(argument).is_some())

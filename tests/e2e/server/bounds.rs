@@ -78,8 +78,9 @@ async fn no_more_calls_start_while_a_client_reads_no_replies() {
 async fn a_reply_over_the_limit_fails_its_own_call_alone() {
     let service = Scripted::start().await;
     let limit = [("ZEROMIND_MAX_MESSAGE_BYTES", "5000")];
-    let (mut first, mut second) =
-        (service.attached_with(&limit).await, service.attached_with(&limit).await);
+    let mut first = service.attached_with(&limit).await;
+    service.scene().open_tab("ses_2", "wld_snow");
+    let mut second = service.attached_with(&limit).await;
     service.on_call(|call| {
         if call["params"]["code"] == "large()" {
             returns("a".repeat(6000))

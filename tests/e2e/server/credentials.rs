@@ -22,7 +22,7 @@ async fn a_pair_in_the_environment_is_the_only_identity_and_is_never_written() {
     let mut mcp = service.attached_with(&PAIR).await;
     let status = mcp.ok("auth_status", json!({})).await;
     assert_eq!([&status["install_id"], &status["credentials"]], ["ins_ci", "environment"]);
-    mcp.fails("zm_unlink", json!({}), "fixed_identity", &["ZEROMIND_INSTALL_ID"]).await;
+    mcp.fails("zm_unlink", json!({}), "fixed_identity", &["ZEROMIND_INSTALL_SECRET"]).await;
     service.on_request(|_| reply(401, json!({ "error": "unauthorized" })));
     mcp.fails("zm_link", json!({}), "not_linked", &["ZEROMIND_INSTALL_SECRET"]).await;
     assert!(
@@ -36,16 +36,10 @@ async fn a_pair_in_the_environment_is_the_only_identity_and_is_never_written() {
 }
 
 #[tokio::test]
-async fn half_a_pair_is_an_error_and_not_a_fallback() {
+async fn an_id_alone_is_an_error_and_not_a_fallback() {
     let service = Scripted::start().await;
-    for (name, value) in PAIR {
-        let output = service.command(&[]).env(name, value).run();
-        let said = output.stderr;
-        assert!(
-            output.status.code() == Some(1) && said.contains("Set both") && !said.contains(value),
-            "{said}"
-        );
-    }
+    let said = service.command(&[]).env("ZEROMIND_INSTALL_ID", "ins_ci").run().exits(1).stderr;
+    assert!(said.contains("Set the secret") && !said.contains("ins_ci"), "{said}");
 }
 
 #[tokio::test]

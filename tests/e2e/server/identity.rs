@@ -204,7 +204,10 @@ async fn a_live_code_is_reused_and_a_poll_can_wait_for_it() {
     let mut mcp = window(&stack).await;
     assert!(text(&mcp.ok("zm_link_poll", json!({})).await["next"]).contains("zm_link"));
     let code = mcp.ok("zm_link", json!({ "username": "builder" })).await;
-    assert_eq!(code["verification_url"], format!("{}/link", stack.issuer));
+    assert_eq!(
+        code["verification_url"],
+        format!("{}/link?user_code={}", stack.issuer, text(&code["user_code"]))
+    );
     assert_eq!(window(&stack).await.ok("zm_link", json!({})).await["user_code"], code["user_code"]);
     assert_eq!(mcp.ok("zm_link_poll", json!({})).await, json!({ "status": "pending" }));
     let waiting = mcp.begin("zm_link_poll", json!({ "wait_ms": 50_000 })).await;

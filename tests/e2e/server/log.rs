@@ -75,7 +75,10 @@ async fn the_flag_and_the_variable_each_put_every_request_on_stderr() {
         let mut said = String::new();
         mcp.wire.process.stderr.take().unwrap().read_to_string(&mut said).await.unwrap();
         let rest = ["route=GET /v1/me", "world.connect", "status=200", "time="];
-        assert_lines(&said, &[&rest, &["route=Bridge"], &["write_file", "status=\"ok\"", "time="]]);
+        assert_lines(
+            &said,
+            &[&rest, &["the bridge is up"], &["write_file", "status=\"ok\"", "time="]],
+        );
     }
 }
 

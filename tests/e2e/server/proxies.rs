@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::{
     Home,
-    hosted::also_hosted,
+    hosted::{also_hosted, is_hosted},
     mcp::Mcp,
     proxy::{Proxy, SERVICE_NAME},
     scripted::Scripted,
@@ -62,7 +62,12 @@ async fn rest_and_the_engine_are_tunnelled_through_a_proxy_that_inspects_tls() {
 async fn a_service_without_tls_is_reached_through_a_proxy() {
     for variable in ["HTTP_PROXY", "ALL_PROXY"] {
         let heads = work_through("http", variable, "").await;
-        assert!(heads.iter().any(|it| it.starts_with("GET http://service.test/v1/bridge")));
+        let line = if is_hosted() {
+            "POST http://service.test/mcp"
+        } else {
+            "GET http://service.test/v1/bridge"
+        };
+        assert!(heads.iter().any(|it| it.starts_with(line)));
     }
 }
 

@@ -54,7 +54,8 @@ async fn a_long_retry_after_is_reported_and_not_sat_out() {
 async fn a_reset_names_the_host_and_leaves_a_write_unknown() {
     let service = Scripted::start().await;
     let network = Network::to(&service.issuer, Weather::Down).await;
-    let mut mcp = service.window_with(&[("ZEROMIND_ISSUER", &network.address)]).await;
+    let variables = [("ZEROMIND_ISSUER", &*network.address), ("ZEROMIND_ENGINE_ROUTE", "bridge")];
+    let mut mcp = service.window_with(&variables).await;
     mcp.fails("world_list", json!({}), "unreachable", &[&network.address]).await;
     assert_eq!(network.accepted(), 3);
     mcp.fails("zeromind_engage", comment(), "outcome_unknown", &["may have run"]).await;

@@ -26,8 +26,8 @@ async fn every_promotion_is_followed_to_its_result() {
     let service = Scripted::start().await;
     promote_calls(&service, "ses_1");
     let mut mcp = service.attached().await;
-    let arguments = json!({ "command": "a", "tool": "a", "guid": "ast_1" });
-    for tool in ["bash", "use_tool", "luau_test", "zeromind_install"] {
+    let arguments = json!({ "command": "a", "code": "a", "tool": "a", "guid": "ast_1" });
+    for tool in ["bash", "use_tool", "execute", "zeromind_install"] {
         let running = mcp.ok(tool, arguments.clone()).await;
         assert_eq!([&running["location"], &running["logs"][0]], ["/tasks/7", "a"]);
         assert!(running["handoff"].is_string() && running["_meta"]["state"] == "watching");

@@ -20,7 +20,7 @@ async fn the_bare_command_sets_up_checks_and_links_and_a_second_run_skips_the_li
     for part in ["Codex: handshake completed", "Linked to", "Then ask your agent"] {
         assert!(screen.contains(part), "{screen}");
     }
-    assert_eq!(home.read("opened").trim(), format!("{}/link", stack.issuer));
+    assert!(home.read("opened").starts_with(&format!("{}/link?user_code=", stack.issuer)));
     assert!(home.read(CODEX).starts_with(LIVED_IN) && home.read(CODEX).contains("zeromind"));
 
     let mut terminal = start(&home, &["setup", "--harness", "codex"], Some(&stack.issuer));

@@ -106,7 +106,7 @@ async function runLuau(t, home, harness) {
 }
 
 /** Gives the text that the model was shown at first, and the tool results that it had at last. */
-async function turn(t, home, harness, steps) {
+export async function turn(t, home, harness, steps) {
   const { url, requests } = await startModel(t, harness.dialect, steps);
   await harness.run(home, url, "Add up the first hundred squares.");
   assert.ok(requests.length > 0, "the harness never offered the model a tool");

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use super::channel::tab_closed;
 use super::connection::{Command, Delivery};
-use super::hosted::{Lease, Pin, PinSearch, Place};
+use super::hosted::{Pin, PinSearch, PinUser, Place};
 use super::request::{Answer, Request};
 use super::search::TabSearch;
 use super::tabs::Liveness;
@@ -22,7 +22,7 @@ const MAX_ATTEMPTS: usize = 4;
 
 pub(crate) struct AttachedWorld {
     engine: Engine,
-    lease: Lease,
+    user: PinUser,
     pub world: World,
     pub place: Place,
     tab: Mutex<TabId>,
@@ -38,7 +38,7 @@ impl AttachedWorld {
         world: World,
         search: PinSearch<'_>,
     ) -> Result<Self> {
-        let lease = pin.lease();
+        let user = pin.add_user();
         let (tab, place) = match engine.service.known_route() {
             Route::Mcp => pin.find_engine(search).await?,
             Route::Bridge => {
@@ -48,7 +48,7 @@ impl AttachedWorld {
             }
         };
         let (tab, reported_tab) = (Mutex::new(tab.clone()), Mutex::new(tab));
-        Ok(Self { engine: engine.clone(), lease, world, place, tab, reported_tab })
+        Ok(Self { engine: engine.clone(), user, world, place, tab, reported_tab })
     }
 
     pub fn route(&self) -> Route {
@@ -65,7 +65,7 @@ impl AttachedWorld {
             urgent: true,
             asked: None,
         };
-        self.lease.pin.find_engine(search).await.ok();
+        self.user.pin.find_engine(search).await.ok();
     }
 
     pub fn tab(&self) -> TabId {
@@ -91,7 +91,7 @@ impl AttachedWorld {
         self.check_size(request.params.len())?;
         let answer = match self.route() {
             Route::Mcp => {
-                self.lease.pin.call(&self.place, &self.tab, &request, self.patience()).await?
+                self.user.pin.call(&self.place, &self.tab, &request, self.patience()).await?
             }
             Route::Bridge => self.call_over_bridge(request).await?,
         };

@@ -145,7 +145,7 @@ impl Connection {
 
     fn go_up(&mut self, credentials: Arc<Credentials>) {
         self.tabs_file = self.dialer.tabs_file(&credentials);
-        info!("the connection to the engines is up");
+        info!("the bridge is up");
         self.state.send_modify(|state| {
             self.tabs_file.iter().for_each(|file| state.tabs.recall(file));
             state.phase = Phase::Up(credentials);

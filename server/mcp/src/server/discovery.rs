@@ -51,10 +51,16 @@ impl Server {
     pub(crate) async fn tool_to_call(&self, name: &str, harness: &str) -> Result<Arc<Tool>> {
         let api = Api { harness, ..self.service.api("tools") };
         match self.tool(name) {
+            // Such a call cannot succeed, so it is no reason to register an install.
+            Ok(tool)
+                if matches!(tool.toolset, Toolset::Engine | Toolset::Watch)
+                    && !self.has_identity() =>
+            {
+                return Ok(tool);
+            }
             Ok(tool) if tool.needs_route() => _ = api.catalogue().await?,
             // The service may have added it. If that cannot be found out, it stays unknown.
             Err(failure) if failure.is(Kind::UnknownTool) && self.has_identity() => {
-                self.service.known_catalogue();
                 api.question_route().await.ok();
             }
             known => return known,

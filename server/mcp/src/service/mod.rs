@@ -20,7 +20,7 @@ use std::sync::{Arc, OnceLock, atomic::AtomicBool};
 use tokio::sync::{Semaphore, SetOnce};
 use tokio_util::task::TaskTracker;
 
-use self::{endpoint::Endpoint, routing::Routing, update::UpdateCheck};
+use self::{endpoint::Traffic, routing::Routing, update::UpdateCheck};
 use crate::base::{Settings, random_id};
 
 pub(crate) use self::{
@@ -50,7 +50,7 @@ pub(crate) struct Service {
     pub first_outage: SetOnce<String>,
     /// The sending of kept reports.
     pub background: TaskTracker,
-    endpoint: Endpoint,
+    traffic: Traffic,
     routing: Routing,
     /// For the requests that no one client makes.
     conversation: Conversation,
@@ -69,7 +69,7 @@ impl Service {
             first_harness: OnceLock::new(),
             first_outage: SetOnce::new(),
             background: TaskTracker::new(),
-            endpoint: Endpoint::default(),
+            traffic: Traffic::default(),
             routing: Routing::default(),
             conversation: Conversation::new(|| format!("zeromind-{}", random_id())),
             request_slots: Semaphore::new(CONCURRENT_REQUESTS),

@@ -57,18 +57,19 @@ impl Routing {
 impl Service {
     /// The service's tools as they were last seen, here or by another process. It asks nobody.
     pub fn known_catalogue(&self) -> Option<Arc<Catalogue>> {
-        if self.settings.engine_route == Some(Route::Bridge) {
-            return None;
-        }
+        self.recall_route();
+        self.routing.known.lock().as_ref()?.tools.clone()
+    }
+
+    fn recall_route(&self) {
         let mut known = self.routing.known.lock();
-        if known.is_none() {
+        if known.is_none() && self.settings.engine_route != Some(Route::Bridge) {
             let is_usable = |it: &Finding| {
                 it.version == FORMAT_VERSION
                     && (it.tools.is_some() || self.settings.engine_route.is_none())
             };
             *known = disk::read_json(&self.route_file()).filter(is_usable);
         }
-        known.as_ref()?.tools.clone()
     }
 
     pub fn known_route(&self) -> Route {
@@ -100,6 +101,7 @@ impl Api<'_> {
     /// Asks again, unless that was done a moment ago.
     pub(crate) async fn question_route(self) -> Result<()> {
         let routing = &self.service.routing;
+        self.service.recall_route();
         let was_known = routing.known.lock().is_some();
         let mut questioned_at = routing.questioned_at.lock().await;
         let is_known = routing.known.lock().is_some();

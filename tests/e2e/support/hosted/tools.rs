@@ -74,6 +74,14 @@ fn result(dialect: Dialect, tool: &str, answer: Answer) -> String {
         Answer::Result(file) if tool == "read_file" && file["content"].is_string() => {
             json!({ "content": text(file["content"].as_str().unwrap()) }).to_string()
         }
+        Answer::Result(file) if tool == "read_file" && file["content_b64"].is_string() => {
+            let bytes = base64::Engine::decode(
+                &base64::prelude::BASE64_STANDARD,
+                file["content_b64"].as_str().unwrap(),
+            )
+            .unwrap();
+            json!({ "content": text(&String::from_utf8_lossy(&bytes)) }).to_string()
+        }
         Answer::Result(value) => of_json(value.to_string(), value["ok"] == Value::Bool(false)),
         Answer::Verbatim(json) => of_json(json, false),
         Answer::Error(engines::NO_ENGINE, message) if dialect.is_wordy => {

@@ -42,7 +42,7 @@ pub(crate) struct Pin {
     is_doubted: AtomicBool,
     /// An engine that the agent launched attaches itself, at a time that we are not told.
     expects_engine: AtomicBool,
-    leases: AtomicUsize,
+    users: AtomicUsize,
 }
 
 #[derive(Clone)]
@@ -66,24 +66,24 @@ pub(crate) struct PinSearch<'a> {
 }
 
 /// The engine is freed when the last of these is dropped.
-pub(crate) struct Lease {
+pub(crate) struct PinUser {
     pub(super) pin: Arc<Pin>,
 }
 
 impl Pin {
     pub fn new(service: &Arc<Service>, is_shell: bool) -> Arc<Self> {
-        let (sighting, is_doubted, expects_engine, leases) = Default::default();
+        let (sighting, is_doubted, expects_engine, users) = Default::default();
         let (service, claim) = (service.clone(), Claim::new(service.clone(), is_shell));
-        Arc::new(Self { service, claim, sighting, is_doubted, expects_engine, leases })
+        Arc::new(Self { service, claim, sighting, is_doubted, expects_engine, users })
     }
 
     pub fn conversation(&self) -> &Conversation {
         &self.claim.conversation
     }
 
-    pub(super) fn lease(self: &Arc<Self>) -> Lease {
-        self.leases.fetch_add(1, Ordering::Relaxed);
-        Lease { pin: self.clone() }
+    pub(super) fn add_user(self: &Arc<Self>) -> PinUser {
+        self.users.fetch_add(1, Ordering::Relaxed);
+        PinUser { pin: self.clone() }
     }
 
     /// For a call after which the service may pin an engine by itself.
@@ -279,13 +279,13 @@ fn claimed() -> Failure {
     )
 }
 
-impl Drop for Lease {
+impl Drop for PinUser {
     fn drop(&mut self) {
         let pin = self.pin.clone();
-        if pin.leases.fetch_sub(1, Ordering::Relaxed) == 1 {
+        if pin.users.fetch_sub(1, Ordering::Relaxed) == 1 {
             self.pin.in_background(async move {
                 let is_unused =
-                    pin.leases.load(Ordering::Relaxed) == 0 && pin.claim.ends_with_an_engine();
+                    pin.users.load(Ordering::Relaxed) == 0 && pin.claim.ends_with_an_engine();
                 if is_unused { pin.release().await.map(drop) } else { Ok(()) }
             });
         }

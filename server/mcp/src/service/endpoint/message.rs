@@ -34,7 +34,7 @@ pub(super) struct Message {
 }
 
 #[derive(Deserialize)]
-struct Envelope {
+struct RpcResponse {
     #[serde(default)]
     id: Value,
     result: Option<Json>,
@@ -143,7 +143,7 @@ impl Message {
 
     /// An error has no id where the server could not read ours.
     fn answer_in(&self, json: &[u8]) -> Option<RpcAnswer> {
-        let Envelope { id, result, error } = serde_json::from_slice(json).ok()?;
+        let RpcResponse { id, result, error } = serde_json::from_slice(json).ok()?;
         let is_ours = id.as_u64() == self.id || id.is_null();
         error.map(Err).or(result.map(Ok)).filter(|_| is_ours)
     }

@@ -35,12 +35,12 @@ const CONCURRENT_CALLS: usize = 64;
 const HANDSHAKE_STATUSES: [u16; 3] = [400, 404, 422];
 
 /// What all of a process's conversations share.
-pub(super) struct Endpoint {
+pub(super) struct Traffic {
     slots: Semaphore,
     pace: Pace,
 }
 
-impl Default for Endpoint {
+impl Default for Traffic {
     fn default() -> Self {
         Self { slots: Semaphore::new(CONCURRENT_CALLS), pace: Pace::default() }
     }
@@ -103,7 +103,7 @@ impl Api<'_> {
     }
 
     async fn ask(self, message: &Message) -> Result<Json> {
-        let Endpoint { slots, pace } = &self.service.endpoint;
+        let Traffic { slots, pace } = &self.service.traffic;
         let (mut pauses, patience) =
             (READ_RETRY_PAUSES.iter(), Instant::now() + self.deadline() / 2);
         loop {
@@ -173,7 +173,7 @@ impl Api<'_> {
         credentials: &Credentials,
         session: Option<&HeaderValue>,
     ) -> Result<(Json, Option<HeaderValue>)> {
-        let Service { settings, endpoint, .. } = self.service;
+        let Service { settings, traffic, .. } = self.service;
         let url = settings.issuer.join(&["mcp"])?;
         let attempt = Attempt::new(Method::POST, &url, !message.only_reads);
         let optional =
@@ -194,7 +194,7 @@ impl Api<'_> {
         let outcome = async {
             let response = response?;
             if response.status() == StatusCode::TOO_MANY_REQUESTS {
-                endpoint.pace.slow_down(retry_after(&response));
+                traffic.pace.slow_down(retry_after(&response));
             }
             if !response.status().is_success() {
                 return Err(refusal(response, &attempt, credentials).await);
