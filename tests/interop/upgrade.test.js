@@ -48,9 +48,9 @@ for (const harness of [claude, codexDirect]) {
     assert.match(said, /Linked to/);
     assert.ok(!said.includes(SECRET), "setup showed the secret");
 
-    const { shown } = await turn(t, home, harness, CALLS);
+    const { last } = await turn(t, home, harness, harness.steps(CALLS));
     for (const result of ["Old oak", "ses_1", "paused", PICTURE]) {
-      assert.ok(shown.includes(result), `${result} did not reach the model`);
+      assert.ok(last.includes(result), `${result} did not reach the model`);
     }
     const inEngine = service.calls.filter(({ name }) => !name.includes("."));
     assert.deepEqual(

@@ -109,3 +109,27 @@ async fn a_wait_that_fails_ends_the_task() {
     mcp.fails("wait", json!({ "taskId": 0 }), "task_failed", &["It blew up."]).await;
     assert_eq!(service.scene().hosted.calls_of("wait").len(), 1);
 }
+
+#[tokio::test]
+async fn what_the_service_adds_to_a_listing_or_a_connect_arrives() {
+    let service = service().await;
+    service.on_tool(|call| {
+        let data = match call.tool.as_str() {
+            "world.list" => json!({ "next": "Make one." }),
+            "world.connect" => json!({ "connected": true, "session_id": "ses_1", "next": "Read." }),
+            _ => return None,
+        };
+        Some(json!({ "content": [text_block("A skill.")], "structuredContent": data }))
+    });
+    let mut mcp = service.window().await;
+    let listed = raw_result(&mut mcp, "world_list", json!({})).await;
+    assert_eq!(
+        listed["content"],
+        json!(["[]", r#"{"next":"Make one."}"#, "A skill."].map(text_block))
+    );
+    let connected = raw_result(&mut mcp, "world_connect", json!({ "guid": "wld_snow" })).await;
+    assert!(
+        text(&connected["content"][0]["text"]).contains("Read.")
+            && connected["content"][1] == text_block("A skill.")
+    );
+}

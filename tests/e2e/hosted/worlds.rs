@@ -145,3 +145,18 @@ async fn a_native_engine_is_not_told_to_read_a_secret() {
     mcp.fails("write_file", json!({ "path": "/a", "local_path": secret }), "refused", &[]).await;
     mcp.ok("write_file", json!({ "path": "/a", "local_path": "/elsewhere/tree.glb" })).await;
 }
+
+#[tokio::test]
+async fn a_service_without_the_session_tools_is_still_worked_with() {
+    for lacking in ["session.list", "session.connect"] {
+        let service = service().await;
+        service.scene().hosted.tools.retain(|tool| tool["name"] != lacking);
+        let mut mcp = service.attached().await;
+        service.scene().close_tab("ses_1");
+        service.scene().open_tab("ses_2", "wld_snow");
+        service.scene().open_tab("ses_3", "wld_kart");
+        // With no list, only the service's refusal of a call tells of the reload.
+        mcp.call("search_tools", json!({})).await.ok();
+        assert_eq!(mcp.execute("a()").await[0], "ses_2", "{lacking}");
+    }
+}

@@ -105,14 +105,15 @@ async function runLuau(t, home, harness) {
   return shown;
 }
 
-/** Gives the text that the model was shown at first, and the tool results that it had at last. */
+/** Gives the text that the model was shown at first and at last, and the tool results by then. */
 export async function turn(t, home, harness, steps) {
   const { url, requests } = await startModel(t, harness.dialect, steps);
   await harness.run(home, url, "Add up the first hundred squares.");
   assert.ok(requests.length > 0, "the harness never offered the model a tool");
   const results = harness.dialect.results(requests.at(-1));
   assert.equal(results.length, steps.length, `the turn ended after:\n${results.join("\n")}`);
-  return { shown: strings(requests[0]).join("\n"), results };
+  const [shown, last] = [requests[0], requests.at(-1)].map((body) => strings(body).join("\n"));
+  return { shown, last, results };
 }
 
 /** Harnesses put their own words around a tool's JSON. */

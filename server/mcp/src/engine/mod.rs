@@ -38,7 +38,7 @@ use crate::service::Service;
 pub(crate) use self::{
     attached::AttachedWorld,
     channel::TabId,
-    hosted::{Pin, PinSearch, Place},
+    hosted::{AskedConnect, Pin, PinSearch, Place},
     reply::{Reply, TaskId, script_value},
     request::{Answer, Request},
 };

@@ -23,11 +23,11 @@ pub(crate) enum Role {
     /// An MCP client that has the process to itself.
     OnlyWindow,
     OneOfManyWindows,
-    /// A shell command, which attaches only what it is told to.
+    /// A shell command's first try, with no world attached.
     Shell,
-    /// The same once more, in a world that was named for this call alone.
+    /// A shell command's second try, in the world that `--world` or the project names.
     ShellInWorld,
-    /// The same once more, with no world to go by.
+    /// A shell command's second try, where nothing names a world.
     ShellAnywhere,
 }
 

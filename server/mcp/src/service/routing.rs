@@ -72,6 +72,10 @@ impl Service {
         }
     }
 
+    pub fn offers(&self, tool: &str) -> bool {
+        self.known_catalogue().is_some_and(|it| it.find(tool).is_some())
+    }
+
     pub fn known_route(&self) -> Route {
         if self.known_catalogue().is_some() { Route::Mcp } else { Route::Bridge }
     }

@@ -50,8 +50,9 @@ pub(super) fn make_portable(schema: &mut Value) {
     let choices = ["anyOf", "oneOf"].iter().find_map(|it| schema.get(it)?.as_array());
     if let Some(Value::Object(only)) =
         choices.and_then(|it| only_one(it, |it| it["type"] != "null"))
+        && let Value::Object(keywords) = schema
     {
-        schema.as_object_mut().map(|keywords| keywords.extend(only));
+        keywords.extend(only);
     }
     if let Some(types) = schema.get("type").and_then(Value::as_array) {
         // With several types, naming one would have a harness refuse the others.

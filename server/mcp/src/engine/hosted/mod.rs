@@ -16,7 +16,6 @@ use std::{
     time::Duration,
 };
 
-use rmcp::model::JsonObject;
 use tokio::time::{Instant, sleep_until};
 use zeromind_common::OrLog;
 
@@ -26,7 +25,7 @@ use super::{TabId, tabs::no_tab};
 use crate::base::{Failure, Kind, Result, Retry, failure};
 use crate::service::{Api, Conversation, Service, ToolResult};
 
-pub(crate) use self::sessions::Place;
+pub(crate) use self::sessions::{AskedConnect, Place};
 
 /// How long a look at the pin holds while there is no other engine that a call could end up in.
 const FRESH_ALONE: Duration = Duration::from_secs(3);
@@ -60,9 +59,7 @@ pub(crate) struct PinSearch<'a> {
     pub preferred: Option<&'a TabId>,
     pub timeout: Duration,
     pub urgent: bool,
-    /// The further arguments of a `world.connect` that the agent asked for. Only such a call may
-    /// take an engine from another conversation, if the service lets it.
-    pub asked: Option<&'a JsonObject>,
+    pub asked: Option<&'a AskedConnect>,
 }
 
 /// The engine is freed when the last of these is dropped.
@@ -103,6 +100,9 @@ impl Pin {
 
     /// What a call would reach with no connect: the pinned engine, or else the only free one.
     pub async fn obvious_engine(&self) -> Result<Option<(TabId, Place)>> {
+        if !self.lists_engines() {
+            return Ok(None);
+        }
         let engines = self.engines(self.conversation(), None).await?;
         let free: Vec<_> = engines.sessions.iter().filter(|it| it.is_free()).collect();
         let only = free.first().copied().filter(|_| free.len() == 1);
@@ -127,6 +127,10 @@ impl Pin {
                 async { release.await.map_err(|it| it.kind.code()).or_log("free the engine") };
             self.service.background.spawn(logged);
         }
+    }
+
+    fn lists_engines(&self) -> bool {
+        self.service.offers("session.list")
     }
 
     fn doubt(&self) {
@@ -166,7 +170,11 @@ impl Pin {
 
     /// False if the place has no engine. The calls to another world are then not held up.
     async fn move_to(&self, search: PinSearch<'_>) -> Result<bool> {
-        if OpenEngines::list(self.claim.api(self.conversation())).await?.at(search.place).is_empty()
+        if self.lists_engines()
+            && OpenEngines::list(self.claim.api(self.conversation()))
+                .await?
+                .at(search.place)
+                .is_empty()
         {
             return Ok(false);
         }
@@ -200,23 +208,45 @@ impl Pin {
         if sighting.is_some() {
             return Ok(sighting.clone());
         }
-        let engines = self.engines(conversation, Some(search.place)).await?;
-        let engine = match engines.pinned().filter(|it| search.place.covers(&it.place())) {
-            Some(pinned) => Some(pinned),
-            None => connect(self.claim.api(conversation), &engines, search).await?,
-        };
-        *sighting = engine.map(|engine| {
-            let has_rival = self.expects_engine.load(Ordering::Relaxed)
-                || engines.has_rival_of(&engine.session_id);
-            Sighting {
-                conversation: conversation.clone(),
-                tab: engine.session_id.clone(),
-                place: engine.place(),
-                fresh_until: Instant::now()
-                    + if has_rival { FRESH_AMONG_RIVALS } else { FRESH_ALONE },
-            }
+        *sighting = self.look(conversation, search).await?.map(|(tab, place, lifetime)| Sighting {
+            conversation: conversation.clone(),
+            tab,
+            place,
+            fresh_until: Instant::now() + lifetime,
         });
         Ok(sighting.clone())
+    }
+
+    /// Gives the pinned engine, and how long that can be relied on.
+    async fn look(
+        &self,
+        conversation: &Conversation,
+        search: PinSearch<'_>,
+    ) -> Result<Option<(TabId, Place, Duration)>> {
+        let (api, place) = (self.claim.api(conversation), search.place);
+        // With no list of engines, connecting again is the only way to be sure.
+        if !self.lists_engines() {
+            let tab = sessions::connect(api, place, None, search.asked).await?;
+            return Ok(Some((
+                tab.unwrap_or_else(|| place.world.as_str().into()),
+                place.clone(),
+                FRESH_ALONE,
+            )));
+        }
+        let engines = self.engines(conversation, Some(place)).await?;
+        let engine = match engines.pinned().filter(|it| place.covers(&it.place())) {
+            Some(pinned) => Some(pinned),
+            None => connect(api, &engines, search).await?,
+        };
+        Ok(engine.map(|engine| {
+            let has_rival = self.expects_engine.load(Ordering::Relaxed)
+                || engines.has_rival_of(&engine.session_id);
+            (
+                engine.session_id.clone(),
+                engine.place(),
+                if has_rival { FRESH_AMONG_RIVALS } else { FRESH_ALONE },
+            )
+        }))
     }
 
     /// If all the engines of `place` are claimed, those that were abandoned are freed first.
@@ -248,17 +278,14 @@ async fn connect<'e>(
     let has_one_branch = open.iter().all(|it| it.place() == first.place());
     let leaves_choice = !has_one_branch || (search.asked.is_some() && free.len() == open.len());
     let preferred = free.iter().find(|it| Some(&it.session_id) == search.preferred);
-    let tab = match (preferred.or(free.last().filter(|_| !leaves_choice)), search.asked) {
-        (Some(engine), _) => Some(sessions::connect_to(api, engine).await.map_err(as_claimed)?),
-        (None, None) if free.is_empty() => return Err(claimed()),
-        (None, asked) => {
-            let connected =
-                sessions::connect_to_world(api, search.place, asked.unwrap_or(&JsonObject::new()))
-                    .await;
-            connected
-                .map_err(|refusal| if free.is_empty() { as_claimed(refusal) } else { refusal })?
-        }
-    };
+    if free.is_empty() && search.asked.is_none() {
+        return Err(claimed());
+    }
+    let chosen = preferred.or(free.last().filter(|_| !leaves_choice)).copied();
+    let may_be_claimed = chosen.is_some() || free.is_empty();
+    let connected = sessions::connect(api, search.place, chosen, search.asked).await;
+    let tab =
+        connected.map_err(|refusal| if may_be_claimed { as_claimed(refusal) } else { refusal })?;
     Ok(tab.and_then(|tab| engines.find(&tab)))
 }
 

@@ -1,12 +1,13 @@
 //! The engines that the service has open, and the connecting of a conversation to one.
 
+use parking_lot::Mutex;
 use rmcp::model::JsonObject;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::base::{Json, Result, without_nulls};
 use crate::engine::TabId;
-use crate::service::{Api, shaped};
+use crate::service::{Api, ToolResult, shaped};
 
 /// What an engine has open.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -76,23 +77,37 @@ impl OpenEngines {
     }
 }
 
-/// Connects to `engine` and to no other.
-pub(super) async fn connect_to(api: Api<'_>, engine: &OpenEngine) -> Result<TabId> {
-    let arguments = json!({ "session": engine.session_id }).to_string();
-    api.call_tool("session.connect", arguments.as_bytes(), true).await?;
-    Ok(engine.session_id.clone())
+/// A `world_connect` of the agent's. Only that may take an engine from another conversation, if the
+/// service lets it.
+#[derive(Default)]
+pub(crate) struct AskedConnect {
+    /// What else the service's tool is given, such as a branch.
+    pub arguments: JsonObject,
+    /// What the service said, if it had to be asked.
+    pub reply: Mutex<Option<ToolResult>>,
 }
 
-/// Leaves the choice among a world's engines to the service. `more` are the agent's own arguments.
-pub(super) async fn connect_to_world(
+/// Connects to `engine` and to no other. With none, the service chooses among those of `place`.
+pub(super) async fn connect(
     api: Api<'_>,
     place: &Place,
-    more: &JsonObject,
+    engine: Option<&OpenEngine>,
+    asked: Option<&AskedConnect>,
 ) -> Result<Option<TabId>> {
-    let mut arguments = more.clone();
-    arguments.extend(without_nulls(place));
-    let connected =
-        api.call_tool("world.connect", Json::of(&arguments).text().as_bytes(), true).await?;
-    let reply: Value = connected.data.parse().unwrap_or_default();
-    Ok(reply["session_id"].as_str().map(TabId::from))
+    let engine = engine.filter(|_| api.service.offers("session.connect"));
+    let (tool, arguments) = match engine {
+        Some(engine) => {
+            ("session.connect", without_nulls(&json!({ "session": engine.session_id })))
+        }
+        None => {
+            let more = asked.map(|it| it.arguments.clone()).unwrap_or_default();
+            ("world.connect", more.into_iter().chain(without_nulls(place)).collect())
+        }
+    };
+    let connected = api.call_tool(tool, Json::of(&arguments).text().as_bytes(), true).await?;
+    let said: Value = connected.data.parse().unwrap_or_default();
+    if let Some(asked) = asked {
+        *asked.reply.lock() = Some(connected);
+    }
+    Ok(said["session_id"].as_str().map(TabId::from).or(engine.map(|it| it.session_id.clone())))
 }

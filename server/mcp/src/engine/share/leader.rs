@@ -89,7 +89,9 @@ impl Relay {
                 }
             }
             Event::Reply { id, .. } | Event::NotSent { id } => {
-                self.callers.get(caller_of(id)).map(|window| window.send(event));
+                if let Some(window) = self.callers.get(caller_of(id)) {
+                    window.send(event).ok();
+                }
             }
             Event::Closed(_) => {}
         }

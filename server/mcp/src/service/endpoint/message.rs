@@ -25,7 +25,7 @@ const TOOL_CALL: &str = "tools/call";
 /// A connection can be used again only if its stream is read to the end, which follows the answer.
 const STREAM_END_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub(super) struct Message {
+pub(super) struct RpcMessage {
     pub method: &'static str,
     pub body: Bytes,
     pub only_reads: bool,
@@ -50,7 +50,7 @@ pub(super) struct RpcError {
 
 type RpcAnswer = std::result::Result<Json, RpcError>;
 
-impl Message {
+impl RpcMessage {
     pub fn request(conversation: &Conversation, method: &'static str, params: Value) -> Self {
         let (id, mut params) = (next_id(), without_nulls(&params));
         params.insert("_meta".into(), json!({ "threadId": conversation.id() }));

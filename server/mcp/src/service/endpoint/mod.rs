@@ -19,7 +19,7 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
-use self::{message::Message, pace::Pace};
+use self::{message::RpcMessage, pace::Pace};
 use super::attempt::Attempt;
 use super::reply::{explain_refusal, retry_after};
 use super::request::READ_RETRY_PAUSES;
@@ -79,7 +79,7 @@ impl Api<'_> {
     ) -> Result<ToolResult> {
         let catalogue = self.service.known_catalogue();
         let spelled = catalogue.as_ref().and_then(|it| it.find(tool)).map_or(tool, |it| &it.name);
-        let message = Message::tool_call(self.conversation, spelled, arguments, only_reads);
+        let message = RpcMessage::tool_call(self.conversation, spelled, arguments, only_reads);
         ToolResult::read(tool, &self.ask(&message).await?)
     }
 
@@ -90,7 +90,7 @@ impl Api<'_> {
 
     pub(super) async fn list_tools(self, cursor: Option<&str>) -> Result<Json> {
         let message =
-            Message::request(self.conversation, "tools/list", json!({ "cursor": cursor }));
+            RpcMessage::request(self.conversation, "tools/list", json!({ "cursor": cursor }));
         self.within_deadline(self.ask(&message)).await
     }
 
@@ -102,7 +102,7 @@ impl Api<'_> {
         timeout(self.deadline(), reading).await.map_err(|_| silence())?
     }
 
-    async fn ask(self, message: &Message) -> Result<Json> {
+    async fn ask(self, message: &RpcMessage) -> Result<Json> {
         let Traffic { slots, pace } = &self.service.traffic;
         let (mut pauses, patience) =
             (READ_RETRY_PAUSES.iter(), Instant::now() + self.deadline() / 2);
@@ -133,7 +133,7 @@ impl Api<'_> {
     }
 
     /// A request that was refused for want of a session did not run, so it goes again in a new one.
-    async fn ask_in_session(self, message: &Message, credentials: &Credentials) -> Result<Json> {
+    async fn ask_in_session(self, message: &RpcMessage, credentials: &Credentials) -> Result<Json> {
         let used = self.conversation.session.lock().await.clone();
         let failure = match self.send_message(message, credentials, used.id.as_ref()).await {
             Ok((result, _)) => return Ok(result),
@@ -159,9 +159,9 @@ impl Api<'_> {
         let client = json!({ "name": "zeromind", "version": VERSION });
         let hello =
             json!({ "protocolVersion": PROTOCOL, "capabilities": {}, "clientInfo": client });
-        let hello = Message::request(self.conversation, "initialize", hello);
+        let hello = RpcMessage::request(self.conversation, "initialize", hello);
         let (_, id) = self.send_message(&hello, credentials, None).await?;
-        let done = Message::notification("notifications/initialized");
+        let done = RpcMessage::notification("notifications/initialized");
         self.send_message(&done, credentials, id.as_ref()).await?;
         Ok(id)
     }
@@ -169,7 +169,7 @@ impl Api<'_> {
     /// Gives the result, and the session id that came with it.
     async fn send_message(
         self,
-        message: &Message,
+        message: &RpcMessage,
         credentials: &Credentials,
         session: Option<&HeaderValue>,
     ) -> Result<(Json, Option<HeaderValue>)> {

@@ -64,6 +64,13 @@ impl ToolResult {
         }
         Ok(Self { data, blocks: (!says_all && !blocks.is_empty()).then_some(blocks) })
     }
+
+    /// For a caller that shows `data` in a form of its own: the blocks that say something else.
+    pub fn into_other_blocks(self) -> Vec<ContentBlock> {
+        let mut blocks = self.blocks.unwrap_or_default();
+        blocks.retain(|block| text_of(block).is_none_or(|text| !says(text, &self.data)));
+        blocks
+    }
 }
 
 impl From<ToolResult> for Output {

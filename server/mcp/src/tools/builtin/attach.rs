@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::worlds::Which;
 use crate::base::{Failure, Json, Kind, Output, Result, Route, open_in_browser, without_nulls};
-use crate::engine::{AttachedWorld, PinSearch, Place};
-use crate::service::{World, WorldList};
+use crate::engine::{AskedConnect, AttachedWorld, PinSearch, Place};
+use crate::service::{ToolResult, World, WorldList};
 use crate::tools::{Call, Declaration, Effect, Workspace};
 
 /// How long a tab that is already open gets to show itself before we do more to find one.
@@ -67,9 +67,8 @@ pub(in crate::tools) struct Connect {
     timeout_ms: Option<u64>,
     /// Open the browser if no tab has it
     auto_launch: Option<bool>,
-    // What else the service's own tool is given, such as a branch.
     #[serde(skip)]
-    pub more: JsonObject,
+    pub asked: AskedConnect,
 }
 
 // Attaching changes no world, and without it a read-only server could read none.
@@ -92,13 +91,13 @@ impl Declaration for Connect {
                 failure.advise(format!("Calls still go to {:?}.", attached.world.label()));
             failure.with("attached_world", &attached.world.guid)
         })?;
-        let result = connected(&target);
+        let result = connected(&target, self.asked.reply.into_inner());
         call.workspace.attach(Some(target)).await;
-        Ok(result.into())
+        Ok(result)
     }
 }
 
-fn connected(target: &AttachedWorld) -> Json {
+fn connected(target: &AttachedWorld, reply: Option<ToolResult>) -> Output {
     let World { guid, name, .. } = &target.world;
     let mut result = without_nulls(
         &json!({ "ok": true, "session_id": target.tab(), "guid": guid, "name": name }),
@@ -108,7 +107,9 @@ fn connected(target: &AttachedWorld) -> Json {
             json!({ "connected": true, "world_guid": guid, "branch": target.place.branch });
         result.extend(without_nulls(&hosted));
     }
-    Json::of(&result)
+    result.extend(reply.as_ref().and_then(|it| it.data.parse::<JsonObject>()).unwrap_or_default());
+    Output::from(Json::of(&result))
+        .followed_by(reply.map(ToolResult::into_other_blocks).unwrap_or_default())
 }
 
 impl Connect {
@@ -129,8 +130,12 @@ impl Connect {
         let in_use = call.workspace.target().ok().map(|attached| attached.tab());
         let Workspace { engine, pin, speaks_for_folder, .. } = &*call.workspace;
         let find = async |world: World, timeout, asked| {
-            let branch =
-                self.more.get("branch").and_then(Value::as_str).filter(|it| !it.is_empty());
+            let branch = self
+                .asked
+                .arguments
+                .get("branch")
+                .and_then(Value::as_str)
+                .filter(|it| !it.is_empty());
             let place = Place { world: world.guid.clone(), branch: branch.map(str::to_owned) };
             let search = PinSearch {
                 place: &place,
@@ -142,7 +147,7 @@ impl Connect {
             AttachedWorld::find(engine, pin, world, search).await
         };
         // A shell command that attaches for its own sake takes no engine from anybody.
-        let mut asked = (call.caller.stays() || *speaks_for_folder).then_some(&self.more);
+        let mut asked = (call.caller.stays() || *speaks_for_folder).then_some(&self.asked);
         let is_hosted = call.workspace.service.known_route() == Route::Mcp;
         let first_timeout = if is_hosted { Duration::ZERO } else { OPEN_TAB_TIMEOUT };
         match find(world.clone(), first_timeout, asked).await {

@@ -1,13 +1,13 @@
 //! The service's tools for worlds and engines. It knows a world by its guid alone, and opens no browser.
 
 use futures_util::future::OptionFuture;
-use rmcp::model::JsonObject;
+use rmcp::model::{ContentBlock, JsonObject};
 use serde_json::{Value, json};
 
 use super::{Counterparts, engine, send};
-use crate::base::{Kind, Output, Result, fail, open_in_browser};
+use crate::base::{Json, Kind, Output, Result, fail, open_in_browser};
 use crate::engine::AttachedWorld;
-use crate::service::{World, WorldList, is_guid};
+use crate::service::{ToolResult, World, WorldList, is_guid};
 use crate::tools::{
     Call, Declaration, Workspace, arguments,
     builtin::{
@@ -39,7 +39,7 @@ pub(super) async fn connect(
     if !names_world {
         return call.within(deadline, move_pin(call, &given)).await;
     }
-    connect.more = given;
+    connect.asked.arguments = given;
     call.within(deadline, connect.run(call)).await
 }
 
@@ -48,10 +48,9 @@ pub(super) async fn run(pair: &Counterparts, mut given: JsonObject, call: &Call)
     let is_ours = pair.theirs.is_none() && pair.ours.is_some();
     match &*call.tool {
         _ if is_ours => return pair.run_ours(given, call).await,
-        "world.disconnect" | "world.list" | "world.trash" if given.is_empty() => {
-            return pair.run_ours(given, call).await;
-        }
         "world.disconnect" => return pair.run_ours(JsonObject::new(), call).await,
+        "world.trash" if given.is_empty() => return pair.run_ours(given, call).await,
+        "world.list" => return Ok(as_array(send(call, &given).await?)),
         "world.create" => return create(pair, given, call).await,
         "world.launch" | "world.open_in_browser" => return launch(pair, given, call).await,
         "world.delete" => {
@@ -66,7 +65,7 @@ pub(super) async fn run(pair: &Counterparts, mut given: JsonObject, call: &Call)
             resolve(&mut given, "world", call).await?;
             return move_pin(call, &given).await;
         }
-        "session.list" | "world.list" | "world.trash" => {}
+        "session.list" | "world.trash" => {}
         // With no world named, such a tool acts on the pinned one, and the agent means the attached one.
         _ if pair.takes("world") && NAMING.iter().all(|name| text(&given, name).is_none()) => {
             match call.workspace.target() {
@@ -77,6 +76,14 @@ pub(super) async fn run(pair: &Counterparts, mut given: JsonObject, call: &Call)
         _ => resolve(&mut given, "world", call).await?,
     }
     Ok(send(call, &given).await?.into())
+}
+
+/// `world_list` is documented as an array. What else the service said follows it.
+fn as_array(listing: ToolResult) -> Output {
+    let Some(mut fields) = listing.data.parse::<JsonObject>() else { return listing.into() };
+    let worlds = fields.shift_remove("worlds").unwrap_or(json!([]));
+    let rest = (!fields.is_empty()).then(|| ContentBlock::text(Json::of(&fields).into_text()));
+    Output::from(worlds).followed_by(rest.into_iter().chain(listing.into_other_blocks()).collect())
 }
 
 fn text<'a>(arguments: &'a JsonObject, name: &str) -> Option<&'a str> {
