@@ -1,54 +1,62 @@
 // A call through the server, against the same call made straight to the service's MCP endpoint.
 
-import { Agent, request } from "node:http";
-import { json } from "node:stream/consumers";
+import assert from "node:assert/strict";
+import { setTimeout } from "node:timers/promises";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Home } from "../../interop/support/home.js";
 import { startHostedService } from "../../interop/support/hosted.js";
 import { servers } from "../baselines/index.js";
 import { Server } from "../client.js";
-import { compare, roundTrip, time } from "../measure.js";
+import { compare, mapSides, roundTrip, time } from "../measure.js";
 
 const SECRET = "ins_sec_bench";
-const CALLS = [
-  ["execute", { code: "return 6 * 7" }, 1000],
-  ["zeromind.search", { q: "terrain" }, 1000],
-  ["capture", {}, 15],
-];
+const SCRIPT = { code: "return 6 * 7" };
 
 export default async function (t) {
   const picture = Buffer.alloc(4 << 20, "picture").toString("base64");
-  const service = await startHostedService(t, { secret: SECRET, picture });
-  const env = { ZEROMIND_ISSUER: service.url, ZEROMIND_INSTALL_SECRET: SECRET };
-  const [ours] = Object.values(servers());
+  const quick = await startHostedService(t, { secret: SECRET, picture });
+  const slow = await startHostedService(t, { secret: SECRET, latency: 20 });
+  const ours = servers().zeromind;
   const home = await Home.create(t);
-  const agent = new Agent({ keepAlive: true });
-  t.after(() => agent.destroy());
+  const envOf = ({ url }) => ({ ZEROMIND_ISSUER: url, ZEROMIND_INSTALL_SECRET: SECRET });
 
-  /** Node's own HTTP client, which is quicker than `fetch` and than any MCP SDK. */
-  const direct = (name, args) =>
-    new Promise((resolve, reject) => {
-      const headers = { authorization: `Bearer ${SECRET}`, "content-type": "application/json" };
-      const params = { name, arguments: args, _meta: { threadId: "direct" } };
-      request(`${service.url}/mcp`, { method: "POST", agent, headers }, (reply) =>
-        resolve(json(reply)),
-      )
-        .on("error", reject)
-        .end(JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }));
-    });
-
-  for (const [name, args, count] of CALLS) {
-    const sides = {
-      zeromind: async () => {
-        const server = await Server.start(home, ours, env);
-        await server.call("world.connect", { name: "meadow" });
-        return roundTrip(count, () => server.call(name, args)).finally(() => server.stop());
-      },
+  /** Both sides use the official client, as a harness with a remote or a local entry would. */
+  const measure = (title, service, work, rounds = 5) => {
+    const headers = { authorization: `Bearer ${SECRET}` };
+    const transports = {
       direct: () =>
-        roundTrip(count, () => direct(name, args)).finally(() => direct("world.disconnect", {})),
+        new StreamableHTTPClientTransport(new URL(`${service.url}/mcp`), {
+          requestInit: { headers },
+        }),
+      zeromind: () =>
+        new StdioClientTransport({
+          command: ours[0],
+          cwd: home.project,
+          env: { ...home.env, ...envOf(service) },
+        }),
     };
-    await compare(`hosted ${name} round trip`, sides, { rounds: 5 });
-  }
+    const side = (transport) => async () => {
+      const client = new Client({ name: "bench", version: "1" });
+      await client.connect(transport());
+      const call = async (name, args) =>
+        assert.ok(!(await client.callTool({ name, arguments: args })).isError, name);
+      await call("world.connect", { world: "wld_meadow" });
+      const sample = await work(call);
+      await call("world.disconnect", {});
+      return client.close().then(() => sample);
+    };
+    return compare(title, mapSides(transports, side), { rounds });
+  };
+  const repeat = (count, name, args) => (call) => roundTrip(count, () => call(name, args));
+  await measure("execute round trip", quick, repeat(1000, "execute", SCRIPT));
+  await measure("zeromind.search round trip", quick, repeat(1000, "zeromind.search", { q: "a" }));
+  await measure("capture of 4 MiB", quick, repeat(9, "capture", {}));
+  await measure("execute, latency 20 ms", slow, repeat(20, "execute", SCRIPT));
+  const afterPause = (call) => setTimeout(3100).then(() => time(() => call("execute", SCRIPT)));
+  await measure("the same, after a pause of 3 s", slow, afterPause, 1);
 
+  const env = envOf(quick);
   const start = (variables) => async () => {
     let server;
     const taken = await time(async () => {

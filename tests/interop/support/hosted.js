@@ -4,12 +4,18 @@
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 import { listen } from "./loopback.js";
 
 const CATALOGUE = new URL("../../e2e/support/hosted/catalogue.jsonl", import.meta.url);
 const TOOLS = readFileSync(CATALOGUE, "utf8").trim().split("\n").map(JSON.parse);
 const WORLD = { guid: "wld_meadow", name: "meadow", default_branch: "main" };
 const ENGINE = { session_id: "ses_1", world_guid: WORLD.guid, branch: "main", drivable: true };
+const HELLO = {
+  protocolVersion: "2025-06-18",
+  capabilities: { tools: {} },
+  serverInfo: { name: "stand-in", version: "1" },
+};
 
 /** One grey pixel. */
 export const PICTURE =
@@ -18,8 +24,11 @@ export const PICTURE =
 const data = (value) => ({ content: [{ type: "text", text: JSON.stringify(value) }] });
 const refusal = (text) => ({ isError: true, content: [{ type: "text", text }] });
 
-/** It takes `secret` alone. `calls` has each tool call, and `paths` each request's path. */
-export async function startHostedService(t, { secret, picture = PICTURE }) {
+/**
+ * It takes `secret` alone, and `latency` ms over a call. `calls` has each tool call, and `paths`
+ * each request's path.
+ */
+export async function startHostedService(t, { secret, picture = PICTURE, latency = 0 }) {
   const [calls, paths] = [[], new Set()];
   let holder;
 
@@ -58,11 +67,16 @@ export async function startHostedService(t, { secret, picture = PICTURE }) {
     if (request.url.endsWith("/link-status")) return answer(200, { status: "approved" });
     if (request.url === "/v1/me") return answer(200, { user: { id: "usr_1", is_agent: true } });
     if (request.url !== "/mcp") return answer(404, {});
+    if (request.method !== "POST") return answer(405, {});
     const { id, method, params } = await json(request);
-    if (method === "tools/list")
-      return answer(200, { jsonrpc: "2.0", id, result: { tools: TOOLS } });
-    calls.push({ name: params.name, thread: params._meta.threadId });
-    answer(200, { jsonrpc: "2.0", id, result: run(params.name, params._meta.threadId) });
+    const succeed = (result) => answer(200, { jsonrpc: "2.0", id, result });
+    if (id === undefined) return response.writeHead(202).end();
+    if (method === "initialize") return succeed(HELLO);
+    if (method === "tools/list") return succeed({ tools: TOOLS });
+    const [name, thread] = [params.name, params._meta?.threadId ?? "unnamed"];
+    calls.push({ name, thread });
+    if (latency > 0) await setTimeout(latency);
+    succeed(run(name, thread));
   });
   t.after(() => server.closeAllConnections());
   return { url: await listen(t, server), calls, paths };
