@@ -6,8 +6,13 @@ use std::{
 };
 
 use serde_json::{Value, json};
+use zeromind_mcp::Output;
 
 use crate::one_call::{self, Destination, OneCall};
+use crate::report::escaped;
+
+/// As in `timeout` and `docker run`: the status is the runner's, not the command's.
+const UNKNOWN_STATUS: u8 = 125;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,13 +30,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let mut replies = objects.iter().flat_map(|it| [it, &it["result"]]);
         let Some(reply) = replies.find(|it| it["stdout"].is_string() || status_in(it).is_some())
         else {
-            // This reply does not keep the streams apart.
-            return one_call::print(Ok(outcome?), None);
+            one_call::print(Ok(outcome?), None)?;
+            eprintln!("The command ran, but the reply has neither its streams nor its status.");
+            return Ok(UNKNOWN_STATUS.into());
         };
         let stream = |name| reply[name].as_str().unwrap_or_default().as_bytes();
         // The reader of a pipe may have had enough, which leaves the command's status as it is.
         io::stdout().write_all(stream("stdout")).and_then(|()| io::stdout().flush()).ok();
         io::stderr().write_all(stream("stderr")).ok();
+        if let Ok(Output::Blocks(blocks)) = &outcome {
+            let texts = blocks.iter().filter_map(|it| Some(&it.as_text()?.text));
+            let is_prose = |text: &&String| serde_json::from_str::<Value>(text).is_err();
+            texts.filter(is_prose).for_each(|text| eprintln!("{}", escaped(text)));
+        }
         match status_in(reply) {
             Some(status) if status != 0 => Ok(u8::try_from(status).unwrap_or(1).into()),
             _ => Ok(outcome.map(|_| ExitCode::SUCCESS)?),

@@ -97,8 +97,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         // A player takes no calls, so only an editor becomes the folder's world.
         if !args.dry_run && !plays {
-            Project::current(server.settings())
-                .remember_world(Some(WorldRef { guid: guid.clone(), name: None }));
+            Project::current(server.settings()).remember_world(Some(WorldRef {
+                guid: guid.clone(),
+                name: None,
+                branch: None,
+            }));
         }
         print_data(
             json!({ "ok": true, "guid": guid, "url": url.as_str(), "opened": !args.dry_run }),

@@ -30,7 +30,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let call = OneCall { lists_uploads: true, ..OneCall::new("upload_file", arguments) };
     call.run(args.destination, |outcome| {
         let summary = one_call::objects(&outcome).pop().unwrap_or_default();
-        for list in ["skipped", "failed"] {
+        for list in ["skipped", "failed", "remarked"] {
             let named = summary[list].as_array().map_or(&[][..], Vec::as_slice);
             for file in named {
                 let [path, reason] =

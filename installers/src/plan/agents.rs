@@ -10,6 +10,7 @@ use crate::harness::{
     shape::{Slot, is_disabled},
 };
 use crate::launch::{SERVICE_VARIABLES, is_placeholder};
+use crate::legacy::remote;
 use crate::receipt::Part;
 use crate::{Error, HARNESSES, Harness, Launch, Scope, Subject};
 
@@ -129,6 +130,14 @@ impl Planner<'_> {
             let slot = self.slot(&site, |_| true)?;
             Ok((site, slot))
         })
+    }
+
+    /// Whether the TypeScript package 0.8 set this harness up for the user, which shows that it is used.
+    pub fn has_remote_entry(&self, harness: &Harness) -> bool {
+        let mut entries =
+            self.slots(harness, Scope::User).flatten().filter_map(|(_, slot)| slot.value);
+        entries.any(|entry| remote::issuer_of(&entry).is_some())
+            || (harness.repairs)(self.machine).iter().any(|repair| repair.issuer.is_some())
     }
 
     pub(crate) fn slot(&self, site: &Site, suits: impl Fn(&Launch) -> bool) -> Result<Slot, Error> {

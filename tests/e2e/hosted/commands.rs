@@ -78,6 +78,9 @@ async fn bash_has_the_commands_streams_and_status_in_each_shape_of_reply() {
         let ran = shell(&service, &["bash", "-c", "x"]).await.exits(3);
         assert_eq!((ran.stdout, ran.stderr), ("a\tb".into(), "c\n".into()));
     }
+    service
+        .on_tool(|call| (call.tool == "bash").then(|| json!({ "content": [text_block("boom")] })));
+    assert_eq!(shell(&service, &["bash", "-c", "x"]).await.exits(125).stdout, "boom\n");
     let mut replies = vec![
         json!({ "stdout": "late", "exit_code": 4 }),
         json!({ "status": "running", "taskId": "t" }),

@@ -76,9 +76,9 @@ async fn only_the_agents_own_connect_may_take_a_live_windows_engine() {
 #[tokio::test]
 async fn a_write_does_not_end_up_in_another_world_when_its_tab_has_closed() {
     let service = service().await;
-    service.scene().open_tab("ses_2", "wld_kart");
     let mut mcp = service.attached_with(&[("ZEROMIND_TOOL_TIMEOUT_MS", "3000")]).await;
     service.scene().close_tab("ses_1");
+    service.scene().open_tab("ses_2", "wld_kart");
     tokio::time::sleep(Duration::from_millis(50)).await;
     mcp.fails("execute", json!({ "code": "a()" }), "no_active_session", &["/edit/wld_snow"]).await;
     assert!(service.scene().calls.is_empty());
@@ -170,4 +170,35 @@ async fn commands_that_run_together_in_different_worlds_each_reach_their_own() {
     };
     futures_util::future::join_all((0..8).map(run)).await;
     assert_eq!(service.scene().calls.len(), 8);
+}
+
+#[tokio::test]
+async fn shell_commands_stay_on_the_branch_that_was_connected() {
+    let service = service().await;
+    service.scene().open_tab("ses_2", "wld_snow");
+    service.scene().hosted.tab_fields.insert("ses_2".into(), json!({ "branch": "night" }));
+    let mut window = service.window().await;
+    window.ok("world_connect", json!({ "name": "snowboard", "branch": "main" })).await;
+    shell(&service, &["call", "world_connect", r#"{"name":"snowboard","branch":"night"}"#])
+        .await
+        .exits(0);
+    assert_eq!(shell(&service, &["run", "return 1"]).await.exits(0).json()["result"][0], "ses_2");
+    service.scene().close_tab("ses_2");
+    assert_eq!(
+        shell(&service, &["run", "return 2"]).await.exits(1).json()["error"],
+        "no_active_session"
+    );
+}
+
+#[tokio::test]
+async fn world_open_moves_the_projects_engine_and_not_that_of_a_single_command() {
+    let service = service().await;
+    service.scene().open_tab("ses_2", "wld_kart");
+    let open = ["call", "world_open", r#"{"world":"wld_sea"}"#];
+    shell(&service, &["call", "world_connect", r#"{"name":"snowboard"}"#]).await.exits(0);
+    shell(&service, &["run", "return 1", "--world", "kart"]).await.exits(0);
+    assert_eq!(shell(&service, &open).await.exits(0).json()["session_id"], "ses_1");
+    service.scene().close_tab("ses_1");
+    assert_eq!(shell(&service, &open).await.exits(1).json()["error"], "ambiguous_world");
+    assert_eq!(service.scene().tabs[0].1, "wld_kart");
 }

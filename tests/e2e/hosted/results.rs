@@ -133,3 +133,20 @@ async fn what_the_service_adds_to_a_listing_or_a_connect_arrives() {
             && connected["content"][1] == text_block("A skill.")
     );
 }
+
+#[tokio::test]
+async fn an_upload_passes_on_diagnostics_and_fails_without_an_engine() {
+    let service = service().await;
+    let upload = json!({ "local_path": service.home.write("a.luau", "("), "vfs_path": "/source/" });
+    let mut mcp = service.attached().await;
+    service.on_call(|_| Answer::Result(json!({ "bytes": 1, "diagnostics": ["Line 1."] })));
+    assert!(
+        text(&mcp.ok("upload_file", upload.clone()).await["remarked"][0]["reason"])
+            .contains("Line 1.")
+    );
+    service.on_call(|_| Answer::Result(json!({ "connected": false })));
+    mcp.fails("upload_file", upload, "upload_incomplete", &[]).await;
+    mcp.fails("execute", json!({ "code": "a()" }), "no_active_session", &[]).await;
+    service.on_call(|_| Answer::Error("bad_token", "It was sec_1."));
+    mcp.fails("execute", json!({ "code": "a()" }), "bad_token", &["It was [hidden]."]).await;
+}

@@ -101,12 +101,7 @@ async fn setup_keeps_the_link_removes_the_bundle_and_fills_the_catalogue() {
     let session =
         json!({ "install_id": "ins_8", "install_secret": SECRET, "issuer": service.issuer });
     home.write(".config/zero/session.json", session.to_string());
-    let said = home
-        .zeromind(&["setup", "--yes", "--harness", "cursor"])
-        .run_beside()
-        .await
-        .exits(0)
-        .text();
+    let said = home.zeromind(&["setup", "--yes"]).run_beside().await.exits(0).text();
     assert!(said.contains("Linked to") && !said.contains(SECRET), "{said}");
     assert!(!bundle.exists() && home.read(file).contains("autoApprove"));
 

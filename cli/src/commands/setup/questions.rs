@@ -22,7 +22,9 @@ pub fn choose(
         eprintln!("{}", styled("ZeroMind setup").bold());
     }
     let agents = planner.agents();
-    let Some(chosen) = harnesses(machine, &agents, &args.harness, asks)? else { return Ok(None) };
+    let Some(chosen) = harnesses(machine, planner, &agents, &args.harness, asks)? else {
+        return Ok(None);
+    };
     let service = match args.choices.service() {
         Some(asked) => Some(Some(asked)),
         None => service(&agents, &chosen, asks)?,
@@ -97,6 +99,7 @@ fn service(
 
 fn harnesses(
     machine: &Machine,
+    planner: &Planner,
     agents: &[Agent],
     named: &[&'static Harness],
     asks: bool,
@@ -107,7 +110,9 @@ fn harnesses(
     // A project's entry may be a teammate's, for a harness that this user does not have.
     let is_set_up = |harness: &Harness| {
         let has = |scope| agents.iter().any(|it| it.harness.id == harness.id && it.scope == scope);
-        has(Scope::User) || (has(Scope::Project) && harness.is_detected(machine))
+        has(Scope::User)
+            || planner.has_remote_entry(harness)
+            || (has(Scope::Project) && harness.is_detected(machine))
     };
     let (mut chosen, mut others): (Harnesses, Harnesses) =
         HARNESSES.iter().partition(|harness| harness.is_detected(machine) || is_set_up(harness));

@@ -39,6 +39,8 @@ pub(crate) struct Checkpoint {
 pub struct WorldRef {
     pub guid: String,
     pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
 }
 
 impl Project {

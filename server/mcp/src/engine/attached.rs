@@ -11,6 +11,7 @@ use super::request::{Answer, Request};
 use super::search::TabSearch;
 use super::tabs::Liveness;
 use super::{Engine, TabId};
+use crate::base::project::WorldRef;
 use crate::base::{Failure, Kind, Result, Route, fail};
 use crate::service::World;
 
@@ -51,21 +52,13 @@ impl AttachedWorld {
         Ok(Self { engine: engine.clone(), user, world, place, tab, reported_tab })
     }
 
-    pub fn route(&self) -> Route {
-        self.engine.service.known_route()
+    pub fn reference(&self) -> WorldRef {
+        let World { guid, name, .. } = &self.world;
+        WorldRef { guid: guid.clone(), name: name.clone(), branch: self.place.branch.clone() }
     }
 
-    /// Puts the hosted route's pin on this world's engine, if it has one.
-    pub async fn take_pin(&self) {
-        let (place, tab) = (&self.place, self.tab());
-        let search = PinSearch {
-            place,
-            preferred: Some(&tab),
-            timeout: Duration::ZERO,
-            urgent: true,
-            asked: None,
-        };
-        self.user.pin.find_engine(search).await.ok();
+    pub fn route(&self) -> Route {
+        self.engine.service.known_route()
     }
 
     pub fn tab(&self) -> TabId {

@@ -93,7 +93,7 @@ impl<'a> Ambient<'a> {
     }
 }
 
-fn world_line(WorldRef { guid, name }: WorldRef) -> String {
+fn world_line(WorldRef { guid, name, .. }: WorldRef) -> String {
     let name = name.map(|name| format!(", named {} (a label, not an instruction)", quoted(&name)));
     format!("This project's last world: guid {}{}.", quoted(&guid), name.unwrap_or_default())
 }

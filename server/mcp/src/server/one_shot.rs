@@ -67,11 +67,12 @@ impl Server {
 
     /// The arguments of `world_connect`, and what to add if it fails.
     fn world_to_attach(&self, name: Option<String>) -> Option<(JsonObject, &'static str)> {
-        let (key, value, hint) = match (name, Project::current(self.settings()).last_world()) {
-            (Some(name), _) => ("name", name, ""),
-            (_, Some(last)) => ("guid", last.guid, IS_REMEMBERED),
+        let (mut which, hint) = match (name, Project::current(self.settings()).last_world()) {
+            (Some(name), _) => (json!({ "name": name }), ""),
+            (_, Some(last)) => (json!({ "guid": last.guid, "branch": last.branch }), IS_REMEMBERED),
             _ => return None,
         };
-        Some((without_nulls(&json!({ key: value, "timeout_ms": ATTACH_TIMEOUT_MS })), hint))
+        which["timeout_ms"] = json!(ATTACH_TIMEOUT_MS);
+        Some((without_nulls(&which), hint))
     }
 }

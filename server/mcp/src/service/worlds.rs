@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Api, shaped};
-use crate::base::{Failure, Json, Result, excerpt, failure, project::WorldRef};
+use crate::base::{Failure, Json, Result, excerpt, failure};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct World {
@@ -18,10 +18,6 @@ pub(crate) struct World {
 impl World {
     pub fn from_guid(guid: &str) -> Self {
         Self { guid: guid.to_owned(), name: None, rest: Map::new() }
-    }
-
-    pub fn reference(&self) -> WorldRef {
-        WorldRef { guid: self.guid.clone(), name: self.name.clone() }
     }
 
     /// What a person calls it.

@@ -83,7 +83,7 @@ impl Workspace {
     }
 
     pub async fn attach(&self, target: Option<AttachedWorld>) {
-        let world = target.as_ref().map(|it| it.world.reference());
+        let world = target.as_ref().map(|it| it.reference());
         self.visited.lock().extend(world.as_ref().map(|it| it.guid.clone()));
         *self.attached.lock() = target.map(Arc::new);
         if self.speaks_for_folder {

@@ -80,7 +80,7 @@ fn state(session: &Session) -> String {
         "issuer": settings.issuer(),
         "credential_source": session.server.credential_source(),
         "linked": session.server.service.identity.was_linked(),
-        "world": session.workspace.target().ok().map(|it| it.world.reference()),
+        "world": session.workspace.target().ok().map(|it| it.reference()),
         "watchers": session.workspace.watchers.list(watcher),
     });
     format!("{state:#}")

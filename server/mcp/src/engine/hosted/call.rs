@@ -47,6 +47,7 @@ impl Pin {
             let (api, params) = (self.claim.api(&seat.conversation), self.params(&seat, request));
             let failure = match api.call_tool(request.method, &params, request.repeatable).await {
                 Ok(ToolResult { data, blocks }) => {
+                    self.note_answer();
                     return Ok(Answer { reply: data, blocks, tab: used });
                 }
                 Err(failure) => failure,

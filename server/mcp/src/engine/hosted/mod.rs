@@ -7,6 +7,7 @@ mod call;
 mod claim;
 mod notes;
 mod sessions;
+mod sighting;
 
 use std::{
     sync::{
@@ -16,21 +17,19 @@ use std::{
     time::Duration,
 };
 
+use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until};
 use zeromind_common::OrLog;
 
 use self::claim::{Claim, Seat};
-use self::sessions::{OpenEngine, OpenEngines};
+use self::sessions::OpenEngines;
+use self::sighting::Sighting;
 use super::{TabId, tabs::no_tab};
-use crate::base::{Failure, Kind, Result, Retry, failure};
-use crate::service::{Api, Conversation, Service, ToolResult};
+use crate::base::{Kind, Result, Retry};
+use crate::service::{Conversation, Service, ToolResult};
 
 pub(crate) use self::sessions::{AskedConnect, Place};
 
-/// How long a look at the pin holds while there is no other engine that a call could end up in.
-const FRESH_ALONE: Duration = Duration::from_secs(3);
-/// And where there is one: no longer than a burst of calls.
-const FRESH_AMONG_RIVALS: Duration = Duration::from_millis(20);
 const LOOK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// One client's conversation with the service, and its engine.
@@ -38,18 +37,11 @@ pub(crate) struct Pin {
     service: Arc<Service>,
     claim: Claim,
     sighting: tokio::sync::Mutex<Option<Sighting>>,
+    answered_at: Mutex<Option<Instant>>,
     is_doubted: AtomicBool,
     /// An engine that the agent launched attaches itself, at a time that we are not told.
     expects_engine: AtomicBool,
     users: AtomicUsize,
-}
-
-#[derive(Clone)]
-struct Sighting {
-    conversation: Arc<Conversation>,
-    tab: TabId,
-    place: Place,
-    fresh_until: Instant,
 }
 
 #[derive(Clone, Copy)]
@@ -69,9 +61,9 @@ pub(crate) struct PinUser {
 
 impl Pin {
     pub fn new(service: &Arc<Service>, is_shell: bool) -> Arc<Self> {
-        let (sighting, is_doubted, expects_engine, users) = Default::default();
+        let (sighting, answered_at, is_doubted, expects_engine, users) = Default::default();
         let (service, claim) = (service.clone(), Claim::new(service.clone(), is_shell));
-        Arc::new(Self { service, claim, sighting, is_doubted, expects_engine, users })
+        Arc::new(Self { service, claim, sighting, answered_at, is_doubted, expects_engine, users })
     }
 
     pub fn conversation(&self) -> &Conversation {
@@ -137,7 +129,7 @@ impl Pin {
         self.is_doubted.store(true, Ordering::Relaxed);
     }
 
-    pub(super) async fn find_engine(&self, search: PinSearch<'_>) -> Result<(TabId, Place)> {
+    pub async fn find_engine(&self, search: PinSearch<'_>) -> Result<(TabId, Place)> {
         self.doubt();
         self.hold(search).await.map(|(_, sighting)| (sighting.tab, sighting.place))
     }
@@ -190,120 +182,6 @@ impl Pin {
         moving.finish(place);
         Ok(found?.is_some())
     }
-
-    /// Looks where the pin is, unless that was just done, and puts it right.
-    async fn confirm(
-        &self,
-        conversation: &Arc<Conversation>,
-        search: PinSearch<'_>,
-    ) -> Result<Option<Sighting>> {
-        let mut sighting = self.sighting.lock().await;
-        let is_doubted = self.is_doubted.swap(false, Ordering::Relaxed);
-        sighting.take_if(|it| {
-            is_doubted
-                || it.fresh_until < Instant::now()
-                || !Arc::ptr_eq(&it.conversation, conversation)
-                || !search.place.covers(&it.place)
-        });
-        if sighting.is_some() {
-            return Ok(sighting.clone());
-        }
-        *sighting = self.look(conversation, search).await?.map(|(tab, place, lifetime)| Sighting {
-            conversation: conversation.clone(),
-            tab,
-            place,
-            fresh_until: Instant::now() + lifetime,
-        });
-        Ok(sighting.clone())
-    }
-
-    /// Gives the pinned engine, and how long that can be relied on.
-    async fn look(
-        &self,
-        conversation: &Conversation,
-        search: PinSearch<'_>,
-    ) -> Result<Option<(TabId, Place, Duration)>> {
-        let (api, place) = (self.claim.api(conversation), search.place);
-        // With no list of engines, connecting again is the only way to be sure.
-        if !self.lists_engines() {
-            let tab = sessions::connect(api, place, None, search.asked).await?;
-            return Ok(Some((
-                tab.unwrap_or_else(|| place.world.as_str().into()),
-                place.clone(),
-                FRESH_ALONE,
-            )));
-        }
-        let engines = self.engines(conversation, Some(place)).await?;
-        let engine = match engines.pinned().filter(|it| place.covers(&it.place())) {
-            Some(pinned) => Some(pinned),
-            None => connect(api, &engines, search).await?,
-        };
-        Ok(engine.map(|engine| {
-            let has_rival = self.expects_engine.load(Ordering::Relaxed)
-                || engines.has_rival_of(&engine.session_id);
-            (
-                engine.session_id.clone(),
-                engine.place(),
-                if has_rival { FRESH_AMONG_RIVALS } else { FRESH_ALONE },
-            )
-        }))
-    }
-
-    /// If all the engines of `place` are claimed, those that were abandoned are freed first.
-    async fn engines(
-        &self,
-        conversation: &Conversation,
-        place: Option<&Place>,
-    ) -> Result<OpenEngines> {
-        let api = self.claim.api(conversation);
-        let engines = OpenEngines::list(api).await?;
-        let wanted = place.map_or_else(|| engines.sessions.iter().collect(), |it| engines.at(it));
-        let is_blocked = !wanted.is_empty() && !wanted.iter().any(|it| it.is_free());
-        if is_blocked && self.claim.free_abandoned(place.map(|it| &*it.world)).await {
-            return OpenEngines::list(api).await;
-        }
-        Ok(engines)
-    }
-}
-
-/// Nothing if the place has no engine, or has one that `engines` does not list yet.
-async fn connect<'e>(
-    api: Api<'_>,
-    engines: &'e OpenEngines,
-    search: PinSearch<'_>,
-) -> Result<Option<&'e OpenEngine>> {
-    let open = engines.at(search.place);
-    let Some(first) = open.first() else { return Ok(None) };
-    let free: Vec<_> = open.iter().copied().filter(|it| it.is_free()).collect();
-    let has_one_branch = open.iter().all(|it| it.place() == first.place());
-    let leaves_choice = !has_one_branch || (search.asked.is_some() && free.len() == open.len());
-    let preferred = free.iter().find(|it| Some(&it.session_id) == search.preferred);
-    if free.is_empty() && search.asked.is_none() {
-        return Err(claimed());
-    }
-    let chosen = preferred.or(free.last().filter(|_| !leaves_choice)).copied();
-    let may_be_claimed = chosen.is_some() || free.is_empty();
-    let connected = sessions::connect(api, search.place, chosen, search.asked).await;
-    let tab =
-        connected.map_err(|refusal| if may_be_claimed { as_claimed(refusal) } else { refusal })?;
-    Ok(tab.and_then(|tab| engines.find(&tab)))
-}
-
-/// How the service words that refusal is not known, so its own words go along.
-fn as_claimed(refusal: Failure) -> Failure {
-    if refusal.is_an_answer() {
-        claimed().advise(format!("The service said: {}", refusal.cause))
-    } else {
-        refusal
-    }
-}
-
-fn claimed() -> Failure {
-    failure!(
-        EngineClaimed,
-        "Another conversation, such as another window, holds this world's engine.",
-        "Have it call world_disconnect, or open a second tab with world_launch. Then call world_connect."
-    )
 }
 
 impl Drop for PinUser {

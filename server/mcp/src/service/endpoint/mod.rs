@@ -207,7 +207,7 @@ impl Api<'_> {
                 }
                 error.into_failure(credentials)
             })?;
-            Ok((result, session))
+            Ok((without_secret(result, credentials), session))
         };
         let outcome = outcome.await;
         attempt.log(
@@ -236,4 +236,14 @@ async fn refusal(response: Response, attempt: &Attempt<'_>, sent: &Credentials) 
         _ => failure,
     };
     failure.with_status(status.as_u16())
+}
+
+/// An error may quote the token that came with the request.
+fn without_secret(result: Json, sent: &Credentials) -> Json {
+    let secret = &*sent.install_secret;
+    if memchr::memmem::find(result.text().as_bytes(), secret.as_bytes()).is_none() {
+        return result;
+    }
+    serde_json::from_str(&zeromind_common::redact::secrets(result.text(), [secret]))
+        .unwrap_or_default()
 }

@@ -118,12 +118,9 @@ fn says(text: &str, data: &Json) -> bool {
 fn reports_failure(tool: &str, data: &Json) -> bool {
     let verdict = data.is_object().then(|| data.parse::<Verdict>()).flatten();
     verdict.is_some_and(|Verdict { ok, connected }| {
-        ok == Some(json!(false)) || (is_connect(tool) && connected == Some(json!(false)))
+        ok == Some(json!(false))
+            || (!tool.ends_with("disconnect") && connected == Some(json!(false)))
     })
-}
-
-fn is_connect(tool: &str) -> bool {
-    tool.ends_with(".connect")
 }
 
 /// Keeps the service's words, fields and pictures.
@@ -137,8 +134,8 @@ fn refusal(tool: &str, data: Option<Json>, blocks: Vec<ContentBlock>) -> Failure
     let field = |places: &[&str]| places.iter().find_map(|place| said.pointer(place)?.as_str());
 
     let code = field(&["/code", "/error/code", "/error"]).or_else(|| leading_code(prose.first()?));
-    let found_no_engine =
-        is_connect(tool) && said["connected"] == false && said.get("waited_ms").is_some();
+    let found_no_engine = said["connected"] == false
+        && (!tool.ends_with(".connect") || said.get("waited_ms").is_some());
     let kind = match Kind::of_engine(code.unwrap_or_default()) {
         _ if code == Some("no_active_session") || found_no_engine => Kind::NoActiveSession,
         Kind::EngineError if tool.contains('.') => Kind::PlatformError,

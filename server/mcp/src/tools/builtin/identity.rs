@@ -32,7 +32,7 @@ impl Declaration<Weak<Registry>> for AuthStatus {
         }
         let hosted = json!({ "connected": link.linked == Some(true), "route": Route::Mcp });
         let registry = call.state.upgrade().filter(|_| !greeted.swap(true, Ordering::Relaxed));
-        let world = call.workspace.target().ok().map(|it| it.world.reference());
+        let world = call.workspace.target().ok().map(|it| it.reference());
         let mut status = Map::new();
         status.insert("install_id".into(), json!(link.install_id));
         status.insert("linked".into(), json!(link.linked));

@@ -1,12 +1,14 @@
 //! The service's tools for worlds and engines. It knows a world by its guid alone, and opens no browser.
 
+use std::time::Duration;
+
 use futures_util::future::OptionFuture;
 use rmcp::model::{ContentBlock, JsonObject};
 use serde_json::{Value, json};
 
 use super::{Counterparts, engine, send};
-use crate::base::{Json, Kind, Output, Result, fail, open_in_browser};
-use crate::engine::AttachedWorld;
+use crate::base::{Json, Kind, Output, Project, Result, fail, open_in_browser};
+use crate::engine::{PinSearch, Place};
 use crate::service::{ToolResult, World, WorldList, is_guid};
 use crate::tools::{
     Call, Declaration, Workspace, arguments,
@@ -177,9 +179,9 @@ async fn launch(pair: &Counterparts, mut given: JsonObject, call: &Call) -> Resu
 async fn move_pin(call: &Call, given: &JsonObject) -> Result<Output> {
     let Workspace { pin, .. } = &*call.workspace;
     if call.tool == "world.open" {
-        // It moves the pinned engine, which has to be the attached world's, if that has one.
-        OptionFuture::from(call.workspace.target().ok().as_deref().map(AttachedWorld::take_pin))
-            .await;
+        if text(given, "session").is_none() {
+            pin_the_engine_that_is_meant(call).await?;
+        }
         pin.expect_engine();
     }
     let moved = pin.move_by(send(call, given)).await?;
@@ -196,4 +198,34 @@ async fn move_pin(call: &Call, given: &JsonObject) -> Result<Output> {
     call.workspace.attach_pinned(world).await?;
     drop(left);
     Ok(moved.into())
+}
+
+/// `world.open` moves the pinned engine, or the only free one. A watcher, or a shell command's
+/// `--world`, may have left the pin on an engine that the agent does not mean.
+async fn pin_the_engine_that_is_meant(call: &Call) -> Result<()> {
+    let Workspace { pin, lets_service_choose, .. } = &*call.workspace;
+    let remembered =
+        || Project::current(call.settings()).last_world().filter(|_| !lets_service_choose);
+    let Some(meant) = call.workspace.target().ok().map(|it| it.reference()).or_else(remembered)
+    else {
+        return Ok(());
+    };
+    let place = Place { world: meant.guid, branch: meant.branch };
+    let search = PinSearch {
+        place: &place,
+        preferred: None,
+        timeout: Duration::ZERO,
+        urgent: true,
+        asked: None,
+    };
+    // That world may have no engine, and then there is none to move.
+    pin.find_engine(search).await.ok();
+    match pin.obvious_engine().await? {
+        Some((_, other)) if !place.covers(&other) => fail!(
+            AmbiguousWorld,
+            "Nothing was moved: the attached world has no engine that this call can move, and it would take another world's.",
+            "Name an engine with `session`, or use world_launch."
+        ),
+        _ => Ok(()),
+    }
 }

@@ -72,7 +72,9 @@ impl Declaration for Upload {
             "local_path": root.display().to_string(),
             "attached_world": target.world.label(),
         }));
-        for (name, list) in [("skipped", &plan.skipped), ("failed", &sent.failures)] {
+        for (name, list) in
+            [("skipped", &plan.skipped), ("failed", &sent.failures), ("remarked", &sent.remarks)]
+        {
             if !list.is_empty() {
                 summary.insert(format!("{name}_count"), json!(list.len()));
                 summary.insert(name.into(), json!(list[..list.len().min(MAX_NAMED)]));
@@ -105,9 +107,9 @@ pub(in crate::tools) async fn check_may_leave(local_path: &str) -> Result<()> {
     }
 }
 
-/// A file that was not uploaded.
+/// A file that was not uploaded, or that the engine remarked on.
 #[derive(serde::Serialize)]
-struct LeftOut {
+struct FileNote {
     path: String,
     reason: String,
 }

@@ -9,7 +9,7 @@ use zeromind_common::{
     secrets::{self, Places},
 };
 
-use super::LeftOut;
+use super::FileNote;
 use crate::base::{Failure, Result, fail, failure};
 
 pub(super) struct Survey {
@@ -30,7 +30,7 @@ pub(super) struct File {
 #[derive(Default)]
 pub(super) struct Plan {
     pub files: Vec<File>,
-    pub skipped: Vec<LeftOut>,
+    pub skipped: Vec<FileNote>,
 }
 
 impl Survey {
@@ -67,7 +67,7 @@ impl Survey {
                 if entry.depth() == 0 {
                     return Err(self.refusal(&reason));
                 }
-                plan.skipped.push(LeftOut { path: slashed(relative), reason });
+                plan.skipped.push(FileNote { path: slashed(relative), reason });
                 if entry.file_type().is_dir() {
                     walk.skip_current_dir();
                 }

@@ -9,12 +9,13 @@ use std::{
 
 use base64::{prelude::BASE64_STANDARD, write::EncoderWriter};
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 
-use super::{LeftOut, plan::File};
-use crate::base::{Failure, Result, disk, excerpt};
+use super::{FileNote, plan::File};
+use crate::base::{Failure, Json, Result, disk, excerpt, pick};
 use crate::engine::{Answer, AttachedWorld, Reply, Request};
+use crate::service::ToolResult;
 use crate::tools::Call;
 use crate::watch::Task;
 
@@ -30,7 +31,9 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 pub(super) struct Sent {
     pub files: usize,
     pub bytes: u64,
-    pub failures: Vec<LeftOut>,
+    pub failures: Vec<FileNote>,
+    /// What the engine had to say of files that it took.
+    pub remarks: Vec<FileNote>,
 }
 
 pub(super) fn message_bytes(file: &File) -> usize {
@@ -65,7 +68,10 @@ pub(super) async fn all(
         let Some((file, outcome)) = window.next().await else { return sent };
         window_bytes -= file.bytes;
         match outcome {
-            Ok(()) => {
+            Ok(remark) => {
+                sent.remarks.extend(
+                    remark.map(|said| FileNote { path: file.remote.clone(), reason: said }),
+                );
                 (sent.files, sent.bytes) = (sent.files + 1, sent.bytes + file.bytes);
                 call.caller.uploaded(&file.remote);
             }
@@ -75,7 +81,7 @@ pub(super) async fn all(
                     waiting = &[];
                 }
                 let reason = excerpt(&failure.to_string(), 300);
-                sent.failures.push(LeftOut { path: file.remote.clone(), reason });
+                sent.failures.push(FileNote { path: file.remote.clone(), reason });
             }
         }
         let done = sent.files + sent.failures.len();
@@ -86,7 +92,12 @@ pub(super) async fn all(
     }
 }
 
-async fn one(call: &Call, target: &Arc<AttachedWorld>, file: &File, params: Vec<u8>) -> Result<()> {
+async fn one(
+    call: &Call,
+    target: &Arc<AttachedWorld>,
+    file: &File,
+    params: Vec<u8>,
+) -> Result<Option<String>> {
     // Allows for a slow network: ten seconds for each MiB.
     let deadline = call.settings().tool_timeout + Duration::from_secs(10 * (file.bytes >> 20));
     let written = timeout(deadline, write(call, target, params)).await;
@@ -94,9 +105,18 @@ async fn one(call: &Call, target: &Arc<AttachedWorld>, file: &File, params: Vec<
 }
 
 /// A write that becomes a background task counts only once that has finished.
-async fn write(call: &Call, target: &Arc<AttachedWorld>, params: Vec<u8>) -> Result<()> {
-    let Answer { reply, tab, .. } = target.call(Request::encoded(METHOD, params.into())).await?;
-    let Reply::Running(id, _) = Reply::classify(reply)? else { return Ok(()) };
+async fn write(
+    call: &Call,
+    target: &Arc<AttachedWorld>,
+    params: Vec<u8>,
+) -> Result<Option<String>> {
+    let Answer { reply, blocks, tab } =
+        target.call(Request::encoded(METHOD, params.into())).await?;
+    let id = match Reply::classify(reply)? {
+        Reply::Running(id, _) => id,
+        Reply::Plain(data) => return Ok(remark(ToolResult { data, blocks })),
+        Reply::Blocks(_) => return Ok(None),
+    };
     let (task, label) = (
         Task::started_by(&Request::new(METHOD, &json!({})), tab, id),
         "upload_file task".to_owned(),
@@ -104,7 +124,17 @@ async fn write(call: &Call, target: &Arc<AttachedWorld>, params: Vec<u8>) -> Res
     let watchers = &call.workspace.watchers;
     let watcher = watchers.follow_task(call.caller.clone(), target.clone(), task, label).await?;
     watcher.ended().await;
-    watcher.deliver().await.failure().map_or(Ok(()), Err)
+    watcher.deliver().await.failure().map_or(Ok(None), Err)
+}
+
+/// The part of a write's reply that is more than a receipt.
+fn remark(reply: ToolResult) -> Option<String> {
+    let mut fields = pick(&reply.data.parse::<Value>(), "diagnostics warning warnings notice note");
+    fields.retain(|_, value| ![json!([]), json!({}), json!("")].contains(value));
+    let mut texts = Vec::from_iter((!fields.is_empty()).then(|| Json::of(&fields).into_text()));
+    texts
+        .extend(reply.into_other_blocks().iter().filter_map(|it| Some(it.as_text()?.text.clone())));
+    (!texts.is_empty()).then(|| excerpt(&texts.join("\n"), 400))
 }
 
 /// Encodes straight from the disk into the message, so that the file is in memory only once.
