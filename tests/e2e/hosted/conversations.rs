@@ -120,6 +120,9 @@ async fn a_watcher_stays_with_its_world_and_the_engine_is_freed_when_it_ends() {
 #[tokio::test]
 async fn shell_commands_keep_one_conversation_and_give_way_to_a_window() {
     let service = service().await;
+    service.on_tool(|call| {
+        (call.tool == "bash").then(|| json!({ "structuredContent": { "exit_code": 0 } }))
+    });
     let thread = async |args: &[&str]| {
         shell(&service, args).await.exits(0);
         last_call(&service, "bash").thread
