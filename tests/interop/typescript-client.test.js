@@ -40,7 +40,7 @@ for (const [handshake, mode] of Object.entries(NEGOTIATIONS)) {
 
 async function link({ call }, home, issuer) {
   const pending = await call("zm_link");
-  assert.equal(pending.verification_url, new URL("/link", issuer).href);
+  assert.equal(pending.verification_url, new URL(`/link?user_code=${pending.user_code}`, issuer).href);
   assert.equal((await call("zm_link_poll")).status, "pending");
 
   await withPage(home, async (page) => {
@@ -50,6 +50,7 @@ async function link({ call }, home, issuer) {
       await code.fill(text);
       await Promise.all([page.waitForEvent("load"), page.getByRole("button").click()]);
     };
+    assert.equal(await code.inputValue(), pending.user_code);
     await screenshot(page, "link-form");
 
     await submit("0000-0000");

@@ -8,9 +8,10 @@ use axum::{
     routing::get,
 };
 use maud::{DOCTYPE, Markup, html};
+use serde::Deserialize;
 use zeromind_common::secrets;
 
-use super::extract::Path;
+use super::extract::{Params, Path};
 use crate::app::App;
 use crate::store::{
     identity::Approval,
@@ -53,9 +54,15 @@ fn failure(title: &str, error: &Error) -> Response {
     page(error.status().0, title, "narrow", html! { p.error role="alert" { (error) "." } })
 }
 
-async fn link(State(app): State<App>) -> Response {
+#[derive(Deserialize)]
+struct LinkAddress {
+    #[serde(default)]
+    user_code: String,
+}
+
+async fn link(State(app): State<App>, Params(address): Params<LinkAddress>) -> Response {
     match app.standalone() {
-        Ok(()) => link_form("", None),
+        Ok(()) => link_form(&address.user_code, None),
         Err(error) => failure("Nothing to link", &error),
     }
 }

@@ -41,7 +41,7 @@ impl AttachedWorld {
     ) -> Result<Self> {
         let user = pin.add_user();
         let (tab, place) = match engine.service.known_route() {
-            Route::Mcp => pin.find_engine(search).await?,
+            Route::Mcp => Box::pin(pin.find_engine(search)).await?,
             Route::Bridge => {
                 let PinSearch { preferred, timeout, urgent, .. } = search;
                 let search_tabs = TabSearch { world: &world.guid, preferred, timeout, urgent };
@@ -83,8 +83,10 @@ impl AttachedWorld {
     pub async fn call(&self, request: Request<'_>) -> Result<Answer> {
         self.check_size(request.params.len())?;
         let answer = match self.route() {
+            // Boxed, or every watcher would hold room for this large future between its polls.
             Route::Mcp => {
-                self.user.pin.call(&self.place, &self.tab, &request, self.patience()).await?
+                Box::pin(self.user.pin.call(&self.place, &self.tab, &request, self.patience()))
+                    .await?
             }
             Route::Bridge => self.call_over_bridge(request).await?,
         };

@@ -143,7 +143,7 @@ impl Api<'_> {
         let identity = &self.service.identity;
         refusal.is(Kind::NotLinked)
             && identity.could_borrow()
-            && self.link_status().await.is_ok_and(|status| status.is_approved())
+            && Box::pin(self.link_status()).await.is_ok_and(|status| status.is_approved())
             && !identity.is_current(used)
     }
 

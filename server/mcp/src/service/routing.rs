@@ -113,7 +113,8 @@ impl Api<'_> {
         {
             return Ok(());
         }
-        let asked = self.ask_route().await;
+        // Boxed, or every call would hold room for this rare and large future.
+        let asked = Box::pin(self.ask_route()).await;
         *questioned_at = is_known.then(Instant::now);
         asked
     }

@@ -55,7 +55,7 @@ impl Workspace {
             && self.lets_service_choose
             && self.service.known_route() == Route::Mcp
         {
-            self.attach_pinned(None).await?;
+            Box::pin(self.attach_pinned(None)).await?;
         }
         self.target()
     }
