@@ -129,7 +129,12 @@ async fn write(
 
 /// The part of a write's reply that is more than a receipt.
 fn remark(reply: ToolResult) -> Option<String> {
-    let mut fields = pick(&reply.data.parse::<Value>(), "diagnostics warning warnings notice note");
+    const FIELDS: &str = "diagnostics warning warnings notice note";
+    // Most replies have none of them, and thousands need not be parsed to find that out.
+    if reply.blocks.is_none() && !FIELDS.split(' ').any(|name| reply.data.text().contains(name)) {
+        return None;
+    }
+    let mut fields = pick(&reply.data.parse::<Value>(), FIELDS);
     fields.retain(|_, value| ![json!([]), json!({}), json!("")].contains(value));
     let mut texts = Vec::from_iter((!fields.is_empty()).then(|| Json::of(&fields).into_text()));
     texts
