@@ -40,7 +40,10 @@ for (const [handshake, mode] of Object.entries(NEGOTIATIONS)) {
 
 async function link({ call }, home, issuer) {
   const pending = await call("zm_link");
-  assert.equal(pending.verification_url, new URL(`/link?user_code=${pending.user_code}`, issuer).href);
+  assert.equal(
+    pending.verification_url,
+    new URL(`/link?user_code=${pending.user_code}`, issuer).href,
+  );
   assert.equal((await call("zm_link_poll")).status, "pending");
 
   await withPage(home, async (page) => {
