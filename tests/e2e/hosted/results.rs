@@ -150,3 +150,16 @@ async fn an_upload_passes_on_diagnostics_and_fails_without_an_engine() {
     service.on_call(|_| Answer::Error("bad_token", "It was sec_1."));
     mcp.fails("execute", json!({ "code": "a()" }), "bad_token", &["It was [hidden]."]).await;
 }
+
+#[tokio::test]
+async fn a_secret_that_a_protocol_error_or_an_http_refusal_quotes_is_hidden() {
+    let service = service().await;
+    let mut mcp = service.attached().await;
+    let error = json!({ "code": -32000, "message": "No sec_1.", "data": { "token": "sec_1" } });
+    for (status, code) in [(200, "platform_error"), (403, "http_403")] {
+        let body = json!({ "jsonrpc": "2.0", "id": null, "error": error });
+        service.on_request(move |_| crate::support::scripted::reply(status, body.clone()));
+        let failure = mcp.fails("zeromind_search", json!({ "q": "a" }), code, &["[hidden]"]).await;
+        assert!(!failure.to_string().contains("sec_1"), "{failure}");
+    }
+}

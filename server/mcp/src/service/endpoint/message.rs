@@ -17,7 +17,7 @@ use sse_stream::SseStream;
 use tokio::time::timeout;
 use zeromind_common::{capped, redact};
 
-use super::Conversation;
+use super::{Conversation, without_secret};
 use crate::base::{Credentials, Failure, Json, Kind, Result, excerpt, failure, without_nulls};
 use crate::service::{attempt::Attempt, http::root_cause, reply::not_the_api};
 
@@ -45,7 +45,7 @@ struct RpcResponse {
 pub(super) struct RpcError {
     code: i64,
     message: String,
-    data: Option<Value>,
+    data: Option<Json>,
 }
 
 type RpcAnswer = std::result::Result<Json, RpcError>;
@@ -157,7 +157,8 @@ impl RpcError {
 
     pub fn into_failure(self, sent: &Credentials) -> Failure {
         let cause = redact::secrets(&self.message, [&*sent.install_secret]);
-        let details = without_nulls(&json!({ "rpc_code": self.code, "data": self.data }));
+        let data = self.data.and_then(|data| without_secret(data, sent).parse::<Value>());
+        let details = without_nulls(&json!({ "rpc_code": self.code, "data": data }));
         Failure::new(Kind::PlatformError, cause).with_all(details)
     }
 }
