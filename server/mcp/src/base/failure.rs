@@ -231,6 +231,11 @@ impl Failure {
         }
     }
 
+    /// Whether a read that failed so is worth sending again.
+    pub(crate) fn is_transient(&self) -> bool {
+        matches!(self.retry(), Retry::Later | Retry::IfItOnlyReads)
+    }
+
     /// Whether the other side could not be asked, as opposed to its having refused.
     pub(crate) fn is_outage(&self) -> bool {
         matches!(self.retry(), Retry::Later | Retry::AfterUserActs)

@@ -51,7 +51,7 @@ impl Server {
     pub(crate) async fn tool_to_call(&self, name: &str, harness: &str) -> Result<Arc<Tool>> {
         let api = Api { harness, ..self.service.api("tools") };
         match self.tool(name) {
-            // Such a call cannot succeed, so it is no reason to register an install.
+            // With no identity there is no engine to reach, and asking would register an install.
             Ok(tool)
                 if matches!(tool.toolset, Toolset::Engine | Toolset::Watch)
                     && !self.has_identity() =>

@@ -70,8 +70,7 @@ impl Api<'_> {
     }
 
     async fn post_report(self, mut report: Map<String, Value>) -> Result<Output> {
-        let catalogue = self.service.known_catalogue();
-        let Some(tool) = catalogue.as_ref().and_then(|it| it.find("zeromind.issue")) else {
+        let Some(tool) = self.service.known_tool("zeromind.issue") else {
             return Ok(self.post(&["issues"], report).await?.into());
         };
         report.retain(|name, _| {

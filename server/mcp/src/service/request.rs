@@ -8,7 +8,7 @@ use url::Url;
 
 use super::Api;
 use super::reply::{self, RestRequest};
-use crate::base::{CredentialSource, Credentials, Failure, Json, Kind, Result, Retry};
+use crate::base::{CredentialSource, Credentials, Failure, Json, Kind, Result};
 
 const DEADLINE: Duration = Duration::from_secs(30);
 pub(super) const READ_RETRY_PAUSES: [Duration; 2] =
@@ -77,9 +77,11 @@ impl Api<'_> {
                 self.service.has_answered.store(true, Ordering::Relaxed);
                 return reply;
             };
-            let is_transient = matches!(failure.retry(), Retry::Later | Retry::IfItOnlyReads);
             match pauses.next().map(|pause| asked_pause.unwrap_or(pause)) {
-                Some(pause) if is_transient && pause <= LONGEST_PAUSE.min(self.deadline() / 2) => {
+                Some(pause)
+                    if failure.is_transient()
+                        && pause <= LONGEST_PAUSE.min(self.deadline() / 2) =>
+                {
                     tokio::time::sleep(pause).await;
                 }
                 _ => return Err(self.give_up(failure)),

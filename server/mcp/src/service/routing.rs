@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::{Api, Catalogue, Service};
+use super::{Api, Catalogue, Service, ServiceTool};
 use crate::base::{Failure, Json, Kind, Result, Route, digest, disk};
 
 const FORMAT_VERSION: u32 = 1;
@@ -72,8 +72,8 @@ impl Service {
         }
     }
 
-    pub fn offers(&self, tool: &str) -> bool {
-        self.known_catalogue().is_some_and(|it| it.find(tool).is_some())
+    pub fn known_tool(&self, name: &str) -> Option<Arc<ServiceTool>> {
+        self.known_catalogue()?.find(name).cloned()
     }
 
     pub fn known_route(&self) -> Route {

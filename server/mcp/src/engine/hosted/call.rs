@@ -73,10 +73,8 @@ impl Pin {
 
     /// A guest calls under a name of its own, which gives it a shell apart from the agent's.
     fn params(&self, seat: &Seat, request: &Request) -> Bytes {
-        let takes_name = || {
-            let catalogue = self.service.known_catalogue();
-            catalogue.is_some_and(|it| it.find(request.method).is_some_and(|tool| tool.lists("as")))
-        };
+        let takes_name =
+            || self.service.known_tool(request.method).is_some_and(|it| it.lists("as"));
         if !seat.is_guest || !takes_speaker(request.method) || !takes_name() {
             return request.params.clone();
         }

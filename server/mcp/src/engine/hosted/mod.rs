@@ -122,7 +122,7 @@ impl Pin {
     }
 
     fn lists_engines(&self) -> bool {
-        self.service.offers("session.list")
+        self.service.known_tool("session.list").is_some()
     }
 
     fn doubt(&self) {

@@ -94,7 +94,7 @@ pub(super) async fn connect(
     engine: Option<&OpenEngine>,
     asked: Option<&AskedConnect>,
 ) -> Result<Option<TabId>> {
-    let engine = engine.filter(|_| api.service.offers("session.connect"));
+    let engine = engine.filter(|_| api.service.known_tool("session.connect").is_some());
     let (tool, arguments) = match engine {
         Some(engine) => {
             ("session.connect", without_nulls(&json!({ "session": engine.session_id })))

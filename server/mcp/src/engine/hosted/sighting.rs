@@ -15,7 +15,7 @@ use crate::service::{Api, Conversation};
 
 /// A look at the pin holds only for a burst of calls, each within this time of the last answer.
 const BURST_GAP: Duration = Duration::from_millis(25);
-/// And only for so much of a burst, while there is no other engine that a call could end up in.
+/// Even a burst looks again after this long, and sooner if a call could end up in another engine.
 const FRESH_ALONE: Duration = Duration::from_secs(3);
 const FRESH_AMONG_RIVALS: Duration = BURST_GAP;
 

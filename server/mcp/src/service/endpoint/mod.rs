@@ -24,7 +24,7 @@ use super::attempt::Attempt;
 use super::reply::{explain_refusal, retry_after};
 use super::request::READ_RETRY_PAUSES;
 use super::{Api, Service};
-use crate::base::{Credentials, Failure, Json, Kind, Result, Retry, VERSION, failure};
+use crate::base::{Credentials, Failure, Json, Kind, Result, VERSION, failure};
 
 pub(crate) use self::result::ToolResult;
 
@@ -77,8 +77,8 @@ impl Api<'_> {
         arguments: &[u8],
         only_reads: bool,
     ) -> Result<ToolResult> {
-        let catalogue = self.service.known_catalogue();
-        let spelled = catalogue.as_ref().and_then(|it| it.find(tool)).map_or(tool, |it| &it.name);
+        let known = self.service.known_tool(tool);
+        let spelled = known.as_ref().map_or(tool, |it| &it.name);
         let message = RpcMessage::tool_call(self.conversation, spelled, arguments, only_reads);
         ToolResult::read(tool, &self.ask(&message).await?)
     }
@@ -123,8 +123,8 @@ impl Api<'_> {
             {
                 continue;
             }
-            let is_transient = matches!(failure.retry(), Retry::Later | Retry::IfItOnlyReads);
-            let may_repeat = failure.is(Kind::Unreachable) || (message.only_reads && is_transient);
+            let may_repeat =
+                failure.is(Kind::Unreachable) || (message.only_reads && failure.is_transient());
             match pauses.next() {
                 Some(pause) if may_repeat => sleep(*pause).await,
                 _ => return Err(self.give_up(failure)),

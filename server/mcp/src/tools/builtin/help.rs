@@ -64,7 +64,7 @@ async fn describe(call: &Call<Weak<Registry>>, registry: &Registry, name: &str) 
     let service = &call.workspace.service;
     let is_current = !service.has_identity() || call.api().question_route().await.is_ok();
     let ours = registry.built_in.iter().find(|tool| tool.answers_to(name));
-    let Some(theirs) = service.known_catalogue().and_then(|it| it.find(name).cloned()) else {
+    let Some(theirs) = service.known_tool(name) else {
         return Ok(json!(registry.find(name)?.listing(false)));
     };
     let mut described = without_nulls(&theirs);

@@ -26,7 +26,8 @@ pub(super) async fn run(pair: &Counterparts, mut given: JsonObject, call: &Call)
     if call.tool == "zeromind.issue" {
         return call.api().file_report(given).await;
     }
-    // Models send these for an argument that they mean to leave out. Only a profile clears a field so.
+    // Models send null or "" for an argument that they mean to leave out. In a profile, "" clears
+    // the field.
     let clears = call.tool == "zeromind.profile";
     given.retain(|name, value| pair.takes(name) || !(value.is_null() || (value == "" && !clears)));
     let Some(theirs) = &pair.theirs else { return pair.run_ours(given, call).await };

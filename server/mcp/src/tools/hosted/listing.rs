@@ -31,30 +31,34 @@ const ADDED_ARGUMENTS: [(&str, &[&str]); 6] = [
     ("zeromind.inspect", &["target"]),
 ];
 
-/// None for each tool that there is no room for. Room that is left goes to notes on the arguments,
-/// first of the tools that our manual does not cover.
+/// None for each tool that there is no room for. Any room left over goes to the arguments'
+/// descriptions. The service's own tools get theirs first, since our manual does not cover them.
 pub(super) fn describe_within_limits(
     kept: &[Arc<Tool>],
     served: &[Counterparts],
 ) -> Vec<Option<Described>> {
     let kept: Vec<_> = kept.iter().filter(|tool| tool.toolset != Toolset::Zerolang).collect();
-    let mut places = kept.len()..MAX_TOOLS;
+    let mut free_places = MAX_TOOLS.saturating_sub(kept.len());
     let mut room =
         MAX_BYTES.saturating_sub(kept.iter().map(|it| size(it.name(), &it.described)).sum());
     let mut take_room = |bytes| room.checked_sub(bytes).map(|left| room = left).is_some();
-    let full: Vec<_> = served.iter().map(describe).collect();
-    let admit = |(pair, full): (&Counterparts, &Described)| {
-        Some(without_notes(full)).filter(|brief| {
-            !places.is_empty() && take_room(size(&pair.name(), brief)) && places.next().is_some()
-        })
-    };
-    let mut listed: Vec<_> = served.iter().zip(&full).map(admit).collect();
-    for (listed, full) in listed.iter_mut().zip(full).rev() {
-        if listed
-            .as_ref()
-            .is_some_and(|brief| take_room(size("", &full).saturating_sub(size("", brief))))
-        {
-            *listed = Some(full);
+    let mut listed = Vec::new();
+    let mut fuller_forms = Vec::new();
+    for pair in served {
+        let (name, full) = (pair.name(), describe(pair));
+        let brief = without_notes(&full);
+        let brief_bytes = size(&name, &brief);
+        let fits = free_places > 0 && take_room(brief_bytes);
+        if fits {
+            free_places -= 1;
+            let more_bytes = size(&name, &full).saturating_sub(brief_bytes);
+            fuller_forms.push((listed.len(), full, more_bytes));
+        }
+        listed.push(fits.then_some(brief));
+    }
+    for (at, full, more_bytes) in fuller_forms.into_iter().rev() {
+        if take_room(more_bytes) {
+            listed[at] = Some(full);
         }
     }
     listed

@@ -169,8 +169,7 @@ fn engine_call(ours: &Arc<Tool>, built_in: Vec<Arc<Tool>>) -> Arc<Tool> {
         let built_in = built_in.clone();
         Box::pin(async move {
             let EngineCall { method, params } = arguments::parse(arguments)?;
-            let theirs =
-                call.workspace.service.known_catalogue().and_then(|it| it.find(&method).cloned());
+            let theirs = call.workspace.service.known_tool(&method);
             let is_adapted = |tool: &&Arc<Tool>| {
                 tool.answers_to(&method)
                     && tool.needs_route()
