@@ -5,6 +5,7 @@ mod bash;
 mod call;
 mod completions;
 mod doctor;
+mod engine_worker;
 mod hook;
 mod install;
 mod link;
@@ -91,6 +92,8 @@ enum Command {
     Update(update::Args),
     #[command(hide = true)]
     AskService(ask_service::Args),
+    #[command(hide = true, name = zeromind_local::WORKER_COMMAND)]
+    EngineWorker(engine_worker::Args),
 }
 
 pub fn run() -> anyhow::Result<ExitCode> {
@@ -120,6 +123,7 @@ pub fn run() -> anyhow::Result<ExitCode> {
         Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Completions(args)) => completions::run(args),
         Some(Command::AskService(args)) => ask_service::run(args),
+        Some(Command::EngineWorker(args)) => engine_worker::run(args),
         None if has_terminal() => setup::run(setup::Args::default()),
         None => serve::run(serve::Args::default()),
     }

@@ -15,7 +15,7 @@ use crate::{Error, Result};
 #[derive(Clone)]
 pub struct App {
     pub store: Store,
-    pub engines: Engines,
+    pub engines: Arc<Engines>,
     pub hub: Arc<Hub>,
     /// The secret's hash and the install of an embedded stack's only client.
     embedder: Option<Arc<(String, Install)>>,
@@ -29,7 +29,10 @@ impl App {
             let install = Install { id, user: Some(OWNER.into()), made_account: false };
             Arc::new((identity::hash(&credential.install_secret), install))
         });
-        Self { engines: Engines::new(store.clone()), store, hub: Arc::default(), embedder }
+        let hub = Arc::new(Hub::default());
+        let announcer = hub.clone();
+        let engines = Engines::new(store.clone(), move || announcer.refresh());
+        Self { engines: engines.into(), store, hub, embedder }
     }
 
     /// Refuses, in an embedded stack, what only a stack of its own does.

@@ -83,13 +83,16 @@ async fn the_link_form_approves_a_code_and_escapes_names() {
 #[tokio::test]
 async fn the_edit_page_shows_a_live_world_s_files_as_text() {
     let (stack, owner) = owner().await;
-    let files = [("a/<i>.luau", "</pre><script>"), ("a/empty", "")];
+    let files = [("a/<i>.txt", "</pre><script>"), ("a/empty", "")];
     let world = publish(&owner, "<h2>", false, &files).await;
+    let private = json!({ "path": "/tmp/plan.txt", "content": "" });
+    owner.attach(&world).await.call("write_file", private).await;
     let edit = || page(stack.request(Method::GET, &format!("/edit/{world}")));
     let (_, html) = edit().await;
-    for escaped in ["<h1>&lt;h2&gt;", "/source/a/&lt;i&gt;.luau", "&lt;/pre&gt;&lt;script&gt;"] {
+    for escaped in ["<h1>&lt;h2&gt;", "/source/a/&lt;i&gt;.txt", "&lt;/pre&gt;&lt;script&gt;"] {
         assert!(html.contains(escaped), "{html}");
     }
+    assert!(!html.contains("plan.txt"), "{html}");
     owner.ok(&format!("DELETE /v1/worlds/{world}"), NO_BODY).await;
     assert_eq!(edit().await.0, 404);
 }

@@ -15,7 +15,12 @@ async fn racing_first_starts_share_one_database() {
     });
     let owner = stacks[0].link("owner").await;
     let installs = stacks.each_ref().map(|stack| owner.at(stack));
-    join_all(installs.iter().cycle().take(60).map(|at| at.create_world("home", false))).await;
+    // Each name is asked for twice, of two processes, and only one may get it.
+    let requests = installs.iter().cycle().take(120).enumerate();
+    join_all(
+        requests.map(|(n, at)| at.send("POST /v1/worlds", json!({ "name": (n / 2).to_string() }))),
+    )
+    .await;
 
     for install in installs {
         assert_eq!(column(&install.get("/v1/me/worlds").await["worlds"], "guid").len(), 60);
@@ -27,7 +32,7 @@ async fn racing_first_starts_share_one_database() {
 fn a_newer_or_damaged_database_is_refused_and_left_alone() {
     let home = Home::new();
     let path = home.write(DATABASE, "");
-    database(&home).pragma_update(None, "user_version", 3).unwrap();
+    database(&home).pragma_update(None, "user_version", 1000).unwrap();
     let newer = std::fs::read(&path).unwrap();
     for (content, cause) in [(newer, "update zeromind"), (vec![7; 4096], "not a database")] {
         home.write(DATABASE, &content);
@@ -40,11 +45,12 @@ fn a_newer_or_damaged_database_is_refused_and_left_alone() {
     }
 }
 
-/// The fixtures are never to be made again. The second is the first, upgraded.
+/// The fixtures are never to be made again. Each is the one before, upgraded.
 #[tokio::test]
 async fn a_database_of_each_version_opens_whole() {
     opens_whole(include_bytes!("version-1.db")).await;
     opens_whole(include_bytes!("version-2.db")).await;
+    opens_whole(include_bytes!("version-3.db")).await;
 }
 
 async fn opens_whole(fixture: &[u8]) {
@@ -73,4 +79,34 @@ async fn opens_whole(fixture: &[u8]) {
     for kept in ["rotates the beam", "Light it", "staged.luau"] {
         assert!(shell.contains(kept), "{shell}");
     }
+}
+
+/// In the fixture, `game` has installed the assets `lamp` and `base` of `shop`, and all of `shop`
+/// as a library, and has then edited `base`.
+#[tokio::test]
+async fn commits_staged_files_and_installs_of_version_2_carry_over() {
+    let home = Home::new();
+    home.write(DATABASE, include_bytes!("version-2-installs.db"));
+    let stack = Stack::start_in(Arc::new(home));
+    let owner = stack.link("owner").await;
+    let worlds = owner.get("/v1/me/worlds").await["worlds"].take();
+    assert_eq!(column(&worlds, "name"), ["shop", "game", "twin", "twin"]);
+    let run = async |world: usize, command: &str| {
+        let mut session = owner.attach(&text(&worlds[world]["guid"])).await;
+        let reply = session.call("bash", json!({ "command": command })).await;
+        text(&reply["stdout"]) + &text(&reply["stderr"])
+    };
+    let versions = "zm show HEAD:base/init.luau; zm show :base/init.luau; cat base/init.luau";
+    assert_eq!(run(0, versions).await, "return 3\nreturn 4\nreturn 5\n");
+    let rest = "zm status -s; ls; cat /tmp/note; base64 lamp/art/é.bin; zm log | cut -d' ' -f2-";
+    let expected = "MM base/init.luau\nD  lamp/empty\nbase\nhollow\nlamp\nn\n/wBh\nsecond\nfirst\n";
+    assert_eq!(run(0, rest).await, expected);
+    for older in ["zm show HEAD~:base/init.luau", "zm restore -s HEAD~ .", "zm show"] {
+        assert!(run(0, older).await.contains("are not kept"), "{older}");
+    }
+
+    let deps = "/libraries/shop/base up to date\n/libraries/shop/lamp up to date\n/source/lamp up to date\n";
+    assert_eq!(run(1, "zm deps | cut -d' ' -f1,4-").await, deps);
+    let pushed = run(1, "zm push").await;
+    assert!(pushed.starts_with("skipped /source/lamp: installed\npublished base "), "{pushed}");
 }

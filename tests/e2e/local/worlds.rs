@@ -61,10 +61,11 @@ async fn a_world_is_erased_after_thirty_days_in_the_trash() {
     assert_eq!(owner.get(&format!("/v1/assets/{easing}")).await["pulled_into_count"], 0);
     let db = database(&stack.home);
     for rows in [
-        "files WHERE path LIKE '%granite%'",
+        "entries WHERE path LIKE '%granite%'",
+        "blobs WHERE content = CAST('return 1' AS BLOB)",
         "asset_text('granite')",
         "world_text('quarry')",
-        "committed",
+        "commit_files",
         "commits",
         "comments",
         "marks",
@@ -88,4 +89,51 @@ async fn a_bad_world_is_refused_by_field() {
     let made = owner.post("/v1/worlds", json!({ "name": "a", "template": "empty" })).await;
     assert_eq!(made["world"]["is_public"], false);
     assert_eq!(made["world"]["created_by_install_id"], *owner.id);
+}
+
+#[tokio::test]
+async fn another_accounts_fork_gets_nothing_of_tmp_and_still_knows_what_is_installed() {
+    let (stack, owner) = owner().await;
+    let source = publish(&owner, "quarry", true, &[("granite/init.luau", "return 1")]).await;
+    let code = format!(
+        "vfs.write('/tmp/a/plan', '') vfs.write('/tmp2', '') world.installAsset({{ guid = '{}' }})",
+        guid_of(&owner, "easing").await
+    );
+    owner.attach(&source).await.call("execute", json!({ "code": code })).await;
+    for (install, expected) in [(stack.link("scout").await, "1\n/tmp2\n"), (owner, "1\n/tmp2\na\n")]
+    {
+        let fork = install.post(&format!("/v1/worlds/{source}/fork"), NO_BODY).await;
+        let command = json!({ "command": "zm deps | grep -c easing; ls /tmp2; ls /tmp" });
+        let seen = install.attach(&text(&fork["world_guid"])).await.call("bash", command).await;
+        assert_eq!(seen["stdout"], expected);
+    }
+}
+
+#[tokio::test]
+async fn names_stay_unique_for_an_account_through_renames_forks_and_the_trash() {
+    let (stack, owner) = owner().await;
+    let (first, second) =
+        (owner.create_world("a", true).await, owner.create_world("b", true).await);
+    let named = |name: &str| json!({ "name": name });
+    let [first, second] = [first, second].map(|guid| format!("/v1/worlds/{guid}"));
+    for line in ["POST /v1/worlds".into(), format!("PATCH {second}"), format!("POST {second}/fork")]
+    {
+        refused(&owner, &line, named("a"), 400, "already have a world named \"a\"").await;
+    }
+    let scout = stack.link("scout").await;
+    scout.create_world("a", false).await;
+    refused(&scout, &format!("PATCH {first}"), named("mine"), 404, "that you can use").await;
+
+    owner.ok(&format!("DELETE {first}"), NO_BODY).await;
+    owner.ok(&format!("PATCH {second}"), named("a")).await;
+    for action in ["restore", "restore", "fork", "fork"] {
+        owner.post(&format!("{first}/{action}"), NO_BODY).await;
+    }
+    let names = column(&owner.get("/v1/me/worlds").await["worlds"], "name");
+    assert_eq!(names, ["a-2", "a", "a-2-fork", "a-2-fork-2"]);
+    owner.ok(&format!("PATCH {second}"), named("quarry")).await;
+    assert_eq!(
+        column(&owner.get("/v1/discover/worlds?q=quarry").await["worlds"], "name"),
+        ["quarry"]
+    );
 }

@@ -26,7 +26,7 @@ fn content_of(name: &str) -> String {
     if name == "chain.pem" {
         certificates + "-----BEGIN PRIVATE KEY-----\n"
     } else {
-        "hunter2".into()
+        "--hunter2".into()
     }
 }
 

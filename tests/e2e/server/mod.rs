@@ -12,6 +12,7 @@ mod http;
 mod identity;
 mod leaks;
 pub mod listing;
+mod local_engine;
 mod log;
 mod once;
 mod outcomes;

@@ -13,11 +13,13 @@ macro_rules! guide {
 }
 
 pub const CAPTURE: &str = guide!("capture").1;
-const GUIDES: [(&str, &str); 8] = [
+const GUIDES: [(&str, &str); 10] = [
     guide!("README"),
     guide!("luau"),
     guide!("tasks"),
     guide!("files"),
+    guide!("shell"),
+    guide!("history"),
     guide!("publishing"),
     guide!("testing"),
     guide!("toolboxes"),

@@ -1,4 +1,4 @@
-//! The parameters of the methods that Luau serves. Unknown ones are ignored.
+//! The parameters of the methods that workers serve. Unknown ones are ignored.
 
 use std::time::Duration;
 
@@ -13,6 +13,11 @@ const LONGEST_WAIT_SECS: f64 = 20.0;
 pub fn parse<T: DeserializeOwned>(params: Value) -> Result<T> {
     let params = if params.is_null() || params == json!([]) { json!({}) } else { params };
     serde_json::from_value(params).map_err(|why| Error::Invalid(format!("bad arguments: {why}")))
+}
+
+#[derive(Deserialize)]
+pub struct Bash {
+    pub command: String,
 }
 
 #[derive(Deserialize, Serialize)]

@@ -1,7 +1,9 @@
 //! The modules that a new local library starts with.
 
-use super::manifest;
-use crate::store::assets::NewAsset;
+use super::manifest::Draft;
+use crate::Result;
+use crate::store::files::{Files, SOURCE, Tree};
+use crate::store::{assets, blobs};
 
 macro_rules! embed {
     ($($name:literal),*) => {
@@ -15,9 +17,17 @@ macro_rules! embed {
 const STARTERS: [(&str, [(&str, &str); 4]); 6] =
     embed!("easing", "inventory", "noise", "pathfinding", "signal", "state_machine");
 
-pub fn starters() -> Vec<NewAsset> {
-    let assets = STARTERS.iter().map(|(name, files)| {
-        manifest::asset(name, files.map(|(path, text)| (path.into(), text.into())).into())
-    });
-    assets.flatten().collect()
+/// Publishes them, and leaves them as working files too, which is what a fork copies.
+pub fn starters(files: &Files) -> Result<()> {
+    let mut assets = Vec::new();
+    for (name, texts) in STARTERS {
+        let mut tree = Tree::new();
+        for (file, text) in texts {
+            let blob = blobs::store(files.db, text.as_bytes())?;
+            files.write_blob(&format!("{SOURCE}/{name}/{file}"), blob)?;
+            tree.insert(file.into(), blob);
+        }
+        assets.push(Draft::of(files, name, tree)?.asset);
+    }
+    assets::publish(files.db, files.world, env!("CARGO_PKG_VERSION"), &assets)
 }

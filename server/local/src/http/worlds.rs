@@ -13,14 +13,17 @@ use super::extract::{Body, Caller, Path};
 use super::{Reply, reply};
 use crate::Result;
 use crate::app::App;
-use crate::store::worlds::{self, NewWorld};
+use crate::store::{
+    forks,
+    worlds::{self, NewWorld},
+};
 
 pub fn routes() -> Router<App> {
     Router::new()
         .route("/v1/me/worlds", get(list))
         .route("/v1/me/worlds/trash", get(trash))
         .route("/v1/worlds", post(create))
-        .route("/v1/worlds/{guid}", delete(remove))
+        .route("/v1/worlds/{guid}", delete(remove).patch(rename))
         .route("/v1/worlds/{guid}/fork", post(fork))
         .route("/v1/worlds/{guid}/restore", post(restore))
 }
@@ -42,6 +45,11 @@ enum Template {
 #[derive(Deserialize)]
 struct Fork {
     name: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Renaming {
+    name: String,
 }
 
 async fn list(caller: Caller) -> Reply {
@@ -75,10 +83,14 @@ async fn fork(
 ) -> Result<impl IntoResponse> {
     let install = caller.install.clone();
     let world = caller
-        .write(move |tx, user| worlds::fork(tx, user, &install, &source, fork.name.as_deref()))
+        .write(move |tx, user| forks::fork(tx, user, &install, &source, fork.name.as_deref()))
         .await?;
     caller.app.hub.refresh();
     Ok((StatusCode::CREATED, reply(json!({ "world_guid": world.guid, "bootstrapped": true }))?))
+}
+
+async fn rename(caller: Caller, Path(guid): Path<String>, Body(new): Body<Renaming>) -> Reply {
+    reply(caller.write(move |tx, user| worlds::rename(tx, user, &guid, &new.name)).await?)
 }
 
 async fn remove(caller: Caller, Path(guid): Path<String>) -> Reply {

@@ -1,41 +1,53 @@
 //! A world's working files. Paths are absolute and normalised; `/` separates their parts.
 
-mod history;
+mod commits;
+mod steps;
+mod tree;
 
 use rusqlite::{Connection, params};
 
+use super::blobs::{self, Blob};
 use super::sql::{Sql, now, record};
 use crate::{Error, Result};
 
+pub use self::{
+    commits::{Commit, STAGED},
+    steps::{Direction, StepTag},
+    tree::{Change, Tree, changes},
+};
+
 pub const SOURCE: &str = "/source";
-const MAX_FILE_BYTES: usize = 64 << 20;
+/// Never published, shown on a page or copied to another account.
+pub const PRIVATE: &str = "/tmp";
+pub const MAX_FILE_BYTES: usize = 64 << 20;
 /// Folders that every world has without a row of their own.
-const PERMANENT: [&str; 3] = ["/", SOURCE, "/tmp"];
+const PERMANENT: [&str; 3] = ["/", SOURCE, PRIVATE];
 
-const ENTRIES: &str = "SELECT path, length(content) AS size, modified FROM files";
-/// Rows of world `?1` at or under path `?2`. `0` follows `/`, so the range can use the index.
-const WITHIN: &str =
-    "world = ?1 AND path >= ?2 AND path < ?2 || '0' AND (path = ?2 OR path > ?2 || '/')";
+const ENTRIES: &str = "SELECT path, blob, size, modified FROM entries";
+/// Rows at or under path `?2`. `0` follows `/`, so the range can use an index.
+const WITHIN: &str = "path >= ?2 AND path < ?2 || '0' AND (path = ?2 OR path > ?2 || '/')";
 
-record!(Entry { path: String, size: Option<i64>, modified: i64 });
+record!(Entry { path: String, blob: Option<Blob>, size: Option<i64>, modified: i64 });
 
 impl Entry {
     fn permanent(path: &str) -> Self {
-        Self { path: path.into(), size: None, modified: 0 }
+        Self { path: path.into(), blob: None, size: None, modified: 0 }
     }
 
     pub fn is_folder(&self) -> bool {
-        self.size.is_none()
+        self.blob.is_none()
     }
 
     pub fn name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
+        name(&self.path)
     }
 }
 
 pub struct Files<'a> {
     pub db: &'a Connection,
     pub world: &'a str,
+    /// The step that changes belong to.
+    pub step: &'a StepTag,
 }
 
 impl Files<'_> {
@@ -50,34 +62,68 @@ impl Files<'_> {
         self.stat(path)?.ok_or_else(|| Error::NotFound(format!("no such file or folder: {path}")))
     }
 
+    /// Nothing for a folder, or for what is absent.
+    pub fn blob(&self, path: &str) -> Result<Option<Blob>> {
+        Ok(self.stat(path)?.and_then(|entry| entry.blob))
+    }
+
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
-        if self.entry(path)?.is_folder() {
-            return Err(is_a_folder(path));
-        }
-        let sql = "SELECT path, content FROM files WHERE world = ? AND path = ?";
-        self.db.one::<(String, Vec<u8>)>(sql, [self.world, path]).map(|(_, content)| content)
+        blobs::content(self.db, self.entry(path)?.blob.ok_or_else(|| is_a_folder(path))?)
     }
 
     /// Everything under a folder, at any depth, in the order of the paths.
     pub fn walk(&self, folder: &str) -> Result<Vec<Entry>> {
-        self.under(folder, "")
+        let sql = format!("{ENTRIES} WHERE world = ?1 AND {WITHIN} AND path <> ?2 ORDER BY path");
+        self.db.all(&sql, [self.world, self.prefix(folder)?])
     }
 
+    /// Leaps over what the subfolders hold, so its time does not grow with that.
     pub fn children(&self, folder: &str) -> Result<Vec<Entry>> {
-        let mut entries = self.under(folder, "AND instr(substr(path, length(?2) + 2), '/') = 0")?;
-        if folder == "/" {
-            entries.retain(|entry| !PERMANENT.contains(&entry.path.as_str()));
-            entries.extend(PERMANENT[1..].iter().map(|path| Entry::permanent(path)));
+        let prefix = self.prefix(folder)?;
+        let next = format!("{ENTRIES} WHERE world = ? AND path >= ? AND path < ? ORDER BY path");
+        let (mut children, mut from, end) =
+            (Vec::new(), format!("{prefix}/"), format!("{prefix}0"));
+        while let Some(entry) = self.db.first::<Entry>(&next, [self.world, &from, &end])? {
+            match entry.path[prefix.len() + 1..].split_once('/') {
+                Some((subfolder, _)) => from = format!("{prefix}/{subfolder}0"),
+                None => {
+                    from = format!("{}\u{1}", entry.path);
+                    children.push(entry);
+                }
+            }
         }
-        Ok(entries)
+        if folder == "/" {
+            children.extend(PERMANENT[1..].iter().map(|path| Entry::permanent(path)));
+        }
+        Ok(children)
     }
 
-    fn under(&self, folder: &str, condition: &str) -> Result<Vec<Entry>> {
+    /// The paths that end in `ending`, in order.
+    pub fn ending_in(&self, ending: &str) -> Result<Vec<String>> {
+        let sql = "SELECT path FROM entries
+                   WHERE world = ?1 AND substr(path, -length(?2)) = ?2 AND blob NOTNULL ORDER BY path";
+        self.db.all(sql, [self.world, ending])
+    }
+
+    /// Each use of a tool looks for these, so they have an index.
+    pub fn toolboxes(&self) -> Result<Vec<String>> {
+        let sql = "SELECT path FROM entries INDEXED BY toolbox_entries
+                   WHERE world = ? AND path GLOB '*.toolbox.luau' AND blob NOTNULL ORDER BY path";
+        self.db.all(sql, [self.world])
+    }
+
+    /// How many files there are, and their bytes.
+    pub fn totals(&self) -> Result<(i64, i64)> {
+        let sql = "SELECT count(blob), coalesce(sum(size), 0) FROM entries WHERE world = ?";
+        self.db.one(sql, [self.world])
+    }
+
+    /// What the paths in a folder have before their next slash.
+    fn prefix<'p>(&self, folder: &'p str) -> Result<&'p str> {
         if !self.entry(folder)?.is_folder() {
             return Err(is_a_file(folder));
         }
-        let sql = format!("{ENTRIES} WHERE {WITHIN} AND path <> ?2 {condition} ORDER BY path");
-        self.db.all(&sql, [self.world, folder.trim_end_matches('/')])
+        Ok(folder.trim_end_matches('/'))
     }
 
     /// Creates missing parents too.
@@ -86,12 +132,18 @@ impl Files<'_> {
             let limit = MAX_FILE_BYTES >> 20;
             return Err(Error::Invalid(format!("{path} would be over {limit} MiB; split it")));
         }
+        self.write_blob(path, blobs::store(self.db, content)?)
+    }
+
+    pub fn write_blob(&self, path: &str, blob: Blob) -> Result<()> {
         match self.stat(path)? {
             Some(entry) if entry.is_folder() => return Err(is_a_folder(path)),
+            Some(entry) if entry.blob == Some(blob) => return self.set_modified(path, now()),
             Some(_) => {}
             None => self.make_folder(parent(path))?,
         }
-        self.put(path, Some(content))
+        self.remember(path)?;
+        self.put(path, Some(blob))
     }
 
     /// Creates missing parents too.
@@ -99,18 +151,23 @@ impl Files<'_> {
         match self.stat(path)? {
             Some(entry) if entry.is_folder() => Ok(()),
             Some(_) => Err(is_a_file(path)),
-            None => self.make_folder(parent(path)).and_then(|()| self.put(path, None)),
+            None => {
+                self.make_folder(parent(path))?;
+                self.remember(path)?;
+                self.put(path, None)
+            }
         }
     }
 
-    fn put(&self, path: &str, content: Option<&[u8]>) -> Result<()> {
-        let sql =
-            "INSERT OR REPLACE INTO files (world, path, content, modified) VALUES (?, ?, ?, ?)";
-        self.db.run(sql, params![self.world, path, content, now()]).map(drop)
+    fn put(&self, path: &str, blob: Option<Blob>) -> Result<()> {
+        let sql = "INSERT INTO entries
+                   VALUES (?1, ?2, ?3, (SELECT length(content) FROM blobs WHERE id = ?3), ?4)
+                   ON CONFLICT DO UPDATE SET blob = ?3, size = excluded.size, modified = ?4";
+        self.db.run(sql, params![self.world, path, blob, now()]).map(drop)
     }
 
     pub fn set_modified(&self, path: &str, time: i64) -> Result<()> {
-        let sql = "UPDATE files SET modified = ? WHERE world = ? AND path = ?";
+        let sql = "UPDATE entries SET modified = ? WHERE world = ? AND path = ?";
         self.db.run(sql, params![time, self.world, path]).map(drop)
     }
 
@@ -119,22 +176,34 @@ impl Files<'_> {
         if path == "/" {
             return Err(Error::Invalid("the root cannot be removed; name what is in it".into()));
         }
-        if self.entry(path)?.is_folder() && !recursive && !self.children(path)?.is_empty() {
+        let holds_files = self.entry(path)?.is_folder() && !self.is_empty(path)?;
+        if holds_files && !recursive {
             return Err(Error::Invalid(format!("{path} is a folder that is not empty")));
         }
-        self.db.run(&format!("DELETE FROM files WHERE {WITHIN}"), [self.world, path]).map(drop)
+        if !holds_files && PERMANENT.contains(&path) {
+            return Ok(());
+        }
+        self.remember(path)?;
+        let sql = format!("DELETE FROM entries WHERE world = ?1 AND {WITHIN}");
+        self.db.run(&sql, [self.world, path]).map(drop)
+    }
+
+    fn is_empty(&self, folder: &str) -> Result<bool> {
+        let sql = format!("{ENTRIES} WHERE world = ?1 AND path > ?2 || '/' AND path < ?2 || '0'");
+        Ok(self.db.first::<Entry>(&sql, [self.world, folder])?.is_none())
     }
 
     /// As POSIX does it: a file replaces a file, and a folder replaces an empty folder.
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
-        if PERMANENT.contains(&from) {
-            return Err(Error::Invalid(format!("{from} cannot be moved; name what is in it")));
+        if let Some(path) = [from, to].into_iter().find(|path| PERMANENT.contains(path)) {
+            let remedy = "name what is in it";
+            return Err(Error::Invalid(format!("{path} cannot be moved or replaced; {remedy}")));
         }
         let moved = self.entry(from)?;
         if from == to {
             return Ok(());
         }
-        if to.starts_with(&format!("{from}/")) {
+        if is_within(to, from) {
             return Err(Error::Invalid(format!("cannot move {from} into itself")));
         }
         match self.stat(to)? {
@@ -143,14 +212,32 @@ impl Files<'_> {
             Some(_) => return Err(is_a_file(to)),
             None => self.make_folder(parent(to))?,
         }
-        let sql =
-            format!("UPDATE files SET path = ?3 || substr(path, length(?2) + 1) WHERE {WITHIN}");
+        self.remember_move(from, to)?;
+        let sql = format!(
+            "UPDATE entries SET path = ?3 || substr(path, length(?2) + 1)
+             WHERE world = ?1 AND {WITHIN}"
+        );
         self.db.run(&sql, [self.world, from, to]).map(drop)
     }
 }
 
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map(|(parent, _)| parent).filter(|p| !p.is_empty()).unwrap_or("/")
+}
+
+pub fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
+/// The folders that hold `path`, from the nearest up, without the root.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    path.rmatch_indices('/').map(|(end, _)| &path[..end]).filter(|folder| !folder.is_empty())
+}
+
+/// Whether `path` is `folder`, or lies under it.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    let rest = path.strip_prefix(folder.trim_end_matches('/'));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 fn is_a_folder(path: &str) -> Error {

@@ -217,8 +217,7 @@ pub fn world_summary(db: &Connection, user: &str, guid: &str) -> Result<WorldSum
     Ok(WorldSummary {
         asset_count: kinds.iter().map(|kind| kind.count).sum(),
         kinds: kinds.into_iter().map(|kind| (kind.name, kind.count)).collect(),
-        file_count: db
-            .one("SELECT count(*) FROM files WHERE world = ? AND content NOTNULL", [guid])?,
+        file_count: db.one("SELECT count(blob) FROM entries WHERE world = ?", [guid])?,
         fork_count: db.one(
             "SELECT count(*) FROM worlds WHERE forked_from = ? AND audience IN ('*', ?)",
             [guid, user],

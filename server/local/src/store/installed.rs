@@ -1,38 +1,82 @@
-//! Tells a folder that a world only installed from one that is its own work.
+//! The file by which a folder says that it is an installed asset, and not the world's own work.
+//!
+//! It is a file like any other, so it follows the folder through a move, a commit and an undo.
 
-use rusqlite::Connection;
-use sha2::{Digest, Sha256};
+use std::collections::BTreeMap;
 
-use super::{assets::Package, sql::Sql};
-use crate::Result;
+use serde::{Deserialize, Serialize};
 
-pub fn record(db: &Connection, world: &str, package: &Package) -> Result<()> {
-    let digest = digest(&package.name, &package.files);
-    db.run("INSERT OR REPLACE INTO installed VALUES (?, ?, ?)", [world, &digest, &package.guid])
-        .map(drop)
+use super::blobs::{self, Blob};
+use super::files::{Files, name};
+use super::packages::Package;
+use crate::{Error, Result};
+
+pub const RECORD: &str = ".installed.json";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Installed {
+    version: u32,
+    pub guid: String,
+    /// The world that published it.
+    pub world: String,
+    pub commit: String,
+    /// The SHA-256 of each file as it was published, by its path in the folder.
+    pub files: BTreeMap<String, String>,
 }
 
-/// The asset that the folder `name` is an unchanged copy of. What a world already publishes is its
-/// own, so that installing never withdraws an asset.
-pub fn origin(
-    db: &Connection,
-    world: &str,
-    name: &str,
-    files: &[(String, Vec<u8>)],
-) -> Result<Option<String>> {
-    db.first(
-        "SELECT asset FROM installed WHERE world = ?1 AND digest = ?2
-         AND NOT EXISTS (SELECT 1 FROM assets WHERE world = ?1 AND name = ?3 AND published)",
-        [world, &digest(name, files), name],
-    )
+pub fn is_record(path: &str) -> bool {
+    name(path) == RECORD
 }
 
-/// `files` come in the order of their paths.
-fn digest(name: &str, files: &[(String, Vec<u8>)]) -> String {
-    let mut hash = Sha256::new_with_prefix(name);
-    for (path, content) in files {
-        hash.update(format!("\0{path}\0{}\0", content.len()));
-        hash.update(content);
+impl Installed {
+    pub fn of(files: &Files, package: &Package) -> Result<Self> {
+        let hashed =
+            |(path, blob): (&String, &Blob)| Ok((path.clone(), blobs::hash(files.db, *blob)?));
+        Ok(Self {
+            version: VERSION,
+            guid: package.guid.clone(),
+            world: package.world.clone(),
+            commit: package.commit.clone(),
+            files: package.files.iter().map(hashed).collect::<Result<_>>()?,
+        })
     }
-    hex::encode(hash.finalize())
+
+    pub fn in_folder(files: &Files, folder: &str) -> Result<Option<Self>> {
+        let path = format!("{folder}/{RECORD}");
+        files.blob(&path)?.map(|blob| Self::read(files, &path, blob)).transpose()
+    }
+
+    pub fn read(files: &Files, path: &str, blob: Blob) -> Result<Self> {
+        let content = blobs::content(files.db, blob)?;
+        let text = String::from_utf8_lossy(&content);
+        let problem = match serde_json::from_str::<Self>(text.trim_start_matches('\u{feff}')) {
+            Ok(installed) if installed.version == VERSION => return Ok(installed),
+            Ok(_) => "a newer zeromind wrote it; update zeromind".into(),
+            Err(cause) => format!("{cause}; restore it, or delete it to make the folder your own"),
+        };
+        Err(Error::Invalid(format!("cannot read {path}: {problem}")))
+    }
+
+    pub fn save(&self, files: &Files, folder: &str) -> Result<()> {
+        files.write(
+            &format!("{folder}/{RECORD}"),
+            format!("{:#}\n", serde_json::json!(self)).as_bytes(),
+        )
+    }
+
+    /// The files that the user has changed or deleted since the install.
+    pub fn edited(&self, files: &Files, folder: &str) -> Result<Vec<&str>> {
+        let mut edited = Vec::new();
+        for (path, hash) in &self.files {
+            if current_hash(files, &format!("{folder}/{path}"))?.as_ref() != Some(hash) {
+                edited.push(path.as_str());
+            }
+        }
+        Ok(edited)
+    }
+}
+
+pub fn current_hash(files: &Files, path: &str) -> Result<Option<String>> {
+    files.blob(path)?.map(|blob| blobs::hash(files.db, blob)).transpose()
 }

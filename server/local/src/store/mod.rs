@@ -1,28 +1,36 @@
 //! Everything that the stack keeps, in one SQLite database that several processes may share.
 
 pub mod assets;
+pub mod blobs;
 mod chunks;
 pub mod engage;
 pub mod files;
+pub mod forks;
 pub mod identity;
 pub mod inspect;
 pub mod installed;
 mod open;
+pub mod packages;
 pub mod query;
 pub mod search;
 mod sql;
 mod words;
 pub mod worlds;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use parking_lot::Mutex;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-use self::assets::NewAsset;
 use crate::{Error, Result};
 
-pub use self::{open::check, sql::new_id};
+pub use self::{
+    open::{Seed, check},
+    sql::new_id,
+};
 
 /// The account of the machine's owner.
 pub const OWNER: &str = "usr_owner";
@@ -39,7 +47,7 @@ pub struct Store {
 
 struct Pool {
     folder: PathBuf,
-    starters: fn() -> Vec<NewAsset>,
+    starters: Seed,
     idle: Mutex<Vec<Connection>>,
     /// Writers of this process queue here, because SQLite makes its own wait by sleeping.
     writer: Mutex<()>,
@@ -47,9 +55,17 @@ struct Pool {
 
 impl Store {
     /// Touches no file until the first read or write. `starters` fill a new database.
-    pub fn new(folder: PathBuf, starters: fn() -> Vec<NewAsset>) -> Self {
+    pub fn new(folder: PathBuf, starters: Seed) -> Self {
         let pool = Pool { folder, starters, idle: Mutex::default(), writer: Mutex::default() };
         Self { pool: Arc::new(pool), may_write: true }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.pool.folder
+    }
+
+    pub fn may_write(&self) -> bool {
+        self.may_write
     }
 
     /// The same data, for code that must not change it.
@@ -75,7 +91,11 @@ impl Store {
             return Err(Error::Forbidden("this call only reads, so it cannot change the world"));
         }
         let _turn = self.pool.writer.lock();
-        self.transact(TransactionBehavior::Immediate, job)
+        self.transact(TransactionBehavior::Immediate, |tx| {
+            let value = job(tx)?;
+            blobs::sweep(tx)?;
+            Ok(value)
+        })
     }
 
     fn transact<T>(
@@ -96,20 +116,5 @@ impl Store {
             idle.push(db);
         }
         outcome
-    }
-}
-
-#[cfg(test)]
-impl Store {
-    /// A store with no starters, which lasts as long as the folder returned with it.
-    pub fn temporary() -> (Self, tempfile::TempDir) {
-        let folder = tempfile::tempdir().unwrap();
-        (Self::new(folder.path().into(), Vec::new), folder)
-    }
-
-    /// Makes a private world of [`OWNER`], and returns its guid.
-    pub fn test_world(&self, name: &str) -> String {
-        let world = worlds::NewWorld { name, owner: OWNER, ..Default::default() };
-        self.write(|tx| worlds::create(tx, &world)).unwrap().guid
     }
 }

@@ -1,22 +1,27 @@
 //! Opens the database, and creates or upgrades it on the way.
 
-use std::{path::Path, time::Duration};
+use std::{path::Path, thread::sleep, time::Duration};
 
-use rusqlite::{Connection, Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, Transaction, TransactionBehavior, functions::FunctionFlags, params};
+use sha2::{Digest, Sha256};
 use zeromind_common::files;
 
-use super::assets::{self, NewAsset};
+use super::files::{Files, StepTag};
 use super::sql::{Sql, now};
 use super::worlds::{self, NewWorld};
 use super::{BUILT_IN, OWNER};
 use crate::{Error, Result};
 
 /// Entry N takes a database from version N to N + 1. A released entry never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("installed.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("schema.sql"), include_str!("installed.sql"), include_str!("history.sql")];
 
 const FILE: &str = "zeromind.db";
 
-pub fn connect(folder: &Path, starters: fn() -> Vec<NewAsset>) -> Result<Connection> {
+/// Fills the world of the starter modules, in a new database.
+pub type Seed = fn(&Files) -> Result<()>;
+
+pub fn connect(folder: &Path, starters: Seed) -> Result<Connection> {
     let path = folder.join(FILE);
     prepare(folder, &path, starters).map_err(|cause| cannot_open(&path, cause))
 }
@@ -41,12 +46,17 @@ pub fn checkpoint(db: &Connection) {
     db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").ok();
 }
 
+/// Tries for about a minute. SQLite's own pauses grow to 100 ms, and so lose to a writer in a loop.
+fn wait_for_turn(attempts: i32) -> bool {
+    sleep(Duration::from_micros(if attempts < 100 { 100 } else { 1000 }));
+    attempts < 60_000
+}
+
 fn cannot_open(path: &Path, cause: Error) -> Error {
     Error::Unavailable(format!("cannot open {}: {cause}", path.display()))
 }
 
 fn pending_migrations(db: &Connection) -> Result<&'static [&'static str]> {
-    db.busy_timeout(Duration::from_secs(60))?;
     let version: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
     MIGRATIONS.get(version as usize..).ok_or_else(|| {
         Error::Unavailable(format!(
@@ -72,13 +82,14 @@ fn make_private(path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn prepare(folder: &Path, path: &Path, starters: fn() -> Vec<NewAsset>) -> Result<Connection> {
+fn prepare(folder: &Path, path: &Path, starters: Seed) -> Result<Connection> {
     // The switch to WAL ignores the busy timeout, so racing first starts take turns here.
     let turn = files::open_private(&folder.join("open.lock"))?;
     turn.lock()?;
 
     make_private(path)?;
     let mut db = Connection::open(path)?;
+    db.busy_handler(Some(wait_for_turn))?;
     db.set_prepared_statement_cache_capacity(128);
     let pending = pending_migrations(&db)?;
     db.execute_batch(
@@ -87,36 +98,30 @@ fn prepare(folder: &Path, path: &Path, starters: fn() -> Vec<NewAsset>) -> Resul
          PRAGMA journal_size_limit = 16777216;",
     )?;
     if !pending.is_empty() {
-        let tx = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        pending.iter().try_for_each(|migration| tx.execute_batch(migration))?;
-        if pending.len() == MIGRATIONS.len() {
-            seed(&tx, &starters())?;
-        }
-        tx.pragma_update(None, "user_version", MIGRATIONS.len() as i64)?;
-        tx.commit()?;
+        migrate(&mut db, pending, starters)?;
     }
     Ok(db)
 }
 
-fn seed(tx: &Transaction, starters: &[NewAsset]) -> Result<()> {
+fn migrate(db: &mut Connection, pending: &[&str], starters: Seed) -> Result<()> {
+    db.create_scalar_function("sha256", 1, FunctionFlags::SQLITE_DETERMINISTIC, |call| {
+        Ok(call.get::<Option<Vec<u8>>>(0)?.map(|content| Sha256::digest(content).to_vec()))
+    })?;
+    let tx = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    pending.iter().try_for_each(|migration| tx.execute_batch(migration))?;
+    if pending.len() == MIGRATIONS.len() {
+        seed(&tx, starters)?;
+    }
+    tx.pragma_update(None, "user_version", MIGRATIONS.len() as i64)?;
+    Ok(tx.commit()?)
+}
+
+fn seed(tx: &Transaction, starters: Seed) -> Result<()> {
     tx.run(
         "INSERT INTO users (id, username, created) VALUES (?1, 'owner', ?3), (?2, 'zeromind', ?3)",
         params![OWNER, BUILT_IN, now()],
     )?;
     let world = NewWorld { name: "starters", owner: BUILT_IN, public: true, ..Default::default() };
     let world = worlds::create(tx, &world)?.guid;
-    assets::publish(tx, &world, env!("CARGO_PKG_VERSION"), starters)?;
-
-    // The working files are what a fork copies.
-    let add = "INSERT OR IGNORE INTO files (world, path, content, modified) VALUES (?, ?, ?, ?)";
-    for asset in starters {
-        for (path, content) in &asset.files {
-            let path = format!("/source/{}/{path}", asset.name);
-            for (end, _) in path.match_indices('/').skip(1) {
-                tx.run(add, params![world, &path[..end], None::<&[u8]>, now()])?;
-            }
-            tx.run(add, params![world, path, content, now()])?;
-        }
-    }
-    Ok(())
+    starters(&Files { db: tx, world: &world, step: &StepTag::new("zeromind") })
 }

@@ -74,7 +74,7 @@ impl Sql for Connection {
 
 /// Epoch milliseconds in the database, RFC 3339 on the wire.
 #[derive(Clone, Copy, Debug)]
-pub struct Time(DateTime<Utc>);
+pub struct Time(pub DateTime<Utc>);
 
 impl FromSql for Time {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {

@@ -1,8 +1,8 @@
-//! Worlds: creation, forks and the trash.
+//! Worlds: creation, names and the trash.
 
 use rusqlite::{Connection, Transaction, params};
-use zeromind_common::secrets;
 
+use super::files::PRIVATE;
 use super::sql::{DAY, Sql, Time, new_id, now, record};
 use super::words;
 use crate::{Error, Result, error::filled};
@@ -44,8 +44,8 @@ pub struct NewWorld<'a> {
 const NAME_LIMIT: usize = 200;
 
 pub fn create(tx: &Transaction, world: &NewWorld) -> Result<World> {
-    filled("name", world.name, NAME_LIMIT)?;
     let guid = new_id("wld");
+    check_name(tx, world.owner, &guid, world.name)?;
     let id: i64 = tx.one(
         "INSERT INTO worlds (guid, name, owner, is_public, install, forked_from, created, updated)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7) RETURNING id",
@@ -59,51 +59,60 @@ pub fn create(tx: &Transaction, world: &NewWorld) -> Result<World> {
             now()
         ],
     )?;
-    tx.run(
-        "INSERT INTO world_text (rowid, name) VALUES (?, ?)",
-        params![id, words::searchable_name(world.name)],
-    )?;
+    index_name(tx, id, world.name)?;
     visible(tx, world.owner, &guid)
 }
 
-pub fn fork(
-    tx: &Transaction,
-    user: &str,
-    install: &str,
-    source: &str,
-    name: Option<&str>,
-) -> Result<World> {
-    let source = visible(tx, user, source)?;
-    let suffix = "-fork";
-    let stem: String = source.name.chars().take(NAME_LIMIT - suffix.len()).collect();
-    let default_name = stem + suffix;
-    let fork = NewWorld {
-        name: name.unwrap_or(&default_name),
-        owner: user,
-        public: source.is_public,
-        install: Some(install),
-        forked_from: Some(&source.guid),
-    };
-    let fork = create(tx, &fork)?;
-    let paths: Vec<String> = tx.all("SELECT path FROM files WHERE world = ?", [&source.guid])?;
-    for path in paths {
-        let content = || {
-            let sql = "SELECT coalesce(content, x'') FROM files WHERE world = ? AND path = ?";
-            tx.one::<Vec<u8>>(sql, [&source.guid, &path])
-        };
-        if source.owner_user_id == user || secrets::in_world_file(&path, &content()?).is_none() {
-            tx.run(
-                "INSERT INTO files (world, path, content, modified)
-                 SELECT ?, path, content, modified FROM files WHERE world = ? AND path = ?",
-                [&fork.guid, &source.guid, &path],
-            )?;
+pub fn rename(tx: &Transaction, user: &str, guid: &str, name: &str) -> Result<World> {
+    owned(tx, user, guid)?;
+    check_name(tx, user, guid, name)?;
+    set_name(tx, guid, name)?;
+    visible(tx, user, guid)
+}
+
+fn set_name(tx: &Transaction, guid: &str, name: &str) -> Result<()> {
+    let id = tx.one("UPDATE worlds SET name = ? WHERE guid = ? RETURNING id", [name, guid])?;
+    index_name(tx, id, name)
+}
+
+fn index_name(tx: &Transaction, id: i64, name: &str) -> Result<()> {
+    let sql = "INSERT OR REPLACE INTO world_text (rowid, name) VALUES (?, ?)";
+    tx.run(sql, params![id, words::searchable_name(name)]).map(drop)
+}
+
+fn check_name(db: &Connection, owner: &str, guid: &str, name: &str) -> Result<()> {
+    filled("name", name, NAME_LIMIT)?;
+    namesake(db, owner, guid, name)?.map_or(Ok(()), |other| {
+        Err(Error::Invalid(format!(
+            "you already have a world named {name:?} ({other}); use that one, or choose another name"
+        )))
+    })
+}
+
+/// Another live world of the owner's that has this name.
+fn namesake(db: &Connection, owner: &str, guid: &str, name: &str) -> Result<Option<String>> {
+    let sql =
+        "SELECT guid FROM worlds WHERE owner = ? AND name = ? AND guid <> ? AND deleted ISNULL";
+    db.first(sql, [owner, name, guid])
+}
+
+/// `stem` and `suffix`, with a number after them if the owner has a world of that name.
+pub(super) fn free_name(
+    db: &Connection,
+    owner: &str,
+    guid: &str,
+    stem: &str,
+    suffix: &str,
+) -> Result<String> {
+    let (mut ending, mut number) = (suffix.to_owned(), 1);
+    loop {
+        let name = stem.chars().take(NAME_LIMIT - ending.len()).collect::<String>() + &ending;
+        if namesake(db, owner, guid, &name)?.is_none() {
+            return Ok(name);
         }
+        number += 1;
+        ending = format!("{suffix}-{number}");
     }
-    tx.run(
-        "INSERT INTO installed SELECT ?, digest, asset FROM installed WHERE world = ?",
-        [&fork.guid, &source.guid],
-    )?;
-    Ok(fork)
 }
 
 /// A live world that is public or the user's own.
@@ -137,6 +146,7 @@ pub fn trash(tx: &Transaction, user: &str) -> Result<Vec<World>> {
 }
 
 /// Moves a world into the trash or out of it. Doing either twice changes nothing.
+/// A world whose name was taken meanwhile comes back with a number after it.
 pub fn set_trashed(tx: &Transaction, user: &str, guid: &str, trashed: bool) -> Result<World> {
     purge(tx)?;
     let audience: String = tx
@@ -147,6 +157,9 @@ pub fn set_trashed(tx: &Transaction, user: &str, guid: &str, trashed: bool) -> R
         )?
         .ok_or_else(|| Error::missing("world", guid))?;
     tx.run("UPDATE assets SET audience = ? WHERE world = ? AND published", [&audience, guid])?;
+    if !trashed {
+        set_name(tx, guid, &free_name(tx, user, guid, &live(tx, guid)?.name, "")?)?;
+    }
     tx.one(&format!("{SELECT} WHERE guid = ?"), [guid])
 }
 
@@ -155,11 +168,12 @@ fn purge(tx: &Transaction) -> Result<()> {
     tx.run("DELETE FROM worlds WHERE deleted < ?", [now() - RETENTION_DAYS * DAY]).map(drop)
 }
 
-/// A world's first `limit` files, each with its first `preview` bytes.
+/// The first `limit` files outside the private folder, each with its first `preview` bytes.
 pub fn files(db: &Connection, guid: &str, limit: i64, preview: i64) -> Result<Vec<File>> {
     db.all(
-        "SELECT path, length(content) AS size, coalesce(substr(content, 1, ?), x'') AS preview
-         FROM files WHERE world = ? AND content NOTNULL ORDER BY path LIMIT ?",
-        params![preview, guid, limit],
+        "SELECT path, size, coalesce(substr(content, 1, ?), x'') AS preview
+         FROM entries JOIN blobs ON id = blob
+         WHERE world = ? AND path NOT GLOB ? || '/*' ORDER BY path LIMIT ?",
+        params![preview, guid, PRIVATE, limit],
     )
 }

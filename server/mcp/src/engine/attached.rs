@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 
-use super::channel::tab_closed;
+use super::channel::{is_headless, tab_closed};
 use super::connection::{Command, Delivery};
 use super::hosted::{Pin, PinSearch, PinUser, Place};
 use super::request::{Answer, Request};
@@ -50,6 +50,18 @@ impl AttachedWorld {
         };
         let (tab, reported_tab) = (Mutex::new(tab.clone()), Mutex::new(tab));
         Ok(Self { engine: engine.clone(), user, world, place, tab, reported_tab })
+    }
+
+    /// The same attachment, to a world that has a new name.
+    pub fn renamed(&self, name: &str) -> Self {
+        Self {
+            engine: self.engine.clone(),
+            user: self.user.pin.add_user(),
+            world: World { name: Some(name.into()), ..self.world.clone() },
+            place: self.place.clone(),
+            tab: Mutex::new(self.tab()),
+            reported_tab: Mutex::new(self.reported_tab.lock().clone()),
+        }
     }
 
     pub fn reference(&self) -> WorldRef {
@@ -143,7 +155,7 @@ impl AttachedWorld {
         tokio::select! {
             biased;
             delivery = self.engine.deliver(tab.clone(), request.method, request.params.clone()) => Ok(delivery),
-            () = abandoned => Err(tab_closed()),
+            () = abandoned, if !is_headless(tab) => Err(tab_closed()),
         }
     }
 

@@ -11,6 +11,12 @@ use crate::base::{Failure, Json, Result};
 /// One browser tab, or a headless engine. The wire calls it a session.
 pub(crate) type TabId = Arc<str>;
 
+/// Whether a tab is an engine of the local stack. Such an engine answers every call, can cancel one,
+/// and can undo.
+pub(crate) fn is_headless(tab: &str) -> bool {
+    tab.starts_with("ses_headless_")
+}
+
 /// A call's id is its caller's, a dash, and a number.
 pub(super) fn caller_of(id: &str) -> &str {
     id.split_once('-').map_or(id, |(caller, _)| caller)

@@ -10,7 +10,7 @@ use tokio::{
 use tracing::{info, warn};
 
 use super::TabId;
-use super::channel::{Channel, Event, Rpc};
+use super::channel::{Channel, Event, Rpc, is_headless};
 use super::dialer::Dialer;
 use super::tabs::{Liveness, Tabs};
 use crate::base::{Credentials, Failure, Json, Result, Retry, random_id};
@@ -23,7 +23,14 @@ const STABLE_AFTER: Duration = Duration::from_secs(5);
 /// `Dial` says that someone is waiting for the channel, or that the identity has changed.
 pub(super) enum Command {
     Dial,
-    Call { tab: TabId, method: String, params: Bytes, reply: oneshot::Sender<Delivery> },
+    Call {
+        tab: TabId,
+        method: String,
+        params: Bytes,
+        reply: oneshot::Sender<Delivery>,
+    },
+    /// A caller has stopped waiting.
+    CancelAbandoned,
     Mark(TabId, Liveness),
     Forget(TabId),
 }
@@ -53,7 +60,7 @@ pub(super) struct Connection {
     dialer: Dialer,
     commands: UnboundedReceiver<Command>,
     state: watch::Sender<ConnectionState>,
-    pending: HashMap<String, oneshot::Sender<Delivery>>,
+    pending: HashMap<String, (TabId, oneshot::Sender<Delivery>)>,
     /// Keeps our ids apart from those of other windows on the same install.
     id_prefix: String,
     calls_sent: u64,
@@ -157,7 +164,7 @@ impl Connection {
             Phase::Down(known, _) if *known == failure => {}
             _ => warn!(error = failure.kind.code(), failure.cause, "the connection is down"),
         }
-        for (_, reply) in self.pending.drain() {
+        for (_, (_, reply)) in self.pending.drain() {
             reply.send(Delivery::Interrupted(failure.clone())).ok();
         }
         self.state.send_modify(|state| {
@@ -175,23 +182,39 @@ impl Connection {
             Command::Forget(tab) => self.state.send_modify(|state| state.tabs.close(&tab)),
             Command::Call { reply, .. } if reply.is_closed() => {}
             Command::Call { tab, method, params, reply } => {
-                self.calls_sent += 1;
-                let id = format!("{}-{}", self.id_prefix, self.calls_sent);
-                let call = Rpc { id: id.clone(), tab, method, params };
-                if channel.is_none_or(|channel| channel.calls.send(call).is_err()) {
-                    reply.send(Delivery::NotSent).ok();
-                    return;
+                match self.send(channel, tab.clone(), method, params) {
+                    Some(id) => _ = self.pending.insert(id, (tab, reply)),
+                    None => _ = reply.send(Delivery::NotSent),
                 }
-                if self.pending.len() == self.pending.capacity() {
-                    self.pending.retain(|_, reply| !reply.is_closed());
+            }
+            Command::CancelAbandoned => {
+                let abandoned: Vec<_> =
+                    self.pending.extract_if(|_, (_, reply)| reply.is_closed()).collect();
+                for (id, (tab, _)) in abandoned.into_iter().filter(|(_, (tab, _))| is_headless(tab))
+                {
+                    let params = serde_json::json!({ "id": id }).to_string();
+                    self.send(channel, tab, "cancel".into(), params.into());
                 }
-                self.pending.insert(id, reply);
             }
         }
     }
 
+    /// Gives the call's id, if it is on its way.
+    fn send(
+        &mut self,
+        channel: Option<&Channel>,
+        tab: TabId,
+        method: String,
+        params: Bytes,
+    ) -> Option<String> {
+        self.calls_sent += 1;
+        let id = format!("{}-{}", self.id_prefix, self.calls_sent);
+        channel?.calls.send(Rpc { id: id.clone(), tab, method, params }).ok()?;
+        Some(id)
+    }
+
     fn settle(&mut self, id: &str, delivery: Delivery) {
-        self.pending.remove(id).map(|reply| reply.send(delivery));
+        self.pending.remove(id).map(|(_, reply)| reply.send(delivery));
     }
 
     fn receive(&mut self, event: Event) -> Result<()> {

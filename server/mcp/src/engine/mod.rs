@@ -37,7 +37,7 @@ use crate::service::Service;
 
 pub(crate) use self::{
     attached::AttachedWorld,
-    channel::TabId,
+    channel::{TabId, is_headless},
     hosted::{AskedConnect, Pin, PinSearch, Place},
     reply::{Reply, TaskId, script_value},
     request::{Answer, Request},
@@ -112,6 +112,22 @@ impl Engine {
     async fn deliver(&self, tab: TabId, method: &str, params: Bytes) -> Delivery {
         let (reply, delivery) = oneshot::channel();
         self.command(Command::Call { tab, method: method.to_owned(), params, reply });
-        delivery.await.unwrap_or(Delivery::NotSent)
+        let mut awaited = AwaitedCall { engine: self, delivery };
+        (&mut awaited.delivery).await.unwrap_or(Delivery::NotSent)
+    }
+}
+
+/// Tells the connection when its caller stops waiting.
+struct AwaitedCall<'a> {
+    engine: &'a Engine,
+    delivery: oneshot::Receiver<Delivery>,
+}
+
+impl Drop for AwaitedCall<'_> {
+    fn drop(&mut self) {
+        if !self.delivery.is_terminated() {
+            self.delivery.close();
+            self.engine.command(Command::CancelAbandoned);
+        }
     }
 }

@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
 use super::connection::{Command, Delivery, Phase};
 use super::tabs::{Liveness, Tab, no_tab};
-use super::{Engine, TabId};
+use super::{Engine, TabId, is_headless};
 use crate::base::{Kind, Result, Retry, failure};
 
 /// A tab is announced about this long before it takes calls.
@@ -102,7 +102,8 @@ impl Engine {
         let probe = || self.deliver(tab.id.clone(), "execute", PROBE.into());
         let is_proven = match tab.liveness {
             Liveness::Answering => return,
-            Liveness::Announced(at) if at.elapsed() >= WARM_UP => return,
+            // A headless engine needs no warming up, and a probe would start its worker.
+            Liveness::Announced(at) if at.elapsed() >= WARM_UP || is_headless(&tab.id) => return,
             Liveness::Announced(at) => match timeout_at(at + WARM_UP, probe()).await {
                 // The service announced this tab, so one that is only slow to answer counts.
                 Ok(Delivery::Answered(Ok(_))) | Err(_) => true,

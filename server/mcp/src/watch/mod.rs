@@ -31,7 +31,7 @@ pub(crate) use self::{
     matcher::{Matcher, MatcherArgument},
     run::Condition,
     source::Source,
-    task::Task,
+    task::{Task, logs_so_far},
     watcher::Watcher,
 };
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 use tokio::time::timeout;
 
-use super::{Source, record::CONTENT};
+use super::{Record, Source, record::CONTENT};
 use crate::base::{Failure, Json, Kind, Result, Route, fail, luau, pick, without_nulls};
-use crate::engine::{Answer, AttachedWorld, Reply, Request, TabId, TaskId};
+use crate::engine::{Answer, AttachedWorld, Reply, Request, TabId, TaskId, is_headless};
 
 const LOGS_TIMEOUT: Duration = Duration::from_millis(500);
 pub(super) const END_STATES: [&str; 3] = ["finished", "failed", "cancelled"];
@@ -43,6 +43,17 @@ impl Task {
         }
         Ok(outcome)
     }
+}
+
+/// What a task that is still running has printed. Only the local engine tells.
+pub(crate) async fn logs_so_far(target: &AttachedWorld, record: &Record) -> Option<Value> {
+    let tab = target.tab();
+    if !is_headless(&tab) || record.source["session_id"] != *tab {
+        return None;
+    }
+    let peek = Request::new("wait", &json!({ "taskId": record.task_id()?, "timeout_secs": 0 }));
+    let answer = timeout(LOGS_TIMEOUT, target.call(peek)).await.ok()?.ok()?;
+    answer.reply.parse::<Map<String, Value>>()?.remove("logs")
 }
 
 /// Whether the engine's code says that it has no such task.

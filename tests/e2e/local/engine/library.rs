@@ -2,16 +2,16 @@ use serde_json::json;
 
 use super::{World, fresh};
 
-const PUBLISH: &str = "zm add . && zm commit -m x && zm push";
+pub const PUBLISH: &str = "zm add . && zm commit -m x && zm push";
 
 /// Publishes everything, and gives the guid of the asset `name`.
-async fn publish(world: &mut World, name: &str) -> String {
+pub async fn publish(world: &mut World, name: &str) -> String {
     let output = world.sh(PUBLISH).await;
     let prefix = format!("published {name} ");
     output.lines().find_map(|line| line.strip_prefix(&prefix)).unwrap().to_owned()
 }
 
-fn install(guid: &str, options: &str) -> String {
+pub fn install(guid: &str, options: &str) -> String {
     format!("return world.installAsset({{ guid = '{guid}', {options} }})")
 }
 
@@ -111,23 +111,4 @@ async fn zm_takes_the_usual_forms_of_git() {
     assert!(world.sh("zm push -u origin main").await.starts_with("published a "));
     assert!(world.sh("zm log --oneline").await.ends_with(" one\n"));
     world.sh_fails("zm push origin draft", "possible values: main").await;
-}
-
-#[tokio::test]
-async fn an_installed_asset_is_published_only_once_it_is_changed() {
-    let (local, mut author) = fresh().await;
-    let mut user = local.world("user").await;
-    author.write("lamp/init.luau", "return 1").await;
-    let lamp = publish(&mut author, "lamp").await;
-    for world in [&mut author, &mut user] {
-        world.eval(&install(&lamp, "")).await;
-    }
-    assert!(author.sh("zm push").await.starts_with("published lamp "));
-    author.write("lamp/init.luau", "return 2").await;
-    author.sh(PUBLISH).await;
-
-    let output = user.sh(PUBLISH).await;
-    assert!(output.contains("skipped /source/lamp: installed") && output.contains("assets: 0"));
-    user.write("lamp/init.luau", "return 3").await;
-    assert_ne!(publish(&mut user, "lamp").await, lamp);
 }

@@ -1,6 +1,8 @@
 //! The headless engine, driven over the bridge of `zeromind local`.
 
+mod dependencies;
 mod files;
+mod history;
 mod library;
 mod luau;
 mod tasks;

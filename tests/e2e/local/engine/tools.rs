@@ -78,3 +78,41 @@ async fn the_engine_says_what_it_has_and_lacks() {
     world.refuses("capture", json!({}), "no 3D renderer").await;
     world.refuses("play", json!({}), "no method \"play\"; it has execute").await;
 }
+
+#[tokio::test]
+async fn copies_outside_source_neither_shadow_a_toolbox_nor_run_as_tests() {
+    let (_local, mut world) = fresh().await;
+    for folder in ["/libraries/a", "/source", "/tmp"] {
+        let toolbox = format!(
+            "return {{ tools = {{ where = {{ run = function() return '{folder}' end }} }} }}"
+        );
+        world.write(&format!("{folder}/box.toolbox.luau"), &toolbox).await;
+        world.write(&format!("{folder}/a.test.luau"), "").await;
+    }
+    let call = json!({"tool": "box.where"});
+    assert_eq!(world.call("use_tool", call.clone()).await["value"], "/source");
+    for (filter, file) in [("", "/source"), ("a.test", "/source"), ("/libraries", "/libraries/a")] {
+        let report = world.call("luau_test", json!({"filter": filter})).await;
+        assert_eq!(
+            json!([report["total"], report["tests"][0]["file"]]),
+            json!([1, format!("{file}/a.test.luau")])
+        );
+    }
+    world.write("box.toolbox.luau", "return +").await;
+    assert_eq!(world.call("use_tool", call.clone()).await["ok"], false);
+    world.sh("rm box.toolbox.luau").await;
+    assert_eq!(world.call("use_tool", call).await["value"], "/libraries/a");
+}
+
+#[tokio::test]
+async fn a_batch_of_tools_runs_in_a_world_of_many_files() {
+    let (local, mut world) = fresh().await;
+    world.write("a/f", "").await;
+    let copies = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000)
+        INSERT INTO entries SELECT world, path || i, blob, size, modified FROM entries, n
+        WHERE path = '/source/a/f'";
+    crate::local::alter(&local.stack, copies);
+    let calls = vec![json!({"tool": "tasks.list"}); 400];
+    let batch = world.call("use_tool", json!({"calls": calls})).await;
+    assert_eq!(json!([batch["ok"], batch["ran"]]), json!([true, 400]));
+}

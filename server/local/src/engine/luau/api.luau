@@ -120,7 +120,12 @@ function task.cancel(thread: thread)
 end
 
 local cancel = checked(host.cancel)
-tasks = { list = checked(host.tasks), status = checked(host.status), result = checked(host.result) }
+tasks = {
+	list = checked(host.tasks),
+	status = checked(host.status),
+	result = checked(host.result),
+	logs = checked(host.logs),
+}
 
 function tasks.cancel(id: number): boolean
 	local thread = cancel(id)

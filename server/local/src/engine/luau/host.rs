@@ -8,8 +8,9 @@ use mlua::{
 };
 
 use super::jobs::{Jobs, State};
-use super::{json, logs, modules};
-use crate::engine::{Fault, World, file_methods, install, parse, path};
+use super::{json, logs};
+use crate::engine::{Fault, World, file_methods, install, modules, parse, path, syntax};
+use crate::store::files::StepTag;
 
 /// In the order of loading. Each takes the host table and adds to it or to the globals.
 const SCRIPTS: [&str; 5] = [
@@ -38,14 +39,25 @@ impl From<crate::Error> for Error {
 pub fn install(lua: &Lua, world: &World, jobs: &Rc<RefCell<Jobs>>) -> Result<Function> {
     json::install(lua)?;
     let host = lua.create_table()?;
-    add_language(&Functions { lua, host: &host, context: () })?;
-    add_world(&Functions { lua, host: &host, context: world.clone() })?;
-    add_jobs(&Functions { lua, host: &host, context: jobs.clone() })?;
+    add_language(&Functions { lua, host: &host, context: Rc::new(|| ()) })?;
     host.set("worldGuid", world.guid.as_str())?;
+    let (world, jobs, running) = (world.clone(), jobs.clone(), jobs.clone());
+    add_world(&Functions {
+        lua,
+        host: &host,
+        context: Rc::new(move || seen_by(&running.borrow(), &world)),
+    })?;
+    add_jobs(&Functions { lua, host: &host, context: Rc::new(move || jobs.clone()) })?;
     for script in SCRIPTS {
         lua.load(script).set_name("=engine").call::<()>(&host)?;
     }
     host.get("run")
+}
+
+/// All that a job and its threads change is one step.
+fn seen_by(jobs: &Jobs, world: &World) -> World {
+    let call = format!("{}-{}", world.step.call, jobs.current);
+    World { step: StepTag { call, tool: "a script".into() }, ..world.clone() }
 }
 
 /// An error's cause, without the traceback and labels that mlua adds.
@@ -64,23 +76,24 @@ pub fn describe(error: &Error) -> String {
 struct Functions<'a, C> {
     lua: &'a Lua,
     host: &'a Table,
-    context: C,
+    /// Gives what a function works on, each time that it is called.
+    context: Rc<dyn Fn() -> C>,
 }
 
-impl<C: Clone + 'static> Functions<'_, C> {
+impl<C: 'static> Functions<'_, C> {
     fn add<A: FromLuaMulti, R: IntoLuaMulti>(
         &self,
         name: &str,
         body: impl Fn(&Lua, &C, A) -> Result<R> + 'static,
     ) -> Result<()> {
         let context = self.context.clone();
-        self.host.set(name, self.lua.create_function(move |lua, args| body(lua, &context, args))?)
+        self.host.set(name, self.lua.create_function(move |lua, args| body(lua, &context(), args))?)
     }
 }
 
 fn add_language(host: &Functions<()>) -> Result<()> {
     host.add("compile", |lua, (), (source, name, globals): (BString, String, Table)| {
-        let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&source);
+        let source = syntax::without_bom(&source);
         // Bytecode is not checked when it loads, so only text is taken.
         let chunk = lua.load(source).set_mode(ChunkMode::Text);
         chunk.set_name(format!("={name}")).set_environment(globals).into_function()
@@ -110,6 +123,10 @@ fn add_world(host: &Functions<World>) -> Result<()> {
         let entries = world.read(|files| files.walk(&path::parse(&path)?))?.into_iter();
         Ok(entries.filter(|entry| !entry.is_folder()).map(|entry| entry.path).collect::<Vec<_>>())
     })?;
+    host.add("endingIn", |_, world, ending: String| {
+        Ok(world.read(|files| files.ending_in(&ending))?)
+    })?;
+    host.add("toolboxFiles", |_, world, ()| Ok(world.read(|files| files.toolboxes())?))?;
     host.add("mkdir", |_, world, path: String| {
         Ok(world.write(|files| files.make_folder(&path::parse(&path)?))?)
     })?;
@@ -150,6 +167,7 @@ fn add_jobs(host: &Functions<Rc<RefCell<Jobs>>>) -> Result<()> {
     })?;
     host.add("tasks", |lua, jobs, ()| json::to_lua(lua, &jobs.borrow().tasks()))?;
     host.add("status", |_, jobs, task: u64| Ok(jobs.borrow().task(task)?.name()))?;
+    host.add("logs", |lua, jobs, task: u64| json::to_lua(lua, &jobs.borrow().logs(task)?))?;
     host.add("result", |lua, jobs, task: u64| match jobs.borrow().task(task)? {
         State::Finished(result) => json::to_lua(lua, result),
         State::Failed(error) => json::to_lua(lua, error),

@@ -4,23 +4,20 @@
 
 use std::{
     collections::BTreeMap,
-    sync::atomic::{AtomicU64, Ordering},
     time::{Duration, Instant},
 };
 
 use mlua::Thread;
 use serde_json::{Value, json};
 
-use super::{ReplySender, logs::Logs};
+use super::logs::Logs;
+use crate::engine::wire::{CallId, Response};
 use crate::engine::{Fault, Outcome};
 
 const PROMOTE_AFTER: Duration = Duration::from_secs(1);
 const MAX_RUNNING_TASKS: usize = 64;
 const MAX_ENDED_TASKS: usize = 128;
 const MAX_SLEEPERS: usize = 10_000;
-
-/// Counts across machines, so that an id from before a restart never names a newer task.
-static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 pub enum State {
     Running(Thread),
@@ -55,7 +52,7 @@ struct Job {
 struct Waiter {
     job: u64,
     until: Instant,
-    reply: ReplySender,
+    caller: CallId,
 }
 
 #[derive(Default)]
@@ -74,21 +71,37 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub fn start(&mut self, thread: Thread, enveloped: bool, reply: ReplySender) -> u64 {
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+    /// A job has the id of the call that started it.
+    pub fn start(&mut self, id: u64, thread: Thread, enveloped: bool) {
         let state = State::Running(thread);
         self.jobs.insert(id, Job { state, logs: Logs::default(), enveloped, is_task: false });
-        self.waiters.push(Waiter { job: id, until: Instant::now() + PROMOTE_AFTER, reply });
-        id
+        self.waiters.push(Waiter { job: id, until: Instant::now() + PROMOTE_AFTER, caller: id });
     }
 
-    pub fn follow(&mut self, task: u64, timeout: Duration, reply: ReplySender) {
-        self.waiters.push(Waiter { job: task, until: Instant::now() + timeout, reply });
+    pub fn follow(&mut self, caller: CallId, task: u64, timeout: Duration) -> Result<(), Fault> {
+        self.task(task)?;
+        self.waiters.push(Waiter { job: task, until: Instant::now() + timeout, caller });
+        Ok(())
+    }
+
+    /// Stops what the call started. A task that it only waited for goes on.
+    pub fn cancel(&mut self, call: CallId) {
+        self.abort(call, State::Cancelled);
+        for waiter in self.waiters.iter_mut().filter(|waiter| waiter.caller == call) {
+            waiter.until = Instant::now();
+        }
     }
 
     pub fn task(&self, id: u64) -> Result<&State, Fault> {
-        let task = self.jobs.get(&id).filter(|job| job.is_task);
-        task.map(|job| &job.state).ok_or_else(|| unknown_task(id))
+        self.task_job(id).map(|job| &job.state)
+    }
+
+    pub fn logs(&self, task: u64) -> Result<Vec<String>, Fault> {
+        self.task_job(task).map(|job| job.logs.lines())
+    }
+
+    fn task_job(&self, id: u64) -> Result<&Job, Fault> {
+        self.jobs.get(&id).filter(|job| job.is_task).ok_or_else(|| unknown_task(id))
     }
 
     pub fn tasks(&self) -> Vec<Value> {
@@ -187,7 +200,7 @@ impl Jobs {
             if waiter.until > now && job.is_some_and(|job| job.state.is_running()) {
                 self.waiters.push(waiter);
             } else {
-                waiter.reply.send(self.answer(waiter.job)).ok();
+                Response::Answer(waiter.caller, self.answer(waiter.job)).send();
             }
         }
         let surplus = self.ended.len().saturating_sub(MAX_ENDED_TASKS);
@@ -216,7 +229,8 @@ impl Jobs {
             State::Failed(error) => {
                 Err(Fault::new("script_error", format!("{error}\nlogs:\n{}", logs.join("\n"))))
             }
-            State::Running(_) | State::Cancelled => {
+            State::Cancelled => Err(Fault::new("cancelled", "the call was cancelled")),
+            State::Running(_) => {
                 self.abort(id, State::Cancelled);
                 Err(Fault::new(
                     "limit",

@@ -1,75 +1,68 @@
-//! A world's Luau machine. Each has a thread of its own, so a busy script holds up no other world.
+//! A world's Luau: its machine, and the calls and threads that run on it.
 
 mod host;
 mod jobs;
 mod json;
 mod logs;
 mod machine;
-mod modules;
 
 use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-        mpsc,
-    },
-    thread::JoinHandle,
-    time::Duration,
+    cell::RefCell,
+    rc::Rc,
+    sync::Arc,
+    time::{Duration, Instant},
 };
 
-use serde_json::Value;
-use tokio::sync::oneshot;
+use self::jobs::Jobs;
+use self::machine::Machine;
+use super::wire::{CallId, LuauRequest, Response};
+use super::{Fault, World};
 
-use super::{Fault, Outcome, World, spawn_interpreter};
+pub use self::machine::Cancelled;
 
-/// What a world's Luau machine can be asked.
-pub enum Request {
-    /// Runs one of the methods of `run.luau`.
-    Run {
-        method: &'static str,
-        params: Value,
-    },
-    /// Follows a background task.
-    Wait {
-        task: u64,
-        timeout: Duration,
-    },
-    Health,
+pub struct Luau {
+    world: World,
+    /// These outlast a restart of the machine, so that their callers learn of it.
+    jobs: Rc<RefCell<Jobs>>,
+    cancelled: Arc<Cancelled>,
+    machine: mlua::Result<Machine>,
 }
 
-type ReplySender = oneshot::Sender<Outcome>;
-
-/// The handle of a machine. Dropping it stops the machine, even in the middle of a script.
-pub struct Worker {
-    inbox: mpsc::Sender<(Request, ReplySender)>,
-    closed: Arc<AtomicBool>,
-    thread: JoinHandle<()>,
-}
-
-impl Worker {
-    pub fn start(world: World) -> Result<Self, Fault> {
-        let (inbox, requests) = mpsc::channel();
-        let closed = Arc::new(AtomicBool::new(false));
-        let flag = Arc::clone(&closed);
-        let thread = spawn_interpreter("luau", move || machine::serve(&world, &requests, &flag))?;
-        Ok(Self { inbox, closed, thread })
+impl Luau {
+    pub fn new(world: World, cancelled: Arc<Cancelled>) -> Self {
+        let jobs = Rc::default();
+        Self { machine: Machine::new(&world, &jobs, &cancelled), world, jobs, cancelled }
     }
 
-    pub fn is_alive(&self) -> bool {
-        !self.thread.is_finished()
+    /// The answer is sent now, or in a later `turn`.
+    pub fn handle(&self, call: CallId, request: LuauRequest) {
+        let started = match &self.machine {
+            Ok(machine) => machine.handle(call, request),
+            Err(error) => Err(Fault::internal(error)),
+        };
+        if let Err(fault) = started {
+            Response::Answer(call, Err(fault)).send();
+        }
     }
 
-    /// The request is on its way before the future is first polled.
-    pub fn ask(&self, request: Request) -> impl Future<Output = Outcome> + use<> {
-        let (reply, answer) = oneshot::channel();
-        self.inbox.send((request, reply)).ok();
-        let stopped = "the world's engine stopped before it answered; its files are kept";
-        async move { answer.await.map_err(|_| Fault::new("closed", stopped))? }
+    pub fn cancel(&self, call: CallId) {
+        self.jobs.borrow_mut().cancel(call);
     }
-}
 
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.closed.store(true, Ordering::Relaxed);
+    /// Nothing if no thread sleeps and no caller waits.
+    pub fn time_to_next_event(&self) -> Option<Duration> {
+        self.jobs.borrow().next_event().map(|at| at.saturating_duration_since(Instant::now()))
+    }
+
+    /// Wakes one thread at most, so that requests get their turn between threads.
+    pub fn turn(&mut self) {
+        if let Ok(machine) = &self.machine {
+            machine.wake_one();
+            if let Some(reason) = machine.why_full() {
+                self.jobs.borrow_mut().fail_all(&reason);
+                self.machine = Machine::new(&self.world, &self.jobs, &self.cancelled);
+            }
+        }
+        self.jobs.borrow_mut().answer_waiters();
     }
 }

@@ -32,8 +32,10 @@ function host.methods.luau_test(params)
 		table.insert(report.tests, { file = file, name = name, ok = ok, error = reason })
 	end
 
-	for _, path in vfs.walk("/") do
-		if string.match(path, "%.test%.luau$") then
+	-- Copies elsewhere, and libraries' own tests, run only for a filter that names their path.
+	for _, path in host.endingIn(".test.luau") do
+		local isNamed = #filter > 1 and string.sub(string.lower(path), 1, #filter) == filter
+		if isNamed or string.match(path, "^/source/") then
 			runFile(path, function(name)
 				return string.find(string.lower(`{path} {name}`), filter, 1, true) ~= nil
 			end, record)
@@ -47,7 +49,7 @@ function host.methods.luau_test(params)
 		report.message = `{report.failed} of {report.total} tests failed.`
 	elseif report.total == 0 then
 		local cause = if filter == "" then "No test ran." else "No test matches the filter."
-		report.message = `{cause} Tests are in files named *.test.luau; see the guide 'testing'.`
+		report.message = `{cause} Tests are in files named *.test.luau under /source; see the guide 'testing'.`
 	end
 	return report
 end

@@ -81,14 +81,27 @@ local function loadToolbox(path: string)
 	return if valid then toolbox else error(path .. " must return { tools = { name = { run = f } } }", 0)
 end
 
+-- The world's own come first, so that a library's never takes the place of one.
+local function toolboxFiles(): { string }
+	local all, ordered = host.toolboxFiles(), {}
+	for _, place in { "^/source/", "^/libraries/" } do
+		for _, path in all do
+			ordered[#ordered + 1] = if string.match(path, place) then path else nil
+		end
+	end
+	return ordered
+end
+
 -- All toolboxes by name, and what is wrong with those that do not load.
 local function discover()
-	local toolboxes, problems = table.clone(BUILT_IN), {}
-	for _, path in vfs.walk("/") do
+	local toolboxes, problems, taken = table.clone(BUILT_IN), {}, table.clone(BUILT_IN)
+	for _, path in toolboxFiles() do
 		local name = string.match(path, "([^/]+)%.toolbox%.luau$")
-		if name and toolboxes[name] then
+		if name and taken[name] then
 			table.insert(problems, `{path} is left out: another toolbox is named '{name}'`)
 		elseif name then
+			-- One that does not load keeps its name too, or a copy would run in its place.
+			taken[name] = true
 			local ok, result = pcall(loadToolbox, path)
 			if ok then
 				toolboxes[name] = result

@@ -2,35 +2,23 @@
 
 mod binary;
 mod fs;
-mod push;
 mod zm;
 
 use std::sync::Arc;
 
 use bashkit::{Bash, ExecResult, PosixFs, StreamData};
 use parking_lot::Mutex;
-use serde::Deserialize;
 use serde_json::json;
-use tokio::sync::oneshot;
 
 use self::{fs::WorldFs, zm::Zm};
-use super::{Fault, Outcome, World, spawn_interpreter};
+use super::{Fault, Outcome, World};
 use crate::store::files::SOURCE;
 
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
 
-#[derive(Deserialize)]
-pub struct BashParams {
-    command: String,
-}
-
-pub async fn run(world: World, params: BashParams) -> Outcome {
-    let (reply, answer) = oneshot::channel();
-    spawn_interpreter("shell", move || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
-        reply.send(runtime.map(|runtime| runtime.block_on(interpret(world, &params.command)))).ok();
-    })?;
-    let result = answer.await.map_err(Fault::internal)?.map_err(Fault::internal)?;
+pub fn run(world: World, command: &str) -> Outcome {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    let result = runtime.map_err(Fault::internal)?.block_on(interpret(world, command));
     let mut reply = json!({
         "stdout": result.stdout.text_lossy(),
         "stderr": result.stderr.text_lossy(),

@@ -1,9 +1,10 @@
 //! The socket of an agent: it hears of its user's sessions, and calls them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::task::JoinHandle;
 
 use super::socket::{Event, Socket};
 use super::{HEADLESS, Peer};
@@ -28,12 +29,15 @@ struct Call {
     params: Option<Value>,
 }
 
+/// The calls of one socket that headless engines may still be running, by their ids.
+type Running = HashMap<String, JoinHandle<()>>;
+
 pub async fn serve(peer: &Peer, socket: &mut Socket) -> Result<()> {
-    let mut announced = HashSet::new();
+    let (mut announced, mut running) = (HashSet::new(), Running::new());
     announce(peer, &socket.outbox, &mut announced).await?;
     while let Some(event) = socket.next().await {
         match event {
-            Event::Text(text) => dispatch(peer, &socket.outbox, &text),
+            Event::Text(text) => dispatch(peer, &socket.outbox, &text, &mut running),
             Event::Refresh => announce(peer, &socket.outbox, &mut announced).await?,
         }
     }
@@ -54,8 +58,12 @@ async fn announce(
     let open: Vec<_> = headless.chain(peer.app.hub.tabs_of(&peer.user)).collect();
 
     let before = std::mem::replace(announced, open.iter().cloned().collect());
-    for (session, _) in before.difference(announced) {
-        let reason = if session.starts_with(HEADLESS) { "world_deleted" } else { "tab_closed" };
+    for (session, world) in before.difference(announced) {
+        let reason = match session.starts_with(HEADLESS) {
+            true if open.iter().any(|(_, other)| other == world) => "engine_restarted",
+            true => "world_deleted",
+            false => "tab_closed",
+        };
         outbox.send(&json!({ "type": "session.closed", "session_id": session, "reason": reason }));
     }
     for (session, world) in open.iter().filter(|session| !before.contains(session)) {
@@ -73,12 +81,12 @@ fn headless_session(app: &App, world: &str) -> String {
     format!("{HEADLESS}{world}-{}", app.engines.run_id(world))
 }
 
-fn dispatch(peer: &Peer, outbox: &Outbox, text: &str) {
+fn dispatch(peer: &Peer, outbox: &Outbox, text: &str, running: &mut Running) {
     let refuse = |asker: &mut Asker, cause: serde_json::Error| {
         asker.fail("bad_request", &format!("cannot read the call: {cause}"));
     };
-    let mut asker = match serde_json::from_str(text) {
-        Ok(Envelope { kind, id }) if kind == "rpc.call" => Asker::new(outbox, id),
+    let (id, mut asker) = match serde_json::from_str(text) {
+        Ok(Envelope { kind, id }) if kind == "rpc.call" => (id.to_string(), Asker::new(outbox, id)),
         Ok(_) => return,
         Err(cause) => return refuse(&mut Asker::new(outbox, Value::Null), cause),
     };
@@ -92,9 +100,15 @@ fn dispatch(peer: &Peer, outbox: &Outbox, text: &str) {
     else {
         return peer.app.hub.forward(&peer.user, &target_session, &method, params, asker);
     };
+    running.retain(|_, call| !call.is_finished());
+    if method == "cancel" {
+        let call = running.remove(&params["id"].to_string());
+        return asker.succeed(json!({ "cancelled": call.inspect(JoinHandle::abort).is_some() }));
+    }
     // A task of its own, so that the call runs to its end even if the socket closes.
     let target = (world.into(), run.into());
-    tokio::spawn(call_headless(peer.app.clone(), peer.user.clone(), target, method, params, asker));
+    let call = call_headless(peer.app.clone(), peer.user.clone(), target, method, params, asker);
+    running.insert(id, tokio::spawn(call));
 }
 
 async fn call_headless(
@@ -117,6 +131,6 @@ async fn call_headless(
     }
     match app.engines.call(&user, &world, &method, params).await {
         Ok(result) => asker.succeed(result),
-        Err(fault) => asker.fail(fault.code, &fault.message),
+        Err(fault) => asker.fail(&fault.code, &fault.message),
     }
 }

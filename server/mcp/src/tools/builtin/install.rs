@@ -45,7 +45,8 @@ impl Declaration for Install {
             }
             Some(InstallTarget::Asset) => {
                 needed(&self.guid, "guid", "to install an asset")?;
-                ("installAsset", &[("guid", &self.guid), ("ref", &self.r#ref), ("at", &self.at)])
+                let (guid, commit) = (("guid", &self.guid), ("commit", &self.commit));
+                ("installAsset", &[guid, ("ref", &self.r#ref), commit, ("at", &self.at)])
             }
             None => {
                 fail!(InvalidArgument, "Give `guid` (of an asset) or `world` (a world's guid).");

@@ -39,6 +39,7 @@ pub(super) fn tools(registry: &Weak<Registry>) -> Vec<Tool> {
         Tool::of::<worlds::List>(Worlds),
         Tool::of::<worlds::Create>(Worlds),
         Tool::of::<worlds::Fork>(Worlds),
+        Tool::of::<worlds::Rename>(Worlds),
         Tool::of::<worlds::Delete>(Worlds),
         Tool::of::<worlds::Trash>(Worlds),
         Tool::of::<worlds::Restore>(Worlds),

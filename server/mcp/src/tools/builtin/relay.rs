@@ -6,11 +6,12 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::base::{Failure, Json, Kind, Output, Result, without_nulls};
-use crate::engine::{Answer, AttachedWorld, Reply, Request};
+use crate::engine::{Answer, AttachedWorld, Reply, Request, is_headless};
 use crate::tools::{Call, Effect};
 use crate::watch::Task;
 
-const RESET_NOTICE: &str = "The tab was reloaded: files are intact, but runtime state was reset.";
+const RELOADED: &str = "The tab was reloaded: files are intact, but runtime state was reset.";
+const RESTARTED: &str = "The engine was restarted: files are intact, but globals and tasks are gone. instance_health says why.";
 
 /// For a tool that is the engine method of the same name.
 pub(super) async fn forward(call: &Call, arguments: &(impl Serialize + Sync)) -> Result<Output> {
@@ -20,8 +21,9 @@ pub(super) async fn forward(call: &Call, arguments: &(impl Serialize + Sync)) ->
 pub(in crate::tools) async fn relay(call: &Call, request: Request<'_>) -> Result<Output> {
     let target = call.workspace.target()?;
     let answer = target.call(request.clone().repeatable(call.effect == Effect::Reads)).await;
+    let notice = if is_headless(&target.tab()) { RESTARTED } else { RELOADED };
     let explain_reset = |failure: Failure| match target.take_reset() {
-        true => failure.with("notice", RESET_NOTICE),
+        true => failure.with("notice", notice),
         false => failure,
     };
     let Answer { reply, blocks, tab } = answer.map_err(explain_reset)?;
@@ -34,7 +36,7 @@ pub(in crate::tools) async fn relay(call: &Call, request: Request<'_>) -> Result
         (Reply::Plain(json), blocks) => blocks.map_or(Output::Json(json), Output::Blocks),
     };
     let has_room = !matches!(&output, Output::Json(json) if !json.is_object());
-    Ok(if has_room && target.take_reset() { output.with("notice", RESET_NOTICE) } else { output })
+    Ok(if has_room && target.take_reset() { output.with("notice", notice) } else { output })
 }
 
 /// The task runs whether or not we can follow it, so only a caller that must have its end is failed.

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 use crate::base::{Failure, Json, Kind, Output, Result, excerpt, fail, without_nulls};
 use crate::engine::{Request, TaskId};
 use crate::tools::{Call, Declaration, Effect};
-use crate::watch::{Caller, ID_PREFIX, Record, StoredWatcher, Task, Wake, Watcher};
+use crate::watch::{Caller, ID_PREFIX, Record, StoredWatcher, Task, Wake, Watcher, logs_so_far};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -68,7 +68,12 @@ impl Declaration for Wait {
         }
         // As in a task's handoff: this call may have started the watcher, and a plugin looks here.
         let meta = json!({ "watcher_id": watcher.id, "fire_path": watcher.fire_path });
-        let json = Json::of(&record).with("_meta", meta);
+        let mut json = Json::of(&record).with("_meta", meta);
+        if let Ok(target) = call.workspace.target()
+            && let Some(logs) = logs_so_far(&target, &record).await
+        {
+            json = json.with("logs", logs);
+        }
         Ok(json.with("next_step", watcher.wake_instructions()).into())
     }
 }

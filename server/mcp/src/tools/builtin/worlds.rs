@@ -92,6 +92,30 @@ impl Declaration for Fork {
     }
 }
 
+/// Renames a world, given by name or guid.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Rename {
+    #[serde(flatten)]
+    which: Which,
+    new_name: String,
+}
+
+impl Declaration for Rename {
+    const NAME: &str = "world.rename";
+    const EFFECT: Effect = Effect::Adds;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        let (lists, body) = ([WorldList::Live], Some(json!({ "name": self.new_name })));
+        let (world, reply) = act(call, &self.which, &lists, Method::PATCH, &[], body).await?;
+        if let Some(attached) =
+            call.workspace.target().ok().filter(|it| it.world.guid == world.guid)
+        {
+            call.workspace.attach(Some(attached.renamed(&self.new_name))).await;
+        }
+        Ok(summary((world, reply)))
+    }
+}
+
 /// Moves a world, by name or guid, to the trash.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Delete {

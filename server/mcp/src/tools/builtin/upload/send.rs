@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 
 use super::{FileNote, plan::File};
-use crate::base::{Failure, Json, Result, disk, excerpt, pick};
-use crate::engine::{Answer, AttachedWorld, Reply, Request};
+use crate::base::{Failure, Json, Result, disk, excerpt, pick, random_id, without_nulls};
+use crate::engine::{Answer, AttachedWorld, Reply, Request, is_headless};
 use crate::service::ToolResult;
 use crate::tools::Call;
 use crate::watch::Task;
@@ -37,7 +37,7 @@ pub(super) struct Sent {
 }
 
 pub(super) fn message_bytes(file: &File) -> usize {
-    (file.bytes as usize).div_ceil(3) * 4 + file.remote.len() + 64
+    (file.bytes as usize).div_ceil(3) * 4 + file.remote.len() + 128
 }
 
 pub(super) async fn all(
@@ -48,6 +48,14 @@ pub(super) async fn all(
 ) -> Sent {
     let (mut sent, mut waiting) = (Sent::default(), files);
     let (mut window, mut window_bytes) = (FuturesUnordered::new(), 0);
+    // The local engine makes one step for undo out of the writes that name the same.
+    let step = is_headless(&target.tab()).then(random_id);
+    let options = without_nulls(&json!({ "quiet": quiet, "step": step }));
+    let options: Arc<str> = options
+        .iter()
+        .map(|(name, value)| format!(r#""{name}":{value},"#))
+        .collect::<String>()
+        .into();
     let mut next_report = Instant::now();
     loop {
         while let [file, rest @ ..] = waiting
@@ -56,9 +64,10 @@ pub(super) async fn all(
         {
             (waiting, window_bytes) = (rest, window_bytes + file.bytes);
             // Encoded here, so that the files go out in their order.
+            let options = options.clone();
             let params = match file.clone() {
-                small if file.bytes <= SMALL_FILE_BYTES => encode(&small, quiet),
-                large => disk::run(move || encode(&large, quiet)).await,
+                small if file.bytes <= SMALL_FILE_BYTES => encode(&small, &options),
+                large => disk::run(move || encode(&large, &options)).await,
             };
             let params = params.map_err(|error| Failure::file(&file.local, error));
             window.push(
@@ -143,10 +152,10 @@ fn remark(reply: ToolResult) -> Option<String> {
 }
 
 /// Encodes straight from the disk into the message, so that the file is in memory only once.
-fn encode(file: &File, quiet: Option<bool>) -> io::Result<Vec<u8>> {
-    let quiet = quiet.map(|quiet| format!(r#""quiet":{quiet},"#)).unwrap_or_default();
+/// `options` are fields of JSON, each with a comma after it.
+fn encode(file: &File, options: &str) -> io::Result<Vec<u8>> {
     let mut params = Vec::with_capacity(message_bytes(file));
-    params.extend(format!(r#"{{"path":{},{quiet}"content_b64":""#, json!(file.remote)).bytes());
+    params.extend(format!(r#"{{"path":{},{options}"content_b64":""#, json!(file.remote)).bytes());
     let mut encoder = EncoderWriter::new(params, &BASE64_STANDARD);
     if io::copy(&mut fs::File::open(&file.local)?.take(file.bytes + 1), &mut encoder)? != file.bytes
     {

@@ -1,16 +1,14 @@
 //! Finds the world file that a `require` names.
 
-use crate::engine::{
-    World,
-    path::{self, LIBRARIES},
-};
+use super::World;
+use super::path::{self, LIBRARIES};
 use crate::store::files::{SOURCE, parent};
 use crate::{Error, Result};
 
 const ENDINGS: [&str; 5] = [".luau", ".lua", "/init.luau", "/init.lua", ""];
 
-/// `from` is the file that asks, if it is a file.
-pub fn resolve(world: &World, name: &str, from: Option<&str>) -> Result<String> {
+/// The paths that are tried, in order. `from` is the file that asks, if it is a file.
+pub fn candidates(name: &str, from: Option<&str>) -> Result<[String; 5]> {
     let here = from.map_or(SOURCE, parent);
     let base = match (name.strip_prefix("@self/"), name.strip_prefix('@')) {
         (Some(inner), _) => path::resolve(here, inner),
@@ -18,15 +16,20 @@ pub fn resolve(world: &World, name: &str, from: Option<&str>) -> Result<String> 
         _ if name.starts_with('.') => path::resolve(here, name),
         _ => path::resolve(SOURCE, name),
     }?;
+    Ok(ENDINGS.map(|ending| format!("{base}{ending}")))
+}
+
+pub fn resolve(world: &World, name: &str, from: Option<&str>) -> Result<String> {
+    let candidates = candidates(name, from)?;
     world.read(|files| {
-        for ending in ENDINGS {
-            let candidate = format!("{base}{ending}");
-            if files.stat(&candidate)?.is_some_and(|entry| !entry.is_folder()) {
-                return Ok(candidate);
+        for candidate in &candidates {
+            if files.blob(candidate)?.is_some() {
+                return Ok(candidate.clone());
             }
         }
+        let [file, _, folder, ..] = &candidates;
         Err(Error::NotFound(format!(
-            "no module '{name}': this world has neither {base}.luau nor {base}/init.luau"
+            "no module '{name}': this world has neither {file} nor {folder}"
         )))
     })
 }

@@ -1,0 +1,93 @@
+//! Brings one folder to a version of an asset. It compares each file three ways: as it was
+//! installed, as it is now, and as the new version has it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::engine::path;
+use crate::store::{
+    assets,
+    files::{Change, Files, SOURCE, Tree, is_within},
+    installed::{Installed, RECORD, current_hash},
+    packages::Package,
+};
+use crate::{Error, Result};
+
+/// Which of the user's files give way.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Overwrite {
+    Nothing,
+    /// For a dependency: the user did not name it, so their edits to it stay.
+    WhatWasNotInstalled,
+    Everything,
+}
+
+/// Gives the files that stay as the user edited them.
+pub fn bring(
+    files: &Files,
+    home: &str,
+    package: &Package,
+    overwrite: Overwrite,
+) -> Result<Vec<String>> {
+    let (old, new) = (Installed::in_folder(files, home)?, Installed::of(files, package)?);
+    let force = overwrite == Overwrite::Everything
+        || (overwrite == Overwrite::WhatWasNotInstalled && old.is_none());
+    if let Some(other) = old.as_ref().filter(|old| old.guid != package.guid && !force) {
+        return Err(refusal(&format!("{home} holds another asset, {}", other.guid), home));
+    }
+    let mut before = old.map(|old| old.files).unwrap_or_default();
+    // Whoever has deleted all of an asset's files and installs it again wants them back.
+    if before.keys().all(|name| matches!(files.blob(&format!("{home}/{name}")), Ok(None))) {
+        before.clear();
+    }
+    let kept = merge(files, home, &before, &new.files, &package.files, force)?;
+    let is_own_source = home == format!("{SOURCE}/{}", package.name)
+        && assets::guid_for(files.db, files.world, &package.name)? == package.guid;
+    if !is_own_source {
+        new.save(files, home)?;
+    }
+    Ok(kept)
+}
+
+/// Files that the user added stay.
+pub fn remove(files: &Files, home: &str, old: &Installed, force: bool) -> Result<()> {
+    merge(files, home, &old.files, &BTreeMap::new(), &Tree::new(), force)?;
+    files.apply(&[Change { path: format!("{home}/{RECORD}"), old: None, new: None }])
+}
+
+fn merge(
+    files: &Files,
+    home: &str,
+    old_hashes: &BTreeMap<String, String>,
+    new_hashes: &BTreeMap<String, String>,
+    new_files: &Tree,
+    force: bool,
+) -> Result<Vec<String>> {
+    let (mut changes, mut kept) = (Vec::new(), Vec::new());
+    for name in old_hashes.keys().chain(new_hashes.keys()).collect::<BTreeSet<_>>() {
+        let path = path::resolve(home, name)?;
+        let (old, new) = (old_hashes.get(name), new_hashes.get(name));
+        let now = current_hash(files, &path)?;
+        // The record can be edited, so a name in it may lead out of the folder.
+        if now.as_ref() == new || !is_within(&path, home) {
+            continue;
+        }
+        if now.as_ref() == old || force {
+            changes.push(Change { path, old: None, new: new_files.get(name).copied() });
+        } else if old == new {
+            kept.push(name.clone());
+        } else if old.is_some() {
+            return Err(refusal(&format!("you changed {path}, and so did the new version"), home));
+        } else {
+            return Err(refusal(&format!("{path} exists with other content"), home));
+        }
+    }
+    files.apply(&changes)?;
+    Ok(kept)
+}
+
+fn refusal(cause: &str, home: &str) -> Error {
+    Error::Invalid(format!(
+        "nothing was installed: {cause}. Move {home} aside, install elsewhere (at, or as for a \
+         library), or install that asset from Luau with overwrite = true"
+    ))
+}

@@ -1,0 +1,142 @@
+//! The shell's `zm` command: history, undo and publishing.
+
+mod deps;
+mod diff;
+mod log;
+mod needs;
+mod patch;
+mod push;
+mod restore;
+mod revert;
+mod revision;
+mod stage;
+mod status;
+mod undo;
+
+use bashkit::clap::{self, Parser};
+
+use super::{World, path};
+use crate::store::files::{Change, Direction, SOURCE, is_within};
+use crate::{Error, Result};
+
+/// History, undo and publishing for the files under /source
+#[derive(Parser)]
+#[command(name = "zm")]
+enum Command {
+    /// Show what is staged, changed and not yet pushed
+    Status(status::Args),
+    /// Stage the changes under these paths
+    Add(stage::AddArgs),
+    /// Commit what is staged
+    Commit(stage::CommitArgs),
+    /// Publish each committed folder as an asset
+    Push(push::Args),
+    /// Take back the last call that changed files, whichever tool made it
+    Undo(undo::Args),
+    /// Bring back what undo took
+    Redo(undo::Args),
+    /// Show changes between commits, the staged files and the working ones
+    Diff(diff::Args),
+    /// Show a commit, or with COMMIT:PATH a file as it was
+    Show(log::ShowArgs),
+    /// List the commits, newest first
+    Log(log::LogArgs),
+    /// Put files back as they are staged, or as a commit had them
+    Restore(restore::Args),
+    /// Make a commit that takes back an earlier one
+    Revert(revert::Args),
+    /// List the installed assets, and say which are outdated or edited
+    Deps,
+}
+
+#[derive(Default)]
+pub struct Printed {
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+    pub status: i32,
+}
+
+impl From<Vec<String>> for Printed {
+    fn from(lines: Vec<String>) -> Self {
+        let text: String = lines.into_iter().map(|line| line + "\n").collect();
+        Self { stdout: text.into_bytes(), ..Self::default() }
+    }
+}
+
+/// `cwd` is the shell's folder.
+pub fn run(world: &World, cwd: &str, args: &[String]) -> Printed {
+    let command = match Command::try_parse_from(log::spell_out_count(args)) {
+        Ok(command) => command,
+        Err(help) if !help.use_stderr() => return vec![help.to_string()].into(),
+        Err(usage) => {
+            return Printed { stderr: usage.to_string(), status: 2, ..Printed::default() };
+        }
+    };
+    let outcome = match command {
+        Command::Status(args) => world.read(|files| status::run(files, &args)).map(Into::into),
+        Command::Add(args) => world.write(|files| stage::add(files, cwd, &args)).map(Into::into),
+        Command::Commit(args) => world.write(|files| stage::commit(files, &args)).map(Into::into),
+        Command::Push(_) => world.write(|files| push::run(files, &world.user)).map(Into::into),
+        Command::Undo(args) => {
+            world.write(|f| undo::run(f, Direction::Undo, &args)).map(Into::into)
+        }
+        Command::Redo(args) => {
+            world.write(|f| undo::run(f, Direction::Redo, &args)).map(Into::into)
+        }
+        Command::Diff(args) => world.read(|files| diff::run(files, cwd, &args)),
+        Command::Show(args) => world.read(|files| log::show(files, cwd, &args)),
+        Command::Log(args) => world.read(|files| log::run(files, cwd, &args)).map(Into::into),
+        Command::Restore(args) => world.write(|f| restore::run(f, cwd, &args)).map(Into::into),
+        Command::Revert(args) => world.write(|files| revert::run(files, &args)).map(Into::into),
+        Command::Deps => world.read(|files| deps::run(files, &world.user)).map(Into::into),
+    };
+    outcome.unwrap_or_else(|error| Printed {
+        stderr: format!("zm: {error}\n"),
+        status: 1,
+        ..Printed::default()
+    })
+}
+
+/// The places that a command is limited to. None means all of `/source`.
+struct Scope(Vec<String>);
+
+impl Scope {
+    fn of(cwd: &str, paths: &[String]) -> Result<Self> {
+        let resolve = |path: &String| match path::resolve(cwd, path)? {
+            path if is_within(&path, SOURCE) || path == "/" => Ok(path),
+            path => Err(Error::Invalid(format!("{path} is outside {SOURCE}, and has no history"))),
+        };
+        Ok(Self(paths.iter().map(resolve).collect::<Result<_>>()?))
+    }
+
+    fn narrow(&self, mut changes: Vec<Change>) -> Vec<Change> {
+        let is_inside = |path: &str| self.0.iter().any(|place| is_within(path, place));
+        changes.retain(|change| self.0.is_empty() || is_inside(&change.path));
+        changes
+    }
+
+    /// Refuses a place that holds none of the `known` paths.
+    fn require<'a>(&self, known: impl Iterator<Item = &'a String> + Clone) -> Result<()> {
+        let is_unknown = |place: &&String| !known.clone().any(|path| is_within(path, place));
+        self.0.iter().find(is_unknown).map_or(Ok(()), |place| {
+            Err(Error::NotFound(format!(
+                "no such file or folder is tracked: {place}; see zm status"
+            )))
+        })
+    }
+}
+
+/// A path as git would show it: from `/source`.
+fn relative(path: &str) -> &str {
+    path.strip_prefix(SOURCE).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
+}
+
+/// The first `MAX` of `lines`, and a count of the rest.
+fn abridged(mut lines: Vec<String>) -> Vec<String> {
+    const MAX: usize = 20;
+    if lines.len() > MAX {
+        let rest = lines.drain(MAX..).count();
+        lines.push(format!("  and {rest} more"));
+    }
+    lines
+}

@@ -1,0 +1,49 @@
+//! Copying a world.
+
+use rusqlite::{Connection, Transaction};
+use zeromind_common::secrets;
+
+use super::blobs::{self, Blob};
+use super::files::{PRIVATE, is_within, parent};
+use super::worlds::{NewWorld, World, create, free_name, visible};
+use super::{installed, sql::Sql};
+use crate::Result;
+
+pub fn fork(
+    tx: &Transaction,
+    user: &str,
+    install: &str,
+    source: &str,
+    name: Option<&str>,
+) -> Result<World> {
+    let source = visible(tx, user, source)?;
+    let default_name = free_name(tx, user, "", &source.name, "-fork")?;
+    let fork = NewWorld {
+        name: name.unwrap_or(&default_name),
+        owner: user,
+        public: source.is_public,
+        install: Some(install),
+        forked_from: Some(&source.guid),
+    };
+    let fork = create(tx, &fork)?;
+    let entries: Vec<(String, Option<Blob>)> =
+        tx.all("SELECT path, blob FROM entries WHERE world = ?", [&source.guid])?;
+    for (path, blob) in entries {
+        if source.owner_user_id == user || is_for_others(tx, &path, blob)? {
+            tx.run(
+                "INSERT INTO entries SELECT ?, path, blob, size, modified FROM entries
+                 WHERE world = ? AND path = ?",
+                [&fork.guid, &source.guid, &path],
+            )?;
+        }
+    }
+    Ok(fork)
+}
+
+/// Whether another account's fork gets an entry. The record of an install is hidden, but goes with
+/// its folder: without it the fork would publish that asset as its own.
+fn is_for_others(db: &Connection, path: &str, blob: Option<Blob>) -> Result<bool> {
+    let content = blob.map(|blob| blobs::content(db, blob)).transpose()?.unwrap_or_default();
+    let judged = if installed::is_record(path) { parent(path) } else { path };
+    Ok(!is_within(path, PRIVATE) && secrets::in_world_file(judged, &content).is_none())
+}
