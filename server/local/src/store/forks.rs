@@ -4,9 +4,9 @@ use rusqlite::{Connection, Transaction};
 use zeromind_common::secrets;
 
 use super::blobs::{self, Blob};
-use super::files::{PRIVATE, is_within, parent};
+use super::files::{PRIVATE, is_within};
+use super::sql::Sql;
 use super::worlds::{NewWorld, World, create, free_name, visible};
-use super::{installed, sql::Sql};
 use crate::Result;
 
 pub fn fork(
@@ -40,10 +40,8 @@ pub fn fork(
     Ok(fork)
 }
 
-/// Whether another account's fork gets an entry. The record of an install is hidden, but goes with
-/// its folder: without it the fork would publish that asset as its own.
+/// Whether another account's fork gets an entry.
 fn is_for_others(db: &Connection, path: &str, blob: Option<Blob>) -> Result<bool> {
     let content = blob.map(|blob| blobs::content(db, blob)).transpose()?.unwrap_or_default();
-    let judged = if installed::is_record(path) { parent(path) } else { path };
-    Ok(!is_within(path, PRIVATE) && secrets::in_world_file(judged, &content).is_none())
+    Ok(!is_within(path, PRIVATE) && secrets::in_world_file(path, &content).is_none())
 }

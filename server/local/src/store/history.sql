@@ -117,7 +117,7 @@ END;
 -- A folder that is an unchanged copy of an installed asset gets the file that now says so.
 -- Version 2 knew it by the hash of its name and files.
 INSERT OR IGNORE INTO files (world, path, content, modified)
-SELECT folder.world, folder.path || '/.installed.json',
+SELECT folder.world, folder.path || '/asset.lock',
     CAST(json_pretty(json_object(
         'version', 1, 'guid', installed.asset, 'world', assets.world,
         'commit', coalesce(pulls.resolved_commit, ''), 'files', json(folder.hashes)

@@ -1,6 +1,7 @@
 //! The file by which a folder says that it is an installed asset, and not the world's own work.
 //!
-//! It is a file like any other, so it follows the folder through a move, a commit and an undo.
+//! It is a file like any other, and not a hidden one, so it follows the folder through a move, an
+//! undo, a fork and an export.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +12,7 @@ use super::files::{Files, name};
 use super::packages::Package;
 use crate::{Error, Result};
 
-pub const RECORD: &str = ".installed.json";
+pub const RECORD: &str = "asset.lock";
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]

@@ -88,14 +88,14 @@ async fn installing_again_updates_what_is_unchanged_and_keeps_edits() {
     assert_eq!(deps, expected);
     assert_eq!(user.eval(&install(&lamp, "")).await["kept_your_edits"], json!(["b"]));
     let state = "echo $(ls lamp) $(cat lamp/{a,b} base/a)";
-    assert_eq!(user.sh(state).await, "a added asset.json b new 2 mine mine\n");
+    assert_eq!(user.sh(state).await, "a added asset.json asset.lock b new 2 mine mine\n");
     assert!(user.sh("zm undo; zm deps").await.contains("outdated"));
 
     author.sh(&format!("echo 3 | tee lamp/a lamp/b; {PUBLISH}")).await;
     user.raises(&install(&lamp, ""), "you changed /source/lamp/b, and so did").await;
-    assert_eq!(user.sh(state).await, "a added asset.json b old 1 mine mine\n");
+    assert_eq!(user.sh(state).await, "a added asset.json asset.lock b old 1 mine mine\n");
     user.eval(&install(&lamp, "overwrite = true")).await;
-    assert_eq!(user.sh(state).await, "a added asset.json b new 3 3 mine\n");
+    assert_eq!(user.sh(state).await, "a added asset.json asset.lock b new 3 3 mine\n");
 }
 
 #[tokio::test]
@@ -154,7 +154,7 @@ async fn an_installed_asset_is_published_only_once_its_record_is_deleted() {
     let output = user.sh("zm add lamp/init.luau copy vendor; zm commit -m a; zm push").await;
     assert!(output.contains("skipped /source/lamp: installed, so your edits"), "{output}");
     assert!(output.contains("assets: 0"), "{output}");
-    user.sh("rm lamp/.installed.json; touch lamp/README.md").await;
+    user.sh("rm lamp/asset.lock; touch lamp/README.md").await;
     assert_ne!(publish(&mut user, "lamp").await, lamp);
 
     user.eval(&install(&lamp, "overwrite = true")).await;
@@ -168,11 +168,11 @@ async fn an_edited_record_cannot_make_an_update_touch_other_files() {
     author.write("lamp/x", "1").await;
     let lamp = publish(&mut author, "lamp").await;
     user.eval(&install(&lamp, "")).await;
-    user.sh(r#"cp lamp/x mine; sed -i 's|"x"|"../mine"|' lamp/.installed.json"#).await;
+    user.sh(r#"cp lamp/x mine; sed -i 's|"x"|"../mine"|' lamp/asset.lock"#).await;
     user.eval(&install(&lamp, "overwrite = true")).await;
     assert_eq!(user.sh("cat mine").await, "1");
-    user.write("lamp/.installed.json", "{").await;
-    user.raises(&install(&lamp, ""), "cannot read /source/lamp/.installed.json").await;
+    user.write("lamp/asset.lock", "{").await;
+    user.raises(&install(&lamp, ""), "cannot read /source/lamp/asset.lock").await;
 }
 
 #[tokio::test]
