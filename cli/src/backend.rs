@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use zeromind_common::Environment;
 use zeromind_installers::Service;
 use zeromind_local::Embedded;
-use zeromind_mcp::{Server, Settings};
+use zeromind_mcp::{ProjectFile, Server, Settings};
 
 use crate::runtime::block_on;
 
@@ -60,6 +60,11 @@ impl Selection {
 }
 
 impl Backend {
+    /// The local stack too if the nearest `zeromind.toml` says that its world is there.
+    pub fn or_the_projects(&self) -> Result<Self> {
+        Ok(Self { local: self.local || is_local_project(".".as_ref())? })
+    }
+
     pub fn run<T>(&self, work: impl AsyncFnOnce(&Server) -> Result<T>) -> Result<T> {
         self.run_with(&Selection::default(), work)
     }
@@ -98,4 +103,8 @@ impl Backend {
 /// Where the local stack keeps its database, embedded or not.
 pub fn data_dir(config_dir: &Path) -> PathBuf {
     config_dir.join("local")
+}
+
+pub fn is_local_project(folder: &Path) -> zeromind_mcp::Result<bool> {
+    Ok(ProjectFile::nearest(folder)?.is_some_and(|file| file.local))
 }

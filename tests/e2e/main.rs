@@ -12,6 +12,7 @@ mod local;
 mod own;
 mod server;
 mod support;
+mod sync;
 #[cfg(unix)]
 mod update;
 #[cfg(unix)]

@@ -39,7 +39,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     };
     if args.destination.world.is_some()
-        && ["world_", "world."].iter().any(|it| args.tool.starts_with(it))
+        && ["world_", "world."]
+            .iter()
+            .any(|it| args.tool.starts_with(it) && !args.tool.ends_with("sync"))
     {
         return Ok(bad_usage(
             "--world is for engine tools. A world tool takes its world in the JSON.",

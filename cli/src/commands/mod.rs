@@ -15,6 +15,8 @@ mod run;
 mod serve;
 mod setup;
 mod status;
+mod sync;
+mod test;
 mod tools;
 mod uninstall;
 mod unlink;
@@ -80,6 +82,10 @@ enum Command {
     Bash(bash::Args),
     /// Copy a file or a folder into a world
     Upload(upload::Args),
+    /// Keep a folder and a world the same, both ways
+    Sync(sync::Args),
+    /// Run a folder's Luau tests on a throwaway local engine
+    Test(test::Args),
     /// Block until a watcher ends, and print its record
     Wait(wait::Args),
     /// Answer a harness's hook event, given as JSON on stdin
@@ -119,6 +125,8 @@ pub fn run() -> anyhow::Result<ExitCode> {
         Some(Command::Run(args)) => run::run(args),
         Some(Command::Bash(args)) => bash::run(args),
         Some(Command::Upload(args)) => upload::run(args),
+        Some(Command::Sync(args)) => sync::run(args),
+        Some(Command::Test(args)) => test::run(args),
         Some(Command::Whoami) => whoami::run(),
         Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Completions(args)) => completions::run(args),

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use reqwest::Url;
 use serde_json::json;
-use zeromind_mcp::{Project, WorldRef, open_in_browser};
+use zeromind_mcp::{Project, ProjectFile, WorldRef, open_in_browser};
 
 use crate::backend::Backend;
 use crate::report::{bad_usage, print_data};
@@ -14,8 +14,8 @@ const NO_DOWNLOAD: &str = "ZeroMind does not download or run a native engine.";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The world's guid, name or address
-    #[arg(value_name = "WORLD", required_unless_present = "world")]
+    /// The world's guid, name or address; by default the one in zeromind.toml
+    #[arg(value_name = "WORLD")]
     target: Option<String>,
     /// The same, as a flag
     #[arg(long, value_name = "WORLD", conflicts_with = "target")]
@@ -74,7 +74,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             "--branch is not part of a world's address. Open the world, switch to the branch in the editor, and give `branch` to world_connect.",
         ));
     }
-    let target = args.target.or(args.world).unwrap_or_default();
+    let target = match args.target.or(args.world) {
+        Some(target) => target,
+        None => match ProjectFile::nearest(".".as_ref())? {
+            Some(file) if !file.local => file.world,
+            Some(_) => {
+                anyhow::bail!("This folder's world is on the local stack, which has no 3D view.")
+            }
+            None => return Ok(bad_usage("Name the world to open.")),
+        },
+    };
     let (in_address, is_play_address) = world_in_address(&target).unzip();
     let plays = args.play || (is_play_address == Some(true) && !args.edit);
     Backend::default().run(async |server| {

@@ -41,8 +41,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let (Transport::Stdio, Some(_)) = (args.transport, args.listen) {
         return Ok(bad_usage("--listen needs --transport http."));
     }
-    args.backend.run_with(&args.selection, async |server| {
-        server.check_updates_with(update::check_for_agent(args.backend.local));
+    // With a broken zeromind.toml the server still starts, and its tools tell the agent what is wrong.
+    let backend = args.backend.or_the_projects().unwrap_or(args.backend);
+    backend.run_with(&args.selection, async |server| {
+        server.check_updates_with(update::check_for_agent(backend.local));
         tokio::select! {
             biased;
             outcome = serve(server, args.listen) => outcome,

@@ -26,7 +26,7 @@ pub struct Args {
 type Block<'a> = (State, Vec<&'a Agent>);
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let (machine, local) = (machine::current(None)?, args.backend.local);
+    let (machine, local) = (machine::current(None)?, args.backend.or_the_projects()?.local);
     let planner = Planner::new(&machine)?;
     let agents = planner.agents();
     let mut usages = services::usages(&agents);

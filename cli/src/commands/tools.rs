@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    args.backend.run_with(&args.selection, async |server| {
+    args.backend.or_the_projects()?.run_with(&args.selection, async |server| {
         let discovery = one_call::discover(server).await;
         let Some(name) = &args.tool else {
             let tools: Vec<_> = server.tools().iter().map(|tool| tool.listing(false)).collect();

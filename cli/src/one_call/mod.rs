@@ -7,25 +7,35 @@ use std::{path::Path, process::ExitCode, sync::Arc};
 
 use rmcp::model::{ContentBlock, JsonObject};
 use serde_json::Value;
+use zeromind_common::Environment;
 use zeromind_mcp::{Kind, Output, Server, Tool, ToolsFile};
 
-use self::progress::Progress;
 use crate::backend::{Backend, Selection};
 use crate::report::{bad_usage, print_data, printable};
 
-const INTERRUPTED: u8 = 130;
+pub use self::progress::Progress;
+
+pub const INTERRUPTED: u8 = 130;
 
 /// Where a call goes.
 #[derive(clap::Args, Default)]
 pub struct Destination {
-    /// The world for this call, by name or guid; by default the one last attached in this folder
+    /// The world for this call, by name or guid; by default the one in zeromind.toml, or the last attached here
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub world: Option<String>,
     /// Keeps a conversation with the service apart from this project's others, as ZERO_CONTEXT does
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
     #[command(flatten)]
-    backend: Backend,
+    pub backend: Backend,
+}
+
+impl Destination {
+    pub fn environment(&self) -> Environment {
+        let mut env = Environment::of_process().clone();
+        env.variables.extend(self.context.clone().map(|name| ("ZERO_CONTEXT".into(), name.into())));
+        env
+    }
 }
 
 pub struct OneCall<'a> {
@@ -50,10 +60,9 @@ impl<'a> OneCall<'a> {
         destination: Destination,
         show: impl FnOnce(zeromind_mcp::Result<Output>) -> anyhow::Result<ExitCode>,
     ) -> anyhow::Result<ExitCode> {
-        let Destination { world, context, backend } = destination;
-        let mut env = zeromind_common::Environment::of_process().clone();
-        env.variables.extend(context.map(|name| ("ZERO_CONTEXT".into(), name.into())));
-        backend.run_in(&env, self.selection, async |server| {
+        let env = destination.environment();
+        let Destination { world, backend, .. } = destination;
+        backend.or_the_projects()?.run_in(&env, self.selection, async |server| {
             let progress = Arc::new(Progress::new(self.lists_uploads));
             let calling = async {
                 let tool = find(server, self.tool).await?;

@@ -1,22 +1,24 @@
 //! A call's progress, on stderr when that is a terminal.
 
-use std::{sync::OnceLock, time::Duration};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 use zeromind_mcp::Caller;
 
+#[derive(Default)]
 pub struct Progress {
-    bar: OnceLock<ProgressBar>,
+    bar: Mutex<Option<ProgressBar>>,
     lists_uploads: bool,
 }
 
 impl Progress {
     pub fn new(lists_uploads: bool) -> Self {
-        Self { bar: OnceLock::new(), lists_uploads }
+        Self { bar: Mutex::default(), lists_uploads }
     }
 
     pub fn clear(&self) {
-        self.bar.get().map(ProgressBar::finish_and_clear);
+        self.bar.lock().take().inspect(ProgressBar::finish_and_clear);
     }
 }
 
@@ -36,7 +38,8 @@ impl Caller for Progress {
         if self.lists_uploads {
             return;
         }
-        let bar = self.bar.get_or_init(|| {
+        let mut bar = self.bar.lock();
+        let bar = bar.get_or_insert_with(|| {
             let bar = ProgressBar::no_length();
             bar.enable_steady_tick(Duration::from_millis(120));
             bar

@@ -13,7 +13,6 @@ use tempfile::{NamedTempFile, PersistError};
 use super::{Access, folder_of, give_to_folders_owner, sync_folder_of};
 use crate::OrLog;
 
-const PREFIX: &str = ".zeromind-";
 const RANDOM_CHARACTERS: usize = 6;
 const WINDOWS_RETRY_PAUSES_MS: [u64; 5] = [10, 30, 100, 300, 1000];
 const ACCESS_DENIED: i32 = 5;
@@ -23,10 +22,13 @@ const SHARING_VIOLATION: i32 = 32;
 pub struct Staged(NamedTempFile);
 
 impl Staged {
+    /// How its name starts.
+    pub const PREFIX: &str = ".zeromind-";
+
     #[cfg_attr(not(unix), allow(unused_variables))]
     pub fn beside(path: &Path, access: Access) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
-        builder.prefix(PREFIX).rand_bytes(RANDOM_CHARACTERS);
+        builder.prefix(Self::PREFIX).rand_bytes(RANDOM_CHARACTERS);
         #[cfg(unix)]
         if access == Access::Usual {
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
@@ -60,7 +62,7 @@ impl Staged {
     }
 
     pub(super) fn is_name(name: &str) -> bool {
-        name.strip_prefix(PREFIX).is_some_and(|random| {
+        name.strip_prefix(Self::PREFIX).is_some_and(|random| {
             random.len() == RANDOM_CHARACTERS && random.chars().all(|c| c.is_ascii_alphanumeric())
         })
     }

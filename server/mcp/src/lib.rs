@@ -5,18 +5,20 @@ mod engine;
 mod hooks;
 mod server;
 mod service;
+mod sync;
 mod tools;
 mod transport;
 mod watch;
 
 pub use base::project::WorldRef;
 pub use base::{
-    Failure, Kind, Output, Project, Result, Route, Selection, Settings, decode_image,
+    Failure, Kind, Output, Project, ProjectFile, Result, Route, Selection, Settings, decode_image,
     open_in_browser,
 };
 pub use hooks::{Ambient, SessionNotes, only_reads};
-pub use server::{Server, keep_tidy, tidy};
+pub use server::{Server, SyncJob, keep_tidy, tidy};
 pub use service::{Account, IdentitySource, LinkState, Linking, client_builder};
+pub use sync::{Side, SyncOptions, SyncReport, Travelled, source_files};
 pub use tools::{Tool, ToolsFile};
 pub use transport::{Loopback, serve_http, serve_stdio};
 pub use watch::{Caller, StoredWatcher};

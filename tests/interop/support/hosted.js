@@ -26,9 +26,12 @@ const refusal = (text) => ({ isError: true, content: [{ type: "text", text }] })
 
 /**
  * It takes `secret` alone, and `latency` ms over a call. `calls` has each tool call, and `paths`
- * each request's path.
+ * each request's path. `replies` has the results of engine tools, by name, in place of the usual.
  */
-export async function startHostedService(t, { secret, picture = PICTURE, latency = 0 }) {
+export async function startHostedService(
+  t,
+  { secret, picture = PICTURE, latency = 0, replies = {} },
+) {
   const [calls, paths] = [[], new Set()];
   let holder;
 
@@ -54,6 +57,7 @@ export async function startHostedService(t, { secret, picture = PICTURE, latency
     if (isClaimed) return refusal("Another conversation holds the engine.");
     holder = thread;
     if (name.endsWith(".connect")) return data({ connected: true, ...ENGINE });
+    if (replies[name]) return data(replies[name]);
     return inEngine[name]?.() ?? refusal(`${name} is not part of this stand-in.`);
   }
 

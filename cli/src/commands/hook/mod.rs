@@ -18,6 +18,8 @@ use zeromind_common::{Environment, capped};
 use zeromind_installers::{Harness, yield_to_plugin};
 use zeromind_mcp::{Ambient, Project, SessionNotes, Settings};
 
+use crate::backend::is_local_project;
+
 const MAX_INPUT_MIB: u64 = 8;
 const RUNNER: &str = "ZEROMIND_RUNNER";
 
@@ -88,7 +90,9 @@ pub fn exit_on(error: clap::Error) -> ! {
 }
 
 fn answer(Args { event, local, issuer, plugin }: Args) -> anyhow::Result<Option<Value>> {
-    let hook = Hook { input: read_input()?, settings: settings(local, issuer)?, local };
+    let input = read_input()?;
+    let local = local || is_local_project(&input.folder()).unwrap_or(false);
+    let hook = Hook { input, settings: settings(local, issuer)?, local };
     if let (Event::SessionStart, Some(harness)) = (event, plugin)
         && let Err(error) = hook.withdraw_doubles(harness)
     {
@@ -131,18 +135,20 @@ fn settings(local: bool, issuer: Option<String>) -> zeromind_mcp::Result<Setting
     }
 }
 
-impl Hook {
+impl Input {
     /// Claude Code's `cwd` follows the agent's `cd`, while the server stays in the project.
     fn folder(&self) -> PathBuf {
-        path_in("CLAUDE_PROJECT_DIR").or_else(|| self.input.cwd.clone()).unwrap_or(".".into())
+        path_in("CLAUDE_PROJECT_DIR").or_else(|| self.cwd.clone()).unwrap_or(".".into())
     }
+}
 
+impl Hook {
     fn ambient(&self) -> Ambient<'_> {
-        Ambient::new(&self.settings, Project::at(&self.settings, &self.folder()))
+        Ambient::new(&self.settings, Project::at(&self.settings, &self.input.folder()))
     }
 
     fn withdraw_doubles(&self, harness: &Harness) -> anyhow::Result<()> {
-        let done = yield_to_plugin(&crate::machine::current(Some(&self.folder()))?, harness)?;
+        let done = yield_to_plugin(&crate::machine::current(Some(&self.input.folder()))?, harness)?;
         done.and_then(|plan| plan.problems.into_iter().next()).map_or(Ok(()), |it| Err(it.into()))
     }
 

@@ -8,14 +8,14 @@ use serde_json::{Value, json, value::to_raw_value};
 
 use super::params::{Bash, Execute, LuauTest, SearchTools, UseTool, Wait};
 use super::wire::{LuauRequest, Request};
-use super::{Fault, Outcome, World, file_methods, guides, parse, syntax};
+use super::{Fault, Outcome, World, file_methods, guides, parse, sync_methods, syntax};
 use super::{spares::Spares, supervisor::Worker};
 use crate::store::{Store, files::StepTag, new_id};
 
 const SEARCH_TIMEOUT: Duration = Duration::from_secs(10);
 
 const METHODS: &str = "execute, wait, read_file, write_file, edit_file, bash, luau_test, guides, \
-                       search_tools, use_tool, instance_health";
+                       search_tools, use_tool, instance_health, list_files, read_files, write_files";
 
 /// The engines of all worlds. A world's worker starts with its first script.
 pub struct Engines {
@@ -44,9 +44,12 @@ impl Engines {
 
     /// The caller has checked that `user` owns `world`. Dropping the future stops the call.
     pub async fn call(&self, user: &str, world: &str, method: &str, params: Value) -> Outcome {
-        // An upload is many writes, which name the same step so that one undo takes all back.
+        // An upload or a sync is many writes, which name the same step so that one undo takes all back.
         let step = match params["step"].as_str() {
-            Some(call) => StepTag { call: call.into(), tool: "an upload".into() },
+            Some(call) => StepTag {
+                call: call.into(),
+                tool: if method == "write_files" { "a sync" } else { "an upload" }.into(),
+            },
             None => StepTag::new(method),
         };
         let world =
@@ -69,6 +72,17 @@ impl Engines {
             }
             "edit_file" => {
                 self.change_file(world, |it| file_methods::edit(it, parse(params)?)).await
+            }
+            "list_files" => {
+                blocking(world, |world| sync_methods::list(world, parse(params)?)).await
+            }
+            "read_files" => {
+                blocking(world, |world| sync_methods::read(world, parse(params)?)).await
+            }
+            "write_files" => {
+                let (reply, written) =
+                    blocking(world, |it| sync_methods::write(it, parse(params)?)).await?;
+                Ok(self.with_diagnostics(world, written, reply).await)
             }
             "bash" => {
                 let Bash { command } = parse(params)?;

@@ -16,7 +16,9 @@ mod shell;
 mod spares;
 mod starters;
 mod supervisor;
+mod sync_methods;
 mod syntax;
+mod test_run;
 mod wire;
 mod worker;
 mod world;
@@ -25,7 +27,8 @@ mod zm;
 use self::{params::parse, world::World};
 
 pub use self::{
-    engines::Engines, fault::Fault, starters::starters, wire::WORKER_COMMAND, worker::run_worker,
+    engines::Engines, fault::Fault, starters::starters, test_run::TestRun, wire::WORKER_COMMAND,
+    worker::run_worker,
 };
 
 type Outcome = Result<serde_json::Value, Fault>;

@@ -27,6 +27,8 @@ pub struct Execute {
 
 #[derive(Deserialize, Serialize)]
 pub struct LuauTest {
+    /// Runs this file alone.
+    file: Option<String>,
     filter: Option<String>,
 }
 

@@ -67,6 +67,20 @@ impl Files<'_> {
         Ok(self.stat(path)?.and_then(|entry| entry.blob))
     }
 
+    /// The file's SHA-256, in hexadecimal.
+    pub fn hash(&self, path: &str) -> Result<Option<String>> {
+        self.blob(path)?.map(|blob| blobs::hash(self.db, blob)).transpose()
+    }
+
+    /// Each file under `/source`, by its path from there, with its hash.
+    pub fn source_hashes(&self) -> Result<Vec<(String, String)>> {
+        let sql = format!(
+            "SELECT substr(path, length(?2) + 2), lower(hex(hash)) FROM entries CROSS JOIN blobs ON id = blob
+             WHERE world = ?1 AND {WITHIN}"
+        );
+        self.db.all(&sql, [self.world, SOURCE])
+    }
+
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         blobs::content(self.db, self.entry(path)?.blob.ok_or_else(|| is_a_folder(path))?)
     }

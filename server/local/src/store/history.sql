@@ -16,6 +16,9 @@ CREATE TABLE entries (
 CREATE INDEX entries_by_blob ON entries (blob);
 CREATE INDEX toolbox_entries ON entries (world, path) WHERE path GLOB '*.toolbox.luau';
 
+-- Grows with each change to a world's files.
+ALTER TABLE worlds ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
+
 -- What one call changed. `bytes` is about what it takes to keep the step.
 CREATE TABLE steps (
     id INTEGER PRIMARY KEY,

@@ -70,14 +70,10 @@ impl Installed {
     pub fn edited(&self, files: &Files, folder: &str) -> Result<Vec<&str>> {
         let mut edited = Vec::new();
         for (path, hash) in &self.files {
-            if current_hash(files, &format!("{folder}/{path}"))?.as_ref() != Some(hash) {
+            if files.hash(&format!("{folder}/{path}"))?.as_ref() != Some(hash) {
                 edited.push(path.as_str());
             }
         }
         Ok(edited)
     }
-}
-
-pub fn current_hash(files: &Files, path: &str) -> Result<Option<String>> {
-    files.blob(path)?.map(|blob| blobs::hash(files.db, blob)).transpose()
 }

@@ -44,6 +44,7 @@ pub enum Kind {
     Refused,
     RegistrationFailed,
     StillRunning,
+    SyncIncomplete,
     TaskFailed,
     Timeout,
     TooLarge,
@@ -223,11 +224,10 @@ impl Failure {
             | CannotListen | CheckFailed | EngineError | ExecutionFailed | FileError
             | FixedIdentity | Forbidden | HttpError | InvalidArgument | NotConnected | NotFired
             | NotFound | OutboxFull | OutputTooLarge | PlatformError | ReadOnly | Redirected
-            | Refused | RegistrationFailed | StillRunning | TaskFailed | Timeout | TooLarge
-            | TooManyTools | TooManyWatchers | ToolDisabled | UnexpectedReply | UnknownTask
-            | UnknownTool | UnknownWatcher | Unsupported | UploadIncomplete | WorldNotFound => {
-                Retry::Never
-            }
+            | Refused | RegistrationFailed | StillRunning | SyncIncomplete | TaskFailed
+            | Timeout | TooLarge | TooManyTools | TooManyWatchers | ToolDisabled
+            | UnexpectedReply | UnknownTask | UnknownTool | UnknownWatcher | Unsupported
+            | UploadIncomplete | WorldNotFound => Retry::Never,
         }
     }
 

@@ -3,22 +3,27 @@
 mod browser;
 pub(crate) mod disk;
 mod failure;
+mod file_notes;
 mod json;
 pub(crate) mod luau;
 mod names;
 pub(crate) mod origin;
 pub(crate) mod output;
 pub(crate) mod project;
+mod project_file;
 mod selection;
 pub(crate) mod settings;
 
 pub use browser::open_in_browser;
 pub use failure::{Failure, Kind, Result};
 pub(crate) use failure::{Retry, excerpt, fail, failure};
+pub use file_notes::FileNote;
+pub(crate) use file_notes::abridged;
 pub(crate) use json::{Json, pick, without_nulls};
 pub(crate) use names::{digest, is_same_name, random_id, random_token};
 pub use output::{Output, decode_image};
 pub use project::Project;
+pub use project_file::{PROJECT_FILE, ProjectFile};
 pub use selection::{Selection, Toolset};
 pub(crate) use settings::{CredentialSource, Credentials, variable};
 pub use settings::{Route, Settings};

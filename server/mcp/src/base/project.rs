@@ -10,7 +10,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use zeromind_common::{Environment, OrLog, files};
 
-use super::{Settings, digest, disk};
+use super::{ProjectFile, Result, Settings, digest, disk};
 
 const FORMAT_VERSION: u32 = 1;
 const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
@@ -18,6 +18,8 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 /// One folder's dealings with one service.
 pub struct Project {
     file: PathBuf,
+    folder: PathBuf,
+    is_local: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -54,11 +56,10 @@ impl Project {
         // Agents change folder as they work. A home that is under Git is still no one project.
         let home = Environment::of_process().home.canonicalize().ok();
         let mut above = folder.ancestors().take_while(|it| Some(*it) != home.as_deref());
-        let folder = above.find(|it| it.join(".git").exists()).unwrap_or(&folder);
-        // An embedded stack has a new address at each start.
-        let service = if settings.is_embedded() { "local" } else { settings.issuer() };
-        let key = digest(format!("{service} {}", folder.display()));
-        Self { file: settings.config_dir.join("projects").join(format!("{key}.json")) }
+        let root = above.find(|it| it.join(".git").exists()).unwrap_or(&folder);
+        let key = digest(format!("{} {}", settings.service_name(), root.display()));
+        let file = settings.config_dir.join("projects").join(format!("{key}.json"));
+        Self { file, folder, is_local: settings.is_embedded() }
     }
 
     /// The same for every folder of the project.
@@ -66,8 +67,17 @@ impl Project {
         digest(self.file.as_os_str().as_encoded_bytes())
     }
 
+    /// The nearest `zeromind.toml`, if its world is on this service.
+    pub fn file(&self) -> Result<Option<ProjectFile>> {
+        Ok(ProjectFile::nearest(&self.folder)?.filter(|file| file.local == self.is_local))
+    }
+
+    /// The world that `zeromind.toml` names, or else the one last attached here.
     pub fn last_world(&self) -> Option<WorldRef> {
-        self.memory().world
+        let named = self.file().ok().flatten();
+        named
+            .map(|it| WorldRef { guid: it.world, name: it.name, branch: None })
+            .or_else(|| self.memory().world)
     }
 
     pub fn remember_world(&self, world: Option<WorldRef>) {

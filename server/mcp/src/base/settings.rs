@@ -140,6 +140,11 @@ impl Settings {
         self.issuer.as_str()
     }
 
+    /// What tells this service from others in our files. An embedded stack has a new address at each start.
+    pub(crate) fn service_name(&self) -> &str {
+        if self.is_embedded() { "local" } else { self.issuer() }
+    }
+
     /// `page` is `edit` or `play`.
     pub fn world_page(&self, page: &str, guid: &str) -> Result<url::Url> {
         self.issuer.join(&[page, guid])

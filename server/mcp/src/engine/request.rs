@@ -37,6 +37,10 @@ impl<'a> Request<'a> {
         Self { repeatable, ..self }
     }
 
+    pub fn bytes(&self) -> usize {
+        self.params.len()
+    }
+
     pub fn in_background(self) -> Self {
         Self { urgent: false, ..self }
     }

@@ -13,6 +13,7 @@ use crate::watch::{Record, StoredWatcher};
 
 const OPENING: &str = include_str!("../../../../templates/ambient.md");
 const REMINDER: &str = include_str!("../../../../templates/reminder.md");
+const SYNCED: &str = "This folder is a copy of that world's /source. Edit its files with your own tools, then call `world_sync`.";
 const MAX_NAME: usize = 60;
 const MAX_NAMED_WATCHERS: usize = 10;
 
@@ -57,6 +58,9 @@ impl<'a> Ambient<'a> {
             Some(OPENING.trim().to_owned()),
             Some(self.link_line()),
             self.project.last_world().map(world_line),
+            self.project
+                .file()
+                .map_or_else(|it| Some(it.to_string()), |file| file.map(|_| SYNCED.into())),
             self.project.checkpoint().map(checkpoint_line),
             news,
         ];

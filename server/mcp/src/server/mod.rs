@@ -3,6 +3,7 @@
 mod discovery;
 mod one_shot;
 mod session;
+mod sync;
 mod tidy;
 
 use std::{sync::Arc, time::Duration};
@@ -17,6 +18,7 @@ use crate::service::{Api, IdentitySource, Service};
 use crate::tools::{Registry, Tool, built_in_tools};
 
 pub(crate) use session::{Role, Session};
+pub use sync::SyncJob;
 pub use tidy::{keep_tidy, tidy};
 
 const BACKGROUND_EXIT_TIMEOUT: Duration = Duration::from_secs(1);

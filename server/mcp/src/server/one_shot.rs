@@ -5,20 +5,18 @@ use std::sync::Arc;
 use rmcp::model::JsonObject;
 use serde_json::json;
 
-use super::{Role, Server, Session};
+use super::{Role, Server, Session, session::brief_connect};
 use crate::base::{Kind, Output, Project, Result, failure, without_nulls};
 use crate::service::{WorldList, is_guid};
 use crate::tools::{Declaration, builtin::wait::Wait};
 use crate::watch::Caller;
 
-/// For a tab that is open already. `world_connect` is there to wait for one that is not.
-const ATTACH_TIMEOUT_MS: u64 = 10_000;
 const HOW_TO_ATTACH: &str =
     "Pass --world NAME, or call world_connect; world_list shows the choices.";
 const IS_REMEMBERED: &str = "It is the world last attached in this folder; --world picks another.";
 
 impl Server {
-    /// A tool that needs a world gets the one named `world`, or else this folder's last.
+    /// A tool that needs a world gets the one named `world`, or else this folder's.
     pub async fn call_once(
         &self,
         tool: &str,
@@ -33,12 +31,7 @@ impl Server {
         // A tool that needs a world says so before it does anything.
         let mut result = call(&session, tool, arguments.clone()).await;
         if result.as_ref().is_err_and(|failure| failure.is(Kind::NotConnected)) {
-            if let Some((which, hint)) = self.world_to_attach(world) {
-                session = Session::new(self, Role::ShellInWorld);
-                call(&session, "world.connect", which).await.map_err(|it| it.advise(hint))?;
-            } else {
-                session = Session::new(self, Role::ShellAnywhere);
-            }
+            session = self.attach_for_shell(world, &caller).await?;
             result = call(&session, tool, arguments).await.map_err(|failure| match failure.kind {
                 Kind::NotConnected => failure!(
                     NotConnected,
@@ -65,14 +58,27 @@ impl Server {
         Ok(self.api("world.list").world_named(name_or_guid, &[WorldList::Live]).await?.guid)
     }
 
-    /// The arguments of `world_connect`, and what to add if it fails.
-    fn world_to_attach(&self, name: Option<String>) -> Option<(JsonObject, &'static str)> {
-        let (mut which, hint) = match (name, Project::current(self.settings()).last_world()) {
-            (Some(name), _) => (json!({ "name": name }), ""),
-            (_, Some(last)) => (json!({ "guid": last.guid, "branch": last.branch }), IS_REMEMBERED),
-            _ => return None,
-        };
-        which["timeout_ms"] = json!(ATTACH_TIMEOUT_MS);
-        Some((without_nulls(&which), hint))
+    async fn attach_for_shell(
+        &self,
+        name: Option<String>,
+        caller: &Arc<dyn Caller>,
+    ) -> Result<Arc<Session>> {
+        let (session, project) =
+            (Session::new(self, Role::ShellInWorld), Project::current(self.settings()));
+        let mut arguments = brief_connect();
+        if let Some(name) = name {
+            session.connect(&name, arguments, caller).await?;
+        } else if let Some(file) = project.file()? {
+            session.connect_to_project(&file, arguments, caller).await?;
+        } else if let Some(last) = project.last_world() {
+            arguments.extend(last.branch.map(|branch| ("branch".into(), branch.into())));
+            session
+                .connect(&last.guid, arguments, caller)
+                .await
+                .map_err(|it| it.advise(IS_REMEMBERED))?;
+        } else {
+            return Ok(Session::new(self, Role::ShellAnywhere));
+        }
+        Ok(session)
     }
 }

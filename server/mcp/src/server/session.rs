@@ -7,14 +7,22 @@ use tokio::time::Instant;
 use tracing::info;
 
 use super::Server;
-use crate::base::{Failure, Kind, Output, Result, Route};
+use crate::base::{Failure, Kind, Output, PROJECT_FILE, Project, ProjectFile, Result, Route};
 use crate::engine::Pin;
 use crate::tools::{Tool, Workspace};
 use crate::watch::{Caller, Watchers};
 
+const CONNECT: &str = "world.connect";
+
+/// Arguments for a tab that is open already. The client can call `world_connect` to wait for one that is not.
+pub(super) fn brief_connect() -> JsonObject {
+    JsonObject::from_iter([("timeout_ms".into(), 10_000.into())])
+}
+
 pub(crate) struct Session {
     pub server: Server,
     pub workspace: Arc<Workspace>,
+    role: Role,
 }
 
 /// Who the client is, which decides what it may attach and for how long.
@@ -46,7 +54,7 @@ impl Session {
             attached,
             visited,
         };
-        Arc::new(Self { server: server.clone(), workspace: Arc::new(workspace) })
+        Arc::new(Self { server: server.clone(), workspace: Arc::new(workspace), role })
     }
 
     pub async fn tool(&self, name: &str, caller: &dyn Caller) -> Result<Arc<Tool>> {
@@ -55,6 +63,78 @@ impl Session {
 
     /// Dropping the future cancels the call.
     pub async fn call(
+        &self,
+        tool: &Tool,
+        arguments: JsonObject,
+        caller: Arc<dyn Caller>,
+    ) -> Result<Output> {
+        if let Some(connected) = self.attach_project_for(tool, &arguments, &caller).await? {
+            return Ok(connected);
+        }
+        self.run(tool, arguments, caller).await
+    }
+
+    /// Attaches the world of `zeromind.toml`, if the call needs one and the client has chosen none.
+    /// Gives the result of a `world_connect` that names no world, since that is then done.
+    async fn attach_project_for(
+        &self,
+        tool: &Tool,
+        arguments: &JsonObject,
+        caller: &Arc<dyn Caller>,
+    ) -> Result<Option<Output>> {
+        let names_world =
+            |key: &&str| arguments.get(*key).is_some_and(|it| it != "" && !it.is_null());
+        let is_bare_connect =
+            tool.name() == CONNECT && !["name", "guid", "world"].iter().any(names_world);
+        let is_window = matches!(self.role, Role::OnlyWindow | Role::OneOfManyWindows);
+        let lacks_world =
+            is_window && tool.needs_world() && self.workspace.visited.lock().is_empty();
+        if !is_bare_connect && !lacks_world {
+            return Ok(None);
+        }
+        let Some(file) = Project::current(self.server.settings()).file()? else { return Ok(None) };
+        let arguments = if is_bare_connect { arguments.clone() } else { brief_connect() };
+        match Box::pin(self.connect_to_project(&file, arguments, caller)).await {
+            Ok(connected) => Ok(is_bare_connect.then_some(connected)),
+            // The service has guides without an engine.
+            Err(_)
+                if tool.name() == "guides" && self.server.service.known_route() == Route::Mcp =>
+            {
+                Ok(None)
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// `arguments` are those of `world_connect`, apart from the world.
+    pub async fn connect_to_project(
+        &self,
+        file: &ProjectFile,
+        arguments: JsonObject,
+        caller: &Arc<dyn Caller>,
+    ) -> Result<Output> {
+        let mut connected = self.connect(&file.world, arguments.clone(), caller).await;
+        if let Some(name) = file.name.as_ref().filter(|_| file.local)
+            && connected.as_ref().is_err_and(|failure| failure.is(Kind::WorldNotFound))
+        {
+            connected = self.connect(name, arguments, caller).await;
+        }
+        connected.map_err(|failure| {
+            failure.advise(format!("It is the world that {PROJECT_FILE} names."))
+        })
+    }
+
+    pub async fn connect(
+        &self,
+        name_or_guid: &str,
+        mut arguments: JsonObject,
+        caller: &Arc<dyn Caller>,
+    ) -> Result<Output> {
+        arguments.insert("guid".into(), name_or_guid.into());
+        self.run(&*self.tool(CONNECT, &**caller).await?, arguments, caller.clone()).await
+    }
+
+    async fn run(
         &self,
         tool: &Tool,
         arguments: JsonObject,

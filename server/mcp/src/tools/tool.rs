@@ -135,6 +135,11 @@ impl Tool {
         }
     }
 
+    /// Whether it acts in the attached world.
+    pub(crate) fn needs_world(&self) -> bool {
+        self.toolset == Toolset::Engine || ["watch", "zeromind.install"].contains(&self.name())
+    }
+
     pub fn answers_to(&self, name: &str) -> bool {
         let name = match name {
             "track" => "watch",

@@ -1,6 +1,7 @@
 //! Watchers: they poll a world until a condition holds or a task ends, and then say so.
 
 mod caller;
+mod finish;
 mod matcher;
 mod owner;
 mod polls;

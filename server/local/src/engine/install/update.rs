@@ -7,7 +7,7 @@ use crate::engine::path;
 use crate::store::{
     assets,
     files::{Change, Files, SOURCE, Tree, is_within},
-    installed::{Installed, RECORD, current_hash},
+    installed::{Installed, RECORD},
     packages::Package,
 };
 use crate::{Error, Result};
@@ -66,7 +66,7 @@ fn merge(
     for name in old_hashes.keys().chain(new_hashes.keys()).collect::<BTreeSet<_>>() {
         let path = path::resolve(home, name)?;
         let (old, new) = (old_hashes.get(name), new_hashes.get(name));
-        let now = current_hash(files, &path)?;
+        let now = files.hash(&path)?;
         // The record can be edited, so a name in it may lead out of the folder.
         if now.as_ref() == new || !is_within(&path, home) {
             continue;

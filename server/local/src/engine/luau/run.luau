@@ -12,7 +12,7 @@ function host.methods.execute(params)
 end
 
 -- The error's text, then the scripts' frames that it does not already name.
-local function explain(problem: any): string
+function host.explain(problem: any): string
 	local text = string.gsub(host.show(problem), "^engine:%d+: ", "")
 	for level = 2, MAX_FRAMES do
 		local source, line = debug.info(level, "sl")
@@ -25,7 +25,7 @@ local function explain(problem: any): string
 end
 
 function host.run(job: number, method: string, params)
-	local ok, result = xpcall(host.methods[method], explain, params)
+	local ok, result = xpcall(host.methods[method], host.explain, params)
 	if ok then
 		host.finish(job, result)
 	else

@@ -3,9 +3,9 @@ local host = ...
 
 -- A file returns its tests by name. One that returns no table is itself a single test.
 local function runFile(path: string, wanted: (string) -> boolean, record)
-	local ok, cases = pcall(function()
+	local ok, cases = xpcall(function()
 		return host.load(vfs.read(path), path)()
-	end)
+	end, host.explain)
 	if not ok or type(cases) ~= "table" then
 		if wanted("") then
 			record(path, "(the file itself)", ok, cases)
@@ -16,7 +16,7 @@ local function runFile(path: string, wanted: (string) -> boolean, record)
 		if wanted(tostring(name)) then
 			-- The pause gives each test the whole time limit.
 			task.wait(0)
-			record(path, name, pcall(cases[name]))
+			record(path, name, xpcall(cases[name], host.explain))
 		end
 	end
 end
@@ -33,7 +33,7 @@ function host.methods.luau_test(params)
 	end
 
 	-- Copies elsewhere, and libraries' own tests, run only for a filter that names their path.
-	for _, path in host.endingIn(".test.luau") do
+	for _, path in if params.file then { params.file } else host.endingIn(".test.luau") do
 		local isNamed = #filter > 1 and string.sub(string.lower(path), 1, #filter) == filter
 		if isNamed or string.match(path, "^/source/") then
 			runFile(path, function(name)

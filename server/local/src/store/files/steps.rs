@@ -71,6 +71,7 @@ impl Files<'_> {
     /// The step for a change to `paths`. Steps are undone newest first, so a call cannot go on in
     /// its own step where a newer one has changed the same place.
     fn open_step(&self, paths: &[&str]) -> Result<i64> {
+        self.count_change()?;
         self.db.run("DELETE FROM steps WHERE world = ? AND undone = 1", [self.world])?;
         let sql = "SELECT id FROM steps INDEXED BY steps_by_call
                    WHERE call = ? AND world = ? ORDER BY id DESC";
@@ -83,6 +84,17 @@ impl Files<'_> {
         let sql = "INSERT INTO steps (world, call, tool) VALUES (?, ?, ?)";
         self.db.run(sql, [self.world, &self.step.call, &self.step.tool])?;
         Ok(self.db.last_insert_rowid())
+    }
+
+    fn count_change(&self) -> Result<()> {
+        self.db
+            .run("UPDATE worlds SET revision = revision + 1 WHERE guid = ?", [self.world])
+            .map(drop)
+    }
+
+    /// While this stays the same, so do the files.
+    pub fn revision(&self) -> Result<i64> {
+        self.db.one("SELECT revision FROM worlds WHERE guid = ?", [self.world])
     }
 
     fn is_changed_after(&self, step: i64, paths: &[&str]) -> Result<bool> {
@@ -149,6 +161,7 @@ impl Files<'_> {
     pub fn take(&self, step: &Step) -> Result<Option<Vec<Change>>> {
         let held: Vec<Held> =
             self.db.all("SELECT * FROM step_entries WHERE step = ? ORDER BY path", [step.id])?;
+        self.count_change()?;
         let mut changes: Option<Vec<Change>> = None;
         for Held { path, existed, blob } in held {
             let now = self.stat(&path)?.map(|entry| entry.blob);

@@ -5,7 +5,7 @@ use rmcp::model::ContentBlock;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
-use crate::base::{Failure, Json, Kind, Output, Result};
+use crate::base::{Failure, Json, Kind, Output, Result, excerpt, pick};
 use crate::service::shaped;
 
 pub(crate) struct ToolResult {
@@ -42,6 +42,22 @@ struct Verdict {
 }
 
 impl ToolResult {
+    /// The part of a write's reply that is more than a receipt.
+    pub fn remark(self) -> Option<String> {
+        const FIELDS: &str = "diagnostics warning warnings notice note";
+        // Most replies have none of them, and thousands need not be parsed to find that out.
+        if self.blocks.is_none() && !FIELDS.split(' ').any(|name| self.data.text().contains(name)) {
+            return None;
+        }
+        let mut fields = pick(&self.data.parse::<Value>(), FIELDS);
+        fields.retain(|_, value| ![json!([]), json!({}), json!("")].contains(value));
+        let mut texts = Vec::from_iter((!fields.is_empty()).then(|| Json::of(&fields).into_text()));
+        texts.extend(
+            self.into_other_blocks().iter().filter_map(|it| Some(it.as_text()?.text.clone())),
+        );
+        (!texts.is_empty()).then(|| excerpt(&texts.join("\n"), 400))
+    }
+
     pub(super) fn read(tool: &str, result: &Json) -> Result<Self> {
         let WireResult { content, structured_content: structured, is_error } = shaped(result)?;
         let mut blocks: Vec<_> = content.into_iter().flatten().map(block).collect();

@@ -12,6 +12,7 @@ mod issue;
 mod profile;
 pub(super) mod relay;
 mod search;
+mod sync;
 pub(super) mod upload;
 pub(crate) mod wait;
 mod watch;
@@ -60,6 +61,7 @@ pub(super) fn tools(registry: &Weak<Registry>) -> Vec<Tool> {
         Tool::of::<engine::InstanceHealth>(Engine),
         Tool::of::<engine::EngineCall>(Engine),
         Tool::of::<upload::Upload>(Engine),
+        Tool::of::<sync::WorldSync>(Engine),
         Tool::of::<watch::Watch>(Watch),
         Tool::of::<watch::Unwatch>(Watch),
         Tool::of::<wait::Wait>(Watch),

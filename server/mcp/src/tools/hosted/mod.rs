@@ -19,13 +19,14 @@ use crate::base::{Json, Output, Result, Toolset, is_same_name};
 use crate::service::{Catalogue, ServiceTool, ToolResult};
 
 /// Ours on every route. The service has no tools of these names, or has narrower ones.
-const OURS: [&str; 9] = [
+const OURS: [&str; 10] = [
     "auth_status",
     "zm_link",
     "zm_link_poll",
     "zm_unlink",
     "zeromind.help",
     "upload_file",
+    "world.sync",
     "watch",
     "unwatch",
     "wait",

@@ -9,12 +9,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::base::{Kind, Output, Result, disk, fail, failure, without_nulls};
+use crate::base::{Kind, Output, Result, abridged, disk, fail, failure, without_nulls};
 use crate::tools::{Call, Declaration, Effect};
 
 const DEADLINE: Duration = Duration::from_secs(10 * 60);
-/// How many skipped and failed files the summary names.
-const MAX_NAMED: usize = 50;
 
 /// Copies a file or a folder from this machine into the attached world, and deletes nothing there.
 /// Skips secrets and hidden files.
@@ -56,8 +54,8 @@ impl Declaration for Upload {
         let plan = disk::run(|| survey.plan()).await?;
         if plan.files.is_empty() && !plan.skipped.is_empty() {
             let cause = "Nothing was uploaded: everything in that folder stays behind.";
-            let named = &plan.skipped[..plan.skipped.len().min(MAX_NAMED)];
-            return Err(failure!(Refused, "{cause}", "See skipped.").with("skipped", named));
+            return Err(failure!(Refused, "{cause}", "See skipped.")
+                .with_all(abridged("skipped", &plan.skipped)));
         }
         for file in &plan.files {
             target
@@ -75,10 +73,7 @@ impl Declaration for Upload {
         for (name, list) in
             [("skipped", &plan.skipped), ("failed", &sent.failures), ("remarked", &sent.remarks)]
         {
-            if !list.is_empty() {
-                summary.insert(format!("{name}_count"), json!(list.len()));
-                summary.insert(name.into(), json!(list[..list.len().min(MAX_NAMED)]));
-            }
+            summary.extend(abridged(name, list));
         }
         if sent.files < plan.files.len() {
             let cause = format!("Only {} of {} files were uploaded.", sent.files, plan.files.len());
@@ -105,11 +100,4 @@ pub(in crate::tools) async fn check_may_leave(local_path: &str) -> Result<()> {
         // It may be a path on another machine.
         _ => Ok(()),
     }
-}
-
-/// A file that was not uploaded, or that the engine remarked on.
-#[derive(serde::Serialize)]
-struct FileNote {
-    path: String,
-    reason: String,
 }

@@ -9,8 +9,7 @@ use zeromind_common::{
     secrets::{self, Places},
 };
 
-use super::FileNote;
-use crate::base::{Failure, Result, fail, failure};
+use crate::base::{Failure, FileNote, Result, fail, failure};
 
 pub(super) struct Survey {
     pub root: PathBuf,

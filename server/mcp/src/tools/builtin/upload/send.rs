@@ -9,15 +9,13 @@ use std::{
 
 use base64::{prelude::BASE64_STANDARD, write::EncoderWriter};
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use serde_json::{Value, json};
-use tokio::time::{Instant, timeout};
+use serde_json::json;
+use tokio::time::Instant;
 
-use super::{FileNote, plan::File};
-use crate::base::{Failure, Json, Result, disk, excerpt, pick, random_id, without_nulls};
-use crate::engine::{Answer, AttachedWorld, Reply, Request, is_headless};
-use crate::service::ToolResult;
+use super::plan::File;
+use crate::base::{Failure, FileNote, Result, disk, excerpt, random_id, without_nulls};
+use crate::engine::{AttachedWorld, Request, is_headless};
 use crate::tools::Call;
-use crate::watch::Task;
 
 const METHOD: &str = "write_file";
 const WINDOW_FILES: usize = 32;
@@ -70,9 +68,7 @@ pub(super) async fn all(
                 large => disk::run(move || encode(&large, &options)).await,
             };
             let params = params.map_err(|error| Failure::file(&file.local, error));
-            window.push(
-                async move { (file, async { one(call, target, file, params?).await }.await) },
-            );
+            window.push(async move { (file, async { one(call, target, params?).await }.await) });
         }
         let Some((file, outcome)) = window.next().await else { return sent };
         window_bytes -= file.bytes;
@@ -101,54 +97,10 @@ pub(super) async fn all(
     }
 }
 
-async fn one(
-    call: &Call,
-    target: &Arc<AttachedWorld>,
-    file: &File,
-    params: Vec<u8>,
-) -> Result<Option<String>> {
-    // Allows for a slow network: ten seconds for each MiB.
-    let deadline = call.settings().tool_timeout + Duration::from_secs(10 * (file.bytes >> 20));
-    let written = timeout(deadline, write(call, target, params)).await;
-    written.map_err(|_| Failure::outcome_unknown("The engine did not answer"))?
-}
-
-/// A write that becomes a background task counts only once that has finished.
-async fn write(
-    call: &Call,
-    target: &Arc<AttachedWorld>,
-    params: Vec<u8>,
-) -> Result<Option<String>> {
-    let Answer { reply, blocks, tab } =
-        target.call(Request::encoded(METHOD, params.into())).await?;
-    let id = match Reply::classify(reply)? {
-        Reply::Running(id, _) => id,
-        Reply::Plain(data) => return Ok(remark(ToolResult { data, blocks })),
-        Reply::Blocks(_) => return Ok(None),
-    };
-    let (task, label) = (
-        Task::started_by(&Request::new(METHOD, &json!({})), tab, id),
-        "upload_file task".to_owned(),
-    );
-    let watchers = &call.workspace.watchers;
-    let watcher = watchers.follow_task(call.caller.clone(), target.clone(), task, label).await?;
-    watcher.ended().await;
-    watcher.deliver().await.failure().map_or(Ok(None), Err)
-}
-
-/// The part of a write's reply that is more than a receipt.
-fn remark(reply: ToolResult) -> Option<String> {
-    const FIELDS: &str = "diagnostics warning warnings notice note";
-    // Most replies have none of them, and thousands need not be parsed to find that out.
-    if reply.blocks.is_none() && !FIELDS.split(' ').any(|name| reply.data.text().contains(name)) {
-        return None;
-    }
-    let mut fields = pick(&reply.data.parse::<Value>(), FIELDS);
-    fields.retain(|_, value| ![json!([]), json!({}), json!("")].contains(value));
-    let mut texts = Vec::from_iter((!fields.is_empty()).then(|| Json::of(&fields).into_text()));
-    texts
-        .extend(reply.into_other_blocks().iter().filter_map(|it| Some(it.as_text()?.text.clone())));
-    (!texts.is_empty()).then(|| excerpt(&texts.join("\n"), 400))
+async fn one(call: &Call, target: &Arc<AttachedWorld>, params: Vec<u8>) -> Result<Option<String>> {
+    let (request, timeout) =
+        (Request::encoded(METHOD, params.into()), call.settings().tool_timeout);
+    Ok(call.workspace.watchers.call_to_end(&call.caller, target, request, timeout).await?.remark())
 }
 
 /// Encodes straight from the disk into the message, so that the file is in memory only once.

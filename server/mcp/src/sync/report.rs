@@ -1,0 +1,84 @@
+//! What a sync did, and what it left.
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value, json};
+
+use super::Side;
+use crate::base::{Failure, FileNote, Kind, abridged, without_nulls};
+
+pub struct Travelled {
+    pub path: String,
+    pub to: Side,
+    pub is_deletion: bool,
+}
+
+#[derive(Default)]
+pub struct SyncReport {
+    pub world: String,
+    pub folder: PathBuf,
+    /// In a dry run, what would have.
+    pub travelled: Vec<Travelled>,
+    /// The files that both sides have changed.
+    pub conflicts: Vec<String>,
+    pub failed: Vec<FileNote>,
+    pub skipped: Vec<FileNote>,
+    /// What the engine had to say of files that it took.
+    pub remarked: Vec<FileNote>,
+    /// The folder of the versions that a preference has replaced.
+    pub backups: Option<PathBuf>,
+    /// What ended the sync before its work was done.
+    pub interruption: Option<Failure>,
+    /// The files that changed between their listing and their transfer.
+    pub(super) unsettled: Vec<String>,
+}
+
+impl SyncReport {
+    /// Why the two sides are not yet the same.
+    pub fn failure(&self) -> Option<Failure> {
+        if let Some(interruption) = &self.interruption {
+            return Some(
+                interruption
+                    .clone()
+                    .advise("Nothing is lost, and the next sync goes on from here."),
+            );
+        }
+        let (conflicts, failed) = (self.conflicts.len(), self.failed.len());
+        let failure = Failure::new(
+            Kind::SyncIncomplete,
+            format!("Not all is synced. Conflicts: {conflicts}. Failed: {failed}."),
+        );
+        match (conflicts, failed) {
+            (0, 0) => None,
+            (0, _) => Some(failure),
+            _ => Some(failure.advise(
+                "Make each conflicting file the same on both sides, or prefer the folder or the world, which keeps a backup.",
+            )),
+        }
+    }
+
+    pub(crate) fn fields(&self) -> Map<String, Value> {
+        let mut fields = without_nulls(&json!({
+            "world": self.world,
+            "folder": self.folder.display().to_string(),
+            "backups": self.backups.as_ref().map(|it| it.display().to_string()),
+        }));
+        for (name, to, is_deletion) in [
+            ("to_world", Side::World, false),
+            ("to_folder", Side::Folder, false),
+            ("deleted_in_world", Side::World, true),
+            ("deleted_in_folder", Side::Folder, true),
+        ] {
+            let of_kind =
+                self.travelled.iter().filter(|it| (it.to, it.is_deletion) == (to, is_deletion));
+            fields.extend(abridged(name, &of_kind.map(|it| &it.path).collect::<Vec<_>>()));
+        }
+        fields.extend(abridged("conflicts", &self.conflicts));
+        for (name, notes) in
+            [("failed", &self.failed), ("skipped", &self.skipped), ("remarked", &self.remarked)]
+        {
+            fields.extend(abridged(name, notes));
+        }
+        fields
+    }
+}

@@ -1,0 +1,44 @@
+//! A call whose end is needed, though the engine may turn it into a background task.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::time::timeout;
+
+use super::{Caller, Task, Watchers};
+use crate::base::{Failure, Json, Result};
+use crate::engine::{Answer, AttachedWorld, Reply, Request};
+use crate::service::ToolResult;
+
+impl Watchers {
+    /// For a task, the data is its outcome, which has the call's reply under `result`.
+    pub async fn call_to_end(
+        self: &Arc<Self>,
+        caller: &Arc<dyn Caller>,
+        target: &Arc<AttachedWorld>,
+        request: Request<'_>,
+        usual_timeout: Duration,
+    ) -> Result<ToolResult> {
+        // Allows for a slow network: ten seconds for each MiB.
+        let deadline = usual_timeout + Duration::from_secs(10 * (request.bytes() as u64 >> 20));
+        let finishing = async {
+            let Answer { reply, blocks, tab } = target.call(request.clone()).await?;
+            let task = match Reply::classify(reply)? {
+                Reply::Running(id, _) => Task::started_by(&request, tab, id),
+                Reply::Plain(data) => return Ok(ToolResult { data, blocks }),
+                Reply::Blocks(blocks) => {
+                    return Ok(ToolResult { data: Json::default(), blocks: Some(blocks) });
+                }
+            };
+            let label = format!("{} task", request.method);
+            let watcher = self.follow_task(caller.clone(), target.clone(), task, label).await?;
+            watcher.ended().await;
+            let record = watcher.deliver().await;
+            record
+                .failure()
+                .map_or(Ok(ToolResult { data: Json::of(&record.outcome), blocks: None }), Err)
+        };
+        timeout(deadline, finishing)
+            .await
+            .map_err(|_| Failure::outcome_unknown("The engine did not answer"))?
+    }
+}
