@@ -1,41 +1,73 @@
-//! The world's files, as the shell's file system.
+//! The world's files, as bashkit's file system.
 
 use std::{
+    collections::HashMap,
     io::{self, ErrorKind},
     path::{MAIN_SEPARATOR, Path, PathBuf},
+    sync::Arc,
     time::{Duration, SystemTime},
 };
 
-use bashkit::{DirEntry, FileType, FsBackend, Metadata, Result, async_trait};
+use bashkit::{DirEntry, FileSystem, FileSystemExt, FileType, Metadata, Result, async_trait};
 
-use super::binary::DamageGuard;
-use crate::Error;
-use crate::engine::{World, path};
-use crate::store::files::{Entry, Files};
+use parking_lot::Mutex;
 
-pub struct WorldFs(pub World, pub DamageGuard);
+use super::disk::{Disk, NULL, failure};
+use super::escape::{self, View};
+use super::script;
+use crate::engine::path;
+use crate::store::files::Entry;
+
+pub struct WorldFs {
+    pub disk: Arc<Disk>,
+    pub view: View,
+    /// The content of each `<(…)` that an outer interpreter has handed to this one, by its path.
+    pub substituted: HashMap<String, Vec<u8>>,
+    /// Whether the reader is the interpreter, for a script or a `<`, and not a bundled command.
+    pub is_for_interpreter: bool,
+    /// The name that the running builtin is about to read as a script.
+    pub expected_script: Mutex<Option<String>>,
+}
 
 impl WorldFs {
-    fn look<T>(&self, at: &Path, job: impl FnOnce(&Files, &str) -> crate::Result<T>) -> Result<T> {
-        Ok(self.0.read(|files| job(files, &inside(at)?))?)
+    fn locate(&self, path: &Path) -> io::Result<String> {
+        let name = String::from_utf8(self.view.decode(with_slashes(path).into()));
+        let not_text = |_| self.disk.refusal.raise("a file name is not UTF-8; choose another");
+        self.disk.resolve("", &name.map_err(not_text)?)
     }
 
-    fn change(&self, at: &Path, job: impl FnOnce(&Files, &str) -> crate::Result<()>) -> Result<()> {
-        Ok(self.0.write(|files| job(files, &inside(at)?))?)
+    /// Scripts in files have the same pitfalls as any other.
+    fn prepare_if_script(
+        &self,
+        path: &str,
+        content: Vec<u8>,
+    ) -> std::result::Result<Vec<u8>, String> {
+        let expected = self.expected_script.lock().take();
+        let is_expected =
+            expected.is_some_and(|it| it.rsplit('/').next() == path.rsplit('/').next());
+        if !is_expected && !content.starts_with(b"#!") && !path.ends_with(".sh") {
+            return Ok(content);
+        }
+        let prepared = script::prepare(&String::from_utf8_lossy(&content))?.into_bytes();
+        // Nothing tells `./file` from `< file`, and the second must get the file as it is.
+        if !is_expected && prepared != content {
+            return Err(format!("run it as `bash {path}`, or read it with `cat {path} |`"));
+        }
+        Ok(prepared)
+    }
+
+    fn no_links<T>(&self) -> Result<T> {
+        Err(io::Error::new(ErrorKind::Unsupported, "a world has no links; use cp").into())
     }
 }
 
-/// The shell joins paths with the host's separator.
+/// bashkit joins paths with the host's separator.
+pub fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
 pub fn inside(path: &Path) -> crate::Result<String> {
-    path::parse(&path.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
-}
-
-impl From<Error> for bashkit::Error {
-    fn from(error: Error) -> Self {
-        let is_missing = matches!(error, Error::NotFound(_));
-        io::Error::new(if is_missing { ErrorKind::NotFound } else { ErrorKind::Other }, error)
-            .into()
-    }
+    path::parse(&with_slashes(path))
 }
 
 fn metadata(entry: &Entry) -> Metadata {
@@ -50,64 +82,76 @@ fn metadata(entry: &Entry) -> Metadata {
     }
 }
 
-fn no_links<T>() -> Result<T> {
-    Err(io::Error::new(ErrorKind::Unsupported, "a world has no links; use cp").into())
-}
+impl FileSystemExt for WorldFs {}
 
 #[async_trait]
-impl FsBackend for WorldFs {
-    async fn read(&self, path: &Path) -> Result<Vec<u8>> {
-        self.look(path, |files, path| files.read(path)).inspect(|content| self.1.note_read(content))
+impl FileSystem for WorldFs {
+    async fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
+        let path = self.locate(path)?;
+        let substituted = self.substituted.get(&path).cloned();
+        let content = self.view.encode(substituted.map_or_else(|| self.disk.read(&path), Ok)?);
+        if !self.is_for_interpreter {
+            return Ok(content);
+        }
+        let prepared = self.prepare_if_script(&path, content);
+        Ok(prepared.map_err(|reason| self.disk.refusal.raise(format!("{path}: {reason}")))?)
     }
 
-    async fn write(&self, path: &Path, content: &[u8]) -> Result<()> {
-        self.1.check_write(content)?;
-        self.change(path, |files, path| files.write(path, content))
+    async fn write_file(&self, path: &Path, content: &[u8]) -> Result<()> {
+        Ok(self.disk.write(&self.locate(path)?, &self.view.decode(content.into()))?)
     }
 
-    async fn append(&self, path: &Path, content: &[u8]) -> Result<()> {
-        self.1.check_write(content)?;
-        self.change(path, |files, path| {
-            let before = files.stat(path)?.map(|_| files.read(path)).transpose()?;
-            files.write(path, &[&before.unwrap_or_default(), content].concat())
-        })
+    async fn append_file(&self, path: &Path, content: &[u8]) -> Result<()> {
+        let path = self.locate(path)?;
+        Ok(match self.view {
+            View::Raw => self.disk.append(&path, escape::encode(content).as_bytes()),
+            _ => self.disk.append(&path, content),
+        }?)
     }
 
-    async fn mkdir(&self, path: &Path, _recursive: bool) -> Result<()> {
-        self.change(path, |files, path| files.make_folder(path))
+    async fn mkdir(&self, path: &Path, recursive: bool) -> Result<()> {
+        Ok(self.disk.make_folder(&self.locate(path)?, recursive)?)
     }
 
     async fn remove(&self, path: &Path, recursive: bool) -> Result<()> {
-        self.change(path, |files, path| files.remove(path, recursive))
+        Ok(self.disk.remove(&self.locate(path)?, recursive)?)
     }
 
     async fn stat(&self, path: &Path) -> Result<Metadata> {
-        self.look(path, |files, path| Ok(metadata(&files.entry(path)?)))
+        let path = self.locate(path)?;
+        if path == NULL || self.substituted.contains_key(&path) {
+            return Ok(Metadata { file_type: FileType::Fifo, ..Metadata::default() });
+        }
+        Ok(metadata(&self.disk.entry(&path)?))
     }
 
     async fn read_dir(&self, path: &Path) -> Result<Vec<DirEntry>> {
-        let entries = self.look(path, |files, path| files.children(path))?.into_iter();
-        Ok(entries.map(|e| DirEntry { name: e.name().into(), metadata: metadata(&e) }).collect())
+        let entries = self.disk.children(&self.locate(path)?)?;
+        let describe = |entry: &Entry| DirEntry {
+            name: self.view.encode_text(entry.name()),
+            metadata: metadata(entry),
+        };
+        Ok(entries.iter().map(describe).collect())
     }
 
     async fn exists(&self, path: &Path) -> Result<bool> {
-        self.look(path, |files, path| Ok(files.stat(path)?.is_some()))
+        Ok(self.stat(path).await.is_ok())
     }
 
     async fn rename(&self, from: &Path, to: &Path) -> Result<()> {
-        self.change(from, |files, from| files.rename(from, &inside(to)?))
+        Ok(self.disk.rename(&self.locate(from)?, &self.locate(to)?)?)
     }
 
     async fn copy(&self, from: &Path, to: &Path) -> Result<()> {
-        self.change(from, |files, from| files.write(&inside(to)?, &files.read(from)?))
+        Ok(self.disk.write(&self.locate(to)?, &self.disk.read(&self.locate(from)?)?)?)
     }
 
     async fn symlink(&self, _target: &Path, _link: &Path) -> Result<()> {
-        no_links()
+        self.no_links()
     }
 
     async fn read_link(&self, _path: &Path) -> Result<PathBuf> {
-        no_links()
+        self.no_links()
     }
 
     async fn chmod(&self, path: &Path, _mode: u32) -> Result<()> {
@@ -115,7 +159,9 @@ impl FsBackend for WorldFs {
     }
 
     async fn set_modified_time(&self, path: &Path, time: SystemTime) -> Result<()> {
+        let path = self.locate(path)?;
+        self.disk.find(&path)?.ok_or_else(|| failure(ErrorKind::NotFound))?;
         let time = chrono::DateTime::<chrono::Utc>::from(time).timestamp_millis().max(0);
-        self.change(path, |files, path| files.set_modified(path, time))
+        Ok(self.disk.change(|files| files.set_modified(&path, time))?)
     }
 }

@@ -1,0 +1,92 @@
+//! The shell's own builtins, such as `cd` and `printf`. They are bashkit's, and parse their own
+//! options; here their arguments are changed to a form that it gets right.
+
+use super::escape::{View, expand_high_bytes};
+use super::options::Options;
+use super::script::{self, NO_FILE};
+
+const NAMES: &str = ". : [ alias bash break builtin cd command continue declare echo eval exec exit \
+    export false getopts let local mapfile popd printf pushd pwd read readarray readonly return set \
+    sh shift shopt source test trap true type typeset unalias unset wait";
+
+const SHELL_OPTIONS: &str = "+ c e u x n o= l|login";
+
+pub fn exists(name: &str) -> bool {
+    NAMES.split(' ').any(|builtin| builtin == name)
+}
+
+pub fn adjust(name: &str, mut args: Vec<String>) -> Result<Vec<String>, String> {
+    match name {
+        "echo" => adjust_echo(&mut args),
+        "printf" => adjust_printf(&mut args)?,
+        "test" | "[" => adjust_test(&mut args),
+        "eval" => args = vec![script::prepare(&args.join(" "))?],
+        "bash" | "sh" => adjust_shell(&mut args)?,
+        _ => {}
+    }
+    Ok(args)
+}
+
+/// The file that a builtin is about to run.
+pub fn script_file(name: &str, args: &[String]) -> Option<String> {
+    if !matches!(name, "." | "source" | "bash" | "sh") {
+        return None;
+    }
+    let options = Options::parse(SHELL_OPTIONS, args.into()).ok().filter(|it| !it.has("c"))?;
+    options.operands.into_iter().next()
+}
+
+fn adjust_shell(args: &mut Vec<String>) -> Result<(), String> {
+    let mut options = Options::parse(SHELL_OPTIONS, args.clone())?;
+    let is_inline = options.has("c");
+    let first = options.operands.first_mut();
+    let first = first.ok_or("a script cannot come from standard input; use -c or a file")?;
+    if is_inline {
+        *first = script::prepare(first)?;
+    }
+    let before = options.given.iter().filter(|(name, _)| *name != "c" && *name != "l");
+    let before =
+        before.flat_map(|(name, value)| [format!("-{name}")].into_iter().chain(value.clone()));
+    *args = before.chain(is_inline.then(|| "-c".into())).chain(options.operands).collect();
+    Ok(())
+}
+
+fn adjust_echo(args: &mut [String]) {
+    let is_option = |arg: &&String| {
+        arg.strip_prefix('-').is_some_and(|it| it.trim_matches(['n', 'e', 'E']).is_empty())
+    };
+    let letters: String = args.iter().take_while(is_option).map(String::as_str).collect();
+    if letters.rfind('e') > letters.rfind('E') {
+        args.iter_mut().for_each(|arg| *arg = expand_high_bytes(arg, Some("0"), View::Characters));
+    }
+}
+
+fn adjust_printf(args: &mut [String]) -> Result<(), String> {
+    let skipped = if args.first().is_some_and(|arg| arg == "-v") { 2 } else { 0 };
+    let mut rest = args.iter_mut().skip(skipped).skip_while(|arg| *arg == "--");
+    let Some(format) = rest.next() else { return Ok(()) };
+    // bashkit drops `\x00`, and keeps the same byte in octal.
+    let parts = format.split(r"\\").map(|part| part.replace(r"\x00", r"\000"));
+    *format =
+        expand_high_bytes(&parts.collect::<Vec<_>>().join(r"\134"), Some(""), View::Characters);
+    if format.contains("%b") {
+        let expands_all = format.matches('%').count() == format.matches("%b").count();
+        for arg in rest {
+            let expanded = expand_high_bytes(arg, Some("0"), View::Characters);
+            if expanded != *arg && !expands_all {
+                return Err("%b cannot take a byte above 127 here; give it its own printf".into());
+            }
+            *arg = expanded;
+        }
+    }
+    Ok(())
+}
+
+/// bashkit takes an empty path for the working folder.
+fn adjust_test(args: &mut [String]) {
+    for at in 1..args.len() {
+        if args[at].is_empty() && ["-d", "-e", "-r", "-s", "-w", "-x"].contains(&&*args[at - 1]) {
+            args[at] = NO_FILE.into();
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Every command that is not a builtin of the shell, with the options that it may be given.
+//!
+//! Most are bashkit's, run in a nested interpreter so that we can choose how they see content and
+//! inspect their result. We have our own where bashkit's is wrong.
+
+mod archive;
+mod bundled;
+mod bytes;
+mod diff;
+mod files;
+mod find;
+mod glob;
+mod gzip;
+mod tar;
+mod text;
+mod zip;
+
+use std::io;
+
+use super::invocation::{Invocation, Printed, wait};
+use super::{options::Options, zm::Zm};
+use bundled::{on_bytes, on_characters, on_raw};
+
+pub type Implementation = fn(&mut Invocation) -> io::Result<()>;
+
+pub struct Utility {
+    pub name: &'static str,
+    /// In the notation of `options`.
+    options: &'static str,
+    /// Without one, bashkit's command runs in the calling interpreter.
+    pub run: Option<Implementation>,
+}
+
+const fn command(name: &'static str, run: Implementation, options: &'static str) -> Utility {
+    Utility { name, options, run: Some(run) }
+}
+
+/// For a command that takes no file and has no limit, or that runs another command.
+const fn unchanged(name: &'static str, options: &'static str) -> Utility {
+    Utility { name, options, run: None }
+}
+
+const CHECKSUM: &str = "c|check";
+const GREP: &str = "E|extended-regexp F|fixed-strings P|perl-regexp e|regexp= f|file= \
+    i|ignore-case v|invert-match w|word-regexp x|line-regexp c|count l|files-with-matches \
+    L|files-without-match m|max-count= o|only-matching q|quiet|silent s|no-messages n|line-number \
+    H|with-filename h|no-filename A|after-context= B|before-context= C|#|context= r|R|recursive \
+    include= exclude= exclude-dir= a|text I Z|null color|colour? ~line-buffered";
+const GZIP: &str = "c|stdout d|decompress k|keep f|force t|test 1|fast 9|best ~n|no-name";
+const HEAD: &str = "n|#|lines= c|bytes= q|quiet v|verbose";
+
+#[rustfmt::skip]
+pub const COMMANDS: &[Utility] = &[
+    command("awk", text::awk, "+ F= v= f="),
+    command("base64", on_raw, "d|decode w|wrap="),
+    unchanged("basename", "a|multiple s|suffix="),
+    command("cat", bytes::cat, "n|number b|number-nonblank s|squeeze-blank A|show-all v E T e"),
+    command("chmod", files::chmod, "~R|recursive"),
+    command("cmp", on_raw, "s|silent|quiet l|verbose"),
+    command("comm", on_bytes, "1 2 3"),
+    command("cp", files::cp, "r|R|recursive a|archive p f|force i|interactive n|no-clobber \
+        u|update v|verbose t|target-directory= T|no-target-directory"),
+    command("cut", on_bytes, "c|b|characters|bytes= f|fields= d|delimiter= s|only-delimited \
+        complement output-delimiter="),
+    command("date", on_characters, "u|utc d|date= r|reference= iso-8601|I? R"),
+    command("dd", bytes::dd, ""),
+    command("diff", diff::run, "u U|unified= q|brief r|recursive N|new-file s i|ignore-case \
+        w|ignore-all-space b|ignore-space-change strip-trailing-cr a|text x|exclude="),
+    unchanged("dirname", ""),
+    command("du", on_raw, "s|summarize a|all b|bytes h|human-readable k c|total d|max-depth="),
+    command("egrep", text::grep, GREP),
+    unchanged("env", "+ i|ignore-environment u|unset="),
+    unchanged("expr", "*"),
+    command("fgrep", text::grep, GREP),
+    command("find", find::run, "*"),
+    command("fold", on_bytes, "w|width= s|spaces"),
+    command("grep", text::grep, GREP),
+    command("gunzip", gzip::run, GZIP),
+    command("gzip", gzip::run, GZIP),
+    command("head", bytes::head, HEAD),
+    command("join", on_bytes, "t= 1= 2= a= v="),
+    command("ls", on_raw, "1 a|all A|almost-all l h|human-readable d|directory R|recursive \
+        r|reverse S t p F"),
+    command("md5sum", on_raw, CHECKSUM),
+    command("mkdir", files::mkdir, "p|parents"),
+    command("mktemp", on_raw, "d|directory p= t suffix="),
+    command("mv", files::mv, "f|force i|interactive n|no-clobber u|update v|verbose \
+        t|target-directory= T|no-target-directory"),
+    command("nl", on_bytes, "b= n= w= s= v="),
+    command("od", on_raw, "A= t= c x b N= j= v w="),
+    command("paste", on_bytes, "d|delimiters= s|serial"),
+    unchanged("printenv", ""),
+    command("realpath", on_raw, "e m relative-to="),
+    command("rev", on_characters, ""),
+    command("rm", files::rm, "r|R|recursive f|force d|dir v|verbose"),
+    command("rmdir", files::rmdir, "p|parents"),
+    command("sed", text::sed, "n|quiet|silent e|expression= f|file= E|r|regexp-extended \
+        in-place|i? s|separate z|null-data"),
+    command("seq", text::seq, "*"),
+    command("sha1sum", on_raw, CHECKSUM),
+    command("sha256sum", on_raw, CHECKSUM),
+    command("sha512sum", on_raw, CHECKSUM),
+    command("sleep", on_characters, ""),
+    command("sort", on_bytes, "n|numeric-sort g h|human-numeric-sort V|version-sort r|reverse \
+        u|unique f|ignore-case b s|stable k|key= t|field-separator= o|output= c|check z"),
+    command("split", bytes::split, "l|lines= b|bytes= d a|suffix-length= additional-suffix="),
+    command("stat", on_raw, "c|format="),
+    command("tac", on_bytes, ""),
+    command("tail", bytes::tail, HEAD),
+    command("tar", tar::run, "c|create x|extract t|list f|file= z|gzip v|verbose C|directory= \
+        O|to-stdout exclude= strip-components="),
+    command("tee", bytes::tee, "a|append"),
+    unchanged("timeout", "+"),
+    command("touch", on_raw, "c|no-create d|date= t= r|reference="),
+    command("tr", text::tr, "+ d|delete s|squeeze-repeats c|C|complement"),
+    command("truncate", bytes::truncate, "s|size="),
+    command("uniq", on_bytes, "c|count d|repeated u|unique i|ignore-case f= s= w="),
+    command("unzip", zip::unzip, "q o n j l p d="),
+    command("wc", on_raw, "l|lines w|words c|bytes m|chars L"),
+    unchanged("which", ""),
+    unchanged("xargs", "+ 0|null n|max-args= I= d|delimiter= L= r|no-run-if-empty ~P|max-procs="),
+    command("xxd", on_raw, "p r l= s= c= g="),
+    command("zcat", gzip::run, ""),
+    command("zip", zip::zip, "r q j x= ~9"),
+    command("zm", zm, "*"),
+];
+
+impl Utility {
+    pub fn parse(&self, args: Vec<String>) -> Result<Options, String> {
+        Options::parse(self.options, if self.name == "tar" { tar::with_dashes(args) } else { args })
+    }
+}
+
+pub fn find(name: &str) -> Option<&'static Utility> {
+    COMMANDS.iter().find(|utility| utility.name == name)
+}
+
+pub fn not_found(name: &str) -> String {
+    let advice = match name {
+        "bc" => "use $((…)) or awk",
+        "git" => "use zm",
+        "jq" | "node" | "perl" | "python" | "python3" => "use Luau",
+        "ln" => "a world has no links, so use cp",
+        "patch" => "use edit_file",
+        "rg" => "use grep -rnE",
+        "tree" => "use find",
+        "yes" => "use seq COUNT | sed 's/.*/TEXT/'",
+        _ => {
+            let names: Vec<_> = COMMANDS.iter().map(|utility| utility.name).collect();
+            &format!("besides bash's builtins, the commands are: {}", names.join(" "))
+        }
+    };
+    format!("{name}: command not found; {advice}")
+}
+
+fn zm(call: &mut Invocation) -> io::Result<()> {
+    let zm = Box::new(Zm(call.disk.world()?.clone()));
+    let mut shell = bashkit::Bash::builder().cwd(call.cwd).builtin("zm", zm).build();
+    let args = bashkit::ExecOptions::new().positional(&call.options.operands);
+    let result = wait(shell.exec_with_options(r#"zm "$@""#, args))?;
+    let (stdout, stderr) = (result.stdout.into_bytes(), result.stderr.into_bytes());
+    call.printed = Printed { stdout, stderr, status: result.exit_code };
+    Ok(())
+}
