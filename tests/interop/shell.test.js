@@ -70,7 +70,7 @@ test(`the shell does what bash does, or refuses (seed ${SEED})`, async (t) => {
   const lines = commandLines(random);
   for (let count = 0; count < COUNT; count++) {
     const line = lines.next().value;
-    const result = await ours.run(line);
+    const result = await ours.run(line).catch((error) => assert.fail(`$ ${line}\n${error}`));
     if (result.status !== 0 && REFUSAL.test(result.stderr)) {
       refused.push(line);
       t.diagnostic(`${line}\n  ${result.stderr.match(REFUSAL)[0].trim().slice(0, 150)}`);

@@ -99,7 +99,7 @@ export class OurShell {
     t.after(() => shell.#client.close());
     const server = { command: "zeromind", args: ["serve", "--local"], cwd: home.project };
     const { ZEROMIND_ISSUER: _, ...env } = home.env;
-    await shell.#client.connect(new StdioClientTransport({ ...server, env, maxBufferSize: 1 << 28 }));
+    await shell.#client.connect(new StdioClientTransport({ ...server, env }));
     const { guid } = await shell.#call("world_create", { name: "Shell" });
     await shell.#call("world_connect", { guid });
     for (const [name, content] of fixtures) {
@@ -115,7 +115,9 @@ export class OurShell {
 
   async #call(name, args) {
     const { content } = await this.#client.callTool({ name, arguments: args });
-    return JSON.parse(content[0].text);
+    const reply = JSON.parse(content[0].text);
+    // The server saves a long reply in a file.
+    return reply.preview ? JSON.parse(readFileSync(reply.path, "utf8")) : reply;
   }
 
   bash(command) {

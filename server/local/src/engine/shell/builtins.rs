@@ -3,12 +3,14 @@
 
 use super::escape::{View, expand_high_bytes};
 use super::options::Options;
+use super::pattern::pattern;
 use super::script::{self, NO_FILE};
 
 const NAMES: &str = ". : [ alias bash break builtin cd command continue declare echo eval exec exit \
     export false getopts let local mapfile popd printf pushd pwd read readarray readonly return set \
     sh shift shopt source test trap true type typeset unalias unset wait";
 
+const MAX_PRINTF_WIDTH: f64 = 10_000.0;
 const SHELL_OPTIONS: &str = "+ c e u x n o= l|login";
 
 pub fn exists(name: &str) -> bool {
@@ -19,6 +21,8 @@ pub fn adjust(name: &str, mut args: Vec<String>) -> Result<Vec<String>, String> 
     match name {
         "echo" => adjust_echo(&mut args),
         "printf" => adjust_printf(&mut args)?,
+        "read" => drop(Options::parse("+ r s a= d= n= N= p= t= u=", args.clone())?),
+        "pwd" => drop(Options::parse("L P", args.clone())?),
         "test" | "[" => adjust_test(&mut args),
         "eval" => args = vec![script::prepare(&args.join(" "))?],
         "bash" | "sh" => adjust_shell(&mut args)?,
@@ -51,11 +55,20 @@ fn adjust_shell(args: &mut Vec<String>) -> Result<(), String> {
     Ok(())
 }
 
-fn adjust_echo(args: &mut [String]) {
+fn adjust_echo(args: &mut Vec<String>) {
     let is_option = |arg: &&String| {
-        arg.strip_prefix('-').is_some_and(|it| it.trim_matches(['n', 'e', 'E']).is_empty())
+        arg.len() > 1
+            && arg.strip_prefix('-').is_some_and(|it| it.trim_matches(['n', 'e', 'E']).is_empty())
     };
-    let letters: String = args.iter().take_while(is_option).map(String::as_str).collect();
+    let count = args.iter().take_while(is_option).count();
+    let letters = args[..count].concat();
+    // bashkit would answer these words with its own help.
+    if args.iter().any(|arg| arg == "--help" || arg == "--version") {
+        match args.split_off(count).join(" ") {
+            text if text.contains(' ') => args.push(text),
+            word => args.extend(["-e".into(), word.replace('-', r"\x2d")]),
+        }
+    }
     if letters.rfind('e') > letters.rfind('E') {
         args.iter_mut().for_each(|arg| *arg = expand_high_bytes(arg, Some("0"), View::Characters));
     }
@@ -69,14 +82,27 @@ fn adjust_printf(args: &mut [String]) -> Result<(), String> {
     let parts = format.split(r"\\").map(|part| part.replace(r"\x00", r"\000"));
     *format =
         expand_high_bytes(&parts.collect::<Vec<_>>().join(r"\134"), Some(""), View::Characters);
+    let mut rest: Vec<_> = rest.collect();
+    let widths = pattern!(r"%[-+ #0]*\d*\.?(\d{5,}|\*)").captures_iter(format);
+    let is_too_wide = |width: &str| width.parse().is_ok_and(|it: f64| it.abs() > MAX_PRINTF_WIDTH);
+    for width in widths {
+        let digits = width[0].trim_start_matches(['%', '-', '+', ' ', '#']);
+        if digits.split('.').any(is_too_wide)
+            || (&width[1] == "*" && rest.iter().any(|it| is_too_wide(it)))
+        {
+            return Err(format!(
+                "a width may be {MAX_PRINTF_WIDTH} at most; use head -c COUNT /dev/zero | tr"
+            ));
+        }
+    }
     if format.contains("%b") {
         let expands_all = format.matches('%').count() == format.matches("%b").count();
-        for arg in rest {
+        for arg in &mut rest {
             let expanded = expand_high_bytes(arg, Some("0"), View::Characters);
-            if expanded != *arg && !expands_all {
+            if expanded != **arg && !expands_all {
                 return Err("%b cannot take a byte above 127 here; give it its own printf".into());
             }
-            *arg = expanded;
+            **arg = expanded;
         }
     }
     Ok(())

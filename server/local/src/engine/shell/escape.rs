@@ -3,9 +3,11 @@
 //! Inside the shell, a byte that is not part of a character is one of 128 private-use characters.
 //! Where those characters really occur, their own bytes are escaped, so decoding is exact.
 
-use std::{ops::RangeInclusive, sync::LazyLock};
+use std::ops::RangeInclusive;
 
-use regex::{Captures, Regex};
+use regex::Captures;
+
+use super::pattern::pattern;
 
 /// The escapes of the bytes 0x80 to 0xFF. bashkit uses none of them as a marker.
 pub const ESCAPES: RangeInclusive<char> = '\u{ef80}'..='\u{efff}';
@@ -104,14 +106,14 @@ pub fn decode_text(text: &str) -> Option<String> {
 /// bashkit would take each for a Latin-1 letter, or lose it in a variable. `octal` is what comes
 /// between the backslash and the three digits, or `None` where a number means something else.
 pub fn expand_high_bytes(text: &str, octal: Option<&str>, view: View) -> String {
-    static RUN: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"\\\\|(?:\\(?:x[89a-fA-F][[:xdigit:]]|[0o]?[23][0-7][0-7]))+").ok()
-    });
     let byte = |escape: &str| match escape.strip_prefix('x') {
         Some(digits) => u8::from_str_radix(digits, 16).ok(),
         None => u8::from_str_radix(escape.strip_prefix(octal?).filter(|it| it.len() == 3)?, 8).ok(),
     };
-    let Some(run) = text.contains('\\').then(|| RUN.as_ref()).flatten() else { return text.into() };
+    if !text.contains('\\') {
+        return text.into();
+    }
+    let run = pattern!(r"\\\\|(?:\\(?:x[89a-fA-F][[:xdigit:]]|[0o]?[23][0-7][0-7]))+");
     let expanded = run.replace_all(text, |run: &Captures| {
         match run[0].split('\\').skip(1).map(byte).collect::<Option<Vec<_>>>() {
             Some(bytes) => String::from_utf8_lossy(&view.encode(bytes)).into_owned(),

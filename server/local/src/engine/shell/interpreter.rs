@@ -27,6 +27,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_VARIABLE_BYTES: usize = 10 << 20;
 const MAX_LIVE_BYTES: u64 = 2 << 30;
 const MAX_NESTED_INTERPRETERS: usize = 12;
+const MAX_PARSER_STEPS: usize = 2_000_000;
 /// For the counts that the time limit bounds well enough. It leaves room for bashkit's sums.
 const UNLIMITED: usize = usize::MAX / 4;
 
@@ -155,7 +156,7 @@ impl Shell {
             max_commands: UNLIMITED,
             max_loop_iterations: UNLIMITED,
             max_total_loop_iterations: UNLIMITED,
-            max_parser_operations: UNLIMITED,
+            max_parser_operations: MAX_PARSER_STEPS,
             max_stdout_bytes: UNLIMITED,
             max_stderr_bytes: UNLIMITED,
             max_word_split_fields: UNLIMITED,
@@ -214,6 +215,7 @@ impl Bound {
             options: &self.utility.parse(args).map_err(io::Error::other)?,
             run_nested: &|nested| shell.run_nested(context, nested),
             printed: Printed::default(),
+            peeked: Default::default(),
         };
         if let Err(error) = (self.run)(&mut call) {
             call.complain(error);

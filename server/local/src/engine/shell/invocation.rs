@@ -1,6 +1,7 @@
 //! One run of a command. Its arguments, input and output are free of escapes.
 
 use std::{
+    cell::Cell,
     collections::HashMap,
     fmt::Display,
     io::{self, ErrorKind},
@@ -39,6 +40,8 @@ pub struct Invocation<'a> {
     pub options: &'a Options,
     pub run_nested: &'a dyn Fn(Nested) -> io::Result<Printed>,
     pub printed: Printed,
+    /// Standard input that a check has looked at, and the command has yet to read.
+    pub peeked: Cell<Vec<u8>>,
 }
 
 impl Invocation<'_> {
@@ -56,11 +59,19 @@ impl Invocation<'_> {
         self.printed.status = self.printed.status.max(1);
     }
 
-    /// Adds what another command printed, and gives its status.
-    pub fn pass_on(&mut self, mut printed: Printed) -> i32 {
+    /// Runs another command as a program would: apart from the shell's variables and functions.
+    pub fn execute(&mut self, words: &[String]) -> io::Result<i32> {
+        let view = View::Characters;
+        let mut printed = (self.run_nested)(Nested {
+            words: words.iter().map(|word| view.encode_text(word)).collect(),
+            view,
+            is_bundled: false,
+            stdin: Vec::new(),
+            substituted: HashMap::new(),
+        })?;
         self.printed.stdout.append(&mut printed.stdout);
         self.printed.stderr.append(&mut printed.stderr);
-        printed.status
+        Ok(printed.status)
     }
 
     /// Does `job` for each name. One that fails is reported, and does not stop the others.
@@ -94,12 +105,23 @@ impl Invocation<'_> {
                 }
                 Ok(())
             })?;
-            Ok(escape::decode(input))
+            let peeked = self.peeked.take();
+            Ok(if input.is_empty() { peeked } else { escape::decode(input) })
         } else if is_stream(name) {
             wait(self.context.fs.read_file(Path::new(name))).map(escape::decode)
         } else {
             self.disk.read(&self.path(name)?)
         }
+    }
+
+    /// Whether the content passes `test`, or cannot be read. Standard input is not used up.
+    pub fn satisfies(&self, name: &str, test: impl Fn(&[u8]) -> bool) -> bool {
+        let Ok(content) = self.read(name) else { return true };
+        let passes = test(&content);
+        if name == "-" || name == "/dev/stdin" {
+            self.peeked.set(content);
+        }
+        passes
     }
 
     /// Like `read`, but a device that has no end gives `count` bytes.

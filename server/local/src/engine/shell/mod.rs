@@ -11,6 +11,7 @@ mod fs;
 mod interpreter;
 mod invocation;
 mod options;
+mod pattern;
 mod push;
 mod refusal;
 mod script;

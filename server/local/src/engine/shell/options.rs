@@ -85,9 +85,8 @@ impl Options {
         self.given.iter().map(|(name, _)| *name).rfind(|name| names.contains(name))
     }
 
-    /// The operands, or standard input if there are none.
-    pub fn inputs(&self) -> Vec<String> {
-        if self.operands.is_empty() { vec!["-".into()] } else { self.operands.clone() }
+    pub fn operands_or(&self, default: &str) -> Vec<String> {
+        if self.operands.is_empty() { vec![default.into()] } else { self.operands.clone() }
     }
 
     /// The arguments in their plainest form, which is the one that bashkit's commands get right.
@@ -96,6 +95,7 @@ impl Options {
         for (name, value) in &self.given {
             match value {
                 Some(value) if name.len() > 1 => args.push(format!("--{name}={value}")),
+                Some(value) if value.starts_with("--") => args.push(format!("-{name}{value}")),
                 _ => args.extend([dashed(name)].into_iter().chain(value.clone())),
             }
         }

@@ -3,8 +3,12 @@
 use std::{collections::HashMap, io};
 
 use crate::engine::shell::escape::View;
-use crate::engine::shell::invocation::{Invocation, Nested, Printed, is_stream};
+use crate::engine::shell::invocation::{Invocation, Nested, Printed};
 use crate::engine::shell::options::Options;
+
+/// Where the interpreter keeps each `<(…)`. A nested one has its own, so it gets ours by an alias.
+const SUBSTITUTED: &str = "/dev/fd/";
+const ALIAS: &str = "/dev/outer-fd/";
 
 pub fn on_raw(call: &mut Invocation) -> io::Result<()> {
     as_given(call, View::Raw)
@@ -18,9 +22,27 @@ pub fn on_bytes(call: &mut Invocation) -> io::Result<()> {
     as_given(call, View::Bytes)
 }
 
+/// For a command that would give up at the first file that it cannot read.
+pub fn on_each_file(call: &mut Invocation) -> io::Result<()> {
+    call.for_each(&call.options.operands_or("-"), |call, name| {
+        let options = Options { operands: vec![name.into()], ..call.options.clone() };
+        let mut printed = run(call, View::Raw, options.to_args(), &options.operands)?;
+        call.printed.stdout.append(&mut printed.stdout);
+        call.printed.stderr.append(&mut printed.stderr);
+        call.printed.status |= printed.status;
+        Ok(())
+    })
+}
+
 fn as_given(call: &mut Invocation, view: View) -> io::Result<()> {
     let args = call.options.to_args().iter().map(|arg| view.encode_text(arg)).collect();
     call.printed = run(call, view, args, &call.options.operands)?;
+    let Printed { stdout, stderr, status } = &call.printed;
+    // The GNU tool might have gone on to the other files.
+    if call.options.operands.len() > 1 && stdout.is_empty() && *status != 0 {
+        let cause = String::from_utf8_lossy(stderr);
+        return Err(call.disk.refusal.raise(format!("{}; check the path", cause.trim_end())));
+    }
     Ok(())
 }
 
@@ -28,10 +50,13 @@ fn as_given(call: &mut Invocation, view: View) -> io::Result<()> {
 pub fn run(
     call: &Invocation,
     view: View,
-    args: Vec<String>,
+    mut args: Vec<String>,
     files: &[String],
 ) -> io::Result<Printed> {
-    // bashkit would take `` for the working folder, and `file/` for the file.
+    if call.options.values("d").any(|date| date.contains("month") || date.contains("year")) {
+        return Err(call.refuse("months and years would be counted wrongly; count in days"));
+    }
+    // bashkit would take an empty path for the working folder, and `file/` for the file.
     for name in files {
         call.path(name)
             .map_err(|error| call.refuse(format!("{name:?}: {error}; check the path")))?;
@@ -39,39 +64,51 @@ pub fn run(
     let Options { given, operands, .. } = call.options;
     let named = || operands.iter().chain(given.iter().filter_map(|(_, value)| value.as_ref()));
     let mut substituted = HashMap::new();
-    for name in named().filter(|name| is_stream(name) && name.starts_with("/dev/fd/")) {
-        substituted.insert(name.clone(), call.read(name)?);
+    for name in named().filter(|name| name.starts_with(SUBSTITUTED)) {
+        substituted.insert(name.replace(SUBSTITUTED, ALIAS), call.read(name)?);
+        args.iter_mut()
+            .filter(|arg| *arg == name)
+            .for_each(|it| *it = it.replace(SUBSTITUTED, ALIAS));
     }
-    let reads_stdin = files.is_empty() || named().any(|it| it == "-" || it.contains("/dev/stdin"));
-    let printed = (call.run_nested)(Nested {
+    let has_aliases = !substituted.is_empty();
+    let reads_stdin = files.is_empty()
+        || named()
+            .chain(files)
+            .any(|it| it == "-" || it.contains("/dev/stdin") || it.contains(r#""-""#));
+    let mut printed = (call.run_nested)(Nested {
         words: [call.context.name.into()].into_iter().chain(args).collect(),
         view,
         is_bundled: true,
         stdin: if reads_stdin { call.read("-")? } else { Vec::new() },
         substituted,
     })?;
+    if has_aliases {
+        let alias = regex::bytes::Regex::new(ALIAS).map_err(io::Error::other)?;
+        printed.stdout = alias.replace_all(&printed.stdout, SUBSTITUTED.as_bytes()).into();
+    }
     match shortfall(call.context.name, &String::from_utf8_lossy(&printed.stderr)) {
         Some(reason) => Err(call.disk.refusal.raise(reason)),
         None => Ok(printed),
     }
 }
 
-/// bashkit tells of its fixed limits, and of what it lacks, only in a message.
+/// bashkit tells of its fixed limits, and of what it lacks, only in a message. So any message is
+/// a reason to refuse, except those that the GNU tool would give too.
 fn shortfall(name: &str, stderr: &str) -> Option<String> {
-    const SIGNS: [&str; 7] = [
-        "limit (",
-        "limit exceeded",
-        "exceeds",
-        "too large",
-        "too big",
-        "not supported",
-        "unsupported",
+    const ORDINARY: [&str; 6] = [
+        "No such file or directory",
+        "Is a directory",
+        "Not a directory",
+        "binary file matches",
+        "disorder",
+        "WARNING",
     ];
-    let is_sign = |line: &&str| line.starts_with(name) && SIGNS.iter().any(|it| line.contains(it));
-    let cause = stderr.lines().find(is_sign)?.split("; output").next()?;
-    let advice = match name {
-        "sed" => "use the g flag or sed -z in place of a loop, or use awk",
-        _ => "do the work in parts, or in Luau",
-    };
-    Some(format!("{}; {advice}", cause.replace("warning: ", "")))
+    let mut messages = stderr.lines().filter(|line| name != "awk" || line.starts_with("awk:"));
+    let cause = messages.find(|line| !ORDINARY.iter().any(|it| line.contains(it)))?;
+    let cause = cause.split("; output").next()?.replace("warning: ", "");
+    Some(match name {
+        "sed" if cause.contains("loop limit") => format!("{cause}; use the g flag, sed -z or awk"),
+        _ if cause.contains("limit") => format!("{cause}; do the work in parts, or in Luau"),
+        _ => format!("{cause}; check the arguments, or use Luau"),
+    })
 }

@@ -9,7 +9,7 @@ pub fn cat(call: &mut Invocation) -> io::Result<()> {
     if !call.options.given.is_empty() {
         return bundled::on_raw(call);
     }
-    call.for_each(&call.options.inputs(), |call, name| {
+    call.for_each(&call.options.operands_or("-"), |call, name| {
         let mut content = call.read(name)?;
         call.printed.stdout.append(&mut content);
         Ok(())
@@ -28,6 +28,50 @@ pub fn tee(call: &mut Invocation) -> io::Result<()> {
         })?;
     }
     call.print(input);
+    Ok(())
+}
+
+pub fn cmp(call: &mut Invocation) -> io::Result<()> {
+    call.printed.status = 2;
+    let [one, other] = &call.options.operands[..] else {
+        return Err(call.refuse("give two files; - is standard input"));
+    };
+    let contents = [call.read(one)?, call.read(other)?];
+    call.printed.status = i32::from(contents[0] != contents[1]);
+    if call.printed.status == 0 || call.options.has("s") {
+        return Ok(());
+    }
+    match contents[0].iter().zip(&contents[1]).position(|(one, other)| one != other) {
+        Some(at) => {
+            let line = memchr::memchr_iter(b'\n', &contents[0][..at]).count() + 1;
+            call.print(format!("{one} {other} differ: byte {}, line {line}\n", at + 1));
+        }
+        None if contents[0].len() < contents[1].len() => call.complain(format!("EOF on {one}")),
+        None => call.complain(format!("EOF on {other}")),
+    }
+    Ok(())
+}
+
+/// bashkit's `xxd` is right about its usual format only.
+pub fn xxd(call: &mut Invocation) -> io::Result<()> {
+    const PLAIN_COLUMNS: usize = 30;
+    let options = call.options;
+    let is_plain = options.has("p") && !options.has("s") && !options.has("g");
+    if options.operands.len() > 1 || (!is_plain && (options.has("r") || options.has("p"))) {
+        return Err(call.refuse("give one file; -r needs -p, which takes only -l and -c"));
+    } else if !is_plain {
+        return bundled::on_raw(call);
+    }
+    let mut content = call.read(&options.operands_or("-")[0])?;
+    if options.has("r") {
+        content.retain(|byte| !byte.is_ascii_whitespace());
+        call.printed.stdout = hex::decode(content).map_err(|error| call.refuse(error))?;
+        return Ok(());
+    }
+    content.truncate(options.value("l").map_or(Ok(usize::MAX), |length| call.size(length))?);
+    let columns = options.value("c").map_or(Ok(PLAIN_COLUMNS), |columns| call.size(columns))?;
+    let rows = content.chunks(if columns == 0 { usize::MAX } else { columns });
+    rows.for_each(|row| call.print(hex::encode(row) + "\n"));
     Ok(())
 }
 
@@ -88,7 +132,7 @@ fn print_parts(
     call: &mut Invocation,
     part: fn(&Invocation, &str, Unit, &str, usize) -> io::Result<Vec<u8>>,
 ) -> io::Result<()> {
-    let (options, inputs) = (call.options, call.options.inputs());
+    let (options, inputs) = (call.options, call.options.operands_or("-"));
     let option = options.last_of(&["n", "c"]).unwrap_or("n");
     let unit = if option == "c" { Unit::Byte } else { Unit::Line };
     let amount = options.value(option).unwrap_or("10");
@@ -125,7 +169,7 @@ pub fn split(call: &mut Invocation) -> io::Result<()> {
     if count == 0 || options.operands.len() > 2 || width.is_some_and(|it| !(1..=16).contains(&it)) {
         return Err(call.refuse("give a count above 0, a file, a prefix, and 1 to 16 for -a"));
     }
-    let content = call.read(&options.inputs()[0])?;
+    let content = call.read(&options.operands_or("-")[0])?;
     let prefix = options.operands.get(1).map_or("x", String::as_str);
     let digits = if options.has("d") { "0123456789" } else { "abcdefghijklmnopqrstuvwxyz" };
     let ending = options.value("additional-suffix").unwrap_or_default();

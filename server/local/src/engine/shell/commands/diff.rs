@@ -10,7 +10,7 @@ use std::{
 
 use similar::{Algorithm, DiffTag};
 
-use super::{files::last_part, glob};
+use super::{files::last_part, glob, listing};
 use crate::engine::shell::invocation::{Invocation, is_stream};
 use crate::engine::shell::options::Options;
 use crate::store::files::Entry;
@@ -64,11 +64,7 @@ fn compare_folders(call: &mut Invocation, folders: [String; 2]) -> io::Result<()
                 report(call, format!("Only in {folder}: {child}\n"));
             }
             [Some(one), Some(other)] if one != other => {
-                let [one, other] = entries.map(|entry| match entry.and_then(|it| it.size) {
-                    None => "directory",
-                    Some(0) => "regular empty file",
-                    Some(_) => "regular file",
-                });
+                let [one, other] = entries.map(|entry| entry.as_ref().map_or("", listing::kind));
                 report(call, format!("File {old} is a {one} while file {new} is a {other}\n"));
             }
             [Some(true), _] | [_, Some(true)] if call.options.has("r") => {
@@ -152,11 +148,10 @@ fn quoted(name: &str) -> String {
 }
 
 fn time(call: &Invocation, name: &str) -> String {
-    let time = match find(call, name) {
-        None if name == "-" || name.starts_with("/dev/") => Some(chrono::Utc::now()),
-        entry => chrono::DateTime::from_timestamp_millis(entry.map_or(0, |it| it.modified)),
-    };
-    time.unwrap_or_default().format("%F %T%.9f %z").to_string()
+    listing::full_time(match find(call, name) {
+        None if name == "-" || name.starts_with("/dev/") => chrono::Utc::now().timestamp_millis(),
+        entry => entry.map_or(0, |it| it.modified),
+    })
 }
 
 /// What is left of a line when the differences that are to be ignored are gone.

@@ -111,7 +111,7 @@ pub fn cp(call: &mut Invocation) -> io::Result<()> {
                 Some(old) if old.path == source.path => {
                     return Err(io::Error::other("the same file"));
                 }
-                Some(old) if old.is_folder() != source.is_folder() && tree.len() == 1 => {
+                Some(old) if old.is_folder() != source.is_folder() && source.path == root.path => {
                     return Err(io::Error::other("a file and a folder cannot replace each other"));
                 }
                 _ => copies.push((source, path)),

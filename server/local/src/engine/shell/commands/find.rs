@@ -2,13 +2,13 @@
 
 mod expression;
 
-use std::{collections::HashMap, io};
+use std::io;
 
 use self::expression::{Expression, Query};
 use super::files::last_part;
 use crate::engine::shell::disk::{is_within, name_under};
-use crate::engine::shell::escape::View;
-use crate::engine::shell::invocation::{Invocation, Nested};
+
+use crate::engine::shell::invocation::Invocation;
 use crate::store::files::Entry;
 
 pub fn run(call: &mut Invocation) -> io::Result<()> {
@@ -24,7 +24,7 @@ pub fn run(call: &mut Invocation) -> io::Result<()> {
         search.visit(call, start, &tree[0], &tree, 0)
     })?;
     for (command, names) in search.batches {
-        if execute(call, command.iter().chain(&names).cloned())? != 0 {
+        if call.execute(&[command, &names].concat())? != 0 {
             call.printed.status = 1;
         }
     }
@@ -113,7 +113,8 @@ impl<'a> Traversal<'a> {
             }
             Expression::Empty => return Ok(entry.size == Some(0)),
             Expression::Exec(command) => {
-                return Ok(execute(call, command.iter().map(|it| it.replace("{}", name)))? == 0);
+                let words: Vec<_> = command.iter().map(|it| it.replace("{}", name)).collect();
+                return Ok(call.execute(&words)? == 0);
             }
             Expression::ExecOnce(command) => {
                 match self.batches.iter_mut().find(|(it, _)| std::ptr::eq(*it, &command[..])) {
@@ -136,15 +137,6 @@ impl<'a> Traversal<'a> {
         }
         Ok(true)
     }
-}
-
-fn execute(call: &mut Invocation, words: impl Iterator<Item = String>) -> io::Result<i32> {
-    let view = View::Characters;
-    let words = words.map(|word| view.encode_text(&word)).collect();
-    let nested =
-        Nested { words, view, is_bundled: false, stdin: Vec::new(), substituted: HashMap::new() };
-    let printed = (call.run_nested)(nested)?;
-    Ok(call.pass_on(printed))
 }
 
 fn formatted(call: &Invocation, format: &str, at: &Visited) -> io::Result<String> {

@@ -26,7 +26,7 @@ pub fn run(call: &mut Invocation) -> io::Result<()> {
         None => Compression::default(),
     };
     let mut has_warned = false;
-    call.for_each(&options.inputs(), |call, name| {
+    call.for_each(&options.operands_or("-"), |call, name| {
         let mut leave = |call: &mut Invocation, why: &str, is_warning: bool| {
             call.printed.stderr.extend(format!("{command}: {name}: {why}; unchanged\n").bytes());
             has_warned |= is_warning;

@@ -11,15 +11,19 @@ mod files;
 mod find;
 mod glob;
 mod gzip;
+mod listing;
+mod scripted;
 mod tar;
 mod text;
+mod tr;
+mod xargs;
 mod zip;
 
 use std::io;
 
 use super::invocation::{Invocation, Printed, wait};
 use super::{options::Options, zm::Zm};
-use bundled::{on_bytes, on_characters, on_raw};
+use bundled::{on_bytes, on_characters, on_each_file, on_raw};
 
 pub type Implementation = fn(&mut Invocation) -> io::Result<()>;
 
@@ -51,75 +55,75 @@ const HEAD: &str = "n|#|lines= c|bytes= q|quiet v|verbose";
 
 #[rustfmt::skip]
 pub const COMMANDS: &[Utility] = &[
-    command("awk", text::awk, "+ F= v= f="),
+    command("awk", scripted::awk, "+ F= v= f="),
     command("base64", on_raw, "d|decode w|wrap="),
     unchanged("basename", "a|multiple s|suffix="),
     command("cat", bytes::cat, "n|number b|number-nonblank s|squeeze-blank A|show-all v E T e"),
     command("chmod", files::chmod, "~R|recursive"),
-    command("cmp", on_raw, "s|silent|quiet l|verbose"),
-    command("comm", on_bytes, "1 2 3"),
+    command("cmp", bytes::cmp, "s|silent|quiet"),
+    command("comm", text::comm, "1 2 3"),
     command("cp", files::cp, "r|R|recursive a|archive p f|force i|interactive n|no-clobber \
         u|update v|verbose t|target-directory= T|no-target-directory"),
-    command("cut", on_bytes, "c|b|characters|bytes= f|fields= d|delimiter= s|only-delimited \
+    command("cut", text::cut, "c|b|characters|bytes= f|fields= d|delimiter= s|only-delimited \
         complement output-delimiter="),
     command("date", on_characters, "u|utc d|date= r|reference= iso-8601|I? R"),
     command("dd", bytes::dd, ""),
     command("diff", diff::run, "u U|unified= q|brief r|recursive N|new-file s i|ignore-case \
         w|ignore-all-space b|ignore-space-change strip-trailing-cr a|text x|exclude="),
     unchanged("dirname", ""),
-    command("du", on_raw, "s|summarize a|all b|bytes h|human-readable k c|total d|max-depth="),
-    command("egrep", text::grep, GREP),
+    command("du", listing::du, "s|summarize a|all b|bytes h|human-readable k c|total d|max-depth="),
+    command("egrep", scripted::grep, GREP),
     unchanged("env", "+ i|ignore-environment u|unset="),
-    unchanged("expr", "*"),
-    command("fgrep", text::grep, GREP),
+    command("expr", text::expr, "*"),
+    command("fgrep", scripted::grep, GREP),
     command("find", find::run, "*"),
     command("fold", on_bytes, "w|width= s|spaces"),
-    command("grep", text::grep, GREP),
+    command("grep", scripted::grep, GREP),
     command("gunzip", gzip::run, GZIP),
     command("gzip", gzip::run, GZIP),
     command("head", bytes::head, HEAD),
-    command("join", on_bytes, "t= 1= 2= a= v="),
-    command("ls", on_raw, "1 a|all A|almost-all l h|human-readable d|directory R|recursive \
+    command("ls", listing::ls, "1 a|all A|almost-all l h|human-readable d|directory R|recursive \
         r|reverse S t p F"),
-    command("md5sum", on_raw, CHECKSUM),
+    command("md5sum", on_each_file, CHECKSUM),
     command("mkdir", files::mkdir, "p|parents"),
     command("mktemp", on_raw, "d|directory p= t suffix="),
     command("mv", files::mv, "f|force i|interactive n|no-clobber u|update v|verbose \
         t|target-directory= T|no-target-directory"),
-    command("nl", on_bytes, "b= n= w= s= v="),
+    command("nl", text::nl, "b= n= w= s= v="),
     command("od", on_raw, "A= t= c x b N= j= v w="),
     command("paste", on_bytes, "d|delimiters= s|serial"),
     unchanged("printenv", ""),
-    command("realpath", on_raw, "e m relative-to="),
-    command("rev", on_characters, ""),
+    command("readlink", listing::realpath, "f"),
+    command("realpath", listing::realpath, "e m relative-to="),
+    command("rev", text::rev, ""),
     command("rm", files::rm, "r|R|recursive f|force d|dir v|verbose"),
     command("rmdir", files::rmdir, "p|parents"),
-    command("sed", text::sed, "n|quiet|silent e|expression= f|file= E|r|regexp-extended \
+    command("sed", scripted::sed, "n|quiet|silent e|expression= f|file= E|r|regexp-extended \
         in-place|i? s|separate z|null-data"),
     command("seq", text::seq, "*"),
-    command("sha1sum", on_raw, CHECKSUM),
-    command("sha256sum", on_raw, CHECKSUM),
-    command("sha512sum", on_raw, CHECKSUM),
-    command("sleep", on_characters, ""),
+    command("sha1sum", on_each_file, CHECKSUM),
+    command("sha256sum", on_each_file, CHECKSUM),
+    command("sha512sum", on_each_file, CHECKSUM),
+    unchanged("sleep", ""),
     command("sort", on_bytes, "n|numeric-sort g h|human-numeric-sort V|version-sort r|reverse \
         u|unique f|ignore-case b s|stable k|key= t|field-separator= o|output= c|check z"),
     command("split", bytes::split, "l|lines= b|bytes= d a|suffix-length= additional-suffix="),
-    command("stat", on_raw, "c|format="),
+    command("stat", listing::stat, "c|format="),
     command("tac", on_bytes, ""),
     command("tail", bytes::tail, HEAD),
     command("tar", tar::run, "c|create x|extract t|list f|file= z|gzip v|verbose C|directory= \
         O|to-stdout exclude= strip-components="),
     command("tee", bytes::tee, "a|append"),
     unchanged("timeout", "+"),
-    command("touch", on_raw, "c|no-create d|date= t= r|reference="),
-    command("tr", text::tr, "+ d|delete s|squeeze-repeats c|C|complement"),
+    command("touch", on_each_file, "c|no-create d|date= t= r|reference="),
+    command("tr", tr::run, "+ d|delete s|squeeze-repeats c|C|complement"),
     command("truncate", bytes::truncate, "s|size="),
     command("uniq", on_bytes, "c|count d|repeated u|unique i|ignore-case f= s= w="),
     command("unzip", zip::unzip, "q o n j l p d="),
-    command("wc", on_raw, "l|lines w|words c|bytes m|chars L"),
+    command("wc", text::wc, "l|lines w|words c|bytes m|chars"),
     unchanged("which", ""),
-    unchanged("xargs", "+ 0|null n|max-args= I= d|delimiter= L= r|no-run-if-empty ~P|max-procs="),
-    command("xxd", on_raw, "p r l= s= c= g="),
+    command("xargs", xargs::run, "+ 0|null n|max-args= I= d|delimiter= L= r|no-run-if-empty ~P|max-procs="),
+    command("xxd", bytes::xxd, "p r l= s= c= g="),
     command("zcat", gzip::run, ""),
     command("zip", zip::zip, "r q j x= ~9"),
     command("zm", zm, "*"),
@@ -139,6 +143,7 @@ pub fn not_found(name: &str) -> String {
     let advice = match name {
         "bc" => "use $((…)) or awk",
         "git" => "use zm",
+        "join" => "use awk",
         "jq" | "node" | "perl" | "python" | "python3" => "use Luau",
         "ln" => "a world has no links, so use cp",
         "patch" => "use edit_file",

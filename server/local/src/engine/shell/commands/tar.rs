@@ -65,11 +65,15 @@ fn create(call: &mut Invocation, file: &str, folder: &str, excluded: &[Regex]) -
     let (options, own_path) = (call.options, call.path(file)?);
     let mut members = Members::default();
     call.for_each(&options.operands, |call, operand| {
-        let tree = call.disk.tree(&call.disk.resolve(folder, operand)?)?;
+        let tree = call.disk.tree(&call.disk.resolve(
+            folder,
+            operand.strip_suffix('/').filter(|it| !it.is_empty()).unwrap_or(operand),
+        )?)?;
         for entry in tree.iter().filter(|entry| entry.path != own_path) {
             let name = name_under(operand, &tree[0], entry);
-            if !is_excluded(excluded, &name) {
-                members.add_entry(call, &name, entry)?;
+            let name = name.trim_end_matches('/');
+            if !is_excluded(excluded, name) {
+                members.add_entry(call, name, entry)?;
             }
         }
         Ok(())

@@ -1,98 +1,125 @@
-//! The text tools that need more than a view: their scripts name bytes, or their limits are low.
+//! The small text tools: our own, or bashkit's behind a check.
 
-use std::{fmt::Write, io};
+use std::{fmt::Write, io, iter::successors};
 
 use super::bundled;
-use crate::engine::shell::escape::{View, expand_high_bytes};
-use crate::engine::shell::invocation::{Invocation, Printed};
+use crate::engine::shell::escape::View;
+use crate::engine::shell::invocation::Invocation;
 use crate::engine::shell::options::Options;
+use crate::engine::shell::pattern::pattern;
 
-/// In the C locale a pattern matches bytes, and in any other, characters.
-fn locale_view(call: &Invocation) -> View {
-    let set = |name| call.context.env.get(name).filter(|value| !value.is_empty());
-    match ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(set).map(String::as_str) {
-        Some("C" | "POSIX") => View::Bytes,
-        _ => View::Characters,
+fn lines(content: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let lines = content.split_inclusive(|byte| *byte == b'\n');
+    lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line))
+}
+
+pub fn wc(call: &mut Invocation) -> io::Result<()> {
+    let (options, names) = (call.options, call.options.operands_or("-"));
+    let is_shown = |unit: &&str| options.has(unit) || (options.given.is_empty() && *unit != "m");
+    let units: Vec<_> = ["l", "w", "m", "c"].into_iter().filter(is_shown).collect();
+    let (mut rows, mut bytes, mut width) = (Vec::new(), 0, 1);
+    call.for_each(&names, |call, name| {
+        // GNU wc pads to the digits of the total size, or to seven if it cannot know that.
+        let is_folder = call.path(name).and_then(|it| call.disk.is_folder(&it)).unwrap_or(false);
+        if is_folder || name == "-" || name.starts_with("/dev/") {
+            width = 7;
+        }
+        let content = call.read(name);
+        if content.is_ok() || is_folder {
+            let content = content.as_deref().unwrap_or_default();
+            rows.push((
+                units.iter().map(|unit| count(unit, content)).collect::<Vec<_>>(),
+                name.to_owned(),
+            ));
+            bytes += content.len();
+        }
+        content.map(drop)
+    })?;
+    if names.len() > 1 {
+        let totals = (0..units.len()).map(|at| rows.iter().map(|(counts, _)| counts[at]).sum());
+        rows.push((totals.collect(), "total".into()));
+    }
+    let width = if names.len() * units.len() == 1 { 1 } else { width.max(bytes.to_string().len()) };
+    for (counts, name) in rows {
+        let counts = counts.iter().map(|count| format!("{count:width$}"));
+        let row: Vec<_> = counts.chain((!options.operands.is_empty()).then_some(name)).collect();
+        call.print(row.join(" ") + "\n");
+    }
+    Ok(())
+}
+
+fn count(unit: &str, content: &[u8]) -> usize {
+    let text = || content.utf8_chunks().map(|chunk| chunk.valid()).collect::<String>();
+    match unit {
+        "l" => memchr::memchr_iter(b'\n', content).count(),
+        "w" => text().split_whitespace().filter(|word| !word.chars().all(char::is_control)).count(),
+        "m" => text().chars().count(),
+        _ => content.len(),
     }
 }
 
-/// The operands after the script or pattern, which is the first unless an option gives it.
-fn files(options: &Options) -> &[String] {
-    let skipped = usize::from(!options.has("e") && !options.has("f"));
-    options.operands.get(skipped..).unwrap_or_default()
+pub fn nl(call: &mut Invocation) -> io::Result<()> {
+    let value = |name, default| call.options.value(name).unwrap_or(default);
+    let (style, format, separator) = (value("b", "t"), value("n", "rn"), value("s", "\t"));
+    let (width, mut number) = (call.size(value("w", "6"))?, call.size(value("v", "1"))? as u128);
+    if !matches!((style, format, width), ("a" | "t", "ln" | "rn" | "rz", 1..100)) {
+        return Err(call.refuse("-b takes a or t, -n takes ln, rn or rz, and -w takes 1 to 99"));
+    }
+    call.for_each(&call.options.operands_or("-"), |call, name| {
+        for line in lines(&call.read(name)?) {
+            let is_counted = style == "a" || !line.is_empty();
+            let label = match format {
+                _ if !is_counted => " ".repeat(width + separator.len()),
+                "ln" => format!("{number:<width$}{separator}"),
+                "rz" => format!("{number:0width$}{separator}"),
+                _ => format!("{number:width$}{separator}"),
+            };
+            number += u128::from(is_counted);
+            call.print([label.as_bytes(), line, b"\n"].concat());
+        }
+        Ok(())
+    })
 }
 
-/// The arguments as `view` shows them, after `adjust` has changed those that are a script.
-fn args(options: &Options, view: View, adjust: impl Fn(&str) -> String) -> Vec<String> {
-    let scripts = options.operands.len() - files(options).len();
-    let mut options = options.clone();
-    let values =
-        options.given.iter_mut().filter_map(|(name, it)| Some((*name == "e", it.as_mut()?)));
-    let operands = options.operands.iter_mut().enumerate().map(|(at, it)| (at < scripts, it));
-    for (is_script, arg) in values.chain(operands) {
-        *arg = view.encode_text(arg);
-        if is_script {
-            *arg = adjust(arg);
+pub fn comm(call: &mut Invocation) -> io::Result<()> {
+    for name in &call.options.operands {
+        if !call.satisfies(name, |content| lines(content).is_sorted()) {
+            return Err(call.refuse(format!("{name} is not sorted; give <(sort FILE)")));
         }
     }
-    options.to_args()
+    bundled::on_bytes(call)
 }
 
-pub fn awk(call: &mut Invocation) -> io::Result<()> {
-    let view = locale_view(call);
-    let args = args(call.options, view, |script| expand_high_bytes(script, Some(""), view));
-    let is_assignment = |name: &String| name.contains('=');
-    let files = files(call.options);
-    let files = if files.iter().all(is_assignment) { &[] } else { files };
-    call.printed = bundled::run(call, view, args, files)?;
+pub fn cut(call: &mut Invocation) -> io::Result<()> {
+    let options = call.options;
+    let list = options.value("c").or(options.value("f")).unwrap_or_default();
+    if !list.split(',').all(|range| pattern!(r"^(0*[1-9]\d*)?-?(0*[1-9]\d*)?$").is_match(range))
+        || (options.has("c") && options.has("output-delimiter"))
+        || options.value("d").is_some_and(|it| it.len() != 1 || it == "\n")
+    {
+        return Err(
+            call.refuse("it counts from 1, and splits fields at one byte of a line; use awk")
+        );
+    }
+    bundled::on_bytes(call)
+}
+
+pub fn rev(call: &mut Invocation) -> io::Result<()> {
+    bundled::on_characters(call)?;
+    str::from_utf8(&call.printed.stdout)
+        .map_err(|_| call.refuse("the input is not UTF-8; use Luau"))?;
     Ok(())
 }
 
-pub fn sed(call: &mut Invocation) -> io::Result<()> {
-    let view = locale_view(call);
-    let run = |options: &Options| {
-        let args = args(options, view, |script| expand_high_bytes(script, Some("o"), view));
-        bundled::run(call, view, args, files(options))
-    };
-    if call.options.has("in-place") {
-        // A limit shows only after the files are written, so the script gets a trial first.
-        let mut trial = call.options.clone();
-        trial.given.retain(|(name, _)| *name != "in-place");
-        trial.given.push(("s", None));
-        run(&trial)?;
+/// bashkit's `expr` is right about one operation, unless that is a match.
+pub fn expr(call: &mut Invocation) -> io::Result<()> {
+    let args = &call.options.operands;
+    match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["length", _] | ["index", _, _] | ["substr", _, _, _] => {}
+        [_, "+" | "-" | "*" | "/" | "%" | "=" | "!=" | "<" | "<=" | ">" | ">=", _] => {}
+        _ => return Err(call.refuse("it does one sum or comparison; use $((…)) or [[ … =~ … ]]")),
     }
-    call.printed = run(call.options)?;
-    Ok(())
-}
-
-pub fn grep(call: &mut Invocation) -> io::Result<()> {
-    let (view, mut options) = (locale_view(call), call.options.clone());
-    if options.values("color").any(|when| when != "never" && when != "auto") {
-        return Err(call.refuse("there are no colours; leave out --color"));
-    }
-    options.given.retain(|(name, _)| *name != "color");
-    let args = args(&options, view, |pattern| match view {
-        View::Bytes if options.has("P") => expand_high_bytes(pattern, None, view),
-        _ => pattern.into(),
-    });
-    let Printed { stdout, stderr, status } = bundled::run(call, view, args, files(&options))?;
-    call.printed = Printed { stdout: Vec::new(), stderr, status };
-    if view == View::Bytes || options.has("a") || str::from_utf8(&stdout).is_ok() {
-        call.printed.stdout = stdout;
-        return Ok(());
-    }
-    // GNU grep withholds the lines that are not text in the locale.
-    let lines = stdout.split_inclusive(|byte| *byte == b'\n');
-    lines.filter(|line| str::from_utf8(line).is_ok()).for_each(|line| call.print(line));
-    call.printed.stderr.extend(b"grep: binary file matches; -a shows its lines\n");
-    Ok(())
-}
-
-pub fn tr(call: &mut Invocation) -> io::Result<()> {
-    let set =
-        |arg: &String| expand_high_bytes(&View::Bytes.encode_text(arg), Some(""), View::Bytes);
-    let args = call.options.to_args().iter().map(set).collect();
-    call.printed = bundled::run(call, View::Bytes, args, &[])?;
+    call.printed = bundled::run(call, View::Raw, args.clone(), &[])?;
     Ok(())
 }
 
@@ -105,8 +132,8 @@ pub fn seq(call: &mut Invocation) -> io::Result<()> {
         Some(&[first, last]) => (first, 1, last),
         Some(&[first, step, last]) if step != 0 => (first, step, last),
         _ => {
-            let is_number = |arg: &&String| arg.parse::<f64>().is_ok();
-            let words = args.iter().filter(|arg| !is_number(arg)).cloned().chain(["1".into()]);
+            // A negative number is not an option.
+            let words = args.iter().map(|arg| arg.parse().map_or(arg.clone(), |_: f64| "1".into()));
             let known = Options::parse("w|equal-width s|separator= f|format=", words.collect());
             known.map_err(|reason| call.refuse(reason))?;
             call.printed = bundled::run(call, View::Raw, args.clone(), &[])?;
@@ -115,9 +142,7 @@ pub fn seq(call: &mut Invocation) -> io::Result<()> {
     };
     let mut lines = String::new();
     let is_in_range = |number: &i64| if step > 0 { *number <= last } else { *number >= last };
-    for number in
-        std::iter::successors(Some(first), |it| it.checked_add(step)).take_while(is_in_range)
-    {
+    for number in successors(Some(first), |it| it.checked_add(step)).take_while(is_in_range) {
         writeln!(lines, "{number}").map_err(io::Error::other)?;
         call.within_file_limit(lines.len())?;
     }

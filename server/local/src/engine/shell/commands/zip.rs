@@ -1,6 +1,9 @@
 //! `zip` and `unzip`.
 
-use std::io::{self, Cursor, Write};
+use std::{
+    collections::HashMap,
+    io::{self, Cursor, Write},
+};
 
 use ::zip::{CompressionMethod, DateTime, ZipArchive, ZipWriter, write::SimpleFileOptions};
 use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike};
@@ -49,6 +52,13 @@ pub fn zip(call: &mut Invocation) -> io::Result<()> {
             }
         }
     }
+    let mut seen = HashMap::new();
+    for (at, member) in members.list.iter().enumerate() {
+        let first = *seen.entry(member.name.clone()).or_insert(at);
+        if members.list[first].content != member.content {
+            return Err(call.refuse(format!("two files would both be called {}", member.name)));
+        }
+    }
     if members.list.is_empty() {
         call.printed.status = NOTHING_TO_DO;
         return Err(io::Error::other("nothing to do"));
@@ -56,16 +66,18 @@ pub fn zip(call: &mut Invocation) -> io::Result<()> {
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     if call.disk.find(&own_path)?.is_some() {
         let mut old = ZipArchive::new(Cursor::new(call.read(&file)?))?;
-        let replaced: std::collections::HashSet<_> =
-            members.list.iter().map(|it| &*it.name).collect();
+
         for index in 0..old.len() {
             let kept = old.by_index_raw(index)?;
-            if !replaced.contains(&*kept.name()?) {
+            if !seen.contains_key(&*kept.name()?) {
                 writer.raw_copy_file(kept)?;
             }
         }
     }
     for Member { name, content, modified } in members.list {
+        if seen.remove(&name).is_none() {
+            continue;
+        }
         if !options.has("q") {
             call.print(format!("  adding: {name}\n"));
         }
