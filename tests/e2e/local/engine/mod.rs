@@ -3,6 +3,7 @@
 mod files;
 mod library;
 mod luau;
+mod shell;
 mod tasks;
 mod tools;
 

@@ -34,6 +34,25 @@ pub fn on_each_file(call: &mut Invocation) -> io::Result<()> {
     })
 }
 
+pub fn date(call: &mut Invocation) -> io::Result<()> {
+    check_date(call)?;
+    on_characters(call)
+}
+
+pub fn touch(call: &mut Invocation) -> io::Result<()> {
+    check_date(call)?;
+    call.options.operands.first().ok_or_else(|| io::Error::other("missing operand"))?;
+    on_each_file(call)
+}
+
+/// bashkit takes a month for 30 days, and a year for 365.
+fn check_date(call: &Invocation) -> io::Result<()> {
+    if call.options.values("d").any(|date| date.contains("month") || date.contains("year")) {
+        return Err(call.refuse("months and years are not supported; count in days"));
+    }
+    Ok(())
+}
+
 fn as_given(call: &mut Invocation, view: View) -> io::Result<()> {
     let args = call.options.to_args().iter().map(|arg| view.encode_text(arg)).collect();
     call.printed = run(call, view, args, &call.options.operands)?;
@@ -53,9 +72,6 @@ pub fn run(
     mut args: Vec<String>,
     files: &[String],
 ) -> io::Result<Printed> {
-    if call.options.values("d").any(|date| date.contains("month") || date.contains("year")) {
-        return Err(call.refuse("months and years would be counted wrongly; count in days"));
-    }
     // bashkit would take an empty path for the working folder, and `file/` for the file.
     for name in files {
         call.path(name)

@@ -11,7 +11,8 @@ pub fn mkdir(call: &mut Invocation) -> io::Result<()> {
         if name.contains("/..") && call.path(name).is_err() {
             return Err(call.refuse("a path goes up from a missing folder; leave out the .."));
         }
-        call.disk.make_folder(&call.path(name.trim_end_matches("/."))?, call.options.has("p"))
+        let path = call.path(name.replace("/./", "/").trim_end_matches("/."))?;
+        call.disk.make_folder(&path, call.options.has("p"))
     })
 }
 

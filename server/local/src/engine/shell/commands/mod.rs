@@ -23,7 +23,7 @@ use std::io;
 
 use super::invocation::{Invocation, Printed, wait};
 use super::{options::Options, zm::Zm};
-use bundled::{on_bytes, on_characters, on_each_file, on_raw};
+use bundled::{on_bytes, on_each_file, on_raw};
 
 pub type Implementation = fn(&mut Invocation) -> io::Result<()>;
 
@@ -66,7 +66,7 @@ pub const COMMANDS: &[Utility] = &[
         u|update v|verbose t|target-directory= T|no-target-directory"),
     command("cut", text::cut, "c|b|characters|bytes= f|fields= d|delimiter= s|only-delimited \
         complement output-delimiter="),
-    command("date", on_characters, "u|utc d|date= r|reference= iso-8601|I? R"),
+    command("date", bundled::date, "u|utc d|date= r|reference= iso-8601|I? R"),
     command("dd", bytes::dd, ""),
     command("diff", diff::run, "u U|unified= q|brief r|recursive N|new-file s i|ignore-case \
         w|ignore-all-space b|ignore-space-change strip-trailing-cr a|text x|exclude="),
@@ -115,7 +115,7 @@ pub const COMMANDS: &[Utility] = &[
         O|to-stdout exclude= strip-components="),
     command("tee", bytes::tee, "a|append"),
     unchanged("timeout", "+"),
-    command("touch", on_each_file, "c|no-create d|date= t= r|reference="),
+    command("touch", bundled::touch, "c|no-create d|date= t= r|reference="),
     command("tr", tr::run, "+ d|delete s|squeeze-repeats c|C|complement"),
     command("truncate", bytes::truncate, "s|size="),
     command("uniq", on_bytes, "c|count d|repeated u|unique i|ignore-case f= s= w="),

@@ -167,15 +167,16 @@ fn check_sed_script(call: &Invocation) -> io::Result<()> {
     Ok(())
 }
 
-/// In the text of `a`, `i` and `c`, bashkit would read `\n` and `\t` as letters.
+/// In the text of `a`, `i` and `c`, bashkit would read `\n`, `\t` and `\r` as letters.
 fn with_line_breaks(script: &str) -> String {
     let command = pattern!(
         r"(?mx) ((?:^|[;{]) [\ \t]* (?:[\d$,~+!\ ] | /(?:\\.|[^/\\\n])*/I?)* [aic] [\ \t]* (?:\\\n|\\)?)
         ((?:\\(?s:.)|[^\\\n])*)"
     );
     let replaced = command.replace_all(script, |command: &Captures| {
-        let parts =
-            command[2].split(r"\\").map(|it| it.replace(r"\n", "\\\n").replace(r"\t", "\t"));
+        let expand =
+            |text: &str| text.replace(r"\n", "\\\n").replace(r"\t", "\t").replace(r"\r", "\r");
+        let parts = command[2].split(r"\\").map(expand);
         command[1].to_owned() + &parts.collect::<Vec<_>>().join(r"\\")
     });
     replaced.into()

@@ -111,13 +111,13 @@ pub fn rev(call: &mut Invocation) -> io::Result<()> {
     Ok(())
 }
 
-/// bashkit's `expr` is right about one operation, unless that is a match.
+/// bashkit's `expr` is right about one operation, unless that is a match or a comparison.
 pub fn expr(call: &mut Invocation) -> io::Result<()> {
     let args = &call.options.operands;
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["length", _] | ["index", _, _] | ["substr", _, _, _] => {}
-        [_, "+" | "-" | "*" | "/" | "%" | "=" | "!=" | "<" | "<=" | ">" | ">=", _] => {}
-        _ => return Err(call.refuse("it does one sum or comparison; use $((…)) or [[ … =~ … ]]")),
+        [_, "+" | "-" | "*" | "/" | "%", _] => {}
+        _ => return Err(call.refuse("it does one sum at most; use $((…)) or [[ … ]]")),
     }
     call.printed = bundled::run(call, View::Raw, args.clone(), &[])?;
     Ok(())
