@@ -11,6 +11,9 @@ use super::pattern::pattern;
 
 /// The escapes of the bytes 0x80 to 0xFF. bashkit uses none of them as a marker.
 pub const ESCAPES: RangeInclusive<char> = '\u{ef80}'..='\u{efff}';
+/// bashkit gives these a meaning in `read` and between braces, so they are escaped as well.
+const MARKERS: RangeInclusive<char> = '\u{f0000}'..='\u{fffff}';
+const MARKER_LEAD: u8 = 0xf3;
 /// In UTF-8 an escape is this, then 0xBE or 0xBF, then the low six bits of its byte.
 const LEAD: u8 = 0xee;
 
@@ -53,9 +56,9 @@ pub fn encode(content: &[u8]) -> String {
     let mut text = String::with_capacity(content.len());
     for chunk in content.utf8_chunks() {
         let valid = chunk.valid();
-        if valid.as_bytes().contains(&LEAD) {
+        if valid.as_bytes().contains(&LEAD) || valid.as_bytes().contains(&MARKER_LEAD) {
             for character in valid.chars() {
-                if ESCAPES.contains(&character) {
+                if ESCAPES.contains(&character) || MARKERS.contains(&character) {
                     push_escaped(&mut text, character.to_string().as_bytes());
                 } else {
                     text.push(character);

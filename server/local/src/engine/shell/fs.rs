@@ -74,7 +74,8 @@ fn metadata(entry: &Entry) -> Metadata {
     let modified = SystemTime::UNIX_EPOCH + Duration::from_millis(entry.modified.unsigned_abs());
     Metadata {
         file_type: if entry.is_folder() { FileType::Directory } else { FileType::File },
-        size: entry.size.unwrap_or(0).unsigned_abs(),
+        // `test -s` holds for a folder.
+        size: entry.size.unwrap_or(1).unsigned_abs(),
         // No mode is stored, so any script can be run by its path.
         mode: 0o755,
         modified,

@@ -119,8 +119,10 @@ fn shortfall(name: &str, stderr: &str) -> Option<String> {
         "disorder",
         "WARNING",
     ];
-    let mut messages = stderr.lines().filter(|line| name != "awk" || line.starts_with("awk:"));
-    let cause = messages.find(|line| !ORDINARY.iter().any(|it| line.contains(it)))?;
+    let mut messages = stderr.lines().filter(|line| name != "awk" || line.contains("awk:"));
+    let is_ordinary = |line: &str| ORDINARY.iter().any(|it| line.contains(it));
+    // sed would give the wrong status for a folder.
+    let cause = messages.find(|it| !is_ordinary(it) || (name == "sed" && it.contains("Is a")))?;
     let cause = cause.split("; output").next()?.replace("warning: ", "");
     Some(match name {
         "sed" if cause.contains("loop limit") => format!("{cause}; use the g flag, sed -z or awk"),

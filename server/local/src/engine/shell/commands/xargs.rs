@@ -64,14 +64,19 @@ pub fn run(call: &mut Invocation) -> io::Result<()> {
 /// The words of each line that has any, with quotes and backslashes taken away.
 fn words_by_line(input: &str, splits_at_blanks: bool) -> Option<Vec<Vec<String>>> {
     let (mut lines, mut line, mut word) = (Vec::new(), Vec::new(), None::<String>);
-    let mut rest = input.chars().chain(['\n']);
+    let mut rest = input.chars().chain(['\n']).peekable();
     while let Some(character) = rest.next() {
         match character {
             '\n' => {
                 line.extend(word.take());
                 lines.push(std::mem::take(&mut line));
             }
-            ' ' | '\t' if splits_at_blanks || word.is_none() => line.extend(word.take()),
+            ' ' | '\t' if splits_at_blanks => {
+                line.extend(word.take());
+                // A line that ends in a blank goes on in the next.
+                while rest.next_if(|it| it.is_ascii_whitespace()).is_some() {}
+            }
+            _ if word.is_none() && character.is_ascii_whitespace() => {}
             '\\' => word.get_or_insert_default().extend(rest.next()),
             '\'' | '"' => loop {
                 let word = word.get_or_insert_default();
@@ -83,6 +88,7 @@ fn words_by_line(input: &str, splits_at_blanks: bool) -> Option<Vec<Vec<String>>
             _ => word.get_or_insert_default().push(character),
         }
     }
+    lines.push(line);
     lines.retain(|line| !line.is_empty());
     Some(lines)
 }
