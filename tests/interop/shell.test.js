@@ -24,7 +24,9 @@ function firstDifference(ours, real, place = "") {
   } else if (Buffer.isBuffer(ours) && Buffer.isBuffer(real)) {
     return firstDifference(ours.toString("latin1"), real.toString("latin1"), place);
   } else if (ours?.constructor === Object && real?.constructor === Object) {
-    const key = Object.keys({ ...ours, ...real }).find((it) => !isDeepStrictEqual(ours[it], real[it]));
+    const key = Object.keys({ ...ours, ...real }).find(
+      (it) => !isDeepStrictEqual(ours[it], real[it]),
+    );
     return firstDifference(ours[key], real[key], `${place} ${key}`);
   }
   const show = (value) => inspect(value, { breakLength: Infinity, maxStringLength: 100 });
@@ -43,15 +45,15 @@ function outcome(real, { stdout, status, files }) {
 /** The commands and options that the shell says it has, and that none of `lines` uses. */
 async function untested(ours, lines) {
   const listed = async (line) => (await ours.bash(line)).stderr.match(/ are: (.*)/)?.[1].split(" ");
-  const missing = [];
+  const [stages, missing] = [lines.flatMap((line) => line.split(/ \| |\n/)), []];
   for (const command of (await listed("no-such-command")).filter((name) => name !== "zm")) {
-    const calls = lines.join("\n").match(new RegExp(`(?<![\\w.-])${command}\\b.*`, "g"));
-    if (!calls) missing.push(command);
+    const calls = stages.flatMap((it) => it.match(new RegExp(`(?<![\\w.-])${command}\\b.*`)) ?? []);
+    if (calls.length === 0) missing.push(command);
     // These share their options, and their code, with `grep` and `gzip`.
-    if (!calls || ["egrep", "fgrep", "gunzip"].includes(command)) continue;
+    if (["egrep", "fgrep", "gunzip"].includes(command)) continue;
     for (const option of (await listed(`${command} --no-such-option`)) ?? []) {
       const pattern = option.length === 2 ? ` -[a-zA-Z0-9]*${option[1]}` : ` ${option}\\b`;
-      const isUsed = calls.some((call) => new RegExp(pattern).test(call.split(" | ")[0]));
+      const isUsed = calls.some((call) => new RegExp(pattern).test(call));
       if (!isUsed && option !== "none") missing.push(`${command} ${option}`);
     }
   }
@@ -61,6 +63,7 @@ async function untested(ours, lines) {
 test(`the shell does what bash does, or refuses (seed ${SEED})`, async (t) => {
   const home = await Home.create(t);
   for (const program of ["zip", "unzip", "xxd"]) systemProgram(program);
+  systemProgram("rev", "bsdextrautils");
   home.addToPath(systemProgram("gawk"), "awk");
   const random = new Random(SEED);
   const real = new RealShell(home, fixtures(random));
@@ -78,7 +81,10 @@ test(`the shell does what bash does, or refuses (seed ${SEED})`, async (t) => {
     }
     const [got, expected] = [result, real.run(line)].map((it) => outcome(real, it));
     if (isDeepStrictEqual(got, expected)) agreed.push(line);
-    else wrong.push(`$ ${line}\n ${firstDifference(got, expected)} ${result.stderr.slice(0, 100).trim()}`);
+    else
+      wrong.push(
+        `$ ${line}\n ${firstDifference(got, expected)} ${result.stderr.slice(0, 100).trim()}`,
+      );
   }
 
   t.diagnostic(`${COUNT} lines: ${agreed.length} agree, ${refused.length} are refused`);

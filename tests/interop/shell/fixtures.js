@@ -1,6 +1,8 @@
 // The files on which each command line starts. The seed varies their content.
 
-const WORDS = "alpha beta Gamma delta foo bar Foo foo_bar TODO a.b x=1 42 007 -3 café 日本語".split(" ");
+const WORDS = "alpha beta Gamma delta foo bar Foo foo_bar TODO a.b x=1 42 007 -3 café 日本語".split(
+  " ",
+);
 const LONG = `deep/${"long-folder-".repeat(6)}/${"long-name-".repeat(7)}`;
 
 /** Left out unless a command line names them, since they take time to copy. */

@@ -4,7 +4,10 @@ import { readFileSync } from "node:fs";
 
 function readRules() {
   const text = readFileSync(new URL("grammar.txt", import.meta.url), "utf8");
-  const sections = text.replace(/^#.*\n/gm, "").split(/^== /m).slice(1);
+  const sections = text
+    .replace(/^#.*\n/gm, "")
+    .split(/^== /m)
+    .slice(1);
   return new Map(
     sections.map((section) => {
       const [name, ...choices] = section.trim().split(/\n+(?! {2}|\n)/);

@@ -55,7 +55,10 @@ export class RealShell {
   run(line) {
     const work = this.#home.path("project/work");
     rmSync(work, { recursive: true, force: true });
-    this.#bash(`cp -a fixtures project/work && cd project/work && rm -f ${leftOut(line).join(" ")}`, "");
+    this.#bash(
+      `cp -a fixtures project/work && cd project/work && rm -f ${leftOut(line).join(" ")}`,
+      "",
+    );
     const { stdout, stderr, status } = this.#bash(line, "project/work");
     const files = changes(this.fixtures, readTree(work), line);
     return { stdout: stdout.toString(), stderr: stderr.toString(), status, files };

@@ -2,7 +2,7 @@
 //! options; here their arguments are changed to a form that it gets right.
 
 use super::escape::{View, expand_high_bytes};
-use super::options::Options;
+use super::options::ParsedOptions;
 use super::pattern::pattern;
 use super::script::{self, NO_FILE};
 
@@ -21,8 +21,8 @@ pub fn adjust(name: &str, mut args: Vec<String>) -> Result<Vec<String>, String> 
     match name {
         "echo" => adjust_echo(&mut args),
         "printf" => adjust_printf(&mut args)?,
-        "read" => drop(Options::parse("+ r s a= d= n= N= p= t= u=", args.clone())?),
-        "pwd" => drop(Options::parse("L P", args.clone())?),
+        "read" => drop(ParsedOptions::parse("+ r s a= d= n= N= p= t= u=", args.clone())?),
+        "pwd" => drop(ParsedOptions::parse("L P", args.clone())?),
         "test" | "[" => adjust_test(&mut args),
         "eval" => args = vec![script::prepare(&args.join(" "))?],
         "bash" | "sh" => adjust_shell(&mut args)?,
@@ -36,12 +36,13 @@ pub fn script_file(name: &str, args: &[String]) -> Option<String> {
     if !matches!(name, "." | "source" | "bash" | "sh") {
         return None;
     }
-    let options = Options::parse(SHELL_OPTIONS, args.into()).ok().filter(|it| !it.has("c"))?;
+    let options =
+        ParsedOptions::parse(SHELL_OPTIONS, args.into()).ok().filter(|it| !it.has("c"))?;
     options.operands.into_iter().next()
 }
 
 fn adjust_shell(args: &mut Vec<String>) -> Result<(), String> {
-    let mut options = Options::parse(SHELL_OPTIONS, args.clone())?;
+    let mut options = ParsedOptions::parse(SHELL_OPTIONS, args.clone())?;
     let is_inline = options.has("c");
     let first = options.operands.first_mut();
     let first = first.ok_or("a script cannot come from standard input; use -c or a file")?;

@@ -4,6 +4,7 @@
 use std::{
     collections::BTreeMap,
     io::{self, ErrorKind},
+    time::{Duration, Instant},
 };
 
 use parking_lot::Mutex;
@@ -15,6 +16,8 @@ use crate::store::files::{Entry, Files, parent};
 pub const MAX_FILE_BYTES: usize = 64 << 20;
 /// An escape takes three bytes, so this much is certainly too large for one file.
 const MAX_APPENDED_BYTES: usize = 3 * MAX_FILE_BYTES;
+/// How far the store may lag behind a script, for other processes and in case this one is killed.
+const FLUSH_INTERVAL: Duration = Duration::from_millis(250);
 pub const NULL: &str = "/dev/null";
 
 pub struct Disk {
@@ -23,11 +26,17 @@ pub struct Disk {
     /// What has been appended to each file and not yet stored, since the store rewrites a file
     /// whole. It is still encoded: a chunk may end in the middle of an escape.
     appended: Mutex<BTreeMap<String, Vec<u8>>>,
+    flushed_at: Mutex<Instant>,
 }
 
 impl Disk {
     pub fn new(world: World) -> Self {
-        Self { world, refusal: Refusal::default(), appended: Mutex::default() }
+        Self {
+            world,
+            refusal: Refusal::default(),
+            appended: Mutex::default(),
+            flushed_at: Instant::now().into(),
+        }
     }
 
     /// The world, with everything that the shell has written.
@@ -47,6 +56,15 @@ impl Disk {
             }))
         });
         results.fold(Ok(()), Result::and)
+    }
+
+    pub fn flush_if_due(&self) -> io::Result<()> {
+        let mut flushed_at = self.flushed_at.lock();
+        if flushed_at.elapsed() > FLUSH_INTERVAL {
+            self.flush("/")?;
+            *flushed_at = Instant::now();
+        }
+        Ok(())
     }
 
     fn or_refuse<T>(&self, result: crate::Result<T>) -> io::Result<T> {

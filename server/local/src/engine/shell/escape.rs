@@ -11,7 +11,7 @@ use super::pattern::pattern;
 
 /// The escapes of the bytes 0x80 to 0xFF. bashkit uses none of them as a marker.
 pub const ESCAPES: RangeInclusive<char> = '\u{ef80}'..='\u{efff}';
-/// bashkit gives these a meaning in `read` and between braces, so they are escaped as well.
+/// bashkit gives these a meaning in `read`, so they are escaped as well.
 const MARKERS: RangeInclusive<char> = '\u{f0000}'..='\u{fffff}';
 const MARKER_LEAD: u8 = 0xf3;
 /// In UTF-8 an escape is this, then 0xBE or 0xBF, then the low six bits of its byte.

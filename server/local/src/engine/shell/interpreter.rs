@@ -174,7 +174,8 @@ impl Shell {
         };
         let refusal = &self.disk.refusal;
         let args = args.map_err(|reason| refusal.raise(format!("{name}: {reason}")));
-        match refusal.check().and(args) {
+        let flushed = if name == "sleep" { self.disk.flush("/") } else { self.disk.flush_if_due() };
+        match flushed.and(refusal.check()).and(args) {
             Ok(args) => HookAction::Continue(ToolEvent { name, args }),
             Err(error) => HookAction::Cancel(error.to_string()),
         }

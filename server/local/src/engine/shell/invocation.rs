@@ -12,7 +12,7 @@ use bashkit::CommandContext;
 
 use super::disk::{Disk, MAX_FILE_BYTES, NULL, failure};
 use super::escape::{self, View};
-use super::options::Options;
+use super::options::ParsedOptions;
 
 /// What a command has printed, and its exit status.
 #[derive(Default)]
@@ -37,7 +37,7 @@ pub struct Invocation<'a> {
     pub context: &'a CommandContext<'a>,
     pub disk: &'a Disk,
     pub cwd: &'a str,
-    pub options: &'a Options,
+    pub options: &'a ParsedOptions,
     pub run_nested: &'a dyn Fn(Nested) -> io::Result<Printed>,
     pub printed: Printed,
     /// Standard input that a check has looked at, and the command has yet to read.

@@ -15,7 +15,7 @@
 use lexopt::{Arg, Parser};
 
 #[derive(Clone, Default)]
-pub struct Options {
+pub struct ParsedOptions {
     /// Each option's first spelling and its value, in the order given.
     pub given: Vec<(&'static str, Option<String>)>,
     pub operands: Vec<String>,
@@ -23,7 +23,7 @@ pub struct Options {
     pub leading: usize,
 }
 
-impl Options {
+impl ParsedOptions {
     pub fn parse(declared: &'static str, args: Vec<String>) -> Result<Self, String> {
         if declared == "*" {
             return Ok(Self { operands: args, ..Self::default() });

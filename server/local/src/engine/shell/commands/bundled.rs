@@ -4,7 +4,7 @@ use std::{collections::HashMap, io};
 
 use crate::engine::shell::escape::View;
 use crate::engine::shell::invocation::{Invocation, Nested, Printed};
-use crate::engine::shell::options::Options;
+use crate::engine::shell::options::ParsedOptions;
 
 /// Where the interpreter keeps each `<(…)`. A nested one has its own, so it gets ours by an alias.
 const SUBSTITUTED: &str = "/dev/fd/";
@@ -25,7 +25,7 @@ pub fn on_bytes(call: &mut Invocation) -> io::Result<()> {
 /// For a command that would give up at the first file that it cannot read.
 pub fn on_each_file(call: &mut Invocation) -> io::Result<()> {
     call.for_each(&call.options.operands_or("-"), |call, name| {
-        let options = Options { operands: vec![name.into()], ..call.options.clone() };
+        let options = ParsedOptions { operands: vec![name.into()], ..call.options.clone() };
         let mut printed = run(call, View::Raw, options.to_args(), &options.operands)?;
         call.printed.stdout.append(&mut printed.stdout);
         call.printed.stderr.append(&mut printed.stderr);
@@ -41,7 +41,12 @@ pub fn date(call: &mut Invocation) -> io::Result<()> {
 
 pub fn touch(call: &mut Invocation) -> io::Result<()> {
     check_date(call)?;
-    call.options.operands.first().ok_or_else(|| io::Error::other("missing operand"))?;
+    let names = &call.options.operands;
+    let is_no_folder =
+        |name: &String| call.path(name).and_then(|it| call.disk.folder(&it)).is_err();
+    if names.is_empty() || names.iter().any(|name| name.ends_with('/') && is_no_folder(name)) {
+        return Err(call.refuse("name the files; make a folder with mkdir"));
+    }
     on_each_file(call)
 }
 
@@ -77,7 +82,7 @@ pub fn run(
         call.path(name)
             .map_err(|error| call.refuse(format!("{name:?}: {error}; check the path")))?;
     }
-    let Options { given, operands, .. } = call.options;
+    let ParsedOptions { given, operands, .. } = call.options;
     let named = || operands.iter().chain(given.iter().filter_map(|(_, value)| value.as_ref()));
     let mut substituted = HashMap::new();
     for name in named().filter(|name| name.starts_with(SUBSTITUTED)) {

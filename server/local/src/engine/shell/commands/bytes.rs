@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 
 use super::bundled;
+use crate::engine::shell::escape;
 use crate::engine::shell::invocation::{Invocation, is_stream};
 
 pub fn cat(call: &mut Invocation) -> io::Result<()> {
@@ -20,8 +21,8 @@ pub fn tee(call: &mut Invocation) -> io::Result<()> {
     let (input, options) = (call.read("-")?, call.options);
     if !options.operands.is_empty() {
         call.for_each(&options.operands, |call, name| {
-            if options.has("a") && !is_stream(name) {
-                let encoded = crate::engine::shell::escape::encode(&input);
+            if options.has("a") && !is_stream(name) && !name.ends_with('/') {
+                let encoded = escape::encode(&input);
                 return call.disk.append(&call.path(name)?, encoded.as_bytes());
             }
             call.write(name, &input)

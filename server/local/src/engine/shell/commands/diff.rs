@@ -12,7 +12,7 @@ use similar::{Algorithm, DiffTag};
 
 use super::{files::last_part, glob, listing};
 use crate::engine::shell::invocation::{Invocation, is_stream};
-use crate::engine::shell::options::Options;
+use crate::engine::shell::options::ParsedOptions;
 use crate::store::files::Entry;
 
 /// After this long the search settles for a correct difference that may not be the shortest.
@@ -155,7 +155,7 @@ fn time(call: &Invocation, name: &str) -> String {
 }
 
 /// What is left of a line when the differences that are to be ignored are gone.
-fn essence<'a>(options: &Options, line: &'a [u8]) -> Cow<'a, [u8]> {
+fn essence<'a>(options: &ParsedOptions, line: &'a [u8]) -> Cow<'a, [u8]> {
     let mut line = Cow::from(line);
     if options.has("strip-trailing-cr") && line.ends_with(b"\r\n") {
         line = [&line[..line.len() - 2], b"\n"].concat().into();
@@ -169,7 +169,7 @@ fn essence<'a>(options: &Options, line: &'a [u8]) -> Cow<'a, [u8]> {
     if options.has("i") { line.to_ascii_lowercase().into() } else { line }
 }
 
-fn replacements(options: &Options, lines: &[Vec<&[u8]>; 2]) -> Vec<Replacement> {
+fn replacements(options: &ParsedOptions, lines: &[Vec<&[u8]>; 2]) -> Vec<Replacement> {
     let mut numbers = HashMap::new();
     let mut number = |line| {
         let next = numbers.len();

@@ -1,6 +1,9 @@
 //! The commands that create, copy, move and remove files and folders.
 
-use std::io::{self, ErrorKind};
+use std::{
+    collections::HashMap,
+    io::{self, ErrorKind},
+};
 
 use crate::engine::shell::disk::{NULL, failure, is_within, name_under};
 use crate::engine::shell::invocation::{Invocation, is_stream};
@@ -154,20 +157,20 @@ fn for_each_move(
     if !goes_into && (sources.len() > 1 || options.has("t")) {
         return Err(io::Error::other(format!("the target {} is not a folder", quoted(target))));
     }
-    let mut taken = std::collections::HashSet::new();
+    let mut taken = HashMap::new();
     call.for_each(sources, |call, from| {
         let name = Some(last_part(from)).filter(|name| *name != "..").unwrap_or(".");
         let to =
             if goes_into { &format!("{}/{name}", target.trim_end_matches('/')) } else { target };
         let is_file = !is_stream(from) && !call.disk.is_folder(&call.path(from)?)?;
-        if is_file && taken.contains(to) && !options.has("n") {
+        if is_file && taken.get(to).is_some_and(|earlier| earlier != from) && !options.has("n") {
             return Err(io::Error::other(format!(
                 "will not overwrite just-created {}",
                 quoted(to)
             )));
         }
         job(call, from, to)?;
-        taken.insert(to.to_owned());
+        taken.insert(to.to_owned(), from.to_owned());
         Ok(())
     })
 }

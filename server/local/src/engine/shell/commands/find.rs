@@ -4,7 +4,7 @@ mod expression;
 
 use std::io;
 
-use self::expression::{Expression, Query};
+use self::expression::{Expression, FindQuery};
 use super::files::last_part;
 use crate::engine::shell::disk::{is_within, name_under};
 
@@ -15,7 +15,7 @@ pub fn run(call: &mut Invocation) -> io::Result<()> {
     let args = &call.options.operands;
     let is_path = |arg: &&String| !arg.starts_with('-') && *arg != "(" && *arg != "!";
     let (starts, words) = args.split_at(args.iter().take_while(is_path).count());
-    let query = Query::parse(call, words)?;
+    let query = FindQuery::parse(call, words)?;
     let mut search =
         Traversal { query: &query, batches: Vec::new(), is_pruned: false, has_quit: false };
     let here = [".".to_owned()];
@@ -32,7 +32,7 @@ pub fn run(call: &mut Invocation) -> io::Result<()> {
 }
 
 struct Traversal<'a> {
-    query: &'a Query,
+    query: &'a FindQuery,
     /// Each `-exec … +`, with the names gathered for it.
     batches: Vec<(&'a [String], Vec<String>)>,
     is_pruned: bool,
@@ -66,11 +66,14 @@ impl<'a> Traversal<'a> {
         }
         let mut rest = if self.is_pruned || depth >= query.max_depth { &[] } else { &tree[1..] };
         // As in GNU find, it is an error if a command has removed a folder that is still to be read.
-        if query.runs_commands && entry.is_folder() && !self.is_pruned && depth < query.max_depth {
-            if let Err(error) = call.disk.folder(&entry.path) {
-                call.complain(format!("{}: {error}", visited.name));
-                rest = &[];
-            }
+        if query.runs_commands
+            && entry.is_folder()
+            && !self.is_pruned
+            && depth < query.max_depth
+            && let Err(error) = call.disk.folder(&entry.path)
+        {
+            call.complain(format!("{}: {error}", visited.name));
+            rest = &[];
         }
         while let Some(child) = rest.first().filter(|_| !self.has_quit) {
             let subtree;

@@ -22,7 +22,7 @@ mod zip;
 use std::io;
 
 use super::invocation::{Invocation, Printed, wait};
-use super::{options::Options, zm::Zm};
+use super::{options::ParsedOptions, zm::Zm};
 use bundled::{on_bytes, on_each_file, on_raw};
 
 pub type Implementation = fn(&mut Invocation) -> io::Result<()>;
@@ -130,8 +130,11 @@ pub const COMMANDS: &[Utility] = &[
 ];
 
 impl Utility {
-    pub fn parse(&self, args: Vec<String>) -> Result<Options, String> {
-        Options::parse(self.options, if self.name == "tar" { tar::with_dashes(args) } else { args })
+    pub fn parse(&self, args: Vec<String>) -> Result<ParsedOptions, String> {
+        ParsedOptions::parse(
+            self.options,
+            if self.name == "tar" { tar::with_dashes(args) } else { args },
+        )
     }
 }
 

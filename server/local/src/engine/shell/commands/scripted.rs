@@ -5,9 +5,9 @@ use std::io;
 use regex::Captures;
 
 use super::{bundled, files::last_part, glob};
-use crate::engine::shell::escape::{ESCAPES, View, expand_high_bytes};
+use crate::engine::shell::escape::{self, ESCAPES, View, expand_high_bytes};
 use crate::engine::shell::invocation::{Invocation, Printed};
-use crate::engine::shell::options::Options;
+use crate::engine::shell::options::ParsedOptions;
 use crate::engine::shell::pattern::pattern;
 
 /// In the C locale a pattern matches bytes, and in any other, characters.
@@ -20,7 +20,7 @@ fn locale_view(call: &Invocation) -> View {
 }
 
 /// The operands that are the script, and the files. It is the first, unless an option gives it.
-fn split_operands(options: &Options) -> (&[String], &[String]) {
+fn split_operands(options: &ParsedOptions) -> (&[String], &[String]) {
     let scripts = usize::from(!options.has("e") && !options.has("f"));
     options.operands.split_at_checked(scripts).unwrap_or_default()
 }
@@ -28,7 +28,7 @@ fn split_operands(options: &Options) -> (&[String], &[String]) {
 /// Runs the command with `options`, after `adjust` has changed each part of the script.
 fn run(
     call: &Invocation,
-    options: &Options,
+    options: &ParsedOptions,
     adjust: impl Fn(&str, View) -> String,
 ) -> io::Result<Printed> {
     let (view, (scripts, files)) = (locale_view(call), split_operands(options));
@@ -81,7 +81,7 @@ pub fn grep(call: &mut Invocation) -> io::Result<()> {
 
 /// bashkit applies `--include` and `--exclude` only to the files that it finds in folders. Gives
 /// whether anything is left to search.
-fn keep_included(call: &Invocation, options: &mut Options) -> io::Result<bool> {
+fn keep_included(call: &Invocation, options: &mut ParsedOptions) -> io::Result<bool> {
     let included = glob::compile_all(call, call.options.values("include"))?;
     let excluded = glob::compile_all(call, call.options.values("exclude"))?;
     let is_kept = |name: &&String| {
@@ -159,8 +159,10 @@ fn check_sed_script(call: &Invocation) -> io::Result<()> {
         pattern!(r"(^|[^\\])\.|\[\^|(^|[\s;{/\d])l($|[\s;}])").is_match(&script);
     if minds_stray_bytes && locale_view(call) == View::Characters {
         for name in files.iter().map(String::as_str).chain(files.is_empty().then_some("-")) {
-            if !call.satisfies(name, |content| str::from_utf8(content).is_ok()) {
-                return Err(call.refuse(format!("{name} is not UTF-8; put LC_ALL=C before sed")));
+            if !call.satisfies(name, |content| escape::encode(content).len() == content.len()) {
+                return Err(call.refuse(format!(
+                    "{name} has bytes that are not text; put LC_ALL=C before sed"
+                )));
             }
         }
     }

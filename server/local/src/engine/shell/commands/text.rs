@@ -5,7 +5,7 @@ use std::{fmt::Write, io, iter::successors};
 use super::bundled;
 use crate::engine::shell::escape::View;
 use crate::engine::shell::invocation::Invocation;
-use crate::engine::shell::options::Options;
+use crate::engine::shell::options::ParsedOptions;
 use crate::engine::shell::pattern::pattern;
 
 fn lines(content: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -134,7 +134,8 @@ pub fn seq(call: &mut Invocation) -> io::Result<()> {
         _ => {
             // A negative number is not an option.
             let words = args.iter().map(|arg| arg.parse().map_or(arg.clone(), |_: f64| "1".into()));
-            let known = Options::parse("w|equal-width s|separator= f|format=", words.collect());
+            let known =
+                ParsedOptions::parse("w|equal-width s|separator= f|format=", words.collect());
             known.map_err(|reason| call.refuse(reason))?;
             call.printed = bundled::run(call, View::Raw, args.clone(), &[])?;
             return Ok(());

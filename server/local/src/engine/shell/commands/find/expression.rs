@@ -33,7 +33,7 @@ pub enum Expression {
 
 const TRUE: Expression = Expression::All(Vec::new());
 
-pub struct Query {
+pub struct FindQuery {
     pub expression: Expression,
     pub min_depth: usize,
     pub max_depth: usize,
@@ -41,7 +41,7 @@ pub struct Query {
     pub runs_commands: bool,
 }
 
-impl Query {
+impl FindQuery {
     pub fn parse(call: &Invocation, words: &[String]) -> io::Result<Self> {
         let query = Self {
             expression: TRUE,
@@ -68,7 +68,7 @@ impl Query {
 struct QueryParser<'a> {
     call: &'a Invocation<'a>,
     words: &'a [String],
-    query: Query,
+    query: FindQuery,
     /// The names of the tests and actions so far.
     seen: Vec<&'a str>,
 }
