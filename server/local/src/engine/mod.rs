@@ -12,6 +12,7 @@ mod manifest;
 mod modules;
 mod params;
 mod path;
+mod printed;
 mod shell;
 mod spares;
 mod starters;
@@ -24,7 +25,7 @@ mod worker;
 mod world;
 mod zm;
 
-use self::{params::parse, world::World};
+use self::{params::parse, printed::Printed, world::World};
 
 pub use self::{
     engines::Engines, fault::Fault, starters::starters, test_run::TestRun, wire::WORKER_COMMAND,

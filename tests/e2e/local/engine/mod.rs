@@ -5,6 +5,7 @@ mod files;
 mod history;
 mod library;
 mod luau;
+mod shell;
 mod tasks;
 mod tools;
 

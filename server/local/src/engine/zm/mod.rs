@@ -15,7 +15,7 @@ mod undo;
 
 use bashkit::clap::{self, Parser};
 
-use super::{World, path};
+use super::{Printed, World, path};
 use crate::store::files::{Change, Direction, SOURCE, is_within};
 use crate::{Error, Result};
 
@@ -49,28 +49,12 @@ enum Command {
     Deps,
 }
 
-#[derive(Default)]
-pub struct Printed {
-    pub stdout: Vec<u8>,
-    pub stderr: String,
-    pub status: i32,
-}
-
-impl From<Vec<String>> for Printed {
-    fn from(lines: Vec<String>) -> Self {
-        let text: String = lines.into_iter().map(|line| line + "\n").collect();
-        Self { stdout: text.into_bytes(), ..Self::default() }
-    }
-}
-
 /// `cwd` is the shell's folder.
 pub fn run(world: &World, cwd: &str, args: &[String]) -> Printed {
     let command = match Command::try_parse_from(log::spell_out_count(args)) {
         Ok(command) => command,
         Err(help) if !help.use_stderr() => return vec![help.to_string()].into(),
-        Err(usage) => {
-            return Printed { stderr: usage.to_string(), status: 2, ..Printed::default() };
-        }
+        Err(usage) => return Printed::failure(usage.to_string(), 2),
     };
     let outcome = match command {
         Command::Status(args) => world.read(|files| status::run(files, &args)).map(Into::into),
@@ -90,11 +74,7 @@ pub fn run(world: &World, cwd: &str, args: &[String]) -> Printed {
         Command::Revert(args) => world.write(|files| revert::run(files, &args)).map(Into::into),
         Command::Deps => world.read(|files| deps::run(files, &world.user)).map(Into::into),
     };
-    outcome.unwrap_or_else(|error| Printed {
-        stderr: format!("zm: {error}\n"),
-        status: 1,
-        ..Printed::default()
-    })
+    outcome.unwrap_or_else(|error| Printed::failure(format!("zm: {error}\n"), 1))
 }
 
 /// The places that a command is limited to. None means all of `/source`.
