@@ -84,8 +84,8 @@ impl<'a> History<'a> {
     }
 
     /// The ages of the commits that are named, with both ends of a range, and the paths after them.
-    pub fn split(&self, cwd: &str, operands: &Operands) -> Result<(Named, Scope)> {
-        let mut named = Named::default();
+    pub fn split(&self, cwd: &str, operands: &Operands) -> Result<(NamedCommits, Scope)> {
+        let mut named = NamedCommits::default();
         let mut words = operands.words.as_slice();
         while let [word, rest @ ..] = words {
             let ends = word.split_once("...").or_else(|| word.split_once(".."));
@@ -116,7 +116,7 @@ impl<'a> History<'a> {
 }
 
 #[derive(Default)]
-pub struct Named {
+pub struct NamedCommits {
     pub ages: Vec<usize>,
     pub is_range: bool,
 }
