@@ -6,10 +6,9 @@ use super::options::ParsedOptions;
 use super::pattern::pattern;
 use super::script::{self, NO_FILE};
 
-const NAMES: &str = ". : [ alias bash break builtin cd command continue declare echo eval exec exit \
-    export false getopts let local mapfile popd printf pushd pwd read readarray readonly return set \
-    sh shift shopt source test trap true type typeset unalias unset wait";
-
+const NAMES: &str = ". : [ alias bash break builtin cd command continue declare echo eval exec \
+    exit export false getopts let local mapfile popd printf pushd pwd read readarray readonly \
+    return set sh shift shopt source test trap true type typeset unalias unset wait";
 const MAX_PRINTF_WIDTH: f64 = 10_000.0;
 const SHELL_OPTIONS: &str = "+ c e u x n o= l|login";
 

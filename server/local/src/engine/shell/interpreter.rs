@@ -157,6 +157,7 @@ impl Shell {
             max_loop_iterations: UNLIMITED,
             max_total_loop_iterations: UNLIMITED,
             max_parser_operations: MAX_PARSER_STEPS,
+            max_input_bytes: UNLIMITED,
             max_stdout_bytes: UNLIMITED,
             max_stderr_bytes: UNLIMITED,
             max_word_split_fields: UNLIMITED,

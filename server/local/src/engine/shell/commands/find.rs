@@ -65,7 +65,7 @@ impl<'a> Traversal<'a> {
             self.holds(call, &query.expression, &visited)?;
         }
         let mut rest = if self.is_pruned || depth >= query.max_depth { &[] } else { &tree[1..] };
-        // As in GNU find, it is an error if a command has removed a folder that is still to be read.
+        // As in GNU find, it is an error if a command removed a folder that is still to be read.
         if query.runs_commands
             && entry.is_folder()
             && !self.is_pruned

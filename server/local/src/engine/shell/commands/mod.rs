@@ -1,7 +1,7 @@
 //! Every command that is not a builtin of the shell, with the options that it may be given.
 //!
-//! Most are bashkit's, run in a nested interpreter so that we can choose how they see content and
-//! inspect their result. We have our own where bashkit's is wrong.
+//! Where bashkit's command is right, it is run in a nested interpreter, so that we can choose how
+//! it sees content and inspect its result. The others are our own.
 
 mod archive;
 mod bundled;
@@ -122,7 +122,8 @@ pub const COMMANDS: &[Utility] = &[
     command("unzip", zip::unzip, "q o n j l p d="),
     command("wc", text::wc, "l|lines w|words c|bytes m|chars"),
     unchanged("which", ""),
-    command("xargs", xargs::run, "+ 0|null n|max-args= I= d|delimiter= L= r|no-run-if-empty ~P|max-procs="),
+    command("xargs", xargs::run, "+ 0|null n|max-args= I= d|delimiter= L= r|no-run-if-empty \
+        ~P|max-procs="),
     command("xxd", bytes::xxd, "p r l= s= c= g="),
     command("zcat", gzip::run, ""),
     command("zip", zip::zip, "r q j x= ~9"),
@@ -161,6 +162,7 @@ pub fn not_found(name: &str) -> String {
     format!("{name}: command not found; {advice}")
 }
 
+/// `zm` works on the store, so it gets the world with all of the shell's writes in it.
 fn zm(call: &mut Invocation) -> io::Result<()> {
     let zm = Box::new(Zm(call.disk.world()?.clone()));
     let mut shell = bashkit::Bash::builder().cwd(call.cwd).builtin("zm", zm).build();

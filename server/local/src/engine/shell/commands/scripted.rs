@@ -172,7 +172,8 @@ fn check_sed_script(call: &Invocation) -> io::Result<()> {
 /// In the text of `a`, `i` and `c`, bashkit would read `\n`, `\t` and `\r` as letters.
 fn with_line_breaks(script: &str) -> String {
     let command = pattern!(
-        r"(?mx) ((?:^|[;{]) [\ \t]* (?:[\d$,~+!\ ] | /(?:\\.|[^/\\\n])*/I?)* [aic] [\ \t]* (?:\\\n|\\)?)
+        r"(?mx) ((?:^|[;{]) [\ \t]* (?:[\d$,~+!\ ] | /(?:\\.|[^/\\\n])*/I?)*
+        [aic] [\ \t]* (?:\\\n|\\)?)
         ((?:\\(?s:.)|[^\\\n])*)"
     );
     let replaced = command.replace_all(script, |command: &Captures| {
