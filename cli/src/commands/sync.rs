@@ -123,7 +123,11 @@ impl Printer {
     fn print_summary(&self, report: &SyncReport) {
         let count = |side| report.travelled.iter().filter(|it| it.to == side).count();
         let (folder, world) = (report.folder.display(), printable(&report.world));
-        let verb = if self.options.dry_run { "Would sync" } else { "Synced" };
+        let verb = match report.failure() {
+            _ if self.options.dry_run => "Would sync",
+            Some(_) => "Partly synced",
+            None => "Synced",
+        };
         println!(
             "{verb} {folder} with {world}. Up: {}. Down: {}.",
             count(Side::World),
@@ -146,7 +150,7 @@ fn print_files(report: &SyncReport) {
     };
     print!("{}", report.travelled.iter().map(line).collect::<String>());
     for (kind, notes) in
-        [("skipped", &report.skipped), ("remarked", &report.remarked), ("failed", &report.failed)]
+        [("skipped", &report.skipped), ("warning", &report.remarked), ("failed", &report.failed)]
     {
         for note in notes {
             eprintln!("{kind} {}: {}", printable(&note.path), printable(&note.reason));

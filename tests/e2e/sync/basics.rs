@@ -159,7 +159,7 @@ async fn a_file_can_take_the_place_of_a_folder(mut rig: Rig) {
 async fn a_sync_is_one_step_for_undo_and_names_luau_that_does_not_parse() {
     let mut rig = Rig::local().await;
     (0..600).for_each(|n| rig.save(&format!("{n}.luau"), if n == 7 { "\n)" } else { "return 1" }));
-    assert!(rig.first_sync(&[]).await.exits(0).stderr.starts_with("remarked 7.luau: line 2: "));
+    assert!(rig.first_sync(&[]).await.exits(0).stderr.starts_with("warning 7.luau: line 2: "));
     assert_eq!(rig.sh("zm undo | head -1; ls").await, "Undid a sync (files changed: 600)\n");
 }
 
@@ -196,4 +196,34 @@ async fn a_damaged_record_of_the_last_sync_overwrites_nothing_and_a_newer_one_is
     replace(&[&record[..], b"[\"a\",{\"ha"].concat());
     rig.sync(&[]).await.exits(0);
     assert_eq!(rig.sh("cat a").await, "2");
+}
+
+#[tokio::test]
+async fn work_that_an_undo_takes_out_of_the_folder_is_kept() {
+    let mut rig = Rig::local().await;
+    rig.save("a", "1");
+    rig.first_sync(&[]).await.exits(0);
+    rig.save("a", "edited");
+    rig.save("new/b", "added");
+    rig.save("new/b~", "");
+    rig.sync(&[]).await.exits(0);
+    rig.sh("zm undo").await;
+    rig.sync(&[]).await.exits(0);
+    assert_eq!(rig.folder(), files(&[("a", "1"), ("new/b~", "")]));
+    let mut kept: Vec<_> = rig.files_in("data/sync/replaced").into_values().collect();
+    kept.sort();
+    assert_eq!(kept, [&b"added"[..], b"edited"]);
+}
+
+#[tokio::test]
+async fn a_new_file_where_the_other_side_has_a_new_folder_is_a_conflict() {
+    for (side, winner) in [("folder", ("c", "file")), ("world", ("c/d", "inside"))] {
+        let mut rig = Rig::local().await;
+        rig.save("c", "file");
+        rig.write("c/d", "inside").await;
+        assert!(rig.first_sync(&[]).await.exits(1).stderr.contains("Conflicts: 2. Failed: 0."));
+        rig.sync(&["--prefer", side]).await.exits(0);
+        rig.assert_both_have(&files(&[winner])).await;
+        assert_eq!(rig.files_in("data/sync/backups").len(), 1);
+    }
 }

@@ -106,8 +106,8 @@ async fn a_file_that_cannot_travel_is_named_and_the_rest_goes_on() {
     for said in [
         "up   fine\n",
         "failed huge: larger than 64 MiB",
-        "failed clash: ",
-        "failed clash/x: ",
+        "conflict clash: ",
+        "conflict clash/x: ",
         "failed nnn",
     ] {
         assert!(ran.text().contains(said), "{said}: {ran:?}");

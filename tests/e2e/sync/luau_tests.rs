@@ -57,14 +57,14 @@ fn a_folder_or_a_filter_chooses_tests_and_choosing_none_fails() {
     );
     assert!(test(&home, &["--filter", "absent"]).exits(1).stderr.contains("No test matches"));
     assert!(test(&home, &["base"]).exits(1).stderr.contains("No test ran"));
-    assert!(test(&home, &["nowhere"]).exits(1).stderr.contains("nowhere is not a folder"));
+    assert!(test(&home, &["nowhere"]).exits(1).stderr.contains("nowhere does not exist"));
 }
 
 #[test]
 fn junit_has_every_test_with_its_text_escaped() {
     let home = game();
-    test(&home, &["--junit", "../out.xml"]).exits(1);
-    let xml = home.read("out.xml");
+    test(&home, &["--junit", "../new/out.xml"]).exits(1);
+    let xml = home.read("new/out.xml");
     for part in [
         r#"tests="2" failures="1""#,
         r#"name="&lt;fails&gt; &amp; \u0000"><failure message="#,
@@ -93,4 +93,22 @@ fn a_file_that_is_broken_or_never_ends_fails_and_the_others_still_run() {
     ] {
         assert!(printed.contains(said), "{said}: {printed}");
     }
+}
+
+#[test]
+fn no_way_of_failing_passes_unseen() {
+    for code in [
+        "return { wanted = function() task.spawn(error, 'boom') end }",
+        "return { wanted = function() task.delay(0, error, 'boom') task.wait(0.05) end }",
+        "return { wanted = function() end, error('boom') }",
+    ] {
+        let home = Home::new();
+        home.write("project/a.test.luau", code);
+        home.write("project/b.test.luau", "return { wanted = function() end }");
+        let printed = test(&home, &["--filter", "wanted"]).exits(1).stdout;
+        assert!(printed.contains("boom") && printed.contains("1 passed; 1 failed"), "{printed}");
+    }
+    let home = game();
+    home.write("project/only.test.luau", "return function() error('boom') end");
+    assert!(test(&home, &["only.test.luau"]).exits(1).stdout.contains("0 passed; 1 failed"));
 }

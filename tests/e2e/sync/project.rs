@@ -113,3 +113,18 @@ async fn a_file_that_is_wrong_or_names_a_service_is_refused_by_name() {
     let mut mcp = Mcp::start(rig.zeromind(&["serve", "--local"])).await;
     mcp.fails("execute", json!({ "code": "" }), "invalid_setting", &["zeromind.toml"]).await;
 }
+
+#[tokio::test]
+async fn a_world_that_only_has_the_same_name_is_not_merged_with_the_folder() {
+    let mut rig = Rig::local().await;
+    rig.write("mine", "private").await;
+    rig.save(
+        "zeromind.toml",
+        "version = 1\nworld = 'wld_theirs'\nname = 'snowboard'\nlocal = true",
+    );
+    rig.save("theirs", "1");
+    assert!(rig.sync(&[]).await.exits(1).stderr.contains("another world of this name"));
+    assert_eq!(rig.folder(), files(&[("theirs", "1")]));
+    rig.write("theirs", "1").await;
+    rig.sync(&[]).await.exits(0);
+}

@@ -8,7 +8,7 @@ use tokio::{
 };
 
 use super::{Rig, files, on_every_service};
-use crate::support::{HANG_TIMEOUT, hosted::also_hosted};
+use crate::support::{HANG_TIMEOUT, Run, hosted::also_hosted};
 
 on_every_service!(changes_on_either_side_are_followed, emptying_the_folder_deletes_nothing);
 also_hosted!(a_watch_outlives_a_reload_and_an_outage);
@@ -99,4 +99,16 @@ async fn a_watch_outlives_a_reload_and_an_outage() {
     rig.service().scene().open_tab("ses_2", "wld_snow");
     watch.says("up   a").await;
     assert_eq!(rig.sh("cat a").await, "offline");
+}
+
+#[tokio::test]
+async fn a_watch_goes_on_when_its_world_is_back_from_the_trash() {
+    let rig = Rig::local().await;
+    let mut watch = Watch::start(&rig).await;
+    let call = |tool| rig.zeromind(&["call", tool, r#"{"name":"snowboard"}"#]).run().exits(0);
+    call("world_delete");
+    rig.save("c", "3");
+    watch.says("waiting: You have no world").await;
+    call("world_restore");
+    watch.says("up   c").await;
 }

@@ -10,7 +10,11 @@ use std::{
 
 use anyhow::{Context, ensure};
 use console::style;
-use zeromind_common::{Environment, files::real_path, signal};
+use zeromind_common::{
+    Environment,
+    files::{folder_of, real_path},
+    signal,
+};
 use zeromind_local::TestRun;
 use zeromind_mcp::{ProjectFile, source_files};
 
@@ -20,7 +24,7 @@ use crate::runtime::block_on;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder whose *.test.luau files run. Inside a synced folder, they can require all of it
+    /// The folder whose *.test.luau files run, or one such file. Inside a synced folder, they can require all of it
     #[arg(default_value = ".")]
     dir: PathBuf,
     /// Run only the tests whose path or name has this text, in any case
@@ -48,7 +52,11 @@ impl Suite {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
-    ensure!(args.dir.is_dir(), "{} is not a folder", args.dir.display());
+    ensure!(
+        args.dir.exists(),
+        "{} does not exist; name a folder or a test file",
+        args.dir.display()
+    );
     let scratch = tempfile::Builder::new()
         .prefix("zeromind-test-")
         .tempdir_in(Environment::of_process().temp_dir())?;
@@ -62,7 +70,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let Some(suites) = suites else { return Ok(INTERRUPTED.into()) };
     let has_passed = summarize(&suites, started.elapsed());
     if let Some(file) = &args.junit {
-        std::fs::write(file, junit::render(&suites))
+        std::fs::create_dir_all(folder_of(file))
+            .and_then(|()| std::fs::write(file, junit::render(&suites)))
             .with_context(|| format!("cannot write {}", file.display()))?;
     }
     match (suites.is_empty(), &args.filter) {
@@ -74,12 +83,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 async fn run_files(args: &Args, scratch: &Path) -> anyhow::Result<Vec<Suite>> {
     let dir = real_path(&std::path::absolute(&args.dir)?)?;
-    let root = ProjectFile::nearest(&dir)?.map_or(dir.clone(), |file| file.folder);
+    let folder = if dir.is_dir() { &dir } else { folder_of(&dir) };
+    let root = ProjectFile::nearest(folder)?.map_or(folder.into(), |file| file.folder);
     let engine = TestRun::new(scratch)?;
     engine.add(source_files(&root)?)?;
 
     let here = std::env::current_dir().and_then(|it| real_path(&it)).unwrap_or_default();
-    let shown_root = root.strip_prefix(&here).unwrap_or(&root).join("").display().to_string();
+    let shown_root = match here.strip_prefix(&root) {
+        Ok(below) => "../".repeat(below.iter().count()),
+        Err(_) => root.strip_prefix(&here).unwrap_or(&root).join("").display().to_string(),
+    };
     let shown = |text: &str| text.replace("/source/", &shown_root);
     let mut suites = Vec::new();
     for file in engine.test_files()?.into_iter().filter(|file| root.join(file).starts_with(&dir)) {

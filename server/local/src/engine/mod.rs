@@ -5,6 +5,7 @@
 mod engines;
 mod fault;
 mod file_methods;
+mod glob;
 mod guides;
 mod install;
 mod luau;

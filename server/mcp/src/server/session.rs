@@ -13,6 +13,7 @@ use crate::tools::{Tool, Workspace};
 use crate::watch::{Caller, Watchers};
 
 const CONNECT: &str = "world.connect";
+pub(super) const IF_DELETED: &str = "If it was deleted, world_restore brings it back.";
 
 /// Arguments for a tab that is open already. The client can call `world_connect` to wait for one that is not.
 pub(super) fn brief_connect() -> JsonObject {
@@ -120,7 +121,9 @@ impl Session {
             connected = self.connect(name, arguments, caller).await;
         }
         connected.map_err(|failure| {
-            failure.advise(format!("It is the world that {PROJECT_FILE} names."))
+            let is_missing = failure.is(Kind::WorldNotFound);
+            let failure = failure.advise(format!("It is the world that {PROJECT_FILE} names."));
+            if is_missing { failure.advise(IF_DELETED) } else { failure }
         })
     }
 

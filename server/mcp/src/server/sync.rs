@@ -2,7 +2,10 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::{Role, Server, Session, session::brief_connect};
+use super::{
+    Role, Server, Session,
+    session::{IF_DELETED, brief_connect},
+};
 use crate::base::{PROJECT_FILE, ProjectFile, Result, fail};
 use crate::sync::{SyncOptions, SyncReport, Syncer, WorldFiles};
 use crate::watch::Caller;
@@ -38,11 +41,19 @@ impl Server {
                 "Pass --world NAME the first time; `zeromind call world_list` shows the choices."
             ),
         };
-        let (target, watchers) = (session.workspace.target()?, session.workspace.watchers.clone());
-        let world = WorldFiles::new(target, watchers, caller, self.settings().tool_timeout);
-        let mut syncer = Syncer::new(self.settings(), job.folder, world, job.options)?;
+        let attached = || -> Result<_> {
+            let (target, watchers) =
+                (session.workspace.target()?, session.workspace.watchers.clone());
+            Ok(WorldFiles::new(target, watchers, caller.clone(), self.settings().tool_timeout))
+        };
+        let mut syncer = Syncer::new(self.settings(), job.folder, attached()?, job.options)?;
         if job.watch {
-            match syncer.follow(tell).await? {}
+            let guid = session.workspace.target()?.world.guid.clone();
+            let reattach = async || {
+                let connected = session.connect(&guid, brief_connect(), &caller).await;
+                connected.map_err(|failure| failure.advise(IF_DELETED)).and_then(|_| attached())
+            };
+            match syncer.follow(tell, reattach).await? {}
         }
         tell(Ok(syncer.sync(None).await?));
         Ok(())

@@ -196,19 +196,25 @@ impl Folder {
         }
     }
 
-    /// Writes the file, or with no content deletes it, if it still has the hash `old`.
+    /// Writes the file, or with no content deletes it, if it still has the hash `old`. That version
+    /// is first saved in `replaced`.
     pub fn replace(
         &self,
         path: &str,
         old: Option<&Hash>,
         content: Option<&[u8]>,
+        replaced: &Path,
     ) -> io::Result<Result<(), ChangedMeanwhile>> {
         let file = self.root.join(path);
         let staged = content.map(|content| self.stage(&file, content)).transpose()?;
         let _turn = self.committing.lock();
         self.check_is_itself(&file)?;
-        if self.read(path)?.map(|now| hash(&now)).as_ref() != old {
+        let now = self.read(path)?;
+        if now.as_deref().map(hash).as_ref() != old {
             return Ok(Err(ChangedMeanwhile));
+        }
+        if let Some((now, old)) = now.zip(old) {
+            files::write_private(&replaced.join(replaced_name(path, old)), &now)?;
         }
         match staged {
             Some(staged) => remove_if_hollow(&file).and_then(|()| staged.rename(&file))?,
@@ -255,6 +261,12 @@ impl Folder {
         let left = scan.excluded.keys().filter(|path| path.contains(Staged::PREFIX));
         left.for_each(|path| files::sweep::abandoned(files::folder_of(&self.root.join(path))));
     }
+}
+
+/// The end of the path, which is short enough for a name, after the start of its hash.
+fn replaced_name(path: &str, hash: &Hash) -> String {
+    let end = &path[path.ceil_char_boundary(path.len().saturating_sub(200))..];
+    format!("{hash:.8}-{}", end.replace('/', "-"))
 }
 
 /// Makes way for a file where there are only empty folders.

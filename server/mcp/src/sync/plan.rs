@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::state::Synced;
-use super::{Hash, Hashes, Side, SyncOptions};
+use super::{Hash, Hashes, Side, SyncOptions, prefixes};
 
 /// Makes one side's file what the other's is. No hash means no file.
 #[derive(Clone)]
@@ -86,7 +86,36 @@ impl Comparison<'_> {
                 None => {}
             }
         }
+        plan.settle_clashes(options);
         plan
+    }
+}
+
+impl SyncPlan {
+    /// A name that is a new file on one side and a new folder on the other is a conflict.
+    fn settle_clashes(&mut self, options: SyncOptions) {
+        let arriving = self.transfers.iter().filter(|it| it.old.is_none()).map(|it| &*it.path);
+        let arriving: HashSet<&str> = arriving.collect();
+        let mut clashing = HashSet::new();
+        for path in &arriving {
+            for file in prefixes(path).filter(|start| start != path && arriving.contains(start)) {
+                clashing.extend([file.to_owned(), path.to_string()]);
+            }
+        }
+        self.transfers.retain_mut(|transfer| {
+            if !clashing.contains(&transfer.path) {
+                return true;
+            }
+            match options.prefer {
+                None => self.conflicts.push(transfer.path.clone()),
+                Some(winner) if transfer.to == winner => {
+                    (transfer.to, transfer.old) = (winner.other(), transfer.new.take());
+                    transfer.needs_backup = true;
+                }
+                Some(_) => {}
+            }
+            options.prefer.is_some()
+        });
     }
 }
 

@@ -82,6 +82,9 @@ impl Rules {
             None if !is_folder && is_loaded(&folded) => {
                 Some(Exclusion::Usual("agents and editors load a file of this name".into()))
             }
+            None if name.ends_with('~') || (name.starts_with('#') && name.ends_with('#')) => {
+                Some(Exclusion::Usual("it is an editor's backup".into()))
+            }
             None => None,
         }
     }

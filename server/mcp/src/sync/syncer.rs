@@ -115,7 +115,7 @@ impl Syncer {
             fail!(
                 Refused,
                 "{PROJECT_FILE} is gone, or now names another world.",
-                "Start the sync again."
+                "Bring it back, or start the sync again."
             );
         }
         let ignore = file.as_ref().map_or(&[][..], |file| &file.ignore);
@@ -125,17 +125,8 @@ impl Syncer {
         report.failed.append(&mut listing.unreadable.clone());
         let held = held_back(&folder, &scan, &mut listing.files, &listing.unreadable, report);
 
-        if is_new
-            && file.is_some()
-            && self.options.prefer.is_none()
-            && !scan.files.is_empty()
-            && !listing.files.is_empty()
-        {
-            fail!(
-                Refused,
-                "{PROJECT_FILE} names another world, and both this folder and that world have files.",
-                "Choose an empty world, or prefer a side to merge them."
-            );
+        if let Some(file) = file.filter(|_| self.options.prefer.is_none()) {
+            self.check_is_no_merge(&file, is_new, &scan.files, &listing.files)?;
         }
         let plan = self.plan(&folder, &scan, &listing.files, &held, only)?;
         report.conflicts.extend_from_slice(&plan.conflicts);
@@ -155,9 +146,34 @@ impl Syncer {
             world: &self.world,
             state: &self.state,
             backups: self.store.join("backups"),
+            replaced: self.store.join("replaced"),
         };
         report.interruption = carrier.carry(plan.transfers, report).await.err();
         Ok(())
+    }
+
+    /// Refuses to mix the files of a folder and a world that may have nothing to do with each other.
+    fn check_is_no_merge(
+        &self,
+        file: &ProjectFile,
+        is_new: bool,
+        folder: &Hashes,
+        world: &Hashes,
+    ) -> Result<()> {
+        let is_first_by_name =
+            file.world != self.world.target.world.guid && self.state.lock().files.is_empty();
+        let shares_a_file = || folder.iter().any(|(path, hash)| world.get(path) == Some(hash));
+        let is_doubtful = is_new || (is_first_by_name && !shares_a_file());
+        if !is_doubtful || folder.is_empty() || world.is_empty() {
+            return Ok(());
+        }
+        let doubt =
+            if is_new { "names another world" } else { "may mean another world of this name" };
+        fail!(
+            Refused,
+            "{PROJECT_FILE} {doubt}, and both this folder and that world have files.",
+            "Choose an empty world, or prefer a side to merge them."
+        )
     }
 
     async fn scan(

@@ -1,6 +1,6 @@
 //! Carries out the transfers of a plan, many files at a time.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{path::Path, path::PathBuf, sync::Arc};
 
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
@@ -18,18 +18,26 @@ const BATCH_FILES: usize = 500;
 const BATCH_BYTES: usize = 8 << 20;
 /// Each waits for the disk, and not for a processor.
 const PARALLEL_WRITES: usize = 16;
+const MAX_REPLACED_BYTES: u64 = 256 << 20;
 
 pub(super) struct Carrier<'a> {
     pub folder: Arc<Folder>,
     pub world: &'a WorldFiles,
     pub state: &'a Mutex<SyncState>,
+    /// For the versions that lose a conflict.
     pub backups: PathBuf,
+    /// For the folder's earlier versions. The world may have dropped them, as an undo does.
+    pub replaced: PathBuf,
 }
 
 impl Carrier<'_> {
     /// Fails when the world cannot be reached. The trouble of single files is in the report.
     pub async fn carry(&self, mut transfers: Vec<Transfer>, report: &mut SyncReport) -> Result<()> {
         self.back_up(&mut transfers, report).await?;
+        if transfers.iter().any(|it| it.to == Side::Folder && it.old.is_some()) {
+            let replaced = self.replaced.clone();
+            disk::run(move || files::sweep::keep_within(&replaced, MAX_REPLACED_BYTES)).await;
+        }
         // Deletions go first, since a file may take the place of a folder, or of its other spelling.
         let kind = |transfer: &Transfer| (transfer.new.is_some(), transfer.to == Side::Folder);
         transfers.sort_by_key(kind);
@@ -69,10 +77,11 @@ impl Carrier<'_> {
         let contents =
             self.world.read(&batch.iter().map(|it| it.path.clone()).collect::<Vec<_>>()).await?;
         let saves = batch.iter().cloned().zip(contents).map(|(transfer, content)| {
-            let folder = self.folder.clone();
+            let (folder, replaced) = (self.folder.clone(), self.replaced.clone());
             disk::run(move || {
-                content
-                    .map_or_else(FileOutcome::Failed, |content| save(&folder, &transfer, content))
+                content.map_or_else(FileOutcome::Failed, |content| {
+                    save(&folder, &transfer, content, &replaced)
+                })
             })
         });
         Ok(stream::iter(saves.collect::<Vec<_>>()).buffered(PARALLEL_WRITES).collect().await)
@@ -173,6 +182,7 @@ fn save(
     folder: &Folder,
     Transfer { path, old, new, .. }: &Transfer,
     content: Option<Vec<u8>>,
+    replaced: &Path,
 ) -> FileOutcome {
     if !has_hash(content.as_ref(), new) {
         return FileOutcome::Changed;
@@ -180,7 +190,7 @@ fn save(
     if let Some(reason) = content.as_ref().and_then(|content| folder.secret_in(path, content)) {
         return FileOutcome::Secret(reason);
     }
-    match folder.replace(path, old.as_ref(), content.as_deref()) {
+    match folder.replace(path, old.as_ref(), content.as_deref(), replaced) {
         Ok(Ok(())) => FileOutcome::Done { remark: None },
         Ok(Err(ChangedMeanwhile)) => FileOutcome::Changed,
         Err(error) => FileOutcome::Failed(error.to_string()),

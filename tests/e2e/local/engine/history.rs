@@ -204,3 +204,16 @@ async fn revert_merges_with_later_commits_or_changes_nothing() {
     let state = world.sh("echo $(cat a/x a/y); ls; zm status -s").await;
     assert_eq!(state, "1 2 3 4 5 6 7 8 nine y\na\n");
 }
+
+#[tokio::test]
+async fn a_path_may_be_a_pattern_as_in_git() {
+    let (_local, mut world) = fresh().await;
+    world
+        .sh("mkdir a; echo 1 | tee a/b.luau c.txt; zm add '*.luau' c.txt; zm commit -m first")
+        .await;
+    world.sh("echo 2 | tee a/b.luau c.txt").await;
+    assert_eq!(world.sh("zm diff --name-only -- '*.luau'").await, "a/b.luau\n");
+    assert!(world.sh("zm log -- 'a/?.luau'").await.contains("first"));
+    assert_eq!(world.sh("zm restore '*.luau'; cat a/b.luau c.txt").await, "1\n2\n");
+    world.sh_fails("zm add '*.png'", "*.png").await;
+}

@@ -32,14 +32,15 @@ pub fn bring(
     let force = overwrite == Overwrite::Everything
         || (overwrite == Overwrite::WhatWasNotInstalled && old.is_none());
     if let Some(other) = old.as_ref().filter(|old| old.guid != package.guid && !force) {
-        return Err(refusal(&format!("{home} holds another asset, {}", other.guid), home));
+        let cause = format!("{home} holds another asset, {}", other.guid);
+        return Err(refusal(&cause, home, &package.guid));
     }
     let mut before = old.map(|old| old.files).unwrap_or_default();
     // Whoever has deleted all of an asset's files and installs it again wants them back.
     if before.keys().all(|name| matches!(files.blob(&format!("{home}/{name}")), Ok(None))) {
         before.clear();
     }
-    let kept = merge(files, home, &before, &new.files, &package.files, force)?;
+    let kept = merge(files, (home, &package.guid), &before, &new.files, &package.files, force)?;
     let is_own_source = home == format!("{SOURCE}/{}", package.name)
         && assets::guid_for(files.db, files.world, &package.name)? == package.guid;
     if !is_own_source {
@@ -50,13 +51,13 @@ pub fn bring(
 
 /// Files that the user added stay.
 pub fn remove(files: &Files, home: &str, old: &Installed, force: bool) -> Result<()> {
-    merge(files, home, &old.files, &BTreeMap::new(), &Tree::new(), force)?;
+    merge(files, (home, &old.guid), &old.files, &BTreeMap::new(), &Tree::new(), force)?;
     files.apply(&[Change { path: format!("{home}/{RECORD}"), old: None, new: None }])
 }
 
 fn merge(
     files: &Files,
-    home: &str,
+    (home, guid): (&str, &str),
     old_hashes: &BTreeMap<String, String>,
     new_hashes: &BTreeMap<String, String>,
     new_files: &Tree,
@@ -76,18 +77,22 @@ fn merge(
         } else if old == new {
             kept.push(name.clone());
         } else if old.is_some() {
-            return Err(refusal(&format!("you changed {path}, and so did the new version"), home));
+            return Err(refusal(
+                &format!("you changed {path}, and so did the new version"),
+                home,
+                guid,
+            ));
         } else {
-            return Err(refusal(&format!("{path} exists with other content"), home));
+            return Err(refusal(&format!("{path} exists with other content"), home, guid));
         }
     }
     files.apply(&changes)?;
     Ok(kept)
 }
 
-fn refusal(cause: &str, home: &str) -> Error {
+fn refusal(cause: &str, home: &str, guid: &str) -> Error {
     Error::Invalid(format!(
         "nothing was installed: {cause}. Move {home} aside, install elsewhere (at, or as for a \
-         library), or install that asset from Luau with overwrite = true"
+         library), or replace it first with world.installAsset({{guid = {guid:?}, overwrite = true}})"
     ))
 }

@@ -91,7 +91,7 @@ function task.spawn(work, ...): thread
 	local thread = if type(work) == "thread" then work else coroutine.create(work)
 	local ok, problem = coroutine.resume(thread, ...)
 	if not ok then
-		host.log("[error] " .. host.show(problem))
+		host.logThreadError(host.show(problem))
 	end
 	return thread
 end

@@ -149,6 +149,11 @@ fn add_jobs(host: &Functions<Rc<RefCell<Jobs>>>) -> Result<()> {
         jobs.borrow_mut().log(&text.as_bytes());
         Ok(())
     })?;
+    host.add("logThreadError", |_, jobs, error: LuaString| {
+        jobs.borrow_mut().log_thread_error(logs::excerpt(&error.as_bytes()));
+        Ok(())
+    })?;
+    host.add("takeThreadError", |_, jobs, ()| Ok(jobs.borrow_mut().take_thread_error()))?;
     host.add("sleep", |_, jobs, (seconds, thread): (f64, Thread)| {
         let time = Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(LONGEST_WAIT);
         jobs.borrow_mut().sleep(thread, time.clamp(SHORTEST_WAIT, LONGEST_WAIT))

@@ -47,6 +47,8 @@ struct Job {
     /// Whether the reply is `{result, state}`, as for `execute`, or the value itself.
     enveloped: bool,
     is_task: bool,
+    /// The first error of a thread that it started, until a test asks for it.
+    thread_error: Option<String>,
 }
 
 struct Waiter {
@@ -73,8 +75,8 @@ pub struct Jobs {
 impl Jobs {
     /// A job has the id of the call that started it.
     pub fn start(&mut self, id: u64, thread: Thread, enveloped: bool) {
-        let state = State::Running(thread);
-        self.jobs.insert(id, Job { state, logs: Logs::default(), enveloped, is_task: false });
+        let (state, logs) = (State::Running(thread), Logs::default());
+        self.jobs.insert(id, Job { state, logs, enveloped, is_task: false, thread_error: None });
         self.waiters.push(Waiter { job: id, until: Instant::now() + PROMOTE_AFTER, caller: id });
     }
 
@@ -147,8 +149,19 @@ impl Jobs {
             Some(Job { state: State::Running(main), .. }) if main == thread => {
                 self.end(self.current, State::Failed(error));
             }
-            _ => self.log(format!("[error] {error}").as_bytes()),
+            _ => self.log_thread_error(error),
         }
+    }
+
+    pub fn log_thread_error(&mut self, error: String) {
+        self.log(format!("[error] {error}").as_bytes());
+        if let Some(job) = self.jobs.get_mut(&self.current) {
+            job.thread_error.get_or_insert(error);
+        }
+    }
+
+    pub fn take_thread_error(&mut self) -> Option<String> {
+        self.jobs.get_mut(&self.current)?.thread_error.take()
     }
 
     /// Fails the tasks that are running and the calls that are not yet answered.

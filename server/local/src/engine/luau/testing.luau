@@ -1,14 +1,32 @@
 -- `luau_test`: runs the world's `*.test.luau` files.
 local host = ...
 
--- A file returns its tests by name. One that returns no table is itself a single test.
+local WHOLE_FILE = "(the file itself)"
+
+-- As `pcall`, but an error in a thread that ends meanwhile counts too.
+local function attempt(work): (boolean, any)
+	local ok, result = xpcall(work, host.explain)
+	local threadError = host.takeThreadError()
+	if ok and threadError then
+		return false, threadError
+	end
+	return ok, result
+end
+
+-- A file returns its tests by name, or its only test. One that returns neither is itself a test.
 local function runFile(path: string, wanted: (string) -> boolean, record)
-	local ok, cases = xpcall(function()
-		return host.load(vfs.read(path), path)()
-	end, host.explain)
+	local source = ""
+	local ok, cases = attempt(function()
+		source = vfs.read(path)
+		return host.load(source, path)()
+	end)
+	if ok and type(cases) == "function" then
+		cases = { [WHOLE_FILE] = cases }
+	end
 	if not ok or type(cases) ~= "table" then
-		if wanted("") then
-			record(path, "(the file itself)", ok, cases)
+		-- A file that fails to load has no list of tests, so a wanted one is looked for in its text.
+		if wanted(if ok then "" else source) then
+			record(path, WHOLE_FILE, ok, cases)
 		end
 		return
 	end
@@ -16,7 +34,7 @@ local function runFile(path: string, wanted: (string) -> boolean, record)
 		if wanted(tostring(name)) then
 			-- The pause gives each test the whole time limit.
 			task.wait(0)
-			record(path, name, xpcall(cases[name], host.explain))
+			record(path, name, attempt(cases[name]))
 		end
 	end
 end

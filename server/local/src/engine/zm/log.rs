@@ -65,7 +65,7 @@ pub fn run(files: &Files, cwd: &str, args: &LogArgs) -> Result<Vec<String>> {
             break;
         }
         let mut entry = vec![one_line(&history.commits[age])];
-        if args.format.is_chosen() || !scope.0.is_empty() {
+        if args.format.is_chosen() || !scope.places.is_empty() {
             match history.changes(age).map(|changes| scope.narrow(changes)) {
                 Ok(changes) if changes.is_empty() => continue,
                 Ok(changes) if args.format.is_chosen() => {

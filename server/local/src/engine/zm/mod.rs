@@ -9,15 +9,16 @@ mod push;
 mod restore;
 mod revert;
 mod revision;
+mod scope;
 mod stage;
 mod status;
 mod undo;
 
-use bashkit::clap::{self, Parser};
+use bashkit::clap::{self, Parser, error::ContextKind};
 
-use super::{Printed, World, path};
-use crate::store::files::{Change, Direction, SOURCE, is_within};
-use crate::{Error, Result};
+use self::scope::Scope;
+use super::{Printed, World};
+use crate::store::files::{Direction, SOURCE};
 
 /// History, undo and publishing for the files under /source
 #[derive(Parser)]
@@ -54,7 +55,11 @@ pub fn run(world: &World, cwd: &str, args: &[String]) -> Printed {
     let command = match Command::try_parse_from(log::spell_out_count(args)) {
         Ok(command) => command,
         Err(help) if !help.use_stderr() => return vec![help.to_string()].into(),
-        Err(usage) => return Printed::failure(usage.to_string(), 2),
+        Err(mut usage) => {
+            // The parser would advise passing an option that we lack as a path.
+            usage.remove(ContextKind::Suggested);
+            return Printed::failure(usage.to_string(), 2);
+        }
     };
     let outcome = match command {
         Command::Status(args) => world.read(|files| status::run(files, &args)).map(Into::into),
@@ -75,35 +80,6 @@ pub fn run(world: &World, cwd: &str, args: &[String]) -> Printed {
         Command::Deps => world.read(|files| deps::run(files, &world.user)).map(Into::into),
     };
     outcome.unwrap_or_else(|error| Printed::failure(format!("zm: {error}\n"), 1))
-}
-
-/// The places that a command is limited to. None means all of `/source`.
-struct Scope(Vec<String>);
-
-impl Scope {
-    fn of(cwd: &str, paths: &[String]) -> Result<Self> {
-        let resolve = |path: &String| match path::resolve(cwd, path)? {
-            path if is_within(&path, SOURCE) || path == "/" => Ok(path),
-            path => Err(Error::Invalid(format!("{path} is outside {SOURCE}, and has no history"))),
-        };
-        Ok(Self(paths.iter().map(resolve).collect::<Result<_>>()?))
-    }
-
-    fn narrow(&self, mut changes: Vec<Change>) -> Vec<Change> {
-        let is_inside = |path: &str| self.0.iter().any(|place| is_within(path, place));
-        changes.retain(|change| self.0.is_empty() || is_inside(&change.path));
-        changes
-    }
-
-    /// Refuses a place that holds none of the `known` paths.
-    fn require<'a>(&self, known: impl Iterator<Item = &'a String> + Clone) -> Result<()> {
-        let is_unknown = |place: &&String| !known.clone().any(|path| is_within(path, place));
-        self.0.iter().find(is_unknown).map_or(Ok(()), |place| {
-            Err(Error::NotFound(format!(
-                "no such file or folder is tracked: {place}; see zm status"
-            )))
-        })
-    }
 }
 
 /// A path as git would show it: from `/source`.

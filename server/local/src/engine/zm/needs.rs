@@ -58,6 +58,10 @@ impl<'a> Needs<'a> {
                 problems.push(format!("{path}:{}: {}", error.line, error.message));
                 continue;
             }
+            // With a dependency missing, each require of it would be reported again.
+            if neighbours.len() < asset.dependencies.len() {
+                continue;
+            }
             for (line, module) in syntax::requires(&String::from_utf8_lossy(&source)) {
                 let problem = unmet(module, &path, asset, &neighbours);
                 problems

@@ -3,7 +3,7 @@
 use bashkit::clap;
 
 use super::{Scope, status::unstaged};
-use crate::store::files::{Change, Files, STAGED, ancestors, is_within};
+use crate::store::files::{Change, Files, STAGED, ancestors};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -28,9 +28,10 @@ pub struct CommitArgs {
 pub fn add(files: &Files, cwd: &str, args: &AddArgs) -> Result<Vec<String>> {
     let scope = Scope::of(cwd, &args.paths)?;
     let changes = scope.narrow(unstaged(files)?);
-    for place in &scope.0 {
-        if !changes.iter().any(|change| is_within(&change.path, place)) {
-            files.entry(place)?;
+    for place in &scope.places {
+        let is_changed = changes.iter().any(|change| place.covers(&change.path));
+        if !is_changed && !files.working_tree()?.keys().any(|path| place.covers(path)) {
+            files.entry(&place.path)?;
         }
     }
     stage(files, &changes).map(|()| Vec::new())

@@ -119,8 +119,8 @@ async fn call_headless(
     params: Value,
     mut asker: Asker,
 ) {
-    let owner = user.clone();
-    let world = match app.read(move |db| worlds::owned(db, &owner, &world)).await {
+    // One row by its key, which takes less time than handing the read to another thread.
+    let world = match app.store.read(|db| worlds::owned(db, &user, &world)) {
         Ok(world) => world.guid,
         Err(gone @ Error::NotFound(_)) => return asker.fail("forbidden", &gone.to_string()),
         Err(error) => return asker.fail("internal", &error.to_string()),

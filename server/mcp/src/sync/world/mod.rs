@@ -65,7 +65,7 @@ impl WorldFiles {
         Self { target, caller, watchers, timeout, revision, next_listing }
     }
 
-    fn is_headless(&self) -> bool {
+    pub(super) fn is_headless(&self) -> bool {
         is_headless(&self.target.tab())
     }
 

@@ -19,6 +19,14 @@ end
 
 local lastPause = os.clock()
 
+-- The engine draws its frames on this thread.
+local function pauseIfDue()
+	if os.clock() - lastPause > 0.1 then
+		task.wait()
+		lastPause = os.clock()
+	end
+end
+
 local function sha256(content: string): string
 	local padded = content .. "\128" .. string.rep("\0", (55 - #content) % 64) .. string.pack(">I8", #content * 8)
 	local state = table.move(START, 1, 8, 1, {})
@@ -41,11 +49,7 @@ local function sha256(content: string): string
 		for index, word in ipairs({ a, b, c, d, e, f, g, h }) do
 			state[index] = band(state[index] + word)
 		end
-		-- The engine draws its frames on this thread.
-		if os.clock() - lastPause > 0.1 then
-			task.wait()
-			lastPause = os.clock()
-		end
+		pauseIfDue()
 	end
 	return string.format(string.rep("%08x", 8), table.unpack(state))
 end
@@ -60,6 +64,7 @@ local function toBase64(bytes: string): string
 		local bits = string.unpack(">I3", padded, offset)
 		local first, second, third = rshift(bits, 18), rshift(bits, 12) % 64, rshift(bits, 6) % 64
 		table.insert(groups, string.char(DIGITS[first + 1], DIGITS[second + 1], DIGITS[third + 1], DIGITS[bits % 64 + 1]))
+		pauseIfDue()
 	end
 	return string.sub(table.concat(groups), 1, math.ceil(#bytes * 4 / 3))
 end
