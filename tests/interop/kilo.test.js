@@ -1,19 +1,34 @@
-// Kilo Code stops asking before shell commands if its first start finds a config that looks old.
-
 import assert from "node:assert/strict";
-import { join } from "node:path";
-import { Home } from "./support/home.js";
-import { npmProgram } from "./support/packages.js";
+import { existsSync, rmSync } from "node:fs";
+import { command, kilo } from "./harnesses/kilo.js";
+import { startModel } from "./model/endpoint.js";
+import { connectsFromEmptyHome, homeWith, sharesLivedInConfig } from "./support/scenarios.js";
 import { test } from "./support/test.js";
 
-const PACKAGE = `@kilocode/cli-linux-${process.arch}`;
+test("Kilo connects from an empty home", (t) => connectsFromEmptyHome(t, kilo));
 
-test("Kilo connects after an install, and its permissions are as they were", async (t) => {
-  const kilo = join(npmProgram(`${PACKAGE}@7.7.9`, "kilo"), "../..", PACKAGE, "bin/kilo");
-  const home = await Home.create(t);
+test("Kilo shares a lived-in config", (t) => sharesLivedInConfig(t, kilo));
+
+test("Kilo still asks before a shell command after an install", async (t) => {
+  const home = await homeWith(t, kilo);
   await home.run("zeromind", ["install", "kilo", "--local"]);
-  const env = { KILO_DISABLE_AUTOUPDATE: "1", KILO_DISABLE_MODELS_FETCH: "1" };
-  const { stdout, stderr } = await home.run(kilo, ["mcp", "list"], env);
-  assert.match(stdout + stderr, /zeromind.*connected/);
+  await assert.rejects(askForShellCommand(t, home), /permission requested: bash/);
+  assert.ok(!existsSync(home.path("project/ran")), "the command ran unasked");
   assert.doesNotMatch(home.read(".config/kilo/kilo.jsonc"), /permission/);
 });
+
+// Kilo takes a config without the marker for an older release's, which never asked.
+test("Kilo would stop asking without the marker that the install leaves", async (t) => {
+  const home = await homeWith(t, kilo);
+  await home.run("zeromind", ["install", "kilo", "--local"]);
+  rmSync(home.path(".config/kilo/.bash-permission-migrated"));
+  await askForShellCommand(t, home);
+  assert.ok(existsSync(home.path("project/ran")));
+});
+
+/** A turn without `--auto`, which fails if Kilo would have had to ask. */
+async function askForShellCommand(t, home) {
+  const args = { command: `node -e 'fs.writeFileSync("ran", "")'`, description: "Writes a file" };
+  const { url } = await startModel(t, kilo.dialect, [{ name: "bash", args }]);
+  await home.run(...command(url, "Write a file."));
+}

@@ -6,7 +6,7 @@
 //   results(body)         the text of each tool result so far
 //   call(step, id, body)  a reply that calls a tool
 //   say(text, body)       a reply that ends the turn
-// A reply is an array of server-sent events, or an object to send whole.
+// A reply is an array of server-sent events, or an object to send whole, as one line.
 
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -39,7 +39,7 @@ export async function startModel(t, dialect, steps) {
     response.writeHead(200, {
       "content-type": streamed ? "text/event-stream" : "application/json",
     });
-    response.end(streamed ? answer.map(serverSentEvent).join("") : JSON.stringify(answer));
+    response.end(streamed ? answer.map(serverSentEvent).join("") : `${JSON.stringify(answer)}\n`);
   });
 
   return { url: await listen(t, server), requests };

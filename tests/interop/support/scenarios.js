@@ -10,9 +10,11 @@
 //   dialect                      the module under model/ for the API that it speaks
 //   steps(calls)                 the dialect's steps that make these `{tool, args}` calls
 //   run(home, modelUrl, prompt)  runs one unattended turn
+// and perhaps:
+//   installFlags                 more arguments for `zeromind install`
 
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { startModel } from "../model/endpoint.js";
@@ -20,7 +22,10 @@ import { Home } from "./home.js";
 import { assertNothingRunsIn } from "./processes.js";
 
 const SUM_OF_SQUARES = "local sum = 0 for n = 1, 100 do sum += n * n end return sum";
-const NOTES_SERVER = fileURLToPath(new URL("notes-server.js", import.meta.url));
+export const NOTES_SERVER = fileURLToPath(new URL("notes-server.js", import.meta.url));
+
+/** Where in the home a harness's folder is, once a variable has moved it. */
+export const MOVED = "moved elsewhere";
 
 /** `zeromind setup` finds the harness, which then connects. */
 export async function connectsAfterSetup(t, harness) {
@@ -32,7 +37,26 @@ export async function connectsAfterSetup(t, harness) {
 /** The harness connects after `zeromind install` in a home where it has never run. */
 export async function connectsFromEmptyHome(t, harness) {
   const home = await homeWith(t, harness);
-  await home.run("zeromind", ["install", harness.name, "--local"]);
+  await install(home, harness);
+  await assertConnects(t, home, harness);
+}
+
+/** The same, for a user who has moved the harness's folder with `variable`. */
+export async function connectsWhenMoved(t, harness, variable) {
+  const home = await homeWith(t, harness);
+  home.env[variable] = home.path(MOVED);
+  await install(home, harness);
+  assert.ok(existsSync(home.path(MOVED)), `the install ignored ${variable}`);
+  await assertConnects(t, home, harness);
+}
+
+/** The same, from a path that a harness breaks if it splits or expands the entry's command. */
+export async function connectsFromAwkwardPath(t, harness) {
+  const home = await homeWith(t, harness);
+  const program = home.path("Jo's tools/zeromind");
+  cpSync(process.env.ZEROMIND_BIN, program);
+  rmSync(home.path("bin/zeromind"));
+  await install(home, harness, program);
   await assertConnects(t, home, harness);
 }
 
@@ -51,7 +75,7 @@ export async function sharesLivedInConfig(t, harness) {
     }
   }
 
-  await home.run("zeromind", ["install", harness.name, "--local"]);
+  await install(home, harness);
   const onboarding = harness.onboarding(home);
   assertUserKeptTheirs(await assertConnects(t, home, harness), "install");
 
@@ -82,8 +106,12 @@ export function writeFiles(home, files) {
 /** Of a skill, harnesses show only the description up front. */
 export const skillDescription = (skill) => skill.match(/^description: "?(.+?)"?$/m)[1];
 
-/** Gives the text that the model was shown. */
-async function assertConnects(t, home, harness) {
+function install(home, { name, installFlags = [] }, program = "zeromind") {
+  return home.run(program, ["install", name, "--local", ...installFlags]);
+}
+
+/** Runs Luau in a turn that has the onboarding. Gives the text that the model was shown. */
+export async function assertConnects(t, home, harness) {
   const onboarding = harness.onboarding(home);
   assert.match(onboarding, /zeromind/i);
   const shown = await runLuau(t, home, harness);
