@@ -48,7 +48,7 @@ export function serverWithTools(home) {
 }
 
 /** For each start of the server: its working folder, and the messages so far. */
-function records(home) {
+export function records(home) {
   const starts = readdirSync(home.path("recorded")).filter((name) => name.endsWith(".folder"));
   return starts.map((name) => {
     const lines = (kind) =>
