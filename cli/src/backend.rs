@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use zeromind_common::Environment;
-use zeromind_installers::Service;
 use zeromind_local::Embedded;
 use zeromind_mcp::{ProjectFile, Server, Settings};
 
@@ -26,32 +25,6 @@ pub struct Selection {
     /// Only the tools that change nothing
     #[arg(long)]
     read_only: bool,
-}
-
-/// What `setup` and `install` are asked for.
-#[derive(clap::Args, Default)]
-pub struct Choices {
-    /// Put everything in the project's files, for everyone who works on it
-    #[arg(long)]
-    pub project: bool,
-    /// Use the local stack, which needs no account and no network
-    #[arg(long)]
-    local: bool,
-    /// Use the hosted service, or the one in ZEROMIND_ISSUER. With neither flag, an entry keeps its service
-    #[arg(long, conflicts_with = "local")]
-    hosted: bool,
-    /// Add hooks, which brief Claude Code, Codex and Gemini CLI as a session starts, and wake OpenCode
-    #[arg(long)]
-    pub hooks: bool,
-    /// Show the changes, and write nothing
-    #[arg(long)]
-    pub dry_run: bool,
-}
-
-impl Choices {
-    pub fn service(&self) -> Option<Service> {
-        self.local.then_some(Service::Local).or(self.hosted.then_some(Service::Hosted))
-    }
 }
 
 impl Selection {

@@ -4,7 +4,7 @@ use std::{env, path::Path};
 
 use anyhow::{Context, ensure};
 use zeromind_common::Environment;
-use zeromind_installers::{Machine, Options, Service};
+use zeromind_installers::Machine;
 
 /// `project` is the current folder unless one is named.
 pub fn current(project: Option<&Path>) -> anyhow::Result<Machine> {
@@ -18,12 +18,4 @@ pub fn current(project: Option<&Path>) -> anyhow::Result<Machine> {
         executable: env::current_exe().context("cannot find the running zeromind binary")?,
         env,
     })
-}
-
-/// Entries take their service from the shell, so what the server would refuse is refused now.
-pub fn check_service(options: Options) -> anyhow::Result<()> {
-    if options.service != Some(Service::Local) {
-        zeromind_mcp::Settings::from_env()?;
-    }
-    Ok(())
 }

@@ -6,6 +6,7 @@ extern crate anstream;
 
 mod account;
 mod backend;
+mod choices;
 mod commands;
 mod harnesses;
 mod interrupt;

@@ -106,11 +106,15 @@ async fn supervise(mut command: Command, run_luau: bool) -> anyhow::Result<Obser
 }
 
 async fn converse(server: &McpClient, run_luau: bool) -> anyhow::Result<Observed> {
-    let tools = server.list_all_tools().await.context("did not list its tools")?.len();
+    let listed = server.list_all_tools().await.context("did not list its tools")?;
+    // An entry may be read-only, or lack these toolsets.
+    let can_run_luau =
+        ["world_create", "execute"].iter().all(|it| listed.iter().any(|tool| tool.name == *it));
+    let tools = listed.len();
     ensure!(tools > 0, "lists no tools");
     let version =
         server.peer_info().and_then(|info| info.server_info.as_ref()?.version.parse().ok());
-    if !run_luau {
+    if !run_luau || !can_run_luau {
         return Ok(Observed { tools, version, luau: None });
     }
     call(server, "world_create", json!({"name": WORLD})).await?;

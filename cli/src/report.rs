@@ -35,6 +35,10 @@ pub fn failure(text: impl Display) {
 /// `lead` and `text`. On a terminal, lines break between words and go on under the text's start.
 pub fn wrapped(lead: &str, text: &str) -> String {
     let width = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
+    wrapped_at(width, lead, text)
+}
+
+pub fn wrapped_at(width: usize, lead: &str, text: &str) -> String {
     let indent = " ".repeat(console::measure_text_width(lead));
     let layout = textwrap::Options::new(width).initial_indent(lead).subsequent_indent(&indent);
     textwrap::fill(text, layout.break_words(false).word_splitter(WordSplitter::NoHyphenation))
@@ -118,6 +122,13 @@ pub fn print(machine: &Machine, plan: &Plan, view: View) {
         let mark = style("error:").for_stderr().red().bold();
         eprintln!("{mark} {name}: {}", printable(&problem.to_string()));
     }
+    for (path, entry) in plan.entries_to_paste() {
+        println!(
+            "\nTo do it by hand, merge this into {}:\n{}",
+            short(machine, path),
+            escaped(entry)
+        );
+    }
 }
 
 /// Prints the entry to paste, if `plan` is the one for any MCP client.
@@ -153,6 +164,7 @@ pub fn to_json(machine: &Machine, plan: &Plan, view: View) -> Value {
         "actions": plan.actions.iter().map(action).collect::<Value>(),
         "entries": shown_launches(plan, view),
         "notes": plan.notes(machine),
+        "entries_to_paste": plan.entries_to_paste().map(|(path, text)| json!({"path": path.to_string_lossy(), "text": text})).collect::<Value>(),
         "errors": plan.problems.iter().map(ToString::to_string).collect::<Vec<_>>(),
     })
 }
@@ -185,6 +197,7 @@ fn print_action(machine: &Machine, action: &Action, view: View) {
     };
     let subject = match action.subject {
         Subject::Program => "copy of this program",
+        Subject::Link => "link that puts `zeromind` on your PATH",
         Subject::Repair => "left by the TypeScript package",
         Subject::Server => "server entry",
         Subject::Hooks => "hooks",
@@ -196,7 +209,8 @@ fn print_action(machine: &Machine, action: &Action, view: View) {
     let note = style(format!("({subject}{reason})")).dim();
     let target =
         machine.link_target(&action.path).map(|real| format!(" -> {}", short(machine, &real)));
-    println!("  {verb:<9}  {}{} {note}", short(machine, &action.path), target.unwrap_or_default());
+    let text = format!("{}{} {note}", short(machine, &action.path), target.unwrap_or_default());
+    println!("{}", wrapped(&format!("  {verb:<9}  "), &text));
     if view == View::Diff {
         print_diff(&action.diff());
     }

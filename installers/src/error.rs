@@ -62,6 +62,14 @@ pub(crate) enum Cause {
 }
 
 impl Error {
+    pub(crate) fn is_unwritable(&self) -> bool {
+        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        match &self.cause {
+            Cause::Io(error) => matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem),
+            cause => matches!(cause, Cause::ReadOnly),
+        }
+    }
+
     /// The place and the cause, without the remedy.
     pub fn problem(&self) -> String {
         let (path, cause) = (self.path.display(), &self.cause);
@@ -81,7 +89,7 @@ impl Cause {
             Self::NotAFile => "Move it away and run this again",
             Self::TooLarge(_) => "Trim it and run this again",
             Self::NotUtf8 => "Save it as UTF-8 and run this again",
-            Self::ReadOnly => "Make it writable, or add what `zeromind install generic` prints",
+            Self::ReadOnly => "Make it writable, or make the change by hand, and run this again",
             Self::NotOurs | Self::Remote | Self::OwnCommand => "`install --force` replaces it",
             Self::Bom => "Save it as UTF-8 without a BOM and run this again",
             Self::NoProject => "Run this in a project's folder, or without `--project`",

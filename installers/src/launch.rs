@@ -3,10 +3,10 @@
 use std::{collections::BTreeMap, path::Path};
 
 use serde::Serialize;
-use zeromind_common::{HOSTED_ISSUER, Os, redact};
+use zeromind_common::{HOSTED_ISSUER, redact};
 
 use crate::error::{At, Cause};
-use crate::{Error, Machine};
+use crate::{Error, Harness, Machine, Options, additions, launcher};
 
 /// The server's name in every config.
 pub(crate) const SERVER: &str = "zeromind";
@@ -55,11 +55,17 @@ impl Launch {
 
     /// For a file that a team shares: no path and no secret of one person's.
     pub(crate) fn shared(machine: &Machine, harness: &str, local: bool) -> Self {
-        let mut launch = match machine.env.os {
-            // There npx is a batch file, which only a shell can start.
-            Os::Windows => Self::new(machine, "cmd", &[&["/c"][..], &NPX].concat(), harness, local),
-            _ => Self::new(machine, NPX[0], &NPX[1..], harness, local),
-        };
+        Self::shared_by(&launcher::words(Options::default(), None), machine, harness, local)
+    }
+
+    /// The same, with these words before `serve`.
+    pub(crate) fn shared_by(
+        words: &[String],
+        machine: &Machine,
+        harness: &str,
+        local: bool,
+    ) -> Self {
+        let mut launch = Self::new(machine, &words[0], &words[1..], harness, local);
         launch.env.retain(|_, value| !redact::may_hold_credentials(value));
         launch
     }
@@ -67,7 +73,10 @@ impl Launch {
     /// The same, fit to be shown.
     pub fn redacted(&self) -> Self {
         let mut launch = self.clone();
-        launch.env.values_mut().for_each(|value| *value = redact::url(value).into());
+        for (name, value) in &mut launch.env {
+            let is_hidden = additions::is_personal(name, value) && !additions::is_network(name);
+            *value = if is_hidden { redact::HIDDEN } else { redact::url(value) }.into();
+        }
         launch
     }
 
@@ -107,6 +116,12 @@ impl Launch {
             && self.env.contains_key(IDE_NAME)
     }
 
+    /// Harnesses share some of a project's files. An entry's label says which of them it was made for.
+    pub(crate) fn is_for_another(&self, harness: &str) -> bool {
+        let owner = self.env.get(IDE_NAME).and_then(|label| Harness::find(label));
+        owner.is_some_and(|owner| owner.id != harness)
+    }
+
     /// The stack and the service that it chooses, which are none for the hosted one.
     pub(crate) fn choices(&self) -> Vec<(&str, &str)> {
         let named = SERVICE_VARIABLES
@@ -118,9 +133,7 @@ impl Launch {
     /// Whether it names our binary or our package, and not a wrapper of the user's.
     pub(crate) fn names_us(&self) -> bool {
         let name = self.command.rsplit(['/', '\\']).next().unwrap_or_default();
-        let is_package = |word: &String| {
-            word.strip_prefix(NPX[2]).is_some_and(|rest| rest.is_empty() || rest.starts_with('@'))
-        };
+        let is_package = |word: &String| word == NPX[2] || launcher::pin_in(word).is_some();
         !self.command.contains(|c: char| c == '=' || c.is_control())
             && match name.trim_end_matches(".exe").trim_end_matches(".cmd") {
                 "zeromind" => true,
@@ -134,8 +147,14 @@ impl Launch {
         self.names_us() || known.into_iter().any(|it| !it.names_us() && it.command == self.command)
     }
 
-    fn new(machine: &Machine, command: &str, before: &[&str], harness: &str, local: bool) -> Self {
-        let args = before.iter().copied().chain([SERVE]).chain(local.then_some(LOCAL));
+    fn new(
+        machine: &Machine,
+        command: &str,
+        before: &[String],
+        harness: &str,
+        local: bool,
+    ) -> Self {
+        let args = before.iter().map(String::as_str).chain([SERVE]).chain(local.then_some(LOCAL));
         let mut env = BTreeMap::from([(IDE_NAME.to_owned(), harness.to_owned())]);
         for name in SERVICE_VARIABLES.into_iter().filter(|_| !local) {
             if let Some(value) = machine.env.get(name) {

@@ -72,6 +72,22 @@ impl Machine {
         real_or_given(&self.project)
     }
 
+    /// The project's folder, and those above it up to the root of its repository.
+    pub(crate) fn up_to_repository(&self) -> impl Iterator<Item = &Path> {
+        let mut below_home = self.project.ancestors().take_while(|it| *it != self.env.home);
+        let depth = below_home.position(|folder| folder.join(".git").exists());
+        self.project.ancestors().take(depth.unwrap_or(0) + 1)
+    }
+
+    pub(crate) fn with_project(&self, project: &Path) -> Self {
+        Self { project: project.into(), ..self.clone() }
+    }
+
+    /// Whether this config belongs to a Flatpak app, which has its own `/usr` and `XDG_CONFIG_HOME`.
+    pub(crate) fn is_in_flatpak(&self, config: &Path) -> bool {
+        config.starts_with(self.in_home(".var/app"))
+    }
+
     pub(crate) fn real_home(&self) -> PathBuf {
         real_or_given(&self.env.home)
     }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::stamp;
+
 #[derive(Debug)]
 pub struct Template {
     /// Stored in receipts, so that a later release can refresh the file. It never changes.
@@ -61,10 +63,16 @@ pub const MARKER: Template = Template { name: "marker", text: "" };
 
 impl Template {
     pub fn render(&self, invocation: Option<&Invocation>) -> String {
-        let Some(Invocation { command, local }) = invocation else { return self.text.into() };
-        self.text
-            .replace("{flags}", if *local { " --local" } else { "" })
-            .replace("{zeromind}", command)
+        let body = match invocation {
+            Some(Invocation { command, local }) => self
+                .text
+                .replace("{flags}", if *local { " --local" } else { "" })
+                .replace("{zeromind}", command),
+            None => self.text.into(),
+        };
+        let is_script = self.name == OPENCODE_PLUGIN.name;
+        let comment = if is_script { stamp::JAVASCRIPT } else { stamp::MARKDOWN };
+        if body.is_empty() { body } else { stamp::add(&body, comment) }
     }
 }
 

@@ -6,7 +6,7 @@ use console::style;
 use serde_json::{Value, json};
 use zeromind_installers::{HARNESSES, Harness, Machine, Options, Planner, Scope};
 
-use crate::backend::Choices;
+use crate::choices::{self, Choices};
 use crate::report::{self, View};
 use crate::{harnesses, interrupt, machine};
 
@@ -42,10 +42,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     interrupt::handle(interrupt::UNFINISHED)?;
-    let Choices { project, hooks, dry_run, .. } = args.choices;
-    let scope = args.global.then_some(Scope::User).or(project.then_some(Scope::Project));
-    let options = Options { scope, service: args.choices.service(), force: args.force, hooks };
-    machine::check_service(options)?;
+    let (asked, dry_run) = (args.choices.options(), args.choices.dry_run);
+    let scope = args.global.then_some(Scope::User).or(asked.scope);
+    let options = Options { scope, force: args.force, ..asked };
+    choices::check(options)?;
     let view = if dry_run { View::Diff } else { View::Done };
     let plans = args.harnesses.iter().map(|harness| planner.install(harness, options));
     let plans: Vec<_> =

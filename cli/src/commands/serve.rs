@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, path::PathBuf, process::ExitCode};
 
-use zeromind_mcp::{Loopback, Server, keep_tidy, serve_http, serve_stdio};
+use zeromind_mcp::{Loopback, Server, enter_named_project, keep_tidy, serve_http, serve_stdio};
 
 use crate::backend::{Backend, Selection};
 use crate::report::{bad_usage, printable};
@@ -41,6 +41,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let (Transport::Stdio, Some(_)) = (args.transport, args.listen) {
         return Ok(bad_usage("--listen needs --transport http."));
     }
+    enter_named_project();
     // With a broken zeromind.toml the server still starts, and its tools tell the agent what is wrong.
     let backend = args.backend.or_the_projects().unwrap_or(args.backend);
     backend.run_with(&args.selection, async |server| {

@@ -10,11 +10,14 @@ use crate::{harnesses, interrupt, machine};
 #[derive(clap::Args)]
 pub struct Args {
     /// The harnesses to remove ZeroMind from, in your config and in this project
-    #[arg(value_name = "HARNESS", value_parser = harnesses::parser(), required_unless_present = "all")]
+    #[arg(value_name = "HARNESS", value_parser = harnesses::parser(), required_unless_present_any = ["all", "project"])]
     harnesses: Vec<&'static Harness>,
-    /// Remove it from every harness and every project
+    /// Remove it from every harness, and leave only what `--project` installed for a team
     #[arg(long, conflicts_with = "harnesses")]
     all: bool,
+    /// Remove only this project's files: of the harnesses that are named, or else of all
+    #[arg(long)]
+    project: bool,
     /// The project's folder [default: the current one]
     #[arg(long, value_name = "DIR", conflicts_with = "all")]
     cwd: Option<PathBuf>,
@@ -26,8 +29,9 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     interrupt::handle(interrupt::UNFINISHED)?;
     let machine = machine::current(args.cwd.as_deref())?;
-    let mut planner = Planner::new(&machine)?;
-    let ids: Vec<String> = match args.all {
+    let machine = if args.project { machine.in_nearest_project() } else { machine };
+    let (mut planner, is_for_all) = (Planner::new(&machine)?, args.harnesses.is_empty());
+    let ids: Vec<String> = match is_for_all {
         true => {
             let mut ids = planner.installed();
             ids.extend(HARNESSES.iter().map(|harness| harness.id.to_owned()));
@@ -35,11 +39,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         false => args.harnesses.iter().map(|harness| harness.id.into()).collect(),
     };
-    let reach = if args.all { Reach::Everywhere } else { Reach::Here };
+    let reach = match (args.project, args.all) {
+        (true, _) => Reach::Project,
+        (_, true) => Reach::Everywhere,
+        _ => Reach::Here,
+    };
     let mut plans = Vec::new();
     for id in ids {
         let plan = planner.uninstall(&id, reach);
-        if is_empty(&plan) && !args.all {
+        if is_empty(&plan) && !is_for_all {
             println!(
                 "Nothing to remove: {} has nothing of ZeroMind's here.",
                 report::harness_name(&id)
@@ -49,8 +57,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         drop_overtaken(&mut plans, &plan);
         plans.push(plan);
     }
-    if args.all && plans.iter().all(is_empty) {
-        println!("Nothing to remove: no harness has anything of ZeroMind's.");
+    if is_for_all && plans.iter().all(|plan| is_empty(plan) && plan.notes(&machine).is_empty()) {
+        let place = if args.project { " in this project" } else { "" };
+        println!("Nothing to remove: no harness has anything of ZeroMind's{place}.");
     }
     let view = if args.dry_run { View::Diff } else { View::Done };
     plans.iter().for_each(|plan| report::print(&machine, plan, view));

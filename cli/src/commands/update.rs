@@ -2,9 +2,9 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use zeromind_common::{child, files::real_path};
-use zeromind_installers::{Effect, Machine, Planner};
+use zeromind_installers::{Effect, Machine, Plan, Planner, inspect::RENEW_PROJECT};
 
 use crate::report::{self, View};
 use crate::update::{CURRENT, NETWORK_TIMEOUT, Owner, Publisher, Status, release, swap};
@@ -17,6 +17,9 @@ pub struct Args {
     /// Say whether there is a newer version, and change nothing
     #[arg(long)]
     check: bool,
+    /// Leave the program as it is, and move this project's pins and guides up to its version
+    #[arg(long, conflicts_with = "check")]
+    project: bool,
     /// The last step of an update. Older releases pass this to newer ones, so it has to stay.
     #[arg(long, hide = true, conflicts_with = "check")]
     finish: bool,
@@ -27,6 +30,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let machine = machine::current(None)?;
     if args.finish {
         return refresh(&machine);
+    }
+    if args.project {
+        return renew_project(&machine.in_nearest_project());
     }
     let ask = || Publisher::of(&machine).ask(&machine, NETWORK_TIMEOUT).map_err(cannot_check);
     if args.check {
@@ -92,6 +98,24 @@ fn refresh(machine: &Machine) -> anyhow::Result<ExitCode> {
         plans.push(plan);
     }
     report::print_all(machine, &plans, View::Done);
+    if let Some(pin) = Planner::new(&machine.clone().in_nearest_project())?.older_pin() {
+        println!("This project stays pinned to {pin}. {RENEW_PROJECT}");
+    }
+    Ok(report::exit_code(&plans))
+}
+
+fn renew_project(machine: &Machine) -> anyhow::Result<ExitCode> {
+    interrupt::set_exit_message(interrupt::UNFINISHED);
+    let plans = Planner::new(machine)?.renew_project();
+    ensure!(
+        !plans.is_empty(),
+        "this project has no entry of ours. `zeromind install HARNESS --project` adds one"
+    );
+    let plans: Vec<_> = plans.into_iter().map(|plan| interrupt::apply(machine, plan)).collect();
+    report::print_all(machine, &plans, View::Done);
+    if plans.iter().any(Plan::changes_anything) {
+        println!("\nCommit these changes, so that your team gets them.");
+    }
     Ok(report::exit_code(&plans))
 }
 

@@ -4,7 +4,7 @@ mod disk;
 mod locks;
 mod tidy;
 
-use std::{fs, mem, path::Path, sync::Arc};
+use std::{fs, io, mem, path::Path, sync::Arc};
 
 use zeromind_common::files::{Access, create_folder, folder_of, remove, write_private_synced};
 
@@ -12,7 +12,9 @@ use crate::error::At;
 use crate::legacy::Repair;
 use crate::plan::{Change, Intent, Request, State, Work};
 use crate::receipt::{Part, Receipt};
-use crate::{Action, Effect, Error, Harness, Machine, Plan, Planner, Subject, files, program};
+use crate::{
+    Action, Effect, Error, Harness, Machine, Plan, Planner, Program, Subject, files, program,
+};
 
 /// Does what it can of `plan`, and gives it back with what was really done and what failed.
 pub fn apply(machine: &Machine, mut plan: Plan) -> Plan {
@@ -78,6 +80,7 @@ impl<'m> Ledger<'m> {
                 self.edit(path, &real, request, change).map(|()| change.effect)
             }
             Work::CopyProgram => self.copy_program(harness, path, &real).map(|()| action.effect),
+            Work::Link => link(self.machine, path, action.effect).at(path),
             Work::ReleaseProgram { .. } => self.release_program(harness, path, &real),
         };
         self.remove_empty_folders(&real);
@@ -203,8 +206,22 @@ impl<'m> Ledger<'m> {
     }
 }
 
+/// Creates or deletes the link to the copy of the program. It stays if the copy has.
+fn link(machine: &Machine, path: &Path, effect: Effect) -> io::Result<Effect> {
+    let copy = Program::copy(machine);
+    match effect {
+        Effect::Delete if copy.exists() => return Ok(Effect::Shared),
+        Effect::Delete => fs::remove_file(path)?,
+        #[cfg(unix)]
+        _ => std::os::unix::fs::symlink(copy, path)?,
+        #[cfg(not(unix))]
+        _ => return Err(io::ErrorKind::Unsupported.into()),
+    }
+    Ok(effect)
+}
+
 /// However a run ends, the receipt must know each part of ours in a file. A guide that is being
-/// renewed is the exception: only the receipt knows its old text, while the new one is our template.
+/// renewed is the exception: only the receipt may know its old text, while the new one has a stamp.
 fn must_be_recorded_first(
     request: &Request,
     Change { before, after, backup, .. }: &Change,

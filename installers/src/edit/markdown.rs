@@ -14,6 +14,11 @@ pub fn get(text: &str) -> Result<Option<String>, Refusal> {
     Ok(find(text)?.map(|[begin, end]| normalized(&text[begin.end..end.start])))
 }
 
+/// The offset at which the block ends.
+pub fn end(text: &str) -> Option<usize> {
+    find(split_bom(text).1).ok()?.map(|[_, end]| end.end)
+}
+
 /// Replaces the block in place, or adds it at the end. `body` ends with a line end.
 pub fn set(text: &str, body: &str) -> Result<String, Refusal> {
     if get(text)?.as_deref() == Some(body) {

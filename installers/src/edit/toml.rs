@@ -32,14 +32,22 @@ impl Syntax for Toml {
             Some(key) => assignment(&[&names[depth..], &[key]].concat(), value),
             None => inline(value),
         };
+        // Under a list of tables, a header at the end of the file would belong to the last of them.
+        let may_have_header = !is_dotted
+            && !trail[..trail.len() - 1].iter().any(|it| matches!(it.data, Data::List(_)));
+        let is_list_of_one_table = value[0].is_object() && value.get(1).is_none();
         match (holder.layout, key, last_value(holder)) {
             (Layout::Inline, ..) => match brackets::member_indentation(text, holder) {
                 Some(indent) => brackets::push_line(text, holder, indent, &line),
                 None => brackets::push_inline(text, holder, " ", &line),
             },
-            (_, Some(key), _) if value.is_object() && !is_dotted => {
+            (_, Some(key), _) if value.is_object() && may_have_header => {
                 append_paragraph(text, &section([&names[..], &[key]].concat(), value))
             }
+            (_, Some(key), _) if is_list_of_one_table && may_have_header => {
+                append_paragraph(text, &listed_section(&[&names[..], &[key]].concat(), &value[0]))
+            }
+            (Layout::Implied, None, _) => append_paragraph(text, &listed_section(&names, value)),
             (Layout::Implied, ..) => {
                 append_paragraph(text, &format!("[{}]\n{line}", dotted(&names[..depth])))
             }
@@ -144,8 +152,17 @@ fn section<'v>(mut names: Vec<&'v str>, table: &'v Value) -> String {
         names.push(name);
         return section(names, only);
     }
-    let values = fields.iter().map(|(key, value)| format!("\n{}", assignment(&[key], value)));
-    format!("[{}]{}", dotted(&names), values.collect::<String>())
+    format!("[{}]{}", dotted(&names), assignments(table))
+}
+
+/// One more table of a list.
+fn listed_section(names: &[&str], table: &Value) -> String {
+    format!("[[{}]]{}", dotted(names), assignments(table))
+}
+
+fn assignments(table: &Value) -> String {
+    let fields = table.as_object().into_iter().flatten();
+    fields.map(|(key, value)| format!("\n{}", assignment(&[key], value))).collect()
 }
 
 fn assignment(names: &[&str], value: &Value) -> String {

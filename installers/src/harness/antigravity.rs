@@ -5,22 +5,19 @@ use std::path::PathBuf;
 use super::{Config, Harness};
 use crate::Machine;
 use crate::edit::Format;
-use crate::locate::{Onboarding, Places, first_existing};
+use crate::locate::{Onboarding, Places, existing_or_first, first_existing};
 use crate::onboarding::{RULE, TRIGGER_RULE};
 
 pub static ANTIGRAVITY: Harness = Harness {
     id: "antigravity",
     name: "Antigravity",
     restart: "Restart Antigravity.",
-    programs: &["antigravity"],
-    traces: |machine| {
-        vec![machine.in_home(".gemini/config"), machine.in_home(".gemini/antigravity")]
-    },
+    programs: &["antigravity", "agy"],
+    traces: |machine| FOLDERS.map(|name| machine.in_home(".gemini").join(name)).into(),
     configs: &[Config {
-        files: Places::user_first(
-            |machine| vec![user_config(machine)],
-            |machine| vec![machine.in_project(".agents/mcp_config.json")],
-        ),
+        files: Places::user_first(user_configs, |machine| {
+            vec![machine.in_project(".agents/mcp_config.json")]
+        }),
         format: Format::Jsonc,
         ..Config::USUAL
     }],
@@ -36,7 +33,13 @@ pub static ANTIGRAVITY: Harness = Harness {
     ..Harness::USUAL
 };
 
-/// The second folder is that of releases before 2.0.
-fn user_config(machine: &Machine) -> PathBuf {
-    first_existing(&machine.in_home(".gemini"), &["config", "antigravity"]).join("mcp_config.json")
+/// Its folders in `~/.gemini`. The second is that of releases before 2.0.
+pub(super) const FOLDERS: [&str; 3] = ["config", "antigravity", "antigravity-cli"];
+
+/// A marker says that it has moved to the newer folder. Until then, either may be the one in use.
+fn user_configs(machine: &Machine) -> Vec<PathBuf> {
+    let [newer, older, _] = FOLDERS.map(|name| machine.in_home(".gemini").join(name));
+    let has_moved = newer.join(".migrated").exists();
+    let folders = if has_moved { vec![newer] } else { existing_or_first([newer, older]) };
+    folders.iter().map(|folder| folder.join("mcp_config.json")).collect()
 }

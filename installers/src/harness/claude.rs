@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use zeromind_common::Os;
 
-use super::{Config, Harness, HookFile, OffSwitch, Plugin, plugin, stdio_entry};
+use super::{Config, Harness, HookFile, OffSwitch, Plugin, Site, plugin, stdio_entry};
 use crate::edit::{Format, Step};
 use crate::launch::SERVER;
 use crate::legacy::leftovers;
@@ -86,7 +86,7 @@ fn plugin(machine: &Machine) -> Option<Plugin> {
     })
 }
 
-fn off_switch(machine: &Machine, scope: Scope, server: &str) -> Option<OffSwitch> {
+fn off_switch(machine: &Machine, site: &Site, server: &str) -> Option<OffSwitch> {
     let lists_it = |file: &PathBuf, path: &[&str]| {
         names(setting(file, Format::Json, path)).iter().any(|name| name == server)
     };
@@ -102,11 +102,11 @@ fn off_switch(machine: &Machine, scope: Scope, server: &str) -> Option<OffSwitch
     if let Some(file) = settings_files(machine).into_iter().find(denies_it) {
         return Some(OffSwitch { file, setting: DENIED });
     }
-    let rejecting = settings_files(machine).into_iter().find(|file| lists_it(file, &[REJECTED]));
-    let file = rejecting.or(for_project(REJECTED).then(|| config.clone()));
+    let rejecting = OffSwitch::listing(settings_files(machine), Format::Json, REJECTED, server);
+    let file = rejecting.map(|it| it.file).or(for_project(REJECTED).then(|| config.clone()));
     // When the project's entry is declined, the user's own takes its place.
     let has_own = setting(&config, Format::Json, &["mcpServers", server]).is_some();
-    file.filter(|_| scope == Scope::Project && !has_own)
+    file.filter(|_| site.scope == Scope::Project && !has_own)
         .map(|file| OffSwitch { file, setting: REJECTED })
 }
 

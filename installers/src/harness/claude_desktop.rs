@@ -28,8 +28,16 @@ pub static CLAUDE_DESKTOP: Harness = Harness {
     ..Harness::USUAL
 };
 
-/// A packaged (MSIX) build reads its own copy of the roaming folder, which hides the real one.
+/// With a third party's models, it uses a folder of another name.
 fn folders(machine: &Machine) -> Vec<PathBuf> {
+    let mut others = vec![machine.in_app_data("Claude-3p")];
+    others.extend((machine.env.os == Os::Windows).then(|| machine.in_local_data("Claude-3p")));
+    others.retain(|folder| folder.exists());
+    [usual_folders(machine), others].concat()
+}
+
+/// A packaged (MSIX) build reads its own copy of the roaming folder, which hides the real one.
+fn usual_folders(machine: &Machine) -> Vec<PathBuf> {
     let is_claude = |package: &PathBuf| {
         package.file_name().is_some_and(|name| name.to_string_lossy().starts_with("Claude_"))
     };

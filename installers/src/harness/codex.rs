@@ -38,6 +38,9 @@ pub static CODEX: Harness = Harness {
     ..Harness::USUAL
 };
 
+/// Of a project's instructions, unless the user has raised it, which a teammate may not have.
+const MAX_INSTRUCTION_BYTES: usize = 32 << 10;
+
 static HOOKS: HookFile = HookFile {
     files: Places::user_first(
         |machine| vec![folder(machine).join("hooks.json")],
@@ -83,11 +86,17 @@ fn instructions(folder: &Path) -> PathBuf {
 
 fn project_onboarding(machine: &Machine) -> Onboarding {
     let file = instructions(&machine.project);
-    match hiding::hidden_by(machine, &file) {
-        None => Onboarding::Block(file, &RULE),
-        Some(name) if hiding::codex_fallbacks(machine).contains(&name) => {
-            Onboarding::Block(machine.in_project(&name), &RULE)
+    let loaded = match hiding::hidden_by(machine, &file) {
+        None => Some(file),
+        Some(name) => {
+            hiding::codex_fallbacks(machine).contains(&name).then(|| machine.in_project(&name))
         }
-        Some(_) => Onboarding::skill(machine.in_project(".agents")),
+    };
+    // The files above are read first, and count towards the limit.
+    let above = machine.up_to_repository().skip(1).map(instructions);
+    let taken: usize = above.map(|file| files::text_or_empty(&file).len()).sum();
+    match loaded.filter(|file| hiding::fits(file, MAX_INSTRUCTION_BYTES.saturating_sub(taken))) {
+        Some(file) => Onboarding::Block(file, &RULE),
+        None => Onboarding::skill(machine.in_project(".agents")),
     }
 }

@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::{Config, Harness, stdio_entry};
 use crate::Machine;
-use crate::edit::{Format, Step};
+use crate::edit::Format;
 use crate::launch::SERVER;
 use crate::legacy::leftovers;
-use crate::locate::{Onboarding, Places, first_existing, keys, traces::CONTINUE_SKELETON};
+use crate::locate::{Onboarding, Places, first_existing, item_of, traces::CONTINUE_SKELETON};
 use crate::onboarding::CONTINUE_RULE;
 
 pub static CONTINUE: Harness = Harness {
@@ -51,8 +51,4 @@ fn folder(machine: &Machine) -> PathBuf {
 fn config(machine: &Machine, name: &str) -> Vec<PathBuf> {
     let used = first_existing(&folder(machine), &["config.yaml", "config.json"]);
     Vec::from_iter(used.ends_with(name).then_some(used))
-}
-
-fn item_of(list: &[&str]) -> Vec<Step> {
-    [keys(list), vec![Step::Item(json!({"name": SERVER}))]].concat()
 }

@@ -1,8 +1,10 @@
-//! GitHub Copilot: its CLI, and VS Code.
+//! GitHub Copilot: its CLI, VS Code and the JetBrains IDEs.
 
 use std::path::{Path, PathBuf};
 
-use super::{Config, Harness, expansion::Expansion, stdio_entry};
+use zeromind_common::Os;
+
+use super::{Config, Harness, OffSwitch, Site, expansion::Expansion, stdio_entry};
 use crate::Machine;
 use crate::edit::Format;
 use crate::legacy::leftovers;
@@ -12,18 +14,17 @@ use crate::onboarding::{INSTRUCTIONS, RULE};
 pub static COPILOT: Harness = Harness {
     id: "copilot",
     name: "GitHub Copilot",
-    restart: "Start a new Copilot session. In VS Code, trust the server when asked.",
+    restart: "Start a new Copilot session, in a folder that it trusts. In VS Code, trust the server when asked.",
     programs: &["copilot"],
-    traces: |machine| [vec![folder(machine)], vscode::user_folders(machine)].concat(),
+    traces: |machine| {
+        [vec![folder(machine), jetbrains(machine)], vscode::user_folders(machine)].concat()
+    },
     configs: &[
         Config {
             files: Places::user_first(
                 |machine| if_cli(machine, folder(machine).join("mcp-config.json")),
                 |machine| {
-                    if_cli(
-                        machine,
-                        first_existing(&machine.project, &[".mcp.json", ".github/mcp.json"]),
-                    )
+                    vec![first_existing(&machine.project, &[".mcp.json", ".github/mcp.json"])]
                 },
             ),
             format: Format::Jsonc,
@@ -32,7 +33,9 @@ pub static COPILOT: Harness = Harness {
             ..Config::USUAL
         },
         Config {
-            files: Places::user_first(profile_configs, workspace_config),
+            files: Places::user_first(editor_configs, |machine| {
+                vec![machine.in_project(".vscode/mcp.json")]
+            }),
             format: Format::Jsonc,
             at: |_| under("servers"),
             entry: stdio_entry,
@@ -41,6 +44,7 @@ pub static COPILOT: Harness = Harness {
     ],
     onboarding: Places::project_first(|machine| vec![project_onboarding(machine)], user_onboarding),
     repairs: leftovers::copilot,
+    off_switch,
     ..Harness::USUAL
 };
 
@@ -56,13 +60,28 @@ fn if_cli<T>(machine: &Machine, place: T) -> Vec<T> {
     Vec::from_iter((is_here || vscode::user_folders(machine).is_empty()).then_some(place))
 }
 
-fn profile_configs(machine: &Machine) -> Vec<PathBuf> {
-    vscode::profiles(machine).iter().map(|profile| profile.join("mcp.json")).collect()
+fn jetbrains(machine: &Machine) -> PathBuf {
+    match machine.env.os {
+        Os::Windows => machine.in_local_data("github-copilot/intellij"),
+        _ => machine.in_xdg_config("github-copilot/intellij"),
+    }
 }
 
-fn workspace_config(machine: &Machine) -> Vec<PathBuf> {
-    let has_editor = !vscode::user_folders(machine).is_empty();
-    Vec::from_iter(has_editor.then(|| machine.in_project(".vscode/mcp.json")))
+fn editor_configs(machine: &Machine) -> Vec<PathBuf> {
+    let jetbrains = Some(jetbrains(machine)).filter(|folder| folder.exists());
+    vscode::profiles(machine).iter().chain(&jetbrains).map(|it| it.join("mcp.json")).collect()
+}
+
+fn off_switch(machine: &Machine, site: &Site, server: &str) -> Option<OffSwitch> {
+    if (site.config.at)(machine) == under("servers") {
+        let settings = [site.path.with_file_name("settings.json")];
+        return OffSwitch::nearest(settings, Format::Jsonc, "chat.mcp.access", |it| it == "none");
+    }
+    let files = [
+        machine.in_project(".github/copilot/settings.json"),
+        folder(machine).join("settings.json"),
+    ];
+    OffSwitch::listing(files, Format::Jsonc, "disabledMcpServers", server)
 }
 
 fn instructions_in(folder: &Path) -> Onboarding {

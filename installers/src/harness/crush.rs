@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness, expansion::Expansion, stdio_entry};
+use super::{Config, Harness, expansion::Expansion, stdio_entry, with_time_to_fetch};
 use crate::Machine;
 use crate::locate::{Onboarding, Places, merged_file, under};
 
@@ -18,13 +18,18 @@ pub static CRUSH: Harness = Harness {
             |machine| vec![merged_file(&machine.project, &[".crush.json", "crush.json"], "mcp")],
         ),
         at: |_| under("mcp"),
-        entry: stdio_entry,
+        entry: |launch| with_time_to_fetch(stdio_entry(launch), "timeout", launch),
         expansion: Expansion::Shell,
         ..Config::USUAL
     }],
     onboarding: Places::project_first(
         |machine| vec![Onboarding::skill(machine.in_project(".crush"))],
-        |machine| vec![Onboarding::skill(machine.in_xdg_config("crush"))],
+        |machine| {
+            let named = machine.named_path("CRUSH_SKILLS_DIR");
+            vec![Onboarding::skill_in(
+                named.unwrap_or_else(|| machine.in_xdg_config("crush/skills")),
+            )]
+        },
     ),
     ..Harness::USUAL
 };

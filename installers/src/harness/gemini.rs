@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Config, Harness, HookFile, OffSwitch, Plugin, expansion::Expansion};
+use super::{
+    Config, Harness, HookFile, OffSwitch, Plugin, Site, antigravity, expansion::Expansion,
+};
+use crate::Machine;
 use crate::edit::Format;
 use crate::launch::SERVER;
 use crate::legacy::leftovers;
 use crate::locate::{Onboarding, Places, hiding, names, setting};
 use crate::onboarding::RULE;
-use crate::{Machine, Scope};
 
 pub static GEMINI: Harness = Harness {
     id: "gemini",
@@ -35,6 +37,8 @@ pub static GEMINI: Harness = Harness {
     off_switch,
     ..Harness::USUAL
 };
+
+const CONTEXT: &str = "GEMINI.md";
 
 static HOOKS: HookFile = HookFile {
     files: Places::user_first(
@@ -72,7 +76,7 @@ fn plugin(machine: &Machine) -> Option<Plugin> {
     })
 }
 
-fn off_switch(machine: &Machine, _: Scope, server: &str) -> Option<OffSwitch> {
+fn off_switch(machine: &Machine, _: &Site, server: &str) -> Option<OffSwitch> {
     let file = folder(machine).join("mcp-server-enablement.json");
     if setting(&file, Format::Json, &[server, "enabled"]).is_some_and(|it| it == false) {
         return Some(OffSwitch { file, setting: "enabled" });
@@ -85,7 +89,7 @@ pub(super) fn excluding_list(files: [PathBuf; 2], server: &str) -> Option<OffSwi
     files.into_iter().find_map(|file| {
         let lists_it = |key| {
             let list = setting(&file, Format::Jsonc, &["mcp", key])?;
-            Some(names(Some(list)).iter().any(|name| name.eq_ignore_ascii_case(server)))
+            Some(names(Some(list)).iter().any(|name| matches(name, server)))
         };
         match (lists_it("excluded"), lists_it("allowed")) {
             (Some(true), _) => Some(OffSwitch { file, setting: "mcp.excluded" }),
@@ -93,6 +97,15 @@ pub(super) fn excluding_list(files: [PathBuf; 2], server: &str) -> Option<OffSwi
             _ => None,
         }
     })
+}
+
+/// Qwen takes a name with `*` in it for a pattern.
+fn matches(listed: &str, server: &str) -> bool {
+    let (listed, server) = (listed.to_lowercase(), server.to_lowercase());
+    match listed.split_once('*') {
+        Some((start, end)) => server.starts_with(start) && server.contains(end.trim_matches('*')),
+        None => listed == server,
+    }
 }
 
 fn folder(machine: &Machine) -> PathBuf {
@@ -109,14 +122,12 @@ fn project_config(machine: &Machine) -> PathBuf {
 
 /// Antigravity lives in the same folder.
 fn traces(machine: &Machine) -> Vec<PathBuf> {
-    let is_shared = ["config", "antigravity", "antigravity-cli"]
-        .iter()
-        .any(|name| folder(machine).join(name).exists());
+    let is_shared = antigravity::FOLDERS.iter().any(|name| folder(machine).join(name).exists());
     vec![if is_shared { user_config(machine) } else { folder(machine) }]
 }
 
 /// The names of the files that it loads, by the first of `configs` to set them.
-fn context_names(configs: &[PathBuf]) -> Vec<String> {
+pub(super) fn context_names(configs: &[PathBuf]) -> Vec<String> {
     let named =
         configs.iter().find_map(|config| setting(config, Format::Jsonc, &["context", "fileName"]));
     // A project's settings may be anyone's, and must not lead our writes out of its folder.
@@ -126,17 +137,17 @@ fn context_names(configs: &[PathBuf]) -> Vec<String> {
         .collect()
 }
 
-fn context_name(configs: &[PathBuf]) -> String {
-    let first = context_names(configs).into_iter().min_by_key(|name| name != "GEMINI.md");
-    first.unwrap_or_else(|| "GEMINI.md".into())
+pub(super) fn context_name(configs: &[PathBuf], usual: &str) -> String {
+    let first = context_names(configs).into_iter().min_by_key(|name| name != usual);
+    first.unwrap_or_else(|| usual.into())
 }
 
 fn user_onboarding(machine: &Machine) -> Onboarding {
-    Onboarding::Block(folder(machine).join(context_name(&[user_config(machine)])), &RULE)
+    Onboarding::Block(folder(machine).join(context_name(&[user_config(machine)], CONTEXT)), &RULE)
 }
 
 fn project_onboarding(machine: &Machine) -> Onboarding {
-    let name = context_name(&[project_config(machine), user_config(machine)]);
+    let name = context_name(&[project_config(machine), user_config(machine)], CONTEXT);
     hiding::block(machine, &[&name], &name)
         .unwrap_or_else(|| Onboarding::skill(machine.in_project(".gemini")))
 }

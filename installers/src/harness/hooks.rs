@@ -9,7 +9,7 @@ use crate::edit::{Format, Step};
 use crate::launch::{IDE_NAME, ISSUER, LOCAL};
 use crate::locate::Places;
 use crate::receipt::Entry;
-use crate::{Launch, Scope};
+use crate::{Launch, Scope, additions};
 
 pub struct HookFile {
     pub files: Places<PathBuf>,
@@ -75,7 +75,7 @@ impl HookFile {
         let variables = launch
             .env
             .iter()
-            .filter(|(name, it)| *name != IDE_NAME && !redact::may_hold_credentials(it));
+            .filter(|(name, it)| is_for_hooks(name) && !redact::may_hold_credentials(it));
         if os == Os::Windows && self.uses_powershell {
             let set =
                 variables.map(|(name, it)| format!("$env:{name}={}; ", shell::for_powershell(it)));
@@ -92,6 +92,11 @@ impl HookFile {
             _ => set + &shell::for_sh(&launch.command),
         }
     }
+}
+
+/// A hook reads only local files, so it needs to know only whose they are.
+fn is_for_hooks(variable: &str) -> bool {
+    variable == "CODEX_HOME" || (additions::is_managed(variable) && variable != IDE_NAME)
 }
 
 /// Left out for an address that sh and PowerShell would not both read as it is.

@@ -1,8 +1,11 @@
 //! Junie.
 
+use std::path::PathBuf;
+
 use super::{Config, Harness};
 use crate::Machine;
 use crate::locate::{Onboarding, Places, hiding};
+use crate::machine::below;
 use crate::onboarding::RULE;
 
 pub static JUNIE: Harness = Harness {
@@ -10,17 +13,17 @@ pub static JUNIE: Harness = Harness {
     name: "Junie",
     restart: "Start a new Junie task.",
     programs: &["junie"],
-    traces: |machine| vec![machine.in_home(".junie"), machine.in_project(".junie")],
+    traces: |machine| vec![folder(machine), machine.in_project(".junie")],
     configs: &[Config {
         files: Places::user_first(
-            |machine| vec![machine.in_home(".junie/mcp/mcp.json")],
+            |machine| vec![below(&folder(machine), "mcp/mcp.json")],
             |machine| vec![machine.in_project(".junie/mcp/mcp.json")],
         ),
         ..Config::USUAL
     }],
     onboarding: Places::project_first(
         |machine| vec![project_onboarding(machine)],
-        |machine| vec![Onboarding::Block(machine.in_home(".junie/AGENTS.md"), &RULE)],
+        |machine| vec![Onboarding::Block(folder(machine).join("AGENTS.md"), &RULE)],
     ),
     ..Harness::USUAL
 };
@@ -29,4 +32,8 @@ fn project_onboarding(machine: &Machine) -> Onboarding {
     let loaded = [".junie/AGENTS.md", "AGENTS.md", ".junie/guidelines.md"];
     hiding::block(machine, &loaded, "AGENTS.md")
         .unwrap_or_else(|| Onboarding::skill(machine.in_project(".junie")))
+}
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine.folder("JUNIE_HOME", ".junie")
 }

@@ -40,6 +40,7 @@ pub static KILO: Harness = Harness {
         configs: |machine| GLOBAL_CONFIGS.map(|name| folder(machine).join(name)).into(),
         is_unused,
     }),
+    off_switch: opencode::off_switch,
     ..Harness::USUAL
 };
 

@@ -3,6 +3,7 @@
 mod aider;
 mod amp;
 mod antigravity;
+mod auggie;
 mod claude;
 mod claude_desktop;
 mod cline;
@@ -16,17 +17,25 @@ mod expansion;
 mod gemini;
 mod generic;
 mod goose;
+mod grok;
 mod hermes;
 mod hooks;
 mod junie;
 mod kilo;
+mod kimi;
 mod kiro;
+mod off_switch;
 mod openclaw;
 mod opencode;
+mod pi;
 mod plugin;
+mod qoder;
 mod qwen;
 mod roo;
 pub(crate) mod shape;
+mod trae;
+mod vibe;
+mod warp;
 mod windsurf;
 mod zed;
 
@@ -37,13 +46,14 @@ use serde_json::Value;
 use self::expansion::Expansion;
 use crate::edit::{Format, Step};
 use crate::error::Cause;
-use crate::launch::unicode;
+use crate::launch::{NPX, unicode};
 use crate::legacy::Repair;
 use crate::locate::{Locator, Onboarding, Places, traces, under};
 use crate::{Error, Launch, Machine, Scope};
 
 pub use generic::{GENERIC, snippets};
 pub(crate) use hooks::{HookFile, NEVER_BLOCK, is_our_hook};
+pub(crate) use off_switch::OffSwitch;
 pub(crate) use plugin::Plugin;
 
 pub static HARNESSES: &[&Harness] = &[
@@ -71,6 +81,15 @@ pub static HARNESSES: &[&Harness] = &[
     &antigravity::ANTIGRAVITY,
     &droid::DROID,
     &crush::CRUSH,
+    &pi::PI,
+    &grok::GROK,
+    &kimi::KIMI,
+    &auggie::AUGGIE,
+    &vibe::VIBE,
+    &qoder::QODER,
+    &warp::WARP,
+    &trae::TRAE,
+    &roo::ZOO,
     &GENERIC,
 ];
 
@@ -94,7 +113,7 @@ pub struct Harness {
     pub(crate) plugin: fn(&Machine) -> Option<Plugin>,
     pub(crate) safeguard: Option<Safeguard>,
     /// Finds a setting outside the entry that keeps the harness from loading a server of this name.
-    pub(crate) off_switch: fn(&Machine, Scope, &str) -> Option<OffSwitch>,
+    pub(crate) off_switch: fn(&Machine, &Site, &str) -> Option<OffSwitch>,
 }
 
 pub(crate) struct Waker {
@@ -110,11 +129,6 @@ pub(crate) struct Safeguard {
     pub configs: Locator<PathBuf>,
     /// Whether a config has no setting of the user's.
     pub is_unused: fn(&str) -> bool,
-}
-
-pub(crate) struct OffSwitch {
-    pub file: PathBuf,
-    pub setting: &'static str,
 }
 
 /// A kind of file that lists a harness's servers.
@@ -171,11 +185,7 @@ impl Harness {
 
     /// The files that list its servers. A config that lacks the scope gives the one that it has.
     pub(crate) fn sites(&self, machine: &Machine, asked: Option<Scope>) -> Vec<Site> {
-        let sites_of = |config: &'static Config| {
-            let (scope, paths) = config.files.locate(machine, asked);
-            paths.into_iter().map(move |path| Site { config, scope, path })
-        };
-        self.configs.iter().flat_map(sites_of).collect()
+        self.configs.iter().flat_map(|config| config.sites(machine, asked)).collect()
     }
 
     pub(crate) fn sites_in(
@@ -183,7 +193,9 @@ impl Harness {
         machine: &Machine,
         scope: Scope,
     ) -> impl Iterator<Item = Site> + use<> {
-        self.sites(machine, Some(scope)).into_iter().filter(move |site| site.scope == scope)
+        let configs = self.configs.iter().filter(|config| config.files.has(scope));
+        let sites: Vec<_> = configs.flat_map(|config| config.sites(machine, Some(scope))).collect();
+        sites.into_iter()
     }
 
     /// The command for a file of this user's, with the folders that the harness would not pass on.
@@ -192,8 +204,12 @@ impl Harness {
         machine: &Machine,
         program: &Path,
         local: bool,
+        config: Option<&Path>,
     ) -> Result<Launch, Error> {
         let mut launch = Launch::personal(machine, program, self.id, local)?;
+        if config.is_some_and(|config| machine.is_in_flatpak(config)) {
+            launch.env.insert("XDG_CONFIG_HOME".into(), unicode(&machine.env.xdg_config())?);
+        }
         let dropped = self.configs.iter().flat_map(|config| config.dropped_folders);
         for &name in dropped.filter(|name| machine.env.get(name).is_some()) {
             launch.env.insert(name.into(), unicode(&machine.folder(name, ""))?);
@@ -231,6 +247,11 @@ impl Config {
         dropped_folders: &[],
     };
 
+    fn sites(&'static self, machine: &Machine, asked: Option<Scope>) -> Vec<Site> {
+        let (scope, paths) = self.files.locate(machine, asked);
+        paths.into_iter().map(|path| Site { config: self, scope, path }).collect()
+    }
+
     pub fn lock_of(&self, file: &Path) -> Option<PathBuf> {
         let mut name = file.as_os_str().to_owned();
         name.push(self.lock_suffix?);
@@ -250,6 +271,14 @@ fn plain_entry(launch: &Launch) -> Value {
 /// The same, for those that want the transport named.
 fn stdio_entry(launch: &Launch) -> Value {
     serde_json::json!({"type": "stdio", "command": launch.command, "args": launch.args, "env": launch.env})
+}
+
+/// For a harness that gives a server ten seconds, which is too little for npx's first download.
+fn with_time_to_fetch(mut entry: Value, seconds_key: &str, launch: &Launch) -> Value {
+    if launch.command == NPX[0] {
+        entry[seconds_key] = 120.into();
+    }
+    entry
 }
 
 fn nothing<T>(_: &Machine) -> Vec<T> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{Config, Harness, Waker, expansion::Expansion};
+use super::{Config, Harness, OffSwitch, Site, Waker, expansion::Expansion};
 use crate::edit::Format;
 use crate::locate::{Onboarding, Places, merged_file, under};
 use crate::onboarding::OPENCODE_PLUGIN;
@@ -35,6 +35,7 @@ pub static OPENCODE: Harness = Harness {
         script: waker,
         cost: "With any plugin, OpenCode fetches a package as it starts, which takes over a minute when it is offline.",
     }),
+    off_switch,
     ..Harness::USUAL
 };
 
@@ -52,4 +53,11 @@ fn waker(machine: &Machine, scope: Scope) -> Onboarding {
 pub fn entry(launch: &Launch) -> Value {
     let command: Vec<_> = [&launch.command].into_iter().chain(&launch.args).collect();
     json!({"type": "local", "command": command, "environment": launch.env})
+}
+
+/// A pattern under `tools` can hide every tool of a server.
+pub(super) fn off_switch(_: &Machine, site: &Site, server: &str) -> Option<OffSwitch> {
+    let hides_all =
+        |tools: Value| ["*", "_*"].iter().any(|end| tools[format!("{server}{end}")] == false);
+    OffSwitch::nearest([site.path.clone()], Format::Jsonc, "tools", hides_all)
 }

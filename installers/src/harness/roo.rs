@@ -1,4 +1,4 @@
-//! Roo Code.
+//! Roo Code, and Zoo Code, which succeeded it and has the same files under another id.
 
 use std::path::PathBuf;
 
@@ -11,37 +11,56 @@ pub static ROO: Harness = Harness {
     id: "roo",
     name: "Roo Code",
     restart: "Start a new Roo Code task.",
-    programs: &[],
-    traces: |machine| vscode::storages(machine, EXTENSION),
+    traces: |machine| vscode::storages(machine, ROO_EXTENSION),
     configs: &[Config {
-        files: Places::user_first(user_configs, |machine| {
-            vec![machine.in_project(".roo/mcp.json")]
-        }),
+        files: Places::user_first(|machine| user_configs(machine, ROO_EXTENSION), project_config),
         ..Config::USUAL
     }],
-    onboarding: Places::project_first(
-        |machine| vec![project_onboarding(machine)],
-        |machine| vec![Onboarding::skill(machine.in_home(".roo"))],
-    ),
+    onboarding: ONBOARDING,
     ..Harness::USUAL
 };
 
-const EXTENSION: &str = "rooveterinaryinc.roo-cline";
-const FILE: &str = "mcp_settings.json";
+pub static ZOO: Harness = Harness {
+    id: "zoo",
+    name: "Zoo Code",
+    restart: "Start a new Zoo Code task.",
+    traces: |machine| vscode::storages(machine, ZOO_EXTENSION),
+    configs: &[Config {
+        files: Places::user_first(|machine| user_configs(machine, ZOO_EXTENSION), project_config),
+        ..Config::USUAL
+    }],
+    onboarding: ONBOARDING,
+    ..Harness::USUAL
+};
 
-fn user_configs(machine: &Machine) -> Vec<PathBuf> {
-    let found = vscode::settings_files(machine, EXTENSION, FILE);
-    let usual = vscode::storage(machine, "Code", EXTENSION).join("settings").join(FILE);
+const ROO_EXTENSION: &str = "rooveterinaryinc.roo-cline";
+const ZOO_EXTENSION: &str = "zoocodeorganization.zoo-code";
+const FILE: &str = "mcp_settings.json";
+const ONBOARDING: Places<Onboarding> = Places::project_first(
+    |machine| vec![project_onboarding(machine)],
+    |machine| vec![Onboarding::skill(machine.in_home(".roo"))],
+);
+
+fn user_configs(machine: &Machine, extension: &str) -> Vec<PathBuf> {
+    let found = vscode::settings_files(machine, extension, FILE);
+    let usual = vscode::usual_storage(machine, extension).join("settings").join(FILE);
     if found.is_empty() { vec![usual] } else { found }
 }
 
-/// The older single files are read only while no folder of rules has anything in it.
+fn project_config(machine: &Machine) -> Vec<PathBuf> {
+    vec![machine.in_project(".roo/mcp.json")]
+}
+
+/// The older single files are read only while no folder of rules, the user's included, has
+/// anything in it.
 fn project_onboarding(machine: &Machine) -> Onboarding {
     let rules = machine.in_project(".roo/rules");
     let older = first_existing(&machine.project, &[".roorules", ".clinerules"]);
-    if older.is_file() && files::children(&rules).is_empty() {
+    if !older.is_file() || !files::children(&rules).is_empty() {
+        Onboarding::rule(rules, &RULE)
+    } else if files::children(&machine.in_home(".roo/rules")).is_empty() {
         Onboarding::Block(older, &RULE)
     } else {
-        Onboarding::rule(rules, &RULE)
+        Onboarding::skill(machine.in_project(".roo"))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Config, Harness, OffSwitch, Site};
+use super::{Config, Harness, OffSwitch, Site, expansion::Expansion};
 use crate::edit::{Refusal, Step};
 use crate::launch::SERVER;
 use crate::receipt::{Part, Record};
@@ -15,18 +15,22 @@ const ARGUMENT: &str = "<argument>";
 const VARIABLE: &str = "<variable>";
 
 /// An entry written with markers, which show where a harness keeps each part of a command.
-pub struct Shape(Value);
+pub struct Shape {
+    marked: Value,
+    expansion: Expansion,
+}
 
 impl Shape {
     pub fn of(config: &Config) -> Self {
         let env = BTreeMap::from([(VARIABLE.into(), String::new())]);
         let marked = Launch { command: COMMAND.into(), args: vec![ARGUMENT.into()], env };
-        Self((config.entry)(&marked))
+        Self { marked: (config.entry)(&marked), expansion: config.expansion }
     }
 
     pub fn read(&self, entry: &Value) -> Option<Launch> {
         let mut launch = Launch { command: String::new(), args: vec![], env: BTreeMap::new() };
-        fill(&mut launch, &self.0, entry)?;
+        fill(&mut launch, &self.marked, entry)?;
+        launch.command = self.expansion.program_in(launch.command);
         Some(launch).filter(|launch| !launch.command.is_empty())
     }
 }
@@ -71,12 +75,15 @@ impl Harness {
         site: &Site,
         slot: &Slot,
     ) -> Option<OffSwitch> {
-        if let Some(entry) = slot.value.as_ref().filter(|entry| is_disabled(entry)) {
-            let setting = if entry["disabled"] == true { "disabled" } else { "enabled" };
+        if let Some(setting) = slot.value.as_ref().and_then(disabling_key) {
             return Some(OffSwitch { file: site.path.clone(), setting });
         }
-        let Step::Key(server) = slot.at.last()? else { return None };
-        (self.off_switch)(machine, site.scope, server)
+        let server = match slot.at.last()? {
+            Step::Key(name) => name,
+            Step::Item(fields) => fields["name"].as_str()?,
+            Step::Index(_) => return None,
+        };
+        (self.off_switch)(machine, site, server)
     }
 }
 
@@ -144,5 +151,11 @@ pub struct Slot {
 }
 
 pub fn is_disabled(entry: &Value) -> bool {
-    entry["disabled"] == true || entry["enabled"] == false
+    disabling_key(entry).is_some()
+}
+
+fn disabling_key(entry: &Value) -> Option<&'static str> {
+    let switches =
+        [("disabled", json!(true)), ("enabled", json!(false)), ("exposure", json!("hidden"))];
+    switches.into_iter().find(|(key, off)| entry[key] == *off).map(|(key, _)| key)
 }

@@ -1,10 +1,10 @@
-//! Windsurf, now Devin Desktop. Its two agents, Cascade and Devin Local, have a config each.
+//! Windsurf, now Devin Desktop. Releases from before the new name read a config of their own.
 
 use std::path::PathBuf;
 
 use zeromind_common::Os;
 
-use super::{Config, Harness};
+use super::{Config, Harness, nothing};
 use crate::Machine;
 use crate::edit::Format;
 use crate::locate::{Onboarding, Places, first_existing, hiding};
@@ -15,19 +15,20 @@ pub static WINDSURF: Harness = Harness {
     id: "windsurf",
     name: "Windsurf",
     restart: "Restart Windsurf or Devin Desktop.",
-    programs: &["windsurf"],
+    programs: &["windsurf", "devin", "devin-desktop"],
     traces: |machine| vec![cascade(machine), devin(machine)],
     configs: &[
         Config {
-            files: Places::user_only(|machine| {
-                if_used(machine, cascade, cascade(machine).join(FILE))
-            }),
+            files: Places::user_first(
+                |machine| if_older(machine, cascade(machine).join(FILE)),
+                nothing,
+            ),
             ..Config::USUAL
         },
         Config {
             files: Places::user_first(
-                |machine| if_used(machine, devin, devin(machine).join(FILE)),
-                project_config,
+                |machine| vec![devin(machine).join(FILE)],
+                |machine| vec![machine.in_project(".devin").join(FILE)],
             ),
             format: Format::Jsonc,
             ..Config::USUAL
@@ -38,6 +39,8 @@ pub static WINDSURF: Harness = Harness {
 };
 
 const FILE: &str = "mcp_config.json";
+/// Cascade reads this many characters of the file.
+const MAX_GLOBAL_RULES: usize = 6000;
 
 fn cascade(machine: &Machine) -> PathBuf {
     machine.in_home(".codeium/windsurf")
@@ -46,29 +49,20 @@ fn cascade(machine: &Machine) -> PathBuf {
 fn devin(machine: &Machine) -> PathBuf {
     match machine.env.os {
         Os::Windows => machine.in_app_data("devin"),
-        _ => machine.in_home(".config/devin"),
+        _ => machine.in_xdg_config("devin"),
     }
 }
 
-/// `place`, if that agent is here. With no sign of either, both are served.
-fn if_used<T>(machine: &Machine, agent: fn(&Machine) -> PathBuf, place: T) -> Vec<T> {
-    let is_unknown = !cascade(machine).exists() && !devin(machine).exists();
-    Vec::from_iter((is_unknown || agent(machine).exists()).then_some(place))
-}
-
-fn project_config(machine: &Machine) -> Vec<PathBuf> {
-    let file = machine.in_project(".devin").join(FILE);
-    if file.exists() { vec![file] } else { if_used(machine, devin, file) }
+/// `place`, unless there is a sign of the newer releases alone.
+fn if_older<T>(machine: &Machine, place: T) -> Vec<T> {
+    Vec::from_iter((cascade(machine).exists() || !devin(machine).exists()).then_some(place))
 }
 
 fn user_onboarding(machine: &Machine) -> Vec<Onboarding> {
-    let block = |agent: fn(&Machine) -> PathBuf, file| {
-        if_used(machine, agent, Onboarding::Block(below(&agent(machine), file), &RULE))
-    };
-    block(cascade, "memories/global_rules.md")
-        .into_iter()
-        .chain(block(devin, "AGENTS.md"))
-        .collect()
+    let mut files = if_older(machine, below(&cascade(machine), "memories/global_rules.md"));
+    files.retain(|rules| hiding::fits(rules, MAX_GLOBAL_RULES));
+    files.push(devin(machine).join("AGENTS.md"));
+    files.into_iter().map(|file| Onboarding::Block(file, &RULE)).collect()
 }
 
 fn project_onboarding(machine: &Machine) -> Onboarding {

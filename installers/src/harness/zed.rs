@@ -4,21 +4,21 @@ use std::path::PathBuf;
 
 use zeromind_common::Os;
 
-use super::{Config, Harness, expansion::Expansion};
-use crate::Machine;
+use super::{Config, Harness, OffSwitch, expansion::Expansion};
 use crate::edit::Format;
 use crate::legacy::leftovers;
-use crate::locate::{Onboarding, Places, under};
+use crate::locate::{Places, SHARED_SKILL, existing_or_first, under};
+use crate::{Machine, Scope};
 
 pub static ZED: Harness = Harness {
     id: "zed",
     name: "Zed",
     restart: "Open a new thread in Zed's agent panel, in a project that it trusts.",
     programs: &["zeditor"],
-    traces: |machine| vec![folder(machine)],
+    traces: folders,
     configs: &[Config {
         files: Places::user_first(
-            |machine| vec![user_config(machine)],
+            |machine| folders(machine).iter().map(|folder| folder.join(SETTINGS)).collect(),
             |machine| vec![machine.in_project(".zed/settings.json")],
         ),
         format: Format::Jsonc,
@@ -26,13 +26,16 @@ pub static ZED: Harness = Harness {
         expansion: Expansion::None,
         ..Config::USUAL
     }],
-    onboarding: Places::project_first(
-        |machine| vec![Onboarding::skill(machine.in_project(".agents"))],
-        |machine| vec![Onboarding::skill(machine.in_home(".agents"))],
-    ),
-    repairs: |machine| leftovers::zed(machine, user_config(machine)),
+    onboarding: Places { default: Scope::Project, ..SHARED_SKILL },
+    repairs: |machine| leftovers::zed(machine, folder(machine).join(SETTINGS)),
+    off_switch: |machine, site, _| {
+        let files = [site.path.clone(), folder(machine).join(SETTINGS)];
+        OffSwitch::nearest(files, Format::Jsonc, "disable_ai", |is_off| is_off == true)
+    },
     ..Harness::USUAL
 };
+
+const SETTINGS: &str = "settings.json";
 
 fn folder(machine: &Machine) -> PathBuf {
     match machine.env.os {
@@ -42,6 +45,6 @@ fn folder(machine: &Machine) -> PathBuf {
     }
 }
 
-fn user_config(machine: &Machine) -> PathBuf {
-    folder(machine).join("settings.json")
+fn folders(machine: &Machine) -> Vec<PathBuf> {
+    existing_or_first([folder(machine), machine.in_home(".var/app/dev.zed.Zed/config/zed")])
 }

@@ -1,9 +1,7 @@
 //! The command in an entry: what it needs, and whether it is safe to start.
 
-use crate::launch::{IDE_NAME, LOCAL, NPX, SERVE, is_placeholder};
-use crate::{Launch, Machine, Program};
-
-const HARMLESS_WORDS: [&str; 3] = [SERVE, LOCAL, "--read-only"];
+use crate::launch::{IDE_NAME, LOCAL, NPX, SERVE, SERVER, is_placeholder};
+use crate::{Launch, Machine, Options, Program, additions, compare_version, launcher};
 
 impl Launch {
     /// The same without the harness's label, which has no bearing on whether it starts.
@@ -30,9 +28,14 @@ impl Launch {
     /// such as `NODE_OPTIONS` makes any command run other code.
     pub(super) fn is_vouched_for(&self, machine: &Machine, written: Option<&Self>) -> bool {
         let personal = Self::personal(machine, Program::locate(machine).path(), "", false).ok();
-        let shared = Self::shared(machine, "", false);
+        // A pin that is no version could name any package, or a file.
+        let pinned = Some(self).filter(|it| it.pin().and_then(compare_version).is_some());
+        let shared =
+            Self::shared_by(&launcher::words(Options::default(), pinned), machine, "", false);
+        let unpinned = Self::shared_by(&NPX.map(String::from), machine, "", false);
+        let from_path = Self::shared_by(&[SERVER.into()], machine, "", false);
         let env = self.unlabelled().env;
-        [Some(&shared), personal.as_ref(), written].into_iter().flatten().any(|known| {
+        [&shared, &unpinned, &from_path].into_iter().chain(&personal).chain(written).any(|known| {
             known.command == self.command
                 && known.telling_args().eq(self.telling_args())
                 && env.iter().all(|(name, value)| known.env.get(name) == Some(value))
@@ -41,6 +44,8 @@ impl Launch {
 
     /// The arguments without the harmless ones at their end.
     fn telling_args(&self) -> impl Iterator<Item = &String> {
-        self.args.iter().rev().skip_while(|word| HARMLESS_WORDS.contains(&word.as_str()))
+        let is_harmless =
+            |word: &&String| [SERVE, LOCAL].contains(&word.as_str()) || additions::is_flag(word);
+        self.args.iter().rev().skip_while(is_harmless)
     }
 }

@@ -15,6 +15,10 @@ use crate::receipt::{Entry, Part};
 use crate::{Error, Launch, Machine, Scope, Subject, files};
 
 impl Site {
+    pub(crate) fn is_broken(&self) -> bool {
+        self.entries(&[]).is_err()
+    }
+
     /// All the entries of the list that has ours at `at`.
     fn entries(&self, at: &[Step]) -> Result<Vec<Value>, Error> {
         let Self { config, path, .. } = self;
@@ -46,7 +50,7 @@ impl Examiner<'_> {
         let entries = match site.entries(&slot.at) {
             Ok(entries) => entries,
             Err(_) if awaits_repair => return true,
-            Err(error) if self.concerns_us(path) => {
+            Err(error) if self.concerns_us(site) => {
                 self.add(Finding::of_error("config", &error), path);
                 return true;
             }
@@ -63,7 +67,10 @@ impl Examiner<'_> {
 
         self.add(Finding::passed("config", path.display().to_string()), path);
         let off_switch = self.report.harness.switched_off(self.machine, site, &slot);
-        if let Some(OffSwitch { file, setting }) = off_switch.filter(|_| slot.value.is_some()) {
+        let counts = |switch: &OffSwitch| {
+            slot.value.is_some() && (self.is_here || switch.file.starts_with(&self.machine.project))
+        };
+        if let Some(OffSwitch { file, setting }) = off_switch.filter(counts) {
             let detail = format!("it is switched off by `{setting}` in {}", file.display());
             let remedy = "Switch it on in the harness, or in that file.";
             self.add(Finding::failed("entry", detail, remedy), &file);
@@ -96,8 +103,16 @@ impl Examiner<'_> {
             }
         };
         self.add(entry, path);
-        if let Some(launch) = slot.launch {
-            self.check_command(site, launch, written.as_ref(), repair);
+        let Some(launch) = slot.launch else { return true };
+        if site.scope == Scope::Project && !self.check_is_for_everyone(site, &launch, &repair) {
+            return true;
+        }
+        match self.is_here {
+            true => self.check_command(site, launch, written.as_ref(), repair),
+            false if launch.names_us() => {
+                self.add(Finding::passed("command", launch.command), path)
+            }
+            false => self.add(Finding::note("command", "not checked: it is one of your own"), path),
         }
         true
     }

@@ -133,7 +133,7 @@ impl Fix {
         format!("zeromind install {}{scope}{hooks}", self.harness.id)
     }
 
-    fn options(&self) -> Options {
+    fn options(&self) -> Options<'static> {
         let hooks = matches!(self.share, FixScope::File(Subject::Hooks | Subject::Waker, _));
         Options { scope: self.scope, hooks, ..Options::default() }
     }

@@ -34,7 +34,7 @@ impl Examiner<'_> {
     pub(super) fn check_hooks(&mut self) {
         let Some(file) = self.report.harness.hooks else { return };
         let planner = self.planner;
-        for scope in planner.scopes() {
+        for scope in planner.scopes().filter(|it| self.scopes().contains(it)).collect::<Vec<_>>() {
             let commands = planner.hook_commands(self.report.harness, scope);
             let entries = planner.agents_of(self.report.harness);
             let is_local = entries.iter().find(|it| it.scope == scope).map(|it| it.is_local);
@@ -44,12 +44,15 @@ impl Examiner<'_> {
                     _ => None,
                 });
                 let Hooks { groups, program } = held.unwrap_or_default();
-                if groups.is_empty() && commands.is_empty() {
+                let text = files::text_or_empty(&path);
+                let may_have_ours =
+                    text.contains("zeromind hook ") && file.format.get(&text, &[]).is_err();
+                if groups.is_empty() && commands.is_empty() && !may_have_ours {
                     continue;
                 }
                 let share = FixScope::File(Subject::Hooks, path.clone());
                 let repair = Fix { scope: Some(scope), share, ..self.install() };
-                let (text, shown) = (files::text_or_empty(&path), path.display());
+                let shown = path.display();
                 let failed =
                     |state: &str| repair.offer(self.machine, "hooks", format!("{shown} {state}"));
                 let finding = if let Err(refusal) = file.format.get(&text, &[]) {
@@ -68,7 +71,10 @@ impl Examiner<'_> {
                     failed("has hooks for another service than the entry's")
                 } else if program.is_some_and(|it| !it.is_file()) {
                     failed("names a program that is missing")
-                } else if scope == Scope::Project && !self.machine.has_program("zeromind") {
+                } else if self.is_here
+                    && scope == Scope::Project
+                    && !self.machine.has_program("zeromind")
+                {
                     Finding::note("hooks", "idle: the project's hooks need `zeromind` on PATH")
                 } else {
                     Finding::passed("hooks", shown.to_string())

@@ -6,6 +6,7 @@ mod entries;
 mod finding;
 mod hooks;
 mod planned;
+mod team;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,7 @@ use crate::receipt::Part;
 use crate::{Error, HARNESSES, Harness, Launch, Machine, Planner, Scope, Subject, files};
 
 pub use finding::{Finding, Fix, Status};
+pub use team::RENEW_PROJECT;
 
 pub use crate::launch::SERVICE_VARIABLES;
 
@@ -35,20 +37,25 @@ pub struct Startable {
     pub position: usize,
 }
 
-/// Examines the harnesses that are in the receipt or on the machine, or that another installer set up.
-pub fn examine(machine: &Machine) -> Result<Vec<Examination>, Error> {
+/// Examines the harnesses that are in the receipt, on the machine or in the project's files. With
+/// `only_project`, it looks at nothing that a bare machine would lack.
+pub fn examine(machine: &Machine, only_project: bool) -> Result<Vec<Examination>, Error> {
     let planner = &Planner::new(machine)?;
-    let installed = planner.installed();
-    let known = HARNESSES.iter().filter(|it| {
-        installed.contains(it.id) || it.is_detected(machine) || has_been_set_up(it, machine)
-    });
-    known
-        .map(|harness| {
-            let report = Examination { harness, findings: Vec::new(), servers: Vec::new() };
-            Examiner { machine, planner, report, has_entry: false }
-                .run(installed.contains(harness.id))
-        })
-        .collect()
+    let (installed, mut examinations) = (planner.installed(), Vec::new());
+    for &harness in HARNESSES {
+        let is_installed = installed.contains(harness.id);
+        let is_here = !only_project
+            && (is_installed || harness.is_detected(machine) || has_been_set_up(harness, machine));
+        let report = Examination { harness, findings: Vec::new(), servers: Vec::new() };
+        let examiner =
+            Examiner { machine, planner, report, has_entry: false, is_here, only_project };
+        if is_here {
+            examinations.push(examiner.run(is_installed)?);
+        } else if examiner.has_project_files() {
+            examinations.push(examiner.run(true)?);
+        }
+    }
+    Ok(examinations)
 }
 
 /// Detection takes no account of files that hold only our entry, such as the TypeScript package's.
@@ -65,13 +72,27 @@ struct Examiner<'a> {
     report: Examination,
     /// Whether an entry was found, or a guide that stands in for one.
     has_entry: bool,
+    /// Whether the user has the harness. If not, only the project's files are checked.
+    is_here: bool,
+    only_project: bool,
 }
 
 impl Examiner<'_> {
+    fn has_project_files(&self) -> bool {
+        let is_broken = |site: &Site| site.is_broken() && self.concerns_us(site);
+        !self.machine.is_at_home()
+            && (!self.planner.teams_launches(self.report.harness).is_empty()
+                || self.sites().iter().any(is_broken))
+    }
+
+    fn scopes(&self) -> &'static [Scope] {
+        if self.is_here { &[Scope::User, Scope::Project] } else { &[Scope::Project] }
+    }
+
     fn run(mut self, is_installed: bool) -> Result<Examination, Error> {
         let sites = self.sites();
         let planned = self.plan(&sites)?;
-        if self.check_plugin()? {
+        if self.is_here && self.check_plugin()? {
             self.check_leftovers(&planned);
             self.note_old_skills(&planned);
             return Ok(self.report);
@@ -107,8 +128,8 @@ impl Examiner<'_> {
 
     fn sites(&self) -> Vec<Site> {
         let mut sites: Vec<Site> = Vec::new();
-        for asked in [Scope::User, Scope::Project] {
-            for site in self.report.harness.sites(self.machine, Some(asked)) {
+        for &scope in self.scopes() {
+            for site in self.report.harness.sites_in(self.machine, scope) {
                 let place = |it: &Site| (it.path.clone(), (it.config.at)(self.machine));
                 if sites.iter().all(|other| place(other) != place(&site)) {
                     sites.push(site);
@@ -159,9 +180,11 @@ impl Examiner<'_> {
     }
 
     /// Whether a file that cannot be parsed may hold an entry of ours.
-    fn concerns_us(&self, path: &Path) -> bool {
-        let text = || files::read(path).ok().flatten();
-        self.claims(path).count() > 0 || text().is_some_and(|text| text.contains("zeromind"))
+    fn concerns_us(&self, Site { scope, path, .. }: &Site) -> bool {
+        let has_guide = || self.planner.has_project_guide(self.report.harness);
+        self.claims(path).count() > 0
+            || files::text_or_empty(path).contains("zeromind")
+            || (*scope == Scope::Project && (self.only_project || has_guide()))
     }
 
     fn add(&mut self, finding: Finding, path: &Path) {

@@ -2,28 +2,28 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use super::{Examiner, Finding, Fix, Status, finding::FixScope};
+use super::{Examiner, Finding, Fix, RENEW_PROJECT, Status, finding::FixScope};
 use crate::edit::markdown;
 use crate::harness::Site;
-use crate::launch::NPX;
 use crate::legacy::old_skills;
-use crate::onboarding::Invocation;
 use crate::plan::Work;
-use crate::receipt::{Part, Repaired};
-use crate::{Action, Effect, Error, Options, Planner, Scope, Subject, files};
+use crate::receipt::{Part, Prose, Repaired};
+use crate::{Action, Effect, Error, Options, Planner, Scope, Subject, files, stamp};
 
 impl Examiner<'_> {
     /// The actions of an install in either scope, each once. Guides that cannot be read fail here.
     pub(super) fn plan(&mut self, sites: &[Site]) -> Result<Vec<(Scope, Action)>, Error> {
         let mut planned: Vec<(Scope, Action)> = Vec::new();
         let mut seen: BTreeSet<_> = sites.iter().map(|site| site.path.clone()).collect();
-        for scope in [Scope::User, Scope::Project] {
+        for &scope in self.scopes() {
             // At home `--project` is refused, but an install with no flag puts its guide there.
             let asked = Some(scope).filter(|it| *it == Scope::User || !self.machine.is_at_home());
             let options = Options { scope: asked, force: true, ..Options::default() };
             let plan = Planner::new(self.machine)?.install_directly(self.report.harness, options);
             for problem in plan.problems {
-                if seen.insert(problem.path.clone()) && self.claims(&problem.path).count() > 0 {
+                let is_ours = self.claims(&problem.path).count() > 0
+                    || stamp::is_in(&files::text_or_empty(&problem.path));
+                if seen.insert(problem.path.clone()) && is_ours {
                     self.add(Finding::of_error("guide", &problem), &problem.path);
                 }
             }
@@ -80,8 +80,9 @@ impl Examiner<'_> {
         let has_channel = guides.peek().is_some();
         for (scope, action) in guides {
             // Naming a scope moves the command too, so it is named only if the user did.
-            let is_shared = self.adopt_invocation(&action.path) == Some(NPX.join(" "))
-                || used.iter().any(|site| site.scope == Scope::Project);
+            self.adopt_invocation(&action.path);
+            let is_shared =
+                self.teaches_team() || used.iter().any(|site| site.scope == Scope::Project);
             let usual = self.report.harness.onboarding.default;
             let scope = Some(*scope).filter(|scope| is_shared || *scope != usual);
             let (repair, path) = (self.repair(scope, action), action.path.display());
@@ -91,7 +92,11 @@ impl Examiner<'_> {
                 true if effects.contains(&Some(Effect::Unchanged)) => {
                     Finding::passed("guide", path.to_string())
                 }
-                true if refreshed(action) == Some(Effect::Update) => failed("out of date"),
+                true if is_outdated(action) && is_shared && scope == Some(Scope::Project) => {
+                    Finding::note("guide", format!("{path} is from an earlier release"))
+                        .advise(RENEW_PROJECT)
+                }
+                true if is_outdated(action) => failed("out of date"),
                 true => Finding::note("guide", format!("{path} has other text than ours"))
                     .advise(&format!("`{} --force` replaces it.", repair.command())),
                 false if self.claims(&action.path).count() > 0 => failed("missing our text"),
@@ -109,14 +114,15 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    /// A guide that teaches our command line stands in for an entry. Gives that command.
-    fn adopt_invocation(&mut self, guide: &Path) -> Option<String> {
-        let Invocation { command, .. } = self.claims(guide).find_map(|part| match part {
-            Part::Block(prose) => prose.invocation,
-            _ => None,
-        })?;
-        self.has_entry = true;
-        Some(command)
+    /// A guide that teaches our command line stands in for an entry.
+    fn adopt_invocation(&mut self, guide: &Path) {
+        let teaches = |part| matches!(part, Part::Block(Prose { invocation: Some(_), .. }));
+        self.has_entry |= self.claims(guide).any(teaches) || self.teaches_team();
+    }
+
+    fn teaches_team(&self) -> bool {
+        let harness = self.report.harness;
+        harness.configs.is_empty() && !self.planner.teams_launches(harness).is_empty()
     }
 
     fn repair(&self, scope: Option<Scope>, action: &Action) -> Fix {
@@ -127,6 +133,11 @@ impl Examiner<'_> {
 
 fn part(action: &Action) -> Option<&Part> {
     if let Work::File(work) = &action.work { Some(&work.0.part) } else { None }
+}
+
+/// Whether it would replace a text that is as some release wrote it.
+fn is_outdated(action: &Action) -> bool {
+    matches!(&action.work, Work::File(work) if action.effect == Effect::Update && !work.1.discards_text)
 }
 
 fn holds_guide(action: &Action) -> bool {

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Onboarding, names, setting, traces};
-use crate::{Machine, edit::Format, files, launch::SERVER, onboarding::RULE};
+use crate::edit::{Format, markdown};
+use crate::{Machine, files, launch::SERVER, onboarding::RULE};
 
 pub const AMP_GUIDES: [&str; 7] =
     ["AGENTS.md", "Agents.md", "agents.md", "AGENT.md", "Agent.md", "agent.md", "CLAUDE.md"];
@@ -28,7 +29,7 @@ const RANKINGS: [&[&str]; 6] = [
         "GEMINI.md",
     ],
     // Junie.
-    &[".junie/AGENTS.md", "AGENTS.md", ".junie/guidelines.md"],
+    &[".junie/AGENTS.md", "AGENTS.md", ".junie/guidelines.md", ".junie/guidelines"],
     // Copilot's servers.
     &[".mcp.json", ".github/mcp.json"],
 ];
@@ -41,11 +42,25 @@ pub(crate) fn hidden_by(machine: &Machine, new: &Path) -> Option<String> {
     let fallbacks = codex_fallbacks(machine);
     let codex: Vec<_> =
         ["AGENTS.md"].into_iter().chain(fallbacks.iter().map(String::as_str)).collect();
-    RANKINGS.into_iter().chain([&codex[..]]).find_map(|ranking| {
+    let here = RANKINGS.into_iter().chain([&codex[..]]).find_map(|ranking| {
         let rank = ranking.iter().position(|name| machine.in_project(name) == new)?;
         let loaded = ranking.iter().position(|name| is_users(&machine.in_project(name)))?;
         (loaded > rank).then(|| ranking[loaded].to_owned())
-    })
+    });
+    here.or_else(|| hidden_above(machine, new))
+}
+
+/// OpenCode loads a `CLAUDE.md` above the folder only while there is no `AGENTS.md` on the way up.
+fn hidden_above(machine: &Machine, new: &Path) -> Option<String> {
+    let find = |name| machine.up_to_repository().map(|it| it.join(name)).find(|it| is_users(it));
+    let is_first = new == machine.in_project("AGENTS.md") && find("AGENTS.md").is_none();
+    find("CLAUDE.md").filter(|_| is_first).map(|hidden| hidden.display().to_string())
+}
+
+/// Whether our block in `file` is, or would be, within the bytes that a harness reads of it.
+pub fn fits(file: &Path, max_bytes: usize) -> bool {
+    let with_block = markdown::set(&files::text_or_empty(file), &RULE.render(None));
+    with_block.ok().and_then(|text| markdown::end(&text)).is_none_or(|end| end <= max_bytes)
 }
 
 /// A block in the first of `loaded` that exists, else in `new` if creating that hides nothing.

@@ -11,7 +11,15 @@ use crate::launch::SERVER;
 use crate::onboarding::{SKILL, Template};
 use crate::{Machine, Scope};
 
-pub(crate) use settings::{first_existing, keys, look_up, merged_file, names, setting, under};
+pub(crate) use settings::{
+    existing_or_first, first_existing, item_of, keys, look_up, merged_file, names, setting, under,
+};
+
+/// The skill folders that many harnesses load, so that one copy serves them all.
+pub(crate) const SHARED_SKILL: Places<Onboarding> = Places::user_first(
+    |machine| vec![Onboarding::skill(machine.in_home(".agents"))],
+    |machine| vec![Onboarding::skill(machine.in_project(".agents"))],
+);
 
 /// Finds places on a machine. It may look at files, and never runs or writes anything.
 pub(crate) type Locator<T> = fn(&Machine) -> Vec<T>;
@@ -38,11 +46,18 @@ impl<T> Places<T> {
         Self { default: Scope::Project, user: Some(user), project: Some(project) }
     }
 
+    fn locator(&self, scope: Scope) -> Option<Locator<T>> {
+        if scope == Scope::User { self.user } else { self.project }
+    }
+
+    pub fn has(&self, scope: Scope) -> bool {
+        self.locator(scope).is_some()
+    }
+
     /// The scope that applies, and its places.
     pub fn locate(&self, machine: &Machine, asked: Option<Scope>) -> (Scope, Vec<T>) {
-        let locator = |scope| if scope == Scope::User { self.user } else { self.project };
-        let scope = asked.filter(|&scope| locator(scope).is_some()).unwrap_or(self.default);
-        (scope, locator(scope).map_or_else(Vec::new, |locate| locate(machine)))
+        let scope = asked.filter(|&scope| self.has(scope)).unwrap_or(self.default);
+        (scope, self.locator(scope).map_or_else(Vec::new, |locate| locate(machine)))
     }
 }
 
@@ -67,7 +82,11 @@ impl Onboarding {
 
     /// Our skill, in the `skills` folder under `base`.
     pub fn skill(base: PathBuf) -> Self {
-        Self::File(base.join("skills").join(SERVER).join("SKILL.md"), &SKILL)
+        Self::skill_in(base.join("skills"))
+    }
+
+    pub fn skill_in(skills: PathBuf) -> Self {
+        Self::File(skills.join(SERVER).join("SKILL.md"), &SKILL)
     }
 
     /// Our file in a folder of rules.

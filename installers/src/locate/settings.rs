@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::edit::{Format, Step};
 use crate::files;
@@ -12,6 +12,11 @@ use crate::machine::below;
 /// Our entry in the map under `key`.
 pub fn under(key: &str) -> Vec<Step> {
     vec![key.into(), SERVER.into()]
+}
+
+/// Our entry in the list at this path.
+pub fn item_of(list: &[&str]) -> Vec<Step> {
+    [keys(list), vec![Step::Item(json!({"name": SERVER}))]].concat()
 }
 
 pub fn keys(path: &[&str]) -> Vec<Step> {
@@ -42,6 +47,14 @@ pub fn first_existing(folder: &Path, names: &[&str]) -> PathBuf {
     let mut paths = names.iter().map(|name| below(folder, name));
     let existing = paths.clone().find(|path| path.exists());
     existing.or_else(|| paths.next()).unwrap_or_default()
+}
+
+/// Of the folders of a harness's editions, those that are here, or else the first.
+pub fn existing_or_first<const N: usize>(folders: [PathBuf; N]) -> Vec<PathBuf> {
+    let has_any = folders.iter().any(|folder| folder.exists());
+    let is_wanted =
+        |(at, folder): &(usize, PathBuf)| if has_any { folder.exists() } else { *at == 0 };
+    folders.into_iter().enumerate().filter(is_wanted).map(|(_, folder)| folder).collect()
 }
 
 /// Of files that a harness merges, the one that has our entry under `key`, so that it stands once.

@@ -9,29 +9,18 @@ use crate::harness::{
     Site,
     shape::{Slot, is_disabled},
 };
-use crate::launch::{SERVICE_VARIABLES, is_placeholder};
+use crate::launch::{FOLDER_VARIABLES, SERVICE_VARIABLES, is_placeholder};
 use crate::legacy::remote;
 use crate::receipt::Part;
-use crate::{Error, HARNESSES, Harness, Launch, Scope, Subject};
+use crate::{Error, HARNESSES, Harness, Launch, Scope, Subject, additions};
 
-/// The variables that decide which service a server reaches, and as whom. Several harnesses drop
+/// Whether this decides which service a server reaches, and as whom. Several harnesses drop
 /// their own environment, so a server can count on only those that its entry sets.
-const CONNECTION_VARIABLES: [&str; 14] = [
-    "ZEROMIND_ISSUER",
-    "ZEROMIND_BRIDGE_URL",
-    "ZEROMIND_ENGINE_ROUTE",
-    "ZEROMIND_CONFIG_DIR",
-    "ZEROMIND_INSTALL_ID",
-    "ZEROMIND_INSTALL_SECRET",
-    "XDG_CONFIG_HOME",
-    "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
-    "NODE_EXTRA_CA_CERTS",
-    "HTTPS_PROXY",
-    "HTTP_PROXY",
-    "ALL_PROXY",
-    "NO_PROXY",
-];
+fn decides_connection(variable: &str) -> bool {
+    let others = ["ZEROMIND_ENGINE_ROUTE", "ZEROMIND_INSTALL_ID", "ZEROMIND_INSTALL_SECRET"];
+    let mut names = SERVICE_VARIABLES.iter().chain(&FOLDER_VARIABLES).chain(&others);
+    names.any(|name| name.eq_ignore_ascii_case(variable)) || additions::is_network(variable)
+}
 
 /// One way in which a harness starts ZeroMind.
 pub struct Agent {
@@ -73,21 +62,19 @@ impl Planner<'_> {
     }
 
     fn environment(&self, scope: Scope, mut launch: Launch, entry: &Value) -> Option<Environment> {
-        let matters =
-            |name: &str| CONNECTION_VARIABLES.iter().any(|it| it.eq_ignore_ascii_case(name));
         // Codex passes on those of its own variables that an entry lists here.
         let is_forwarded =
             |name: &str| entry["env_vars"].as_array().is_some_and(|it| it.contains(&name.into()));
         // Anyone may have written a project's entry, so it picks no folder, proxy or certificate for us.
         launch.env.retain(|name, _| match scope {
-            Scope::User => matters(name),
+            Scope::User => decides_connection(name),
             Scope::Project => SERVICE_VARIABLES.contains(&name.as_str()),
         });
         if launch.env.values().any(|value| is_placeholder(value)) {
             return None;
         }
         let mut env = self.machine.env.clone();
-        env.variables.retain(|name, _| !matters(name) || is_forwarded(name));
+        env.variables.retain(|name, _| !decides_connection(name) || is_forwarded(name));
         env.variables.extend(launch.env.into_iter().map(|(name, value)| (name, value.into())));
         Some(env)
     }
@@ -121,7 +108,7 @@ impl Planner<'_> {
     }
 
     /// The place of our entry in each of a scope's configs.
-    pub(super) fn slots(
+    pub(crate) fn slots(
         &self,
         harness: &Harness,
         scope: Scope,

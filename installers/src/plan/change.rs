@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use serde_json::Value;
 use zeromind_common::files::Access;
 
 use super::Effect;
@@ -23,6 +24,10 @@ pub struct Request {
     pub project: Option<PathBuf>,
     /// The real folder that a project's file has to stay in, wherever its links lead.
     pub bounds: Option<PathBuf>,
+    /// Whether the file is written for a team.
+    pub is_shared: bool,
+    /// The entry with the user's additions, which is written where `part` is only recorded.
+    pub whole_entry: Option<Value>,
 }
 
 pub enum Intent {
@@ -88,6 +93,8 @@ impl Request {
             lock: None,
             project: None,
             bounds: None,
+            is_shared: false,
+            whole_entry: None,
         }
     }
 

@@ -87,7 +87,7 @@ impl Planner<'_> {
     }
 }
 
-impl Options {
+impl Options<'_> {
     pub(super) fn is_local(&self, was_local: Option<bool>) -> bool {
         self.service.map(|service| service == Service::Local).or(was_local).unwrap_or(false)
     }

@@ -8,10 +8,10 @@ use similar::TextDiff;
 use zeromind_common::redact;
 
 use super::{Change, groups};
-use crate::edit::{markdown, normalized};
 use crate::files::digest;
 use crate::launch::NPX;
 use crate::receipt::Part;
+use crate::{additions, launcher, stamp};
 
 pub fn render(part: &Part, Change { before, after, .. }: &Change) -> String {
     if before.text == after.text {
@@ -46,14 +46,12 @@ fn excerpt(part: &Part, ours: &[&Part], text: &str) -> Option<String> {
             let lines: BTreeSet<_> = commands.map(|it| format!("{}\n", redact::url(&it))).collect();
             return Some(lines.into_iter().collect());
         }
-        Part::Block(_) => markdown::get(text).ok()??,
-        Part::File(_) => normalized(text),
-        Part::Repair(_) => return None,
+        _ => part.prose_in(text).ok()??,
     };
     let found = digest(&prose);
     let is_ours =
         |part: &&Part| matches!(part, Part::Block(p) | Part::File(p) if p.digest == found);
-    if ours.iter().any(is_ours) {
+    if ours.iter().any(is_ours) || stamp::read(&prose).is_some() {
         return Some(prose);
     }
     Some(format!("(other text, lines: {})\n", prose.lines().count()))
@@ -65,10 +63,14 @@ fn masked(value: &Value, ours: &[&Part]) -> Value {
         Value::Object(fields) => fields.iter().map(|(key, v)| (key, masked(v, ours))).collect(),
         Value::Array(items) => items.iter().map(|item| masked(item, ours)).collect(),
         Value::String(text) if redact::may_hold_credentials(text) => redact::HIDDEN.into(),
-        Value::String(text) if NPX.contains(&text.as_str()) => value.clone(),
+        Value::String(text) if is_common_word(text) => value.clone(),
         _ if value.is_boolean() || ours.iter().any(is_ours) => value.clone(),
         _ => redact::HIDDEN.into(),
     }
+}
+
+fn is_common_word(word: &str) -> bool {
+    NPX.contains(&word) || launcher::pin_in(word).is_some() || additions::is_flag(word)
 }
 
 fn holds(tree: &Value, scalar: &Value) -> bool {

@@ -12,8 +12,8 @@ use super::{Effect, Request, State, entry, groups};
 use crate::edit::{markdown, normalized};
 use crate::error::Cause;
 use crate::files::{self, digest};
-use crate::onboarding;
 use crate::receipt::{Claim, Part, Receipt, Record};
+use crate::stamp;
 
 /// A record on its way to the next state.
 pub struct Draft<'s> {
@@ -49,11 +49,14 @@ impl<'s> Draft<'s> {
         force: bool,
     ) -> Result<String, Cause> {
         let mut part = request.part.clone();
+        let found = self.old.map(|old| part.prose_in(old)).transpose()?.flatten();
+        let is_up_to_date = found.is_some_and(|found| stamp::is_up_to_date(&found, text));
         let new = match (&mut part, self.old) {
+            (_, Some(old)) if is_up_to_date => old.into(),
             (Part::Entry(wanted), old) => {
                 let previous =
                     if let Some(Part::Entry(entry)) = previous { Some(entry) } else { None };
-                entry::put(&request.harness, old.unwrap_or(text), wanted, previous, force)?
+                entry::put(request, old.unwrap_or(text), wanted, previous, force)?
             }
             (Part::Hooks(wanted), old) => {
                 let previous =
@@ -68,6 +71,11 @@ impl<'s> Draft<'s> {
             }
             (Part::File(_) | Part::Repair(_), _) => text.into(),
         };
+        // A clone has it already. Nothing says who made its file or containers, and empty ones are no loss.
+        if request.project.is_some() && self.claim.is_none() && self.old == Some(&new) {
+            self.record.created |= self.record.claims.is_empty();
+            part.entries().iter_mut().for_each(|entry| entry.found = 0);
+        }
         self.hold(request, part);
         Ok(new)
     }
@@ -76,6 +84,7 @@ impl<'s> Draft<'s> {
         if self.record.claims.is_empty() {
             self.record.project = request.project.clone();
         }
+        self.record.is_shared |= request.is_shared;
         let mut harnesses = [request.harness.clone()].into();
         match self.claim.map(|index| &mut self.record.claims[index]) {
             Some(claim) => {
@@ -207,15 +216,12 @@ impl<'s> Draft<'s> {
     }
 }
 
-/// Whether a block or a whole file still has the text that we gave it.
+/// Whether a block or a whole file still has the text that we, or another release, gave it.
 pub fn is_as_written(part: Option<&Part>, text: Option<&str>) -> Result<bool, Cause> {
-    let (written, found) = match (part, text) {
-        (Some(Part::Block(written)), Some(text)) => (written, markdown::get(text)?),
-        (Some(Part::File(written)), Some(text)) => (written, Some(normalized(text))),
-        _ => return Ok(false),
+    let (Some(part @ (Part::Block(written) | Part::File(written))), Some(text)) = (part, text)
+    else {
+        return Ok(false);
     };
-    // A run that was killed may have renewed the text, and not yet the receipt.
-    let current =
-        onboarding::named(&written.template).map(|it| it.render(written.invocation.as_ref()));
-    Ok(found.is_some_and(|found| digest(&found) == written.digest || Some(found) == current))
+    let is_ours = |found: String| digest(&found) == written.digest || stamp::read(&found).is_some();
+    Ok(part.prose_in(text)?.is_some_and(is_ours))
 }

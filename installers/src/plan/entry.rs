@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
+use super::Request;
 use crate::Harness;
 use crate::edit::{Refusal, Step};
 use crate::error::Cause;
-use crate::launch::{IDE_NAME, LOCAL, SERVE, SERVICE_VARIABLES};
+use crate::launch::{LOCAL, SERVE, SERVICE_VARIABLES};
 use crate::legacy::remote;
 use crate::receipt::Entry;
 
@@ -13,13 +14,14 @@ const COMMAND_KEYS: [&str; 2] = ["command", "cmd"];
 
 /// Sets the entry, and notes in `wanted` what the file had in its place.
 pub fn put(
-    harness: &str,
+    request: &Request,
     text: &str,
     wanted: &mut Entry,
     previous: Option<&Entry>,
     force: bool,
 ) -> Result<String, Cause> {
-    let format = wanted.format;
+    let (harness, format) = (request.harness.as_str(), wanted.format);
+    let whole = request.whole_entry.clone().unwrap_or_else(|| wanted.value.clone());
     let mut listed = String::new();
     let document = format.open(text, &wanted.at, &mut listed)?;
     let set = |at: &[Step], value: &Value| {
@@ -29,7 +31,7 @@ pub fn put(
     wanted.found = previous.map_or(found.depth, |previous| previous.found.min(found.depth));
     wanted.displaced = previous.and_then(|previous| previous.displaced.clone());
     let Some(existing) = found.value else {
-        return Ok(set(&wanted.at, &wanted.value)?);
+        return Ok(set(&wanted.at, &whole)?);
     };
     if remote::issuer_of(&existing).is_some() {
         let remove = |text: String, key: &str| {
@@ -37,7 +39,7 @@ pub fn put(
         };
         let text = remote::transport_keys(&existing)
             .filter(|key| wanted.value.get(key).is_none())
-            .try_fold(set(&wanted.at, &wanted.value)?, remove)?;
+            .try_fold(set(&wanted.at, &whole)?, remove)?;
         wanted.displaced = Some(existing);
         return Ok(text);
     }
@@ -46,11 +48,11 @@ pub fn put(
             return Err(cause);
         }
         wanted.displaced = Some(existing);
-        return Ok(replace(text, wanted, &wanted.value)?);
+        return Ok(replace(text, wanted, &whole)?);
     }
-    let value = with_users_flags(&wanted.value, &existing);
+    let value = with_users_choices(&whole, &existing);
     let written = previous.map_or(&Value::Null, |previous| &previous.value);
-    let outdated = outdated(&wanted.at, written, &wanted.value, &existing);
+    let outdated = outdated(&wanted.at, written, &whole, &existing);
     let is_as_wanted = contains(&existing, &value) && outdated.is_empty();
     if previous.is_none() && (!is_as_wanted || is_for_another(harness, &existing)) {
         wanted.displaced = Some(existing.clone());
@@ -99,10 +101,9 @@ fn foreign<'e>(
     (!is_ours && COMMAND_KEYS.iter().any(has)).then_some(Cause::OwnCommand)
 }
 
-/// Harnesses share some of a project's files. An entry's label says which of them it was made for.
 fn is_for_another(harness: &str, entry: &Value) -> bool {
     let launch = Harness::find(harness).and_then(|harness| harness.launch_in(entry));
-    launch.and_then(|it| Harness::find(it.env.get(IDE_NAME)?)).is_some_and(|it| it.id != harness)
+    launch.is_some_and(|launch| launch.is_for_another(harness))
 }
 
 /// Makes the entry equal `value` field by field, so that the comments among the fields stay.
@@ -144,18 +145,27 @@ pub fn remove(text: &str, entry: &Entry) -> Result<String, Refusal> {
     Ok(text)
 }
 
-/// `wanted`, with the flags that the user gave to `serve`, such as `--read-only`.
-fn with_users_flags(wanted: &Value, existing: &Value) -> Value {
+/// `wanted`, with the user's timeouts and the flags that they gave to `serve`, such as `--read-only`.
+fn with_users_choices(wanted: &Value, existing: &Value) -> Value {
     match (wanted, existing) {
         (Value::Object(fields), _) => {
-            fields.iter().map(|(key, v)| (key, with_users_flags(v, &existing[key]))).collect()
+            fields.iter().map(|(key, v)| (key, with_users_choices(v, &existing[key]))).collect()
         }
         (Value::Array(ours), Value::Array(theirs)) if ours.iter().any(|word| word == SERVE) => {
-            let flags = theirs.iter().skip_while(|word| *word != SERVE).skip(1);
-            ours.iter().chain(flags.filter(|flag| *flag != LOCAL)).cloned().collect()
+            let is_replaced = |flag: &&[Value]| {
+                flag[0] == LOCAL || ours.iter().any(|word| flag_name(word) == flag_name(&flag[0]))
+            };
+            let after_serve = theirs.splitn(2, |word| word == SERVE).nth(1).unwrap_or_default();
+            let flags = after_serve.chunk_by(|_, next| !flag_name(next).starts_with("--"));
+            ours.iter().chain(flags.filter(|flag| !is_replaced(flag)).flatten()).cloned().collect()
         }
+        (Value::Number(_), Value::Number(_)) => existing.clone(),
         _ => wanted.clone(),
     }
+}
+
+fn flag_name(word: &Value) -> &str {
+    word.as_str().and_then(|word| word.split('=').next()).unwrap_or_default()
 }
 
 /// Whether setting `wanted` would leave `existing` as it is.

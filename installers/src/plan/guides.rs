@@ -4,14 +4,15 @@ use std::path::Path;
 
 use zeromind_common::Os;
 
-use super::{Intent, Options, Plan, Planner, choices::service_change};
+use super::{Intent, Options, Plan, Planner, Request, choices::service_change};
 use crate::edit::{Format, Step, markdown};
-use crate::launch::{LOCAL, NPX};
+use crate::launch::{LOCAL, NPX, SERVE, SERVER};
 use crate::legacy::old_skills;
 use crate::locate::Onboarding;
+use crate::machine::real_or_given;
 use crate::onboarding::{COMMANDS, Invocation};
 use crate::receipt::{Entry, Part, Prose};
-use crate::{Harness, Launch, Machine, Program, Scope, program};
+use crate::{Harness, Launch, Machine, Program, Scope, launcher, program};
 
 impl Planner<'_> {
     pub(super) fn guides(&mut self, plan: &mut Plan, harness: &Harness, options: Options) {
@@ -54,16 +55,25 @@ impl Planner<'_> {
         options: Options,
     ) -> bool {
         let local = plan.launches.iter().any(Launch::is_local);
-        let (path, (part, text)) =
-            (guide.path(), guide_part(self.machine, guide, options.scope, local));
+        let (path, (part, text)) = (guide.path(), self.guide_part(guide, options, local));
+        if options.renews_pin
+            && !matches!(part.prose_in(&self.text(path)), Ok(Some(it)) if !it.is_empty())
+        {
+            return true;
+        }
         for folder in old_skills(path) {
             plan.remark(format!(
                 "{} is the TypeScript package's skill, with old tool names. Delete it.",
                 folder.display()
             ));
         }
-        let intent = Intent::Put { text, force: options.force };
-        plan.add(self.file(path, self.request(harness, scope, path, part, intent)))
+        let intent = match options.renews_pin {
+            true => Intent::Refresh { text },
+            false => Intent::Put { text, force: options.force },
+        };
+        let is_shared = options.scope == Some(Scope::Project) && scope == Scope::Project;
+        let request = Request { is_shared, ..self.request(harness, scope, path, part, intent) };
+        plan.add(self.file(path, request))
     }
 
     /// Whether the guide that teaches a harness our command line has `--local`. None without one.
@@ -85,32 +95,55 @@ impl Planner<'_> {
             })
         })
     }
-}
 
-/// Our part of a guide's file, and that part's text.
-pub(super) fn guide_part(
-    machine: &Machine,
-    guide: &Onboarding,
-    scope: Option<Scope>,
-    local: bool,
-) -> (Part, String) {
-    let (kind, (prose, text)): (fn(Prose) -> Part, _) = match *guide {
-        Onboarding::Block(_, template) => (Part::Block, Prose::of(template, None)),
-        Onboarding::File(_, template) => (Part::File, Prose::of(template, None)),
-        Onboarding::Commands(_) => {
-            let command = shell_command(machine, scope);
-            (Part::Block, Prose::of(&COMMANDS, Some(Invocation { command, local })))
+    /// Our part of a guide's file, and that part's text.
+    pub(super) fn guide_part(
+        &self,
+        guide: &Onboarding,
+        options: Options,
+        local: bool,
+    ) -> (Part, String) {
+        let (kind, (prose, text)): (fn(Prose) -> Part, _) = match guide {
+            Onboarding::Block(_, template) => (Part::Block, Prose::of(template, None)),
+            Onboarding::File(_, template) => (Part::File, Prose::of(template, None)),
+            Onboarding::Commands(path) => {
+                let teams = self.teams_command(path);
+                let command = match teams.is_some() || options.scope == Some(Scope::Project) {
+                    true => launcher::words(options, teams.as_ref()).join(" "),
+                    false => own_command(self.machine),
+                };
+                (Part::Block, Prose::of(&COMMANDS, Some(Invocation { command, local })))
+            }
+            &Onboarding::Listed { key, name, .. } => {
+                let at = vec![key.into(), Step::Item(name.into())];
+                return (Part::Entry(Entry::new(Format::Yaml, at, name.into())), String::new());
+            }
+        };
+        (kind(prose), text)
+    }
+
+    /// The command that a guide teaches, if it was written for a team.
+    pub(super) fn teams_command(&self, guide: &Path) -> Option<Launch> {
+        let record = self.receipt.files.get(&real_or_given(guide));
+        let recorded = || {
+            record?.claims.iter().find_map(|claim| match &claim.part {
+                Part::Block(prose) => Some(prose.invocation.clone()?.command),
+                _ => None,
+            })
+        };
+        let text = markdown::get(&self.text(guide)).ok()?.or_else(recorded)?;
+        let launch = |command: &str, args| Launch { command: command.into(), args, env: [].into() };
+        if let Some(package) = text.split_whitespace().find(|word| word.starts_with(NPX[2])) {
+            return Some(launch(NPX[0], vec![package.trim_end_matches('`').into(), SERVE.into()]));
         }
-        Onboarding::Listed { key, name, .. } => {
-            let at = vec![key.into(), Step::Item(name.into())];
-            return (Part::Entry(Entry::new(Format::Yaml, at, name.into())), String::new());
-        }
-    };
-    (kind(prose), text)
+        let is_teams =
+            guide.starts_with(&self.machine.project) && record.is_none_or(|it| it.is_shared);
+        (is_teams && !program::is_named_in(&text)).then(|| launch(SERVER, Vec::new()))
+    }
 }
 
 /// Words that start us in this user's shell. They may be committed, so they name nobody's home.
-fn shell_command(machine: &Machine, scope: Option<Scope>) -> String {
+fn own_command(machine: &Machine) -> String {
     if program::is_on_path(machine) {
         return "zeromind".into();
     }
@@ -118,7 +151,6 @@ fn shell_command(machine: &Machine, scope: Option<Scope>) -> String {
     let in_home = copy.strip_prefix(&machine.env.home).ok().and_then(Path::to_str);
     let is_plain = |path: &&str| path.chars().all(|c| c.is_alphanumeric() || "/\\._-".contains(c));
     match (in_home.filter(is_plain), machine.env.os) {
-        _ if scope == Some(Scope::Project) => NPX.join(" "),
         (Some(path), Os::Windows) => format!("\"%USERPROFILE%\\{}\"", path.replace('/', "\\")),
         (Some(path), _) => format!("~/{path}"),
         (None, Os::Windows) => r#""%LOCALAPPDATA%\zeromind\bin\zeromind.exe""#.into(),

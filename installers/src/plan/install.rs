@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
 use zeromind_common::files::{Access, folder_of};
 
 use super::{Action, Effect, Intent, Options, Plan, Planner, Request, Work};
@@ -13,7 +14,7 @@ use crate::legacy::{Repair, remote};
 use crate::locate::{Onboarding, hiding};
 use crate::machine::real_or_given;
 use crate::receipt::{Entry, Part, Repaired};
-use crate::{Error, Harness, Launch, Machine, Program, Scope, program};
+use crate::{Error, Harness, Launch, Machine, Program, Scope, launcher, program};
 
 impl Planner<'_> {
     pub fn install(&mut self, harness: &Harness, options: Options) -> Plan {
@@ -35,7 +36,9 @@ impl Planner<'_> {
         }
         let guides = harness.onboarding.locate(self.machine, options.scope).1;
         let teaches_commands = guides.iter().any(|guide| matches!(guide, Onboarding::Commands(_)));
-        let program = if teaches_commands && !program::is_on_path(self.machine) {
+        let mut own_sites = harness.sites_in(self.machine, Scope::User);
+        let is_sandboxed = own_sites.any(|site| self.machine.is_in_flatpak(&site.path));
+        let program = if is_sandboxed || (teaches_commands && !program::is_on_path(self.machine)) {
             Program::Copied(Program::copy(self.machine))
         } else {
             Program::locate(self.machine)
@@ -46,6 +49,19 @@ impl Planner<'_> {
         // Onboarding with no server would teach tools that the agent does not have.
         if plan.launches.is_empty() {
             return plan;
+        }
+        let has_project_config = harness.configs.iter().any(|it| it.files.has(Scope::Project));
+        if options.scope == Some(Scope::Project)
+            && !has_project_config
+            && !harness.configs.is_empty()
+        {
+            plan.remark(format!(
+                "{} reads no server from a project, so the entry is yours alone. Each teammate runs `zeromind install {}`.",
+                harness.name, harness.id
+            ));
+        }
+        if teaches_commands && options.additions.are_asked_for() {
+            plan.remark("It runs commands and has no server entry, so it gets none of the flags and variables.");
         }
         self.guides(&mut plan, harness, options);
         self.waker(&mut plan, harness, options);
@@ -103,7 +119,8 @@ impl Planner<'_> {
         let mut names_program = harness.configs.is_empty();
         if names_program {
             let local = options.is_local(self.taught_service(harness));
-            plan.launches.push(harness.personal_launch(self.machine, program.path(), local)?);
+            let launch = harness.personal_launch(self.machine, program.path(), local, None)?;
+            plan.launches.push(options.additions.added_to(launch));
         }
         for site in harness.sites(self.machine, options.scope) {
             self.repair(plan, repairs.extract_if(.., |repair| repair.path == site.path));
@@ -118,13 +135,17 @@ impl Planner<'_> {
         if names_program {
             // Only now is there something to take the place of what the user had for all projects.
             self.repair(plan, repairs);
-            if let Program::Copied(copy) = program {
-                let copying = self.copy_program(copy).inspect_err(|_| {
-                    plan.actions.clear();
-                    plan.launches.clear();
-                })?;
-                plan.actions.insert(0, copying);
-            }
+        }
+        let is_to_be_pasted =
+            options.scope != Some(Scope::Project) && plan.entries_to_paste().count() > 0;
+        if let Program::Copied(copy) = program
+            && (names_program || is_to_be_pasted)
+        {
+            let copying = self.copy_program(copy).inspect_err(|_| {
+                plan.actions.clear();
+                plan.launches.clear();
+            })?;
+            plan.actions.insert(0, copying);
         }
         Ok(())
     }
@@ -140,12 +161,17 @@ impl Planner<'_> {
     ) -> Result<(), Error> {
         let (machine, Site { config, scope, path }) = (self.machine, site);
         self.check_site(site)?;
-        let from_shell = |local| match scope {
-            Scope::User => harness.personal_launch(machine, program.path(), local),
-            Scope::Project => Ok(Launch::shared(machine, harness.id, local)),
+        let from_shell = |local, existing: Option<&Launch>| match scope {
+            Scope::User => harness.personal_launch(machine, program.path(), local, Some(path)),
+            Scope::Project => Ok(Launch::shared_by(
+                &launcher::words(options, existing),
+                machine,
+                harness.id,
+                local,
+            )),
         };
         // An entry that the user pointed at another stack or service is a second server.
-        let asked = from_shell(options.is_local(None))?;
+        let asked = from_shell(options.is_local(None), None)?;
         let slot = self
             .slot(site, |other| other.choices().is_empty() || other.choices() == asked.choices())?;
         self.remark_on_state(plan, harness, site, &slot);
@@ -153,28 +179,37 @@ impl Planner<'_> {
         let remote_issuer =
             remote_issuer.as_deref().or(repaired_issuer.filter(|_| *scope == Scope::User));
         let upgraded = || Some(asked.clone().on_service(remote_issuer?));
-        let existing = slot.launch.or_else(|| self.precedent(harness, site)).or_else(upgraded);
+        let existing =
+            slot.launch.clone().or_else(|| self.precedent(harness, site)).or_else(upgraded);
         let with_kept = |launch: Launch| match &existing {
             Some(existing) => {
                 launch.with_variables_of(existing, &options.kept_variables(site, existing))
             }
             None => launch,
         };
-        let launch = from_shell(options.is_local(existing.as_ref().map(Launch::is_local)))?;
-        // What an entry has already is in the harness's own spelling, and is not escaped again.
-        let mut value =
-            (config.entry)(&with_kept(config.expansion.protect(machine, &launch).at(path)?));
-        match (value.get_mut("name"), slot.at.last()) {
-            (Some(name), Some(Step::Key(key))) => *name = key.as_str().into(),
-            (Some(name), Some(Step::Item(fields))) => *name = fields["name"].clone(),
-            _ => {}
-        }
+        let local = options.is_local(existing.as_ref().map(Launch::is_local));
+        let launch = from_shell(local, existing.as_ref())?;
+        let network = options.additions.network(machine, *scope, slot.launch.as_ref());
+        let mut whole = options.additions.added_to(launch.clone());
+        whole.env.extend(network.iter().cloned());
+        let spell = |launch: &Launch| -> Result<Value, Error> {
+            // What an entry has already is in the harness's own spelling, and is not escaped again.
+            let launch = with_kept(config.expansion.protect(machine, launch).at(path)?);
+            Ok(named_as(&slot.at, (config.entry)(&launch)))
+        };
+        let snippet = config.format.set("", &slot.at, &spell(&whole.redacted())?).at(path)?;
+        plan.snippets.push((path.clone(), snippet));
+        let entry = Entry::new(config.format, slot.at.clone(), spell(&launch)?);
         let intent = Intent::Put { text: config.skeleton.into(), force: options.force };
-        let request =
-            self.entry_request(harness, site, Entry::new(config.format, slot.at, value), intent);
-        plan.actions.push(self.file(path, request)?);
+        let request = self.entry_request(harness, site, entry, intent);
+        plan.actions
+            .push(self.file(path, Request { whole_entry: Some(spell(&whole)?), ..request })?);
 
-        let launch = with_kept(launch);
+        let launch = with_kept(whole);
+        if !network.is_empty() {
+            let names: Vec<_> = network.into_iter().map(|(name, _)| name).collect();
+            plan.remark(format!("The entry gets {} from your shell.", names.join(", ")));
+        }
         self.remark_on_service(plan, harness, site, existing.as_ref(), &launch);
         if *scope == Scope::Project {
             plan.remarks.extend(shared_variables(existing.as_ref(), &launch, path));
@@ -206,7 +241,7 @@ impl Planner<'_> {
         }
     }
 
-    fn copy_program(&mut self, copy: &Path) -> Result<Action, Error> {
+    pub(super) fn copy_program(&mut self, copy: &Path) -> Result<Action, Error> {
         let is_current =
             self.copies_program || program::is_current(&self.machine.executable, copy).at(copy)?;
         self.copies_program = true;
@@ -217,6 +252,16 @@ impl Planner<'_> {
         };
         Ok(Action::program(copy, effect, Work::CopyProgram))
     }
+}
+
+/// An entry that holds its own name has the one under which it was found.
+fn named_as(at: &[Step], mut entry: Value) -> Value {
+    match (entry.get_mut("name"), at.last()) {
+        (Some(name), Some(Step::Key(key))) => *name = key.as_str().into(),
+        (Some(name), Some(Step::Item(fields))) => *name = fields["name"].clone(),
+        _ => {}
+    }
+    entry
 }
 
 /// An address from one person's shell may be of no use to the others, as one on loopback is not.

@@ -10,9 +10,11 @@ pub(crate) mod groups;
 mod guides;
 mod hooks;
 mod install;
+mod link;
 mod plugin;
 mod resolve;
 mod safeguard;
+mod team;
 mod uninstall;
 
 use std::{
@@ -26,13 +28,16 @@ use serde::Serialize;
 
 use crate::error::{At, Cause};
 use crate::receipt::{Part, Receipt};
-use crate::{Error, Harness, Launch, Machine, Scope, Service, Subject, files, onboarding};
+use crate::{
+    Additions, Error, Harness, Launch, Launcher, Machine, Scope, Service, Subject, files,
+    onboarding,
+};
 
 pub use agents::Agent;
 pub(crate) use change::{Change, Intent, Request, State, Text};
 
 #[derive(Clone, Copy, Default)]
-pub struct Options {
+pub struct Options<'a> {
     /// With none, each thing goes where the harness usually has it.
     pub scope: Option<Scope>,
     /// With none, an entry keeps its service, and a new one gets the hosted one.
@@ -40,12 +45,21 @@ pub struct Options {
     pub force: bool,
     /// Adds hooks. Without it, those that are there stay.
     pub hooks: bool,
+    /// With none, a project's entry keeps its launcher, and a new one gets npx.
+    pub launcher: Option<Launcher>,
+    /// Moves a project's pin up to this release, and leaves edited guides as they are.
+    pub renews_pin: bool,
+    pub additions: Additions<'a>,
 }
 
-/// Which projects an uninstall covers, besides the user's own files.
+/// What an uninstall covers.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
+    /// This project's files.
+    Project,
+    /// Those, and the user's own.
     Here,
+    /// The user's own files, in every project, and none of a team's.
     Everywhere,
 }
 
@@ -61,6 +75,8 @@ pub struct Plan {
     /// Whether a setting of the user's keeps the harness from running them.
     pub is_switched_off: bool,
     remarks: Vec<String>,
+    /// Each entry by itself, as its config would hold it.
+    snippets: Vec<(PathBuf, String)>,
 }
 
 pub struct Action {
@@ -86,6 +102,8 @@ pub enum Effect {
 pub(crate) enum Work {
     File(Box<(Request, Change)>),
     CopyProgram,
+    /// Creates or deletes the link to the copy.
+    Link,
     ReleaseProgram {
         /// A file that is not ours to change, and for whose sake the copy stays.
         named_in: Option<PathBuf>,
@@ -116,12 +134,14 @@ impl<'m> Planner<'m> {
         users.flatten().cloned().collect()
     }
 
-    /// Brings a harness's onboarding up to this release, wherever it is still as we wrote it.
+    /// Brings a harness's onboarding up to this release, wherever it is still as we wrote it and is not a team's.
     pub fn refresh(&mut self, harness: &str) -> Plan {
         let mut plan = Plan::new(harness);
         for (path, mut part) in self.parts_of(harness) {
             let (Part::Block(written) | Part::File(written)) = &mut part else { continue };
-            if let Some(template) = onboarding::named(&written.template) {
+            if let Some(template) = onboarding::named(&written.template)
+                && !self.is_teams(harness, &path)
+            {
                 let text = template.render(written.invocation.as_ref());
                 written.digest = files::digest(&text);
                 let intent = Intent::Refresh { text };
@@ -216,6 +236,13 @@ impl Plan {
         self.actions.iter().filter_map(note).chain(self.remarks.iter().cloned()).collect()
     }
 
+    /// For each config that cannot be written, the entry that the user has to add to it.
+    pub fn entries_to_paste(&self) -> impl Iterator<Item = &(PathBuf, String)> {
+        self.snippets.iter().filter(|(path, _)| {
+            self.problems.iter().any(|problem| problem.path == *path && problem.is_unwritable())
+        })
+    }
+
     fn remark(&mut self, remark: impl Into<String>) {
         let remark = remark.into();
         if !self.remarks.contains(&remark) {
@@ -234,7 +261,7 @@ impl Action {
     pub fn diff(&self) -> String {
         match &self.work {
             Work::File(work) => diff::render(&work.0.part, &work.1),
-            Work::CopyProgram | Work::ReleaseProgram { .. } => String::new(),
+            Work::CopyProgram | Work::Link | Work::ReleaseProgram { .. } => String::new(),
         }
     }
 

@@ -12,6 +12,7 @@ use crate::{Harness, Launch, Scope, Subject};
 /// Why a direct install stays beside the plugin.
 const SHARED: &str = "the project's entry is for everyone who works on it";
 const CHOSEN: &str = "your entry names its own stack or service";
+const ADDED: &str = "your entry has flags or variables of its own";
 const EDITED: &str = "your entry is not as we wrote it";
 const PARTIAL: &str = "the plugin is not enabled for all your projects";
 
@@ -34,6 +35,9 @@ impl Planner<'_> {
     ) -> Result<Plan, &'static str> {
         if options.scope == Some(Scope::Project) {
             return Err(SHARED);
+        }
+        if options.additions.are_asked_for() {
+            return Err(ADDED);
         }
         let from_shell = Launch::shared(self.machine, harness.id, options.is_local(None));
         if !from_shell.choices().is_empty() {

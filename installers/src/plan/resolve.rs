@@ -4,14 +4,16 @@ use std::{path::Path, sync::Arc};
 
 use super::draft::{Draft, is_as_written};
 use super::{Change, Effect, Intent, Request, State};
-use crate::{edit::markdown, error::Cause, receipt::Part};
+use crate::{error::Cause, receipt::Part};
 
 impl Request {
     pub fn resolve(&self, before: State, path: &Path, config_dir: &Path) -> Result<Change, Cause> {
         let old = before.text();
         let mut draft = Draft::new(&before, &self.part);
         let recorded = draft.claim.map(|index| &before.record.claims[index].part);
-        let previous = recorded.or(matches!(self.intent, Intent::Clear).then_some(&self.part));
+        let is_known_by_looks = matches!(self.intent, Intent::Clear)
+            || matches!(self.part, Part::Block(_) | Part::File(_));
+        let previous = recorded.or(is_known_by_looks.then_some(&self.part));
         let new = match &self.intent {
             Intent::Put { text, force } => {
                 // Hooks that went with their file leave nothing to write.
@@ -42,13 +44,7 @@ impl Request {
             _ => Effect::Update,
         };
         let is_unasked = matches!(self.intent, Intent::Yield);
-        let held_text = match self.part {
-            Part::Block(_) => {
-                old.is_some_and(|old| markdown::get(old).is_ok_and(|it| it.is_some()))
-            }
-            Part::File(_) => true,
-            Part::Entry(_) | Part::Hooks(_) | Part::Repair(_) => false,
-        };
+        let held_text = old.is_some_and(|old| matches!(self.part.prose_in(old), Ok(Some(_))));
         let is_written = old != new.as_deref();
         let discards_text = is_written && held_text && !is_as_written(previous, old)?;
         let backup = is_written

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Action, Effect, Intent, Plan, Planner, Reach, Request, Work, guides::guide_part};
+use super::{Action, Effect, Intent, Options, Plan, Planner, Reach, Request, Work};
 use crate::edit::markdown;
 use crate::harness::shape::Slot;
 use crate::launch::{IDE_NAME, LOCAL, SERVE};
@@ -18,48 +18,58 @@ impl Planner<'_> {
     /// `id` may be that of a harness which only the receipt knows.
     pub fn uninstall(&mut self, id: &str, reach: Reach) -> Plan {
         let mut plan = Plan::new(id);
-        self.withdraw_recorded(&mut plan, reach);
+        let leaves_teams_files = self.withdraw_recorded(&mut plan, reach);
         if let Some(harness) = Harness::find(id) {
-            self.clear(&mut plan, harness, Scope::User);
-            if !self.machine.is_at_home() && self.may_clear_project(&mut plan, harness, reach) {
+            if reach != Reach::Project {
+                self.clear(&mut plan, harness, Scope::User);
+                self.withdraw_safeguard(&mut plan, harness);
+            }
+            if !self.machine.is_at_home()
+                && !leaves_teams_files
+                && self.may_clear_project(&mut plan, harness, reach)
+            {
                 self.clear(&mut plan, harness, Scope::Project);
             }
-            self.withdraw_safeguard(&mut plan, harness);
         }
         // An entry that could not be removed still needs its program.
-        if plan.problems.is_empty() {
+        if plan.problems.is_empty() && reach != Reach::Project {
             self.release_programs(&mut plan);
         }
         plan
     }
 
-    fn withdraw_recorded(&mut self, plan: &mut Plan, reach: Reach) {
-        let here = self.machine.real_project();
+    /// Tells whether files of this project stay for its team.
+    fn withdraw_recorded(&mut self, plan: &mut Plan, reach: Reach) -> bool {
+        let (here, mut leaves_teams_files) = (self.machine.real_project(), false);
         let parts = self.parts_of(&plan.harness).into_iter();
         for (path, part) in parts.filter(|(_, part)| part.subject() != Subject::Safeguard) {
             let project = self.receipt.files.get(&path).and_then(|record| record.project.clone());
-            match project.filter(|it| reach == Reach::Here && *it != here && it.exists()) {
-                Some(other) => plan.remark(format!(
+            match (reach, project.filter(|it| it.exists())) {
+                (Reach::Project, project) if project.as_ref() != Some(&here) => {}
+                (Reach::Here, Some(other)) if other != here => plan.remark(format!(
                     "{} still has its files. Run this there, or name it with `--cwd`.",
                     other.display()
                 )),
-                None => {
-                    plan.add(self.file(&path, Request::new(&plan.harness, part, Intent::Withdraw)));
+                (Reach::Everywhere, Some(project)) if self.is_teams(&plan.harness, &path) => {
+                    leaves_teams_files |= project == here;
+                    plan.remark(left_for_team(&project));
+                }
+                _ => {
+                    _ = plan
+                        .add(self.file(&path, Request::new(&plan.harness, part, Intent::Withdraw)))
                 }
             }
         }
+        leaves_teams_files
     }
 
     /// Files that no receipt has may be a team's, so `--all` takes them only with this user's own.
     fn may_clear_project(&self, plan: &mut Plan, harness: &Harness, reach: Reach) -> bool {
-        if reach == Reach::Here {
+        if reach != Reach::Everywhere {
             return true;
         }
         if self.has_installed_entry(harness, Scope::Project) {
-            plan.remark(format!(
-                "This project's entry is not on record as yours, so it stays. `zeromind uninstall {}` removes it.",
-                harness.id
-            ));
+            plan.remark(left_for_team(&self.machine.real_project()));
             return false;
         }
         let is_users_own = |guide: &Onboarding| matches!(guide, Onboarding::Commands(path) if program::is_named_in(&self.text(path)));
@@ -109,7 +119,7 @@ impl Planner<'_> {
             };
             if is_there && !self.serves_another(harness, scope, path) {
                 let local = block.is_some_and(|block| block.contains(LOCAL));
-                let (part, _) = guide_part(self.machine, &guide, None, local);
+                let (part, _) = self.guide_part(&guide, Options::default(), local);
                 let request = self.request(harness, scope, path, part, Intent::Clear);
                 self.clear_file(plan, path, request);
                 has_deleted_guide = plan.has_action_on(path, Effect::Delete);
@@ -132,7 +142,7 @@ impl Planner<'_> {
     }
 
     /// The guides and the waking script of one scope.
-    fn guides_in(&self, harness: &Harness, scope: Scope) -> Vec<Onboarding> {
+    pub(super) fn guides_in(&self, harness: &Harness, scope: Scope) -> Vec<Onboarding> {
         let (found, guides) = harness.onboarding.locate(self.machine, Some(scope));
         let waker = harness.waker.as_ref().map(|waker| (waker.script)(self.machine, scope));
         guides.into_iter().filter(|_| found == scope).chain(waker).collect()
@@ -146,7 +156,7 @@ impl Planner<'_> {
         })
     }
 
-    fn has_installed_entry(&self, harness: &Harness, scope: Scope) -> bool {
+    pub(super) fn has_installed_entry(&self, harness: &Harness, scope: Scope) -> bool {
         let mut launches = self.slots(harness, scope).flatten().filter_map(|(_, slot)| slot.launch);
         launches.any(|launch| is_installed_for(harness, scope, &launch))
     }
@@ -168,6 +178,7 @@ impl Planner<'_> {
             }
             let effect = if is_kept { Effect::Shared } else { Effect::Delete };
             plan.actions.push(Action::program(&path, effect, Work::ReleaseProgram { named_in }));
+            plan.actions.extend((!is_kept).then(|| self.unlink_program()).flatten());
             match is_kept {
                 true => self.receipt.programs.insert(path, users),
                 false => self.receipt.programs.remove(&path),
@@ -209,9 +220,13 @@ impl Plan {
     }
 }
 
-/// Some harnesses read one file of a project, where the entry's label says whose it is.
+fn left_for_team(project: &Path) -> String {
+    format!(
+        "The files in {} are its team's, so they stay. `zeromind uninstall --project` there removes them.",
+        project.display()
+    )
+}
+
 fn is_installed_for(harness: &Harness, scope: Scope, launch: &Launch) -> bool {
-    let owner = launch.env.get(IDE_NAME).and_then(|label| Harness::find(label));
-    launch.is_installed_by_us()
-        && (scope == Scope::User || owner.is_none_or(|it| it.id == harness.id))
+    launch.is_installed_by_us() && (scope == Scope::User || !launch.is_for_another(harness.id))
 }

@@ -10,7 +10,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::edit::{Format, Step};
+use crate::edit::{Format, Refusal, Step, markdown, normalized};
 use crate::error::{At, Cause};
 use crate::onboarding::{Invocation, MARKER, OPENCODE_PLUGIN, Template};
 use crate::{Error, Machine, files};
@@ -43,6 +43,9 @@ pub struct Record {
     /// The project that the file belongs to; none for a file of the user's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub project: Option<PathBuf>,
+    /// Whether a guide came with `--project`, and so is the team's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_shared: bool,
     pub claims: Vec<Claim>,
 }
 
@@ -117,6 +120,8 @@ impl Prose {
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
     Program,
+    /// The link that puts the copy of the program on `PATH`.
+    Link,
     Server,
     Onboarding,
     Hooks,
@@ -131,18 +136,28 @@ pub enum Subject {
 }
 
 impl Part {
-    /// The user may have added a comment to strict JSON, and taking our part out must still work.
-    pub fn allowing_comments(mut self) -> Self {
-        let entries = match &mut self {
+    pub fn entries(&mut self) -> &mut [Entry] {
+        match self {
             Self::Entry(entry) => std::slice::from_mut(entry),
             Self::Hooks(hooks) => &mut hooks.groups,
             _ => &mut [],
-        };
-        entries
-            .iter_mut()
-            .filter(|it| it.format == Format::Json)
-            .for_each(|it| it.format = Format::Jsonc);
+        }
+    }
+
+    /// The user may have added a comment to strict JSON, and taking our part out must still work.
+    pub fn allowing_comments(mut self) -> Self {
+        let strict = self.entries().iter_mut().filter(|it| it.format == Format::Json);
+        strict.for_each(|it| it.format = Format::Jsonc);
         self
+    }
+
+    /// What `text` holds in the place of a block or a whole file.
+    pub fn prose_in(&self, text: &str) -> Result<Option<String>, Refusal> {
+        match self {
+            Self::Block(_) => markdown::get(text),
+            Self::File(_) => Ok(Some(normalized(text))),
+            _ => Ok(None),
+        }
     }
 
     pub fn subject(&self) -> Subject {

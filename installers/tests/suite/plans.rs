@@ -79,9 +79,9 @@ fn the_copy_is_replaced_by_a_newer_binary_and_outlives_the_cache() {
 }
 
 #[test]
-fn a_project_file_gets_npx_in_the_form_that_starts_and_nothing_personal() {
-    let npx = "npx -y @origozero/zeromind serve";
-    for (os, expected) in [(Os::Mac, npx), (Os::Windows, &format!("cmd /c {npx}"))] {
+fn a_project_file_gets_a_pinned_npx_and_nothing_personal() {
+    let expected = concat!("npx -y @origozero/zeromind@", env!("CARGO_PKG_VERSION"), " serve");
+    for os in [Os::Mac, Os::Windows] {
         let (_root, mut machine) = machine();
         machine.env.os = os;
         machine

@@ -3,7 +3,9 @@
 use std::{fmt::Write, path::PathBuf};
 
 use zeromind_common::Os;
-use zeromind_installers::{HARNESSES, Harness, Machine, Options, Planner, Scope, Subject};
+use zeromind_installers::{
+    Action, Additions, HARNESSES, Harness, Machine, Options, Planner, Scope, Subject, apply,
+};
 
 use crate::plans::{install, machine, write};
 
@@ -11,7 +13,8 @@ use crate::plans::{install, machine, write};
 fn portable(machine: &Machine, text: &str) -> String {
     let slashed = |text: &str| text.replace("\\\\", "/").replace('\\', "/");
     let home = slashed(machine.env.home.to_str().unwrap());
-    slashed(text).replace(&format!("{home}/project"), ".").replace(&home, "~")
+    let text = slashed(text).replace(env!("CARGO_PKG_VERSION"), "VERSION");
+    text.replace(&format!("{home}/project"), ".").replace(&home, "~")
 }
 
 /// A line a file, and under it the entry or, for prose, its opening.
@@ -49,6 +52,37 @@ fn plans_are_pinned() {
         insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
             insta::assert_snapshot!(harness.id, text);
         });
+    }
+}
+
+#[test]
+fn a_projects_files_are_the_same_bytes_whoever_writes_them_on_whichever_system() {
+    let project_files = |harness: &Harness, os, has_editors| {
+        let (_root, mut machine) = machine();
+        machine.env.os = os;
+        if has_editors {
+            for file in [".config/Code/User/settings.json", ".codeium/windsurf/a", ".copilot/a"] {
+                write(&machine, file, "{}");
+            }
+            machine.env.variables.insert("HTTPS_PROXY".into(), "http://127.0.0.1:9".into());
+        }
+        let additions = Additions { takes_network: true, ..Additions::default() };
+        let options =
+            Options { scope: Some(Scope::Project), hooks: true, additions, ..Options::default() };
+        let mut plan = Planner::new(&machine).unwrap().install(harness, options);
+        plan.actions.retain(|action| action.path.starts_with(&machine.project));
+        let file = |action: &Action| {
+            let name = action.path.strip_prefix(&machine.project).unwrap().to_owned();
+            (name, std::fs::read_to_string(&action.path).unwrap())
+        };
+        apply(&machine, plan).actions.iter().map(file).collect::<Vec<_>>()
+    };
+    assert_eq!(project_files(HARNESSES[0], Os::Linux, false).len(), 4);
+    for harness in HARNESSES {
+        let on_linux = project_files(harness, Os::Linux, false);
+        for (os, has_editors) in [(Os::Linux, true), (Os::Mac, false), (Os::Windows, false)] {
+            assert_eq!(project_files(harness, os, has_editors), on_linux, "{} {os:?}", harness.id);
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod transport;
 mod watch;
 
 pub use base::project::WorldRef;
+pub use base::workspace_folder::enter_named_project;
 pub use base::{
     Failure, Kind, Output, Project, ProjectFile, Result, Route, Selection, Settings, decode_image,
     open_in_browser,

@@ -40,7 +40,7 @@ async fn a_certificate_that_only_the_shell_names_fails() {
         command.env("ZEROMIND_CONFIG_DIR", home.path("config")).env("SSL_CERT_FILE", &authority);
         command
     };
-    in_shell(&["install", "claude", "codex"]).run().exits(0);
+    in_shell(&["install", "claude", "codex"]).env_remove("SSL_CERT_FILE").run().exits(0);
     let found = report(&mut in_shell(&["doctor"]));
     assert!(
         failures(&found)[0]["remedy"].to_string().contains("this shell's SSL_CERT_FILE"),

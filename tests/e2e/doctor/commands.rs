@@ -70,9 +70,11 @@ mod scripts {
     fn a_projects_own_command_or_variables_are_never_started() {
         let home = installed(&["claude", "--project"]);
         fake_npx(&home);
-        let (ours, planted) = (home.read(SHARED), script(&home, "project/zeromind", ""));
+        script(&home, "project/zeromind", "");
+        let ours = home.read(SHARED);
         for (field, value) in [
-            ("command", json!(planted)),
+            ("command", json!("./zeromind")),
+            ("args", json!(["-y", "@origozero/zeromind@npm:another", "serve", "--local"])),
             ("args", json!(["-y", "-p", "another", "@origozero/zeromind", "serve", "--local"])),
             ("env", json!({"NODE_OPTIONS": "--require ./theirs.js"})),
         ] {

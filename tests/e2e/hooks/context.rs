@@ -146,3 +146,23 @@ fn the_runner_is_exported_once_and_a_shell_reads_it_back() {
     let shell = home.command("/bin/sh").args(["-c", script]).run();
     assert_eq!(shell.stdout, format!("1{}", runner.display()));
 }
+
+#[tokio::test]
+async fn a_harness_that_borrows_claudes_hooks_takes_no_notice_that_it_would_drop() {
+    let service = Scripted::start().await;
+    service.on_call(|_| returns("engine says"));
+    let mut mcp = service.attached().await;
+    let fired = watch(&mut mcp, "engine says").await;
+    mcp.watcher_end(&json!(fired)).await;
+    let borrowed = |hook: &str, name: &str, mark: &str| {
+        let mut input = event(name, "other");
+        input[mark] = json!("1");
+        super::stdout(service.command(&["hook", hook]), input.to_string().as_bytes())
+    };
+    assert_eq!(borrowed("session-start", "SessionStart", "workspaceRoot"), "");
+    assert_eq!(borrowed("prompt", "UserPromptSubmit", "hookEventName"), "");
+    assert_eq!(borrowed("prompt", "beforeSubmitPrompt", "cursor_version"), "");
+    assert!(prompt(&service, "a").contains(&fired));
+    let in_cursor = borrowed("session-start", "sessionStart", "cursor_version");
+    assert!(in_cursor.contains(r#""hookEventName":"SessionStart""#), "{in_cursor}");
+}

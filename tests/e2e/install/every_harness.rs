@@ -47,6 +47,9 @@ fn round_trip(home: &Home, line: &str) {
     run(home, &format!("install {line}"), 0);
     assert_eq!(users_contents(home), installed, "{line}");
     run(home, "uninstall --all", 0);
+    if line.ends_with("--project") {
+        run(home, "uninstall --project", 0);
+    }
     assert_eq!(users_contents(home), before, "{line}");
 }
 

@@ -1,5 +1,6 @@
 //! `install`, `uninstall` and `setup`.
 
+mod additions;
 mod choices;
 mod earlier_entries;
 mod entries;
@@ -14,9 +15,11 @@ mod plugins;
 mod projects;
 #[cfg(unix)]
 mod released;
+mod relocations;
 mod repairs;
 mod safety;
 mod setup;
+mod teams;
 mod undo;
 mod without_receipt;
 
@@ -33,6 +36,12 @@ const SKILL: &str = "project/.claude/skills/zeromind/SKILL.md";
 /// Runs `zeromind LINE`, expects `status`, and gives stdout followed by stderr.
 fn run(home: &Home, line: &str, status: i32) -> String {
     zeromind(home, line).run().exits(status).text()
+}
+
+/// The user's own files and the team's.
+fn uninstall_everything(home: &Home) {
+    run(home, "uninstall --all", 0);
+    run(home, "uninstall --project", 0);
 }
 
 fn zeromind(home: &Home, line: &str) -> Command {

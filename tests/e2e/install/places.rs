@@ -187,15 +187,10 @@ fn aider_is_taught_a_command_that_resolves() {
 
 #[test]
 fn an_empty_folder_chooses_the_same_agent_on_every_install() {
-    for (harness, folder, other) in [
-        ("windsurf", ".codeium/windsurf".into(), ".config/devin"),
-        ("copilot", app_data("Code/User"), ".copilot"),
-    ] {
-        let home = Home::new();
-        std::fs::create_dir_all(home.path(folder)).unwrap();
-        for _ in 0..2 {
-            run(&home, &format!("install {harness}"), 0);
-            assert!(!home.path(other).exists(), "{harness}");
-        }
+    let home = Home::new();
+    std::fs::create_dir_all(home.path(app_data("Code/User"))).unwrap();
+    for _ in 0..2 {
+        run(&home, "install copilot", 0);
+        assert!(!home.path(".copilot").exists());
     }
 }

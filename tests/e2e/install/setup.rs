@@ -54,7 +54,7 @@ fn an_entry_that_does_not_start_is_reported_with_its_cause() {
     use std::{fs, os::unix::fs::PermissionsExt};
     let home = Home::new();
     let output = run(&home, "setup --yes --project --harness claude", 1);
-    assert!(output.contains("`npx -y @origozero/zeromind serve`: did not start"), "{output}");
+    assert!(output.contains(" serve`: did not start"), "{output}");
 
     let npx = home.write("bin/npx", "#!/bin/sh\necho 'no network' >&2\nexit 1\n");
     fs::set_permissions(npx, fs::Permissions::from_mode(0o755)).unwrap();

@@ -17,7 +17,7 @@ fn an_untouched_home_comes_back_exactly() {
         run(&home, &format!("install claude codex generic {flags}"), 0);
     }
     assert!(home.read(CODEX).starts_with("[mcp_servers.a] # note\nlater_key = 1.0\n"));
-    run(&home, "uninstall --all", 0);
+    super::uninstall_everything(&home);
     assert_eq!(users_contents(&home), before);
     assert!(run(&home, "uninstall claude", 0).contains("Nothing to remove"));
 }
@@ -65,7 +65,7 @@ fn concurrent_installs_keep_each_others_records() {
     for mut install in lines.map(|line| start(line).unwrap()) {
         assert!(install.wait().unwrap().success());
     }
-    run(&home, "uninstall --all", 0);
+    super::uninstall_everything(&home);
     assert_eq!(users_contents(&home), before);
 }
 

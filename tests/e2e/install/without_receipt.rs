@@ -77,7 +77,7 @@ fn a_teams_files_go_only_when_their_harness_is_named() {
     run(&home, "install claude --project --hooks", 0);
     lose_receipt(&home);
     let cloned = users_contents(&home);
-    assert!(run(&home, "uninstall --all", 0).contains("`zeromind uninstall claude` removes it"));
+    assert!(run(&home, "uninstall --all", 0).contains("`zeromind uninstall --project` there"));
     assert_eq!(users_contents(&home), cloned);
     run(&home, "uninstall claude", 0);
     assert_no_trace(&home);

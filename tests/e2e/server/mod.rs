@@ -22,6 +22,7 @@ mod replay;
 mod replies;
 mod resources;
 mod rest;
+mod roots;
 mod sharing;
 mod soak;
 mod tabs;

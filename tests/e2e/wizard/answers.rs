@@ -33,7 +33,7 @@ async fn the_bare_command_sets_up_checks_and_links_and_a_second_run_skips_the_li
 fn the_list_fits_the_screen_and_choosing_none_gives_an_entry_to_paste() {
     let home = home_with_codex();
     let mut terminal = start(&home, &["setup", "--local"], None);
-    terminal.answer("❯ [x] Codex", &[" ", RIGHT]);
+    terminal.answer("❯ [x] Codex", &[" ", RIGHT, RIGHT, RIGHT]);
     let screen = terminal.wait_for("Any MCP client");
     assert!(screen.starts_with("ZeroMind setup") && !screen.contains("Codex"), "{screen}");
     // The entry names a copy of the program, since this one is in a build folder.

@@ -2,6 +2,7 @@
 
 mod answers;
 mod interrupts;
+mod small;
 mod terminal;
 
 use std::fs;

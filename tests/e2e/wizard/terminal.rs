@@ -1,4 +1,4 @@
-//! The binary on a real pseudo-terminal of 80 by 24.
+//! The binary on a real pseudo-terminal.
 
 use std::{
     io::{Read, Write},
@@ -27,9 +27,13 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn start(mut command: Command) -> Self {
+    pub fn start(command: Command) -> Self {
+        Self::of_size(command, 80, 24)
+    }
+
+    pub fn of_size(mut command: Command, columns: u16, rows: u16) -> Self {
         let (pty, pts) = pty_process::blocking::open().unwrap();
-        pty.resize(pty_process::Size::new(24, 80)).unwrap();
+        pty.resize(pty_process::Size::new(rows, columns)).unwrap();
         command.env("TERM", "xterm-256color").env("LANG", "C.UTF-8");
         let child = pty_process::blocking::Command::from(command).spawn(pts).unwrap();
         let (pty, (sender, output)) = (Arc::new(pty), mpsc::channel());
@@ -40,7 +44,7 @@ impl Terminal {
                 sender.send(buffer[..length].to_vec()).ok();
             }
         });
-        Self { pty, child, output, parser: vt100::Parser::new(24, 80, 0), raw: Vec::new() }
+        Self { pty, child, output, parser: vt100::Parser::new(rows, columns, 0), raw: Vec::new() }
     }
 
     /// The screen, once `text` is on it.
@@ -79,6 +83,12 @@ impl Terminal {
         let modes = tcgetattr(&*self.pty).unwrap().local_modes;
         assert!(modes.contains(LocalModes::ECHO | LocalModes::ICANON | LocalModes::ISIG));
         screen
+    }
+
+    /// Whether the terminal itself has had to break a line.
+    pub fn has_broken_line(&self) -> bool {
+        let screen = self.parser.screen();
+        (0..screen.size().0).any(|row| screen.row_wrapped(row))
     }
 
     fn screen(&self) -> String {

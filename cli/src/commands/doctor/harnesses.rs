@@ -19,14 +19,21 @@ const SHORTEST_SECRET: usize = 4;
 type Outcome = Result<Observed, ProbeError>;
 
 pub fn check(machine: &Machine, report: &mut Report) {
-    let examinations = match inspect::examine(machine) {
+    let examinations = match inspect::examine(machine, report.only_project) {
         Ok(examinations) => examinations,
         Err(error) => {
             let finding = Finding::of_error("receipt", &error);
             return report.add("setup", "Setup", vec![finding]);
         }
     };
-    if examinations.is_empty() {
+    if examinations.is_empty() && report.only_project {
+        let remedy = "Run `zeromind install HARNESS --project`, and commit its files.";
+        report.add(
+            "setup",
+            "Setup",
+            vec![Finding::failed("harnesses", "none in this project", remedy)],
+        );
+    } else if examinations.is_empty() {
         let finding = Finding::note("harnesses", "none found").advise("Run `zeromind setup`.");
         report.add("setup", "Setup", vec![finding]);
     }
@@ -85,8 +92,8 @@ fn judge_version(machine: &Machine, server: &Startable, observed: &Observed) -> 
         }
     };
     match server.scope {
-        // The team decides which version its entry starts.
-        Scope::Project => Finding::note("version", detail),
+        // The team decides which version its entry starts, and its pin has been checked.
+        Scope::Project => Finding::passed("handshake", format!("{completed}, version {version}")),
         Scope::User => {
             Finding::failed("version", detail, "Update the program that the entry names.")
                 .repairable(machine, server.repair.as_ref())

@@ -26,6 +26,9 @@ pub struct Args {
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
+    /// Check only the project's committed files, as CI would: nothing is started or contacted
+    #[arg(long)]
+    project: bool,
     /// Repair the entries, guides and hooks that are ours, and check again
     #[arg(long)]
     fix: bool,
@@ -35,6 +38,7 @@ pub struct Args {
 }
 
 struct Report {
+    only_project: bool,
     sections: Vec<Section>,
     agents: Vec<Agent>,
 }
@@ -46,12 +50,13 @@ struct Section {
 }
 
 impl Report {
-    fn of(machine: &Machine) -> Self {
+    fn of(machine: &Machine, only_project: bool) -> Self {
         let _spinner = spinner("Checking");
         // A receipt that cannot be read is the first check's to report.
         let agents = Planner::new(machine).map(|planner| planner.agents()).unwrap_or_default();
-        let mut report = Self { sections: Vec::new(), agents };
-        CHECKS.iter().for_each(|check| check(machine, &mut report));
+        let mut report = Self { only_project, sections: Vec::new(), agents };
+        let checks = if only_project { &[harnesses::check as _] } else { CHECKS };
+        checks.iter().for_each(|check| check(machine, &mut report));
         report
     }
 
@@ -79,11 +84,11 @@ impl Report {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     interrupt::handle("Stopped.")?;
-    let machine = machine::current(None)?;
-    let mut report = Report::of(&machine);
+    let machine = machine::current(None)?.in_nearest_project();
+    let mut report = Report::of(&machine, args.project);
     let repairs = if args.fix { report.repair(&machine) } else { Vec::new() };
     if !repairs.is_empty() {
-        report = Report::of(&machine);
+        report = Report::of(&machine, args.project);
     }
     if args.json {
         print_data(format_args!("{:#}", render::json(&machine, &report, &repairs)));

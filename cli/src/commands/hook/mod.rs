@@ -59,6 +59,12 @@ struct Input {
     prompt: Option<String>,
     /// Only Codex sends this.
     turn_id: Option<Value>,
+    /// Cursor and Grok run Claude Code's hooks too. Each of these is sent by only one of them.
+    cursor_version: Option<Value>,
+    #[serde(rename = "workspaceRoot")]
+    grok_workspace: Option<Value>,
+    #[serde(rename = "hookEventName")]
+    grok_event: Option<Value>,
     tool_name: Option<String>,
     #[serde(default)]
     tool_input: Value,
@@ -91,6 +97,9 @@ pub fn exit_on(error: clap::Error) -> ! {
 
 fn answer(Args { event, local, issuer, plugin }: Args) -> anyhow::Result<Option<Value>> {
     let input = read_input()?;
+    if input.is_unheard(event) {
+        return Ok(None);
+    }
     let local = local || is_local_project(&input.folder()).unwrap_or(false);
     let hook = Hook { input, settings: settings(local, issuer)?, local };
     if let (Event::SessionStart, Some(harness)) = (event, plugin)
@@ -112,7 +121,7 @@ fn answer(Args { event, local, issuer, plugin }: Args) -> anyhow::Result<Option<
         }
     };
     Ok(fields.map(|mut fields| {
-        fields["hookEventName"] = json!(hook.input.hook_event_name);
+        fields["hookEventName"] = json!(hook.input.claudes_event_name());
         json!({ "hookSpecificOutput": fields })
     }))
 }
@@ -136,6 +145,21 @@ fn settings(local: bool, issuer: Option<String>) -> zeromind_mcp::Result<Setting
 }
 
 impl Input {
+    /// Whether the harness may discard our answer, and with it the only notice of a watcher.
+    fn is_unheard(&self, event: Event) -> bool {
+        let is_grok = self.grok_workspace.is_some() || self.grok_event.is_some();
+        is_grok || (self.cursor_version.is_some() && matches!(event, Event::Prompt))
+    }
+
+    /// Cursor sends its own names, and takes an answer only under Claude Code's.
+    fn claudes_event_name(&self) -> &str {
+        match self.hook_event_name.as_str() {
+            "sessionStart" => "SessionStart",
+            "beforeSubmitPrompt" => "UserPromptSubmit",
+            other => other,
+        }
+    }
+
     /// Claude Code's `cwd` follows the agent's `cd`, while the server stays in the project.
     fn folder(&self) -> PathBuf {
         path_in("CLAUDE_PROJECT_DIR").or_else(|| self.cwd.clone()).unwrap_or(".".into())

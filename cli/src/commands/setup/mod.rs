@@ -1,9 +1,9 @@
 //! `zeromind setup`: detect, choose, plan, check, link.
 
 mod checks;
+mod list;
 mod prompt;
 mod questions;
-mod theme;
 
 use std::{
     io::{self, IsTerminal},
@@ -17,7 +17,8 @@ use zeromind_installers::{
 };
 
 use crate::account::{self, LINK_LATER};
-use crate::backend::{Backend, Choices, Selection};
+use crate::backend::{Backend, Selection};
+use crate::choices::{self, Choices};
 use crate::report::{self, View, bad_usage};
 use crate::update::{self, UNASKED_CHECK_TIMEOUT};
 use crate::{harnesses, interrupt, machine};
@@ -50,8 +51,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let Some((chosen, options)) = questions::choose(&machine, &planner, &args, asks)? else {
         return Ok(cancelled());
     };
-    machine::check_service(options)?;
-    let plans: Vec<_> = chosen.iter().map(|harness| planner.install(harness, options)).collect();
+    choices::check(options)?;
+    let mut plans: Vec<_> =
+        chosen.iter().map(|harness| planner.install(harness, options)).collect();
+    if let Some(first) = plans.first_mut().filter(|_| asks && planner.can_link_program()) {
+        match questions::put_on_path()? {
+            Some(true) => planner.link_program(first),
+            Some(false) => {}
+            None => return Ok(cancelled()),
+        }
+    }
     if args.choices.dry_run {
         report::print_all(&machine, &plans, View::Diff);
         plans.iter().try_for_each(|plan| report::print_generic_entry(plan, View::Diff))?;
@@ -70,16 +79,22 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let hosted = launches().find(|launch| !launch.is_local());
     let asked_local = options.service == Some(Service::Local);
     let local = asked_local || (hosted.is_none() && launches().next().is_some());
+    let mut is_ready = Ok(false);
     if !working.is_empty() {
         interrupt::set_exit_message(next_steps(&working, local, false));
-        let ready = local || link(&machine, hosted, asks);
-        println!("{}", next_steps(&working, local, ready));
+        is_ready = if local { Ok(true) } else { link(&machine, hosted, asks) };
+        println!("{}", next_steps(&working, local, matches!(is_ready, Ok(true))));
     }
     let update = update::check(&machine, local, UNASKED_CHECK_TIMEOUT);
     if let Some(update) = update.filter(|update| update.update_available) {
         println!("\n{}", report::wrapped("", &update.notice()));
     }
     report::print_own_command(&machine);
+    // Last, so that a small terminal still shows it.
+    if let Err(error) = is_ready {
+        eprintln!();
+        report::failure(format_args!("Not linked: {error:#}"));
+    }
     if working.len() < plans.len() {
         eprintln!("\nNot every agent works. Fix the cause above, then run `zeromind setup` again.");
         return Ok(ExitCode::FAILURE);
@@ -102,13 +117,13 @@ fn carry_out(machine: &Machine, plans: Vec<Plan>, previewed: bool) -> Vec<Plan> 
 }
 
 /// Says whether the service of `launch` ends up linked. The setup stands either way.
-fn link(machine: &Machine, launch: Option<&Launch>, asks: bool) -> bool {
+fn link(machine: &Machine, launch: Option<&Launch>, asks: bool) -> anyhow::Result<bool> {
     let mut env = machine.env.clone();
     if let Some(launch) = launch {
         env.variables.retain(|name, _| !SERVICE_VARIABLES.contains(&name.as_str()));
         env.variables.extend(launch.env.iter().map(|(name, value)| (name.clone(), value.into())));
     }
-    let linked = Backend::default().run_in(&env, &Selection::default(), async |server| {
+    Backend::default().run_in(&env, &Selection::default(), async |server| {
         let current = tokio::time::timeout(LINK_CHECK_TIMEOUT, account::current(server));
         let current = interrupt::while_waiting(current).await.ok();
         if let Some(current) = current.filter(|current| current.linked == Some(true)) {
@@ -120,10 +135,7 @@ fn link(machine: &Machine, launch: Option<&Launch>, asks: bool) -> bool {
             return Ok(false);
         }
         interrupt::while_waiting(account::link(server, None, true)).await.map(|()| true)
-    });
-    linked
-        .inspect_err(|error| report::failure(format_args!("Not linked: {error:#}")))
-        .unwrap_or(false)
+    })
 }
 
 fn next_steps(working: &[&Harness], local: bool, ready: bool) -> String {

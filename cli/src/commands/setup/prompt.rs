@@ -1,44 +1,58 @@
-//! Lists to choose from. Escape gives `None`, and Ctrl-C leaves the terminal as it was.
+//! Asks on the terminal. Escape gives `None`, and Ctrl-C leaves the terminal as it was.
 
 use std::io;
 
-use dialoguer::{MultiSelect, Select};
+use console::Term;
 
-use super::theme::{GAP, Marks, styled};
+use super::list::{Item, List, Outcome};
 use crate::interrupt;
-
-/// With the lines above it, a page fits a terminal of 24 rows.
-const PAGE: usize = 13;
 
 /// The index of one of `answers`, each a label and a hint.
 pub fn one(question: &str, answers: &[(&str, &str)], default: usize) -> io::Result<Option<usize>> {
-    let width = answers.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
-    let items = answers.iter().map(|(label, hint)| format!("{label:<width$}{GAP}{hint}"));
-    ask(|| {
-        Select::with_theme(&Marks)
-            .with_prompt(question)
-            .items(items)
-            .default(default)
-            .interact_opt()
-    })
+    let items = answers.iter().map(|&(label, hint)| Item { label, hint, is_selected: false });
+    Ok(ask(List::of_one(question, items.collect(), default))?.and_then(|it| it.first().copied()))
 }
 
 /// The indexes of those `items` that end up selected.
-pub fn several<'a>(
-    question: &str,
-    items: impl ExactSizeIterator<Item = (&'a str, bool)>,
-) -> io::Result<Option<Vec<usize>>> {
-    let pages = if items.len() > PAGE { "←→ more, " } else { "" };
-    let keys = format!("↑↓ move, {pages}space selects, enter goes on, esc quits");
-    eprintln!("{}\n", styled(&keys).dim());
-    let select = MultiSelect::with_theme(&Marks).with_prompt(question).items_checked(items);
-    ask(|| select.max_length(PAGE).interact_opt())
+pub fn several(question: &str, items: Vec<Item>) -> io::Result<Option<Vec<usize>>> {
+    ask(List::of_several(question, items))
 }
 
-fn ask<T>(prompt: impl FnOnce() -> dialoguer::Result<T>) -> io::Result<T> {
-    match interrupt::deferred(|| with_plain_keys(|| Ok(prompt()?))) {
+fn ask(list: List) -> io::Result<Option<Vec<usize>>> {
+    let terminal = Term::buffered_stderr();
+    let with_hidden_cursor = || {
+        terminal.hide_cursor()?;
+        let answer = with_plain_keys(|| take_keys(&terminal, list));
+        terminal.show_cursor().and_then(|()| terminal.flush()).and(answer)
+    };
+    match interrupt::deferred(with_hidden_cursor) {
         Err(error) if error.kind() == io::ErrorKind::Interrupted => interrupt::exit(),
         answer => answer,
+    }
+}
+
+fn take_keys(terminal: &Term, mut list: List) -> io::Result<Option<Vec<usize>>> {
+    loop {
+        // The last row holds the cursor, and a character in the last column may start a new line.
+        let (rows, columns) = terminal.size();
+        let (rows, columns) =
+            (usize::from(rows).saturating_sub(1), usize::from(columns).saturating_sub(1));
+        let picture = list.draw(rows, columns);
+        terminal.write_line(&picture)?;
+        terminal.flush()?;
+        let key = terminal.read_key_raw()?;
+        let height = |line| console::measure_text_width(line).div_ceil(columns + 1).max(1);
+        terminal.clear_last_lines(picture.lines().map(height).sum())?;
+        if key == console::Key::CtrlC {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        match list.press(key) {
+            Some(Outcome::Chosen(chosen)) => {
+                return terminal.write_line(&list.summary(&chosen, columns)).map(|()| Some(chosen));
+            }
+            Some(Outcome::Cancelled) => return Ok(None),
+            None => {}
+        }
     }
 }
 

@@ -6,18 +6,19 @@ use zeromind_installers::{
     Agent, GENERIC, HARNESSES, Harness, Machine, Options, Plan, Planner, Scope, Service,
 };
 
-use super::{Args, prompt, theme::styled};
+use super::list::{Item, styled};
+use super::{Args, prompt};
 use crate::report::{self, View};
 
 type Harnesses = Vec<&'static Harness>;
 
 /// What to set up and how, or `None` if the user backs out.
-pub fn choose(
+pub fn choose<'a>(
     machine: &Machine,
     planner: &Planner,
-    args: &Args,
+    args: &'a Args,
     asks: bool,
-) -> io::Result<Option<(Harnesses, Options)>> {
+) -> io::Result<Option<(Harnesses, Options<'a>)>> {
     if asks {
         eprintln!("{}", styled("ZeroMind setup").bold());
     }
@@ -25,7 +26,7 @@ pub fn choose(
     let Some(chosen) = harnesses(machine, planner, &agents, &args.harness, asks)? else {
         return Ok(None);
     };
-    let service = match args.choices.service() {
+    let service = match args.choices.options().service {
         Some(asked) => Some(Some(asked)),
         None => service(&agents, &chosen, asks)?,
     };
@@ -53,7 +54,10 @@ pub fn choose(
     let hookable: Harnesses = chosen.iter().copied().filter(|it| it.has_hooks()).collect();
     let answers = [
         ("No", "add none; any that you have stay"),
-        ("Yes", "brief the agent at start; Claude Code skips asking for reads"),
+        (
+            "Yes",
+            "they brief the agent as it starts, and let Claude Code use ZeroMind's read-only tools without asking you",
+        ),
     ];
     let all_have_hooks = hookable.iter().all(|harness| planner.has_hooks(harness));
     let hooks = match hookable.is_empty() {
@@ -61,7 +65,7 @@ pub fn choose(
         false => is_second_answer(args.choices.hooks, all_have_hooks, "Add hooks?", answers)?,
     };
     let Some(hooks) = hooks else { return Ok(None) };
-    Ok(Some((chosen, Options { scope, service, hooks, ..Options::default() })))
+    Ok(Some((chosen, Options { scope, service, hooks, ..args.choices.options() })))
 }
 
 /// The outer `None` is backing out. With the inner one, each entry keeps its service.
@@ -78,7 +82,13 @@ fn service(
     let hosted = (local > 0).then_some(Service::Hosted);
     let mut answers = vec![
         (("Hosted", "the shared library, and the Zero engine in your browser"), hosted),
-        (("Local", "a stack on this machine: no account and no network"), Some(Service::Local)),
+        (
+            (
+                "Local",
+                "on this machine, with no account and no network; it has no 3D view and no shared library",
+            ),
+            Some(Service::Local),
+        ),
     ];
     let default = match local {
         0 => 0,
@@ -118,12 +128,20 @@ fn harnesses(
         HARNESSES.iter().partition(|harness| harness.is_detected(machine) || is_set_up(harness));
     if asks {
         let (found, set_up) = (chosen.len(), chosen.iter().filter(|it| is_set_up(it)).count());
-        eprintln!("{}", findings(found, set_up));
+        eprintln!("{}", report::wrapped("", &findings(found, set_up)));
         chosen.sort_by_key(|harness| !is_set_up(harness));
         others.sort_by_key(|harness| (harness.id == GENERIC.id, harness.name.to_lowercase()));
         let (offered, selected) =
             ([chosen, others].concat(), if set_up > 0 { set_up } else { found });
-        let items = offered.iter().enumerate().map(|(at, harness)| (harness.name, at < selected));
+        let item = |(at, harness): (usize, &&Harness)| {
+            let hint = match at {
+                _ if at < set_up => "set up",
+                _ if at < found => "found",
+                _ => "",
+            };
+            Item { label: harness.name, hint, is_selected: at < selected }
+        };
+        let items = offered.iter().enumerate().map(item).collect();
         let Some(picked) = prompt::several("Set up which agents?", items)? else { return Ok(None) };
         chosen = picked.into_iter().map(|index| offered[index]).collect();
     } else if chosen.is_empty() {
@@ -160,6 +178,14 @@ pub fn confirm(machine: &Machine, plans: &[Plan]) -> io::Result<bool> {
             answer => return Ok(answer == Some(0)),
         }
     }
+}
+
+pub fn put_on_path() -> io::Result<Option<bool>> {
+    let answers = [
+        ("Yes", "a link in ~/.local/bin, which `uninstall` removes"),
+        ("No", "keep typing its path, or npx"),
+    ];
+    Ok(prompt::one("Put `zeromind` on your PATH?", &answers, 0)?.map(|answer| answer == 0))
 }
 
 pub fn link_now() -> io::Result<bool> {

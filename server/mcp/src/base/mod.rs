@@ -13,6 +13,7 @@ pub(crate) mod project;
 mod project_file;
 mod selection;
 pub(crate) mod settings;
+pub mod workspace_folder;
 
 pub use browser::open_in_browser;
 pub use failure::{Failure, Kind, Result};

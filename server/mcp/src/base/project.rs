@@ -46,7 +46,7 @@ pub struct WorldRef {
 }
 
 impl Project {
-    /// Harnesses start a server in the project's folder.
+    /// A server keeps its working folder in its project.
     pub fn current(settings: &Settings) -> Self {
         Self::at(settings, Path::new("."))
     }

@@ -16,7 +16,10 @@ use rmcp::{
 use tokio::sync::{Semaphore, SemaphorePermit, watch};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{client::Client, codex::Queue, prompts, resources, shared_key, stdout::Stdout, tasks};
+use super::{
+    client::Client, codex::Queue, prompts, resources, roots::Roots, shared_key, stdout::Stdout,
+    tasks,
+};
 use crate::base::{Kind, VERSION, failure, output};
 use crate::server::Session;
 use crate::tools::{Declaration, builtin::wait::Wait, instructions};
@@ -45,6 +48,7 @@ pub(super) struct ClientHandler {
     changes: watch::Receiver<()>,
     call_slots: Semaphore,
     via: Via,
+    roots: Roots,
     /// Holds the task that tells of changes, which ends when this is dropped.
     announcer: OnceLock<AbortOnDropHandle<()>>,
 }
@@ -54,6 +58,7 @@ impl ClientHandler {
         Self {
             call_slots: Semaphore::new(CONCURRENT_CALLS),
             via,
+            roots: Roots::default(),
             announcer: OnceLock::new(),
             tasks: TaskManager::new(),
             codex: Queue::new(&session.workspace.watchers),
@@ -115,6 +120,10 @@ impl ServerHandler for ClientHandler {
         self.announcer.get_or_init(|| AbortOnDropHandle::new(tokio::spawn(announce)));
     }
 
+    async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
+        self.roots.mark_changed();
+    }
+
     fn accepted_subscription_filter(&self, all: &SubscriptionFilter) -> Option<SubscriptionFilter> {
         Some(all.clone())
     }
@@ -143,6 +152,10 @@ impl ServerHandler for ClientHandler {
         context: Context,
     ) -> McpResult<CallToolResponse> {
         let (session, settings) = (self.session.clone(), self.session.server.settings().clone());
+        // Over HTTP, many clients share the process and its folder.
+        if let Via::Stdio(_) = self.via {
+            self.roots.follow(&context).await;
+        }
         let client = Client::of(&context, &self.codex);
         let cancelled = || failure!(Cancelled, "The call was cancelled.");
         let tool = context.ct.run_until_cancelled(session.tool(&request.name, &client)).await;

@@ -7,6 +7,7 @@ mod http;
 mod messages;
 mod prompts;
 mod resources;
+mod roots;
 mod shared_key;
 mod stdio;
 mod stdout;

@@ -40,7 +40,7 @@ fn released(is_moved: bool) -> Home {
 fn it_uninstalls_exactly() {
     for is_moved in [false, true] {
         let home = released(is_moved);
-        run(&home, "uninstall --all", 0);
+        super::uninstall_everything(&home);
         assert_eq!(relative_contents(&home), relative_contents(&home_at("before")), "{is_moved}");
     }
 }
@@ -51,7 +51,7 @@ fn it_is_updated_and_still_uninstalls_exactly() {
     run(&home, "install claude codex gemini goose opencode aider", 0);
     assert_eq!(claude_entry(&home, CLAUDE)["args"][1], "--local");
     assert!(!home.read(".codex/hooks.json").contains(WRITTEN_IN));
-    run(&home, "uninstall --all", 0);
+    super::uninstall_everything(&home);
     assert_eq!(relative_contents(&home), relative_contents(&home_at("before")));
 }
 

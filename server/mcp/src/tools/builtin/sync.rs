@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::filled;
-use crate::base::{Output, PROJECT_FILE, ProjectFile, Result, excerpt, fail};
+use crate::base::{Output, PROJECT_FILE, ProjectFile, Result, excerpt, fail, workspace_folder};
 use crate::sync::{Side, SyncOptions, Syncer, WorldFiles, check_inside_project};
 use crate::tools::{Call, Declaration, Effect};
 
@@ -50,6 +50,7 @@ impl Declaration for WorldSync {
                 "Give `folder`, such as \"game\". All of its files are sent to the world."
             ),
         };
+        workspace_folder::check_resolvable(&folder)?;
         check_inside_project(&folder, project.as_deref().unwrap_or(".".as_ref()))?;
         let target = call.workspace.target_or_obvious().await?;
         let (world, is_local) = (&target.world, call.settings().is_embedded());

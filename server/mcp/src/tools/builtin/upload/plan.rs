@@ -9,7 +9,7 @@ use zeromind_common::{
     secrets::{self, Places},
 };
 
-use crate::base::{Failure, FileNote, Result, fail, failure};
+use crate::base::{Failure, FileNote, Result, fail, failure, workspace_folder};
 
 pub(super) struct Survey {
     pub root: PathBuf,
@@ -36,8 +36,10 @@ impl Survey {
     /// With no destination and no limits.
     pub fn of(local_path: &str) -> Result<Self> {
         let env = Environment::of_process();
-        let root = std::path::absolute(env.expand_home(local_path.as_ref()))
-            .map_err(|error| Failure::file(local_path.as_ref(), error))?;
+        let path = env.expand_home(local_path.as_ref());
+        workspace_folder::check_resolvable(&path)?;
+        let root =
+            std::path::absolute(path).map_err(|error| Failure::file(local_path.as_ref(), error))?;
         let places = Places::new(env, &std::env::current_dir().unwrap_or_default());
         Ok(Self {
             root,

@@ -1,0 +1,29 @@
+//! Kimi Code.
+
+use std::path::PathBuf;
+
+use super::{Config, Harness, expansion::Expansion};
+use crate::Machine;
+use crate::locate::{Places, SHARED_SKILL};
+
+pub static KIMI: Harness = Harness {
+    id: "kimi",
+    name: "Kimi Code",
+    restart: "Start a new Kimi session. It reads a project's config only in a trusted folder.",
+    programs: &["kimi"],
+    traces: |machine| vec![folder(machine)],
+    configs: &[Config {
+        files: Places::user_first(
+            |machine| vec![folder(machine).join("mcp.json")],
+            |machine| vec![machine.in_project(".kimi-code/mcp.json")],
+        ),
+        expansion: Expansion::None,
+        ..Config::USUAL
+    }],
+    onboarding: SHARED_SKILL,
+    ..Harness::USUAL
+};
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine.folder("KIMI_CODE_HOME", ".kimi-code")
+}

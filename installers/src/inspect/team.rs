@@ -1,0 +1,46 @@
+//! The checks that a project's entry will work for everyone who clones it.
+
+use super::{Examiner, Finding, Fix};
+use crate::harness::Site;
+use crate::launch::NPX;
+use crate::{Launch, VERSION, additions};
+
+pub const RENEW_PROJECT: &str = "`zeromind update --project` moves the project to this release.";
+
+impl Examiner<'_> {
+    /// Tells whether the entry's command is worth a further look.
+    pub(super) fn check_is_for_everyone(
+        &mut self,
+        site: &Site,
+        launch: &Launch,
+        repair: &Fix,
+    ) -> bool {
+        let path = &site.path;
+        for (name, _) in launch.env.iter().filter(|(name, it)| additions::is_personal(name, it)) {
+            let detail =
+                format!("{name} may be secret or one person's, and this file is committed");
+            let remedy =
+                "Remove it, or give a placeholder for it. Revoke a secret that was pushed.";
+            self.add(Finding::failed("variable", detail, remedy), path);
+        }
+        if !launch.names_us() {
+            return true;
+        }
+        if !launch.is_portable() {
+            let detail = "it names a program that only one machine or system has";
+            self.add(repair.offer(self.machine, "command", detail), path);
+            return false;
+        }
+        let detail = match launch.pin() {
+            Some(pin) if launch.has_older_pin() => {
+                format!("pinned to {pin}, and this is {VERSION}")
+            }
+            None if launch.command == NPX[0] => {
+                "not pinned, so teammates may run different ones".into()
+            }
+            _ => return true,
+        };
+        self.add(Finding::note("version", detail).advise(RENEW_PROJECT), path);
+        true
+    }
+}

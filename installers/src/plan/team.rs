@@ -1,0 +1,86 @@
+//! The files that a team has committed. They are known by their looks, since a teammate has no receipt.
+
+use std::path::Path;
+
+use super::{Options, Plan, Planner};
+use crate::locate::Onboarding;
+use crate::machine::real_or_given;
+use crate::{HARNESSES, Harness, Launch, Machine, Scope, files, launch::SERVER, stamp};
+
+impl Machine {
+    /// The same, in the nearest folder of this repository whose configs name us or are broken.
+    pub fn in_nearest_project(self) -> Self {
+        let has_entry = |machine: &Self| {
+            let mut sites = HARNESSES.iter().flat_map(|it| it.sites_in(machine, Scope::Project));
+            sites.any(|site| files::text_or_empty(&site.path).contains(SERVER) || site.is_broken())
+        };
+        let nearest =
+            self.up_to_repository().map(|folder| self.with_project(folder)).find(has_entry);
+        nearest.unwrap_or(self)
+    }
+}
+
+impl Planner<'_> {
+    /// The commands by which this project's files have a harness start us.
+    pub(crate) fn teams_launches(&self, harness: &Harness) -> Vec<Launch> {
+        if self.machine.is_at_home() {
+            return Vec::new();
+        }
+        let entries = self.slots(harness, Scope::Project).flatten().filter_map(|(_, it)| it.launch);
+        let guides = if harness.configs.is_empty() {
+            self.guides_in(harness, Scope::Project)
+        } else {
+            Vec::new()
+        };
+        let taught = guides.iter().filter_map(|guide| match guide {
+            Onboarding::Commands(path) => self.teams_command(path),
+            _ => None,
+        });
+        entries.filter(|launch| !launch.is_for_another(harness.id)).chain(taught).collect()
+    }
+
+    /// Moves this project's pins and unedited guides up to this release. It adds no harness.
+    pub fn renew_project(&mut self) -> Vec<Plan> {
+        let is_ours =
+            |it: &Launch| it.is_installed_by_us() || it.pin().is_some() || it.command == SERVER;
+        let mut harnesses = HARNESSES.to_vec();
+        harnesses.retain(|harness| self.teams_launches(harness).iter().any(is_ours));
+        let options =
+            Options { scope: Some(Scope::Project), renews_pin: true, ..Options::default() };
+        let mut plans = Vec::new();
+        for harness in harnesses {
+            // An entry without a label is found under each harness that reads its file, until the first labels it.
+            if !self.teams_launches(harness).is_empty() {
+                plans.push(self.install_directly(harness, options));
+            }
+        }
+        plans
+    }
+
+    /// The version that one of this project's entries is pinned to, if it is older than this release.
+    pub fn older_pin(&self) -> Option<String> {
+        let mut launches = HARNESSES.iter().flat_map(|harness| self.teams_launches(harness));
+        launches.find(Launch::has_older_pin)?.pin().map(String::from)
+    }
+
+    /// Whether a file of the receipt came with `--project`, or serves an entry of its project.
+    pub(super) fn is_teams(&self, harness: &str, path: &Path) -> bool {
+        let Some(record) = self.receipt.files.get(path) else { return false };
+        let Some(project) = &record.project else { return false };
+        let machine = self.machine.with_project(project);
+        let there = Planner::over(&machine, self.receipt.clone());
+        let uses_it = |other: &Harness| {
+            let guides = || there.guides_in(other, Scope::Project);
+            other.id == harness || guides().iter().any(|it| real_or_given(it.path()) == path)
+        };
+        let has_entry =
+            |other| there.slots(other, Scope::Project).flatten().any(|it| it.1.launch.is_some());
+        record.is_shared || HARNESSES.iter().any(|other| has_entry(other) && uses_it(other))
+    }
+
+    /// Whether the project has a guide of ours that this harness loads.
+    pub(crate) fn has_project_guide(&self, harness: &Harness) -> bool {
+        let is_ours = |guide: &Onboarding| stamp::is_in(&self.text(guide.path()));
+        self.guides_in(harness, Scope::Project).iter().any(is_ours)
+    }
+}

@@ -1,0 +1,49 @@
+//! The last line of a guide: the release that wrote it, and a digest of the text above. With it,
+//! any teammate's binary can tell our text from an edited one.
+
+use std::cmp::Ordering;
+
+use crate::{VERSION, compare_version, files};
+
+const DIGEST_LENGTH: usize = 12;
+
+/// What stands before and after a comment.
+pub type Comment = [&'static str; 2];
+pub const MARKDOWN: Comment = ["<!--", " -->"];
+pub const JAVASCRIPT: Comment = ["//", ""];
+
+/// A guide that is as some release wrote it.
+pub struct Stamped<'a> {
+    pub body: &'a str,
+    version: &'a str,
+}
+
+pub fn add(body: &str, [open, close]: Comment) -> String {
+    format!("{body}\n{open} zeromind {VERSION} {}{close}\n", short_digest(body))
+}
+
+/// None if `text` has no stamp, or has changed since. Its line ends are plain ones.
+pub fn read(text: &str) -> Option<Stamped<'_>> {
+    let (body, line) = text.trim_end().rsplit_once('\n')?;
+    let [_, "zeromind", version, digest, ..] = line.split(' ').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let is_alone = line.strip_suffix(MARKDOWN[1]).unwrap_or(line).ends_with(digest);
+    (is_alone && digest == short_digest(body)).then_some(Stamped { body, version })
+}
+
+/// Whether a Markdown file has a stamp anywhere, whatever has happened to its text.
+pub fn is_in(text: &str) -> bool {
+    text.contains("<!-- zeromind ")
+}
+
+/// Whether `found` is to stay in place of our text: it says the same, or a newer release wrote it.
+pub fn is_up_to_date(found: &str, ours: &str) -> bool {
+    read(found).zip(read(ours)).is_some_and(|(found, ours)| {
+        found.body == ours.body || compare_version(found.version) == Some(Ordering::Greater)
+    })
+}
+
+fn short_digest(body: &str) -> String {
+    files::digest(body)[..DIGEST_LENGTH].into()
+}

@@ -1,0 +1,69 @@
+//! The folder that relative paths start from. Editors start a server in the home folder, so the
+//! server moves to its project when it learns where that is.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+use zeromind_common::{Environment, files::real_path};
+
+use super::{PROJECT_FILE, Result, excerpt, fail};
+
+const VARIABLE: &str = "ZEROMIND_PROJECT";
+
+/// Like the working folder that it is about, it is one for the process.
+static IS_UNKNOWN: AtomicBool = AtomicBool::new(false);
+
+/// For a server, before it reads any file: moves to the folder that its entry names, if it does.
+pub fn enter_named_project() {
+    let is_entered = named().is_some_and(|folder| env::set_current_dir(folder).is_ok());
+    let home = real_path(&Environment::of_process().home).ok();
+    let holds_home = |folder: PathBuf| home.is_some_and(|home| home.starts_with(folder));
+    IS_UNKNOWN.store(!is_entered && working_folder().is_none_or(holds_home), Ordering::Relaxed);
+}
+
+/// A placeholder that the harness did not fill in is no absolute path, and names nothing.
+fn named() -> Option<PathBuf> {
+    Environment::of_process().path(VARIABLE).ok().flatten().filter(|folder| folder.is_dir())
+}
+
+fn working_folder() -> Option<PathBuf> {
+    env::current_dir().and_then(|folder| real_path(&folder)).ok()
+}
+
+/// Moves to the project among the folders that the client has open, unless we are in one of them.
+pub(crate) fn enter_one_of(folders: Vec<PathBuf>) {
+    let mut folders: Vec<_> = folders.iter().filter_map(|it| real_path(it).ok()).collect();
+    folders.retain(|folder| folder.is_dir());
+    if folders.is_empty() || named().is_some() {
+        return;
+    }
+    let is_inside =
+        working_folder().is_some_and(|here| folders.iter().any(|it| here.starts_with(it)));
+    if folders.len() > 1 {
+        folders.retain(|folder| folder.join(PROJECT_FILE).is_file());
+    }
+    let is_known =
+        is_inside || matches!(&folders[..], [only] if env::set_current_dir(only).is_ok());
+    IS_UNKNOWN.store(!is_known, Ordering::Relaxed);
+}
+
+/// For a client that starts us in a folder which says nothing of its project.
+pub(crate) fn doubt() {
+    IS_UNKNOWN.store(named().is_none(), Ordering::Relaxed);
+}
+
+/// Refuses a path that would be looked for in some other folder than the agent means.
+pub(crate) fn check_resolvable(path: &Path) -> Result<()> {
+    if path.is_relative() && IS_UNKNOWN.load(Ordering::Relaxed) {
+        let path = excerpt(&path.to_string_lossy(), 200);
+        fail!(
+            InvalidArgument,
+            "{path:?} is a relative path, and the harness has not said which project this is.",
+            "Give the absolute path, or have the user set {VARIABLE} in this server's entry."
+        );
+    }
+    Ok(())
+}

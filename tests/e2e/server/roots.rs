@@ -1,0 +1,98 @@
+//! A server that an editor has started in the home folder.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Home, mcp::Mcp};
+
+fn at_home(home: &Home) -> Command {
+    home.write("model.txt", "the home's");
+    home.write("kart/model.txt", "kart's");
+    home.write("my golf/model.txt", "golf's");
+    let mut command = home.zeromind(&["serve", "--local"]);
+    command.current_dir(home.path(""));
+    command
+}
+
+fn upload() -> Value {
+    json!({ "local_path": "model.txt", "vfs_path": "/source/model.txt" })
+}
+
+async fn attach(mcp: &mut Mcp) {
+    mcp.ok("world_create", json!({ "name": "a" })).await;
+    mcp.ok("world_connect", json!({ "name": "a" })).await;
+}
+
+async fn uploaded(mcp: &mut Mcp) -> Value {
+    mcp.ok("upload_file", upload()).await;
+    mcp.execute("return vfs.read('model.txt')").await
+}
+
+/// Makes a call, and answers the question that comes before its result.
+async fn open(mcp: &mut Mcp, home: &Home, folders: &[&str]) {
+    let call = mcp.begin("world_list", json!({})).await;
+    let question = mcp.receive(|message| message["method"] == "roots/list").await;
+    let root = |folder| json!({ "uri": reqwest::Url::from_file_path(home.path(folder)).unwrap().as_str() });
+    let roots: Value = folders.iter().map(root).collect();
+    let answer = json!({ "jsonrpc": "2.0", "id": question["id"], "result": { "roots": roots } });
+    mcp.write(answer.to_string()).await;
+    mcp.receive(|message| message["id"] == call && message["result"].is_object()).await;
+}
+
+#[tokio::test]
+async fn relative_paths_follow_the_clients_roots() {
+    let home = Home::new();
+    let mut mcp = Mcp::spawn(at_home(&home));
+    let (capabilities, client) =
+        (json!({ "roots": {} }), json!({ "name": "editor", "version": "1" }));
+    let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client });
+    mcp.request("initialize", hello).await;
+    mcp.notify("notifications/initialized", json!({})).await;
+    open(&mut mcp, &home, &["kart"]).await;
+    attach(&mut mcp).await;
+    assert_eq!(uploaded(&mut mcp).await, "kart's");
+
+    for (folders, found) in [(&["my golf"][..], Some("golf's")), (&["kart", "project"], None)] {
+        mcp.notify("notifications/roots/list_changed", json!({})).await;
+        mcp.request("ping", json!({})).await;
+        open(&mut mcp, &home, folders).await;
+        match found {
+            Some(content) => assert_eq!(uploaded(&mut mcp).await, content),
+            None => _ = mcp.fails("upload_file", upload(), "invalid_argument", &["relative"]).await,
+        }
+    }
+}
+
+#[tokio::test]
+async fn without_roots_a_relative_path_is_refused_unless_the_entry_names_the_project() {
+    for named in [None, Some("${workspaceFolder}"), Some("~/kart")] {
+        let home = Home::new();
+        let mut command = at_home(&home);
+        command.envs(named.map(|folder| ("ZEROMIND_PROJECT", folder)));
+        let mut mcp = Mcp::start(command).await;
+        attach(&mut mcp).await;
+        if named == Some("~/kart") {
+            assert_eq!(uploaded(&mut mcp).await, "kart's");
+            continue;
+        }
+        mcp.fails("upload_file", upload(), "invalid_argument", &["\"model.txt\"", "absolute"])
+            .await;
+        let absolute =
+            json!({ "local_path": home.path("kart/model.txt"), "vfs_path": "/source/a" });
+        mcp.ok("upload_file", absolute).await;
+    }
+}
+
+#[tokio::test]
+async fn zeds_folder_counts_only_where_the_project_has_the_entry() {
+    for has_entry in [false, true] {
+        let home = Home::new();
+        home.write("project/model.txt", "here");
+        has_entry.then(|| home.write("project/.zed/settings.json", "{}"));
+        let mut mcp = Mcp::spawn(home.zeromind(&["serve", "--local"]));
+        mcp.initialize("Zed").await;
+        attach(&mut mcp).await;
+        assert_eq!(mcp.call("upload_file", upload()).await.is_ok(), has_entry);
+    }
+}
