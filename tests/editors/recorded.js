@@ -1,4 +1,4 @@
-// Installs zeromind for an editor, and records what the editor and the server say to each other.
+// Installs zeromind for an editor, and records what the server says to it.
 
 import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
@@ -20,14 +20,15 @@ export async function until(what, check) {
 
 /**
  * Runs `zeromind install` with these arguments. The entry stays as it was written, but the program
- * that it names becomes a script that runs the binary and keeps a copy of both streams.
+ * that it names becomes a script that runs the binary and keeps a copy of its output.
  */
 export async function installRecorded(t, home, args) {
   await home.run("zeromind", ["install", ...args, "--local"]);
   mkdirSync(home.path("recorded"));
+  // `cat` turns the editor's socket into a pipe, which a test can write to as well.
   const script = `to='${home.path("recorded")}'/$$
-touch "$to.in" "$to.out" && pwd >"$to.new" && mv "$to.new" "$to.folder"
-tee "$to.in" | '${home.path("bin/zeromind")}' "$@" | tee "$to.out"`;
+touch "$to.out" && pwd >"$to.new" && mv "$to.new" "$to.folder"
+cat | sh -c 'echo $$ >"$0.pid" && exec "$@"' "$to" '${home.path("bin/zeromind")}' "$@" | tee "$to.out"`;
 
   if (args.includes("--project")) {
     const version = (await home.run("zeromind", ["--version"])).stdout.split(/\s/)[1];
@@ -47,7 +48,7 @@ export function serverWithTools(home) {
   );
 }
 
-/** For each start of the server: its working folder, and the messages so far. */
+/** For each start of the server: the folder that it began in, its process and its messages so far. */
 export function records(home) {
   const starts = readdirSync(home.path("recorded")).filter((name) => name.endsWith(".folder"));
   return starts.map((name) => {
@@ -58,7 +59,7 @@ export function records(home) {
         .slice(0, -1);
     return {
       folder: lines("folder")[0],
-      fromEditor: () => lines("in").map((line) => JSON.parse(line)),
+      pid: () => lines("pid")[0],
       fromServer: () => lines("out").map((line) => JSON.parse(line)),
     };
   });

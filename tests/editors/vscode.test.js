@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { appendFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { screenshot, withPage } from "../interop/support/browser.js";
@@ -30,9 +31,19 @@ for (const [scope, flags] of Object.entries({ user: [], project: ["--project"] }
       const server = await serverWithTools(home);
       assert.match(await until("our row", () => findInMenu(page, OUR_ROW)), /Running/);
       assert.equal(server.folder, scope === "user" ? home.env.HOME : home.project);
-      assert.ok(server.fromEditor()[0].params.capabilities.roots, "VS Code declared no roots");
+
+      // The first call makes the server ask VS Code for its roots, and move to the project.
+      await callInPlaceOfModel(server, "world_list");
+      assert.equal(readlinkSync(`/proc/${server.pid()}/cwd`), home.project);
     });
   });
+}
+
+/** Without an account VS Code calls no tool, so this adds a call to what it sends the server. */
+function callInPlaceOfModel(server, name) {
+  const call = { jsonrpc: "2.0", id: "test", method: "tools/call", params: { name } };
+  appendFileSync(`/proc/${server.pid()}/fd/0`, `${JSON.stringify(call)}\n`);
+  return until(`the result of ${name}`, () => server.fromServer().some(({ id }) => id === call.id));
 }
 
 /**
