@@ -53,10 +53,14 @@ export async function connectsWhenMoved(t, harness, variable) {
 /** The same, from a path that a harness breaks if it splits or expands the entry's command. */
 export async function connectsFromAwkwardPath(t, harness) {
   const home = await homeWith(t, harness);
-  const program = home.path("Jo's tools/zeromind");
-  cpSync(process.env.ZEROMIND_BIN, program);
+  home.env.XDG_DATA_HOME = home.path("Jo's data");
+  // A binary that is not on PATH registers a copy of itself in that folder.
+  const download = home.path("downloads/zeromind");
+  cpSync(process.env.ZEROMIND_BIN, download);
   rmSync(home.path("bin/zeromind"));
-  await install(home, harness, program);
+  await install(home, harness, download);
+  rmSync(download);
+  assert.ok(existsSync(home.path("Jo's data/zeromind/bin/zeromind")), "no copy was made");
   await assertConnects(t, home, harness);
 }
 
