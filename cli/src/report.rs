@@ -6,7 +6,7 @@ use console::{Term, style};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::{Value, json};
 use textwrap::WordSplitter;
-use zeromind_common::shell;
+use zeromind_common::{redact, shell};
 use zeromind_installers::{
     Action, Agent, Effect, GENERIC, Harness, Launch, Machine, Plan, Program, Scope, Subject,
 };
@@ -128,6 +128,9 @@ pub fn print(machine: &Machine, plan: &Plan, view: View) {
             short(machine, path),
             escaped(entry)
         );
+        if entry.contains(redact::HIDDEN) {
+            println!("Put your own value in place of each {}.", redact::HIDDEN);
+        }
     }
 }
 

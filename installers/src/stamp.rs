@@ -3,7 +3,8 @@
 
 use std::cmp::Ordering;
 
-use crate::{VERSION, compare_version, files};
+use crate::files;
+use crate::version::{VERSION, compare_version};
 
 const DIGEST_LENGTH: usize = 12;
 
@@ -14,7 +15,7 @@ pub const JAVASCRIPT: Comment = ["//", ""];
 
 /// A guide that is as some release wrote it.
 pub struct Stamped<'a> {
-    pub body: &'a str,
+    digest: &'a str,
     version: &'a str,
 }
 
@@ -29,7 +30,7 @@ pub fn read(text: &str) -> Option<Stamped<'_>> {
         return None;
     };
     let is_alone = line.strip_suffix(MARKDOWN[1]).unwrap_or(line).ends_with(digest);
-    (is_alone && digest == short_digest(body)).then_some(Stamped { body, version })
+    (is_alone && digest == short_digest(body)).then_some(Stamped { digest, version })
 }
 
 /// Whether a Markdown file has a stamp anywhere, whatever has happened to its text.
@@ -40,10 +41,11 @@ pub fn is_in(text: &str) -> bool {
 /// Whether `found` is to stay in place of our text: it says the same, or a newer release wrote it.
 pub fn is_up_to_date(found: &str, ours: &str) -> bool {
     read(found).zip(read(ours)).is_some_and(|(found, ours)| {
-        found.body == ours.body || compare_version(found.version) == Some(Ordering::Greater)
+        found.digest == ours.digest || compare_version(found.version) == Some(Ordering::Greater)
     })
 }
 
+/// Of the words alone, since a formatter may wrap the lines anew or add blank ones.
 fn short_digest(body: &str) -> String {
-    files::digest(body)[..DIGEST_LENGTH].into()
+    files::digest(&body.split_whitespace().collect::<Vec<_>>().join(" "))[..DIGEST_LENGTH].into()
 }

@@ -57,7 +57,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     } else {
         for (harness, plan) in args.harnesses.iter().zip(&plans) {
             report::print(&machine, plan, view);
-            if !dry_run && plan.changes_anything() {
+            if !dry_run && plan.changes_anything() && !plan.launches.is_empty() {
                 println!("  {}", harness.restart);
             }
             report::print_generic_entry(plan, view)?;

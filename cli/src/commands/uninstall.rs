@@ -15,6 +15,9 @@ pub struct Args {
     /// Remove it from every harness, and leave only what `--project` installed for a team
     #[arg(long, conflicts_with = "harnesses")]
     all: bool,
+    /// Remove only your own setup of the harnesses that are named, as `--all` does
+    #[arg(long, conflicts_with = "project")]
+    global: bool,
     /// Remove only this project's files: of the harnesses that are named, or else of all
     #[arg(long)]
     project: bool,
@@ -39,7 +42,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         false => args.harnesses.iter().map(|harness| harness.id.into()).collect(),
     };
-    let reach = match (args.project, args.all) {
+    let reach = match (args.project, args.all || args.global) {
         (true, _) => Reach::Project,
         (_, true) => Reach::Everywhere,
         _ => Reach::Here,
@@ -53,7 +56,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 report::harness_name(&id)
             );
         }
-        let plan = if args.dry_run { plan } else { interrupt::apply(&machine, plan) };
+        let mut plan = if args.dry_run { plan } else { interrupt::apply(&machine, plan) };
+        plan.actions.retain(|action| action.effect != Effect::Unchanged);
         drop_overtaken(&mut plans, &plan);
         plans.push(plan);
     }

@@ -6,10 +6,10 @@ use serde_json::json;
 use zeromind_common::{Os, redact, shell};
 
 use crate::edit::{Format, Step};
-use crate::launch::{IDE_NAME, ISSUER, LOCAL};
+use crate::launch::{IDE_NAME, ISSUER, LOCAL, variables::is_managed};
 use crate::locate::Places;
 use crate::receipt::Entry;
-use crate::{Launch, Scope, additions};
+use crate::{Launch, Scope};
 
 pub struct HookFile {
     pub files: Places<PathBuf>,
@@ -96,7 +96,7 @@ impl HookFile {
 
 /// A hook reads only local files, so it needs to know only whose they are.
 fn is_for_hooks(variable: &str) -> bool {
-    variable == "CODEX_HOME" || (additions::is_managed(variable) && variable != IDE_NAME)
+    variable == "CODEX_HOME" || (is_managed(variable) && variable != IDE_NAME)
 }
 
 /// Left out for an address that sh and PowerShell would not both read as it is.

@@ -45,11 +45,11 @@ use serde_json::Value;
 
 use self::expansion::Expansion;
 use crate::edit::{Format, Step};
-use crate::error::Cause;
+use crate::error::{At, Cause};
 use crate::launch::{NPX, unicode};
 use crate::legacy::Repair;
 use crate::locate::{Locator, Onboarding, Places, traces, under};
-use crate::{Error, Launch, Machine, Scope};
+use crate::{Error, Launch, Machine, Scope, files};
 
 pub use generic::{GENERIC, snippets};
 pub(crate) use hooks::{HookFile, NEVER_BLOCK, is_our_hook};
@@ -154,6 +154,23 @@ pub(crate) struct Site {
     pub config: &'static Config,
     pub scope: Scope,
     pub path: PathBuf,
+}
+
+impl Site {
+    /// Its text, unless the harness could not read that.
+    pub fn read(&self) -> Result<Option<String>, Error> {
+        let text = files::read(&self.path).at(&self.path)?;
+        text.iter().try_for_each(|text| self.config.check_readable(text)).at(&self.path)?;
+        Ok(text)
+    }
+
+    /// Why it cannot be parsed.
+    pub fn fault(&self) -> Option<Error> {
+        let parse = |text: Option<String>| {
+            self.config.format.get(&text.unwrap_or_default(), &[]).at(&self.path)
+        };
+        self.read().and_then(parse).err()
+    }
 }
 
 impl Harness {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Config, Harness, OffSwitch, Site, expansion::Expansion};
 use crate::edit::{Refusal, Step};
-use crate::launch::SERVER;
+use crate::launch::{IDE_NAME, SERVER};
 use crate::receipt::{Part, Record};
 use crate::{Launch, Machine};
 
@@ -84,6 +84,14 @@ impl Harness {
             Step::Index(_) => return None,
         };
         (self.off_switch)(machine, site, server)
+    }
+}
+
+impl Launch {
+    /// Harnesses share some of a project's files. An entry's label says which of them it was made for.
+    pub(crate) fn is_for_another(&self, harness: &str) -> bool {
+        let owner = self.env.get(IDE_NAME).and_then(|label| Harness::find(label));
+        owner.is_some_and(|owner| owner.id != harness)
     }
 }
 

@@ -1,7 +1,8 @@
 //! The command in an entry: what it needs, and whether it is safe to start.
 
-use crate::launch::{IDE_NAME, LOCAL, NPX, SERVE, SERVER, is_placeholder};
-use crate::{Launch, Machine, Options, Program, additions, compare_version, launcher};
+use crate::launch::{IDE_NAME, LOCAL, NPX, SERVE, SERVER, additions, is_placeholder, launcher};
+use crate::version::compare_version;
+use crate::{Launch, Machine, Program};
 
 impl Launch {
     /// The same without the harness's label, which has no bearing on whether it starts.
@@ -30,8 +31,7 @@ impl Launch {
         let personal = Self::personal(machine, Program::locate(machine).path(), "", false).ok();
         // A pin that is no version could name any package, or a file.
         let pinned = Some(self).filter(|it| it.pin().and_then(compare_version).is_some());
-        let shared =
-            Self::shared_by(&launcher::words(Options::default(), pinned), machine, "", false);
+        let shared = Self::shared_by(&launcher::words(None, false, pinned), machine, "", false);
         let unpinned = Self::shared_by(&NPX.map(String::from), machine, "", false);
         let from_path = Self::shared_by(&[SERVER.into()], machine, "", false);
         let env = self.unlabelled().env;

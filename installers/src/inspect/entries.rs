@@ -10,20 +10,15 @@ use crate::harness::{
     OffSwitch, Site,
     shape::{Shape, Slot, is_disabled},
 };
-use crate::launch::NPX;
+use crate::launch::{NPX, SERVER};
 use crate::receipt::{Entry, Part};
-use crate::{Error, Launch, Machine, Scope, Subject, files};
+use crate::{Error, Launch, Machine, Scope, Subject};
 
 impl Site {
-    pub(crate) fn is_broken(&self) -> bool {
-        self.entries(&[]).is_err()
-    }
-
     /// All the entries of the list that has ours at `at`.
     fn entries(&self, at: &[Step]) -> Result<Vec<Value>, Error> {
         let Self { config, path, .. } = self;
-        let Some(text) = files::read(path).at(path)? else { return Ok(Vec::new()) };
-        config.check_readable(&text).at(path)?;
+        let Some(text) = self.read()? else { return Ok(Vec::new()) };
         // This refuses a file that has our entry twice under one name.
         config.format.get(&text, at).at(path)?;
         Ok(match config.format.get(&text, &at[..at.len().saturating_sub(1)]).at(path)?.value {
@@ -136,6 +131,9 @@ impl Examiner<'_> {
                     self.report.harness.id
                 );
                 Finding::failed("command", "npx is not on PATH", &remedy)
+            } else if program == SERVER {
+                let remedy = "Install ZeroMind so that it is on PATH, as the entry expects.";
+                Finding::failed("command", "zeromind is not on PATH", remedy)
             } else if is_for_another_system(program, self.machine.env.os) {
                 Finding::failed("command", format!("{named} is for another system"), &reinstall)
             } else {

@@ -67,6 +67,10 @@ impl Examiner<'_> {
                     }
                 } else if !commands.iter().all(|command| command.ends_with(NEVER_BLOCK)) {
                     failed("has a hook of an older form, which can block prompts")
+                } else if scope == Scope::Project
+                    && !commands.iter().all(|it| it.starts_with("zeromind "))
+                {
+                    failed("has a hook that works on one machine only")
                 } else if commands.iter().any(|it| is_local == Some(!it.contains(LOCAL))) {
                     failed("has hooks for another service than the entry's")
                 } else if program.is_some_and(|it| !it.is_file()) {

@@ -49,10 +49,9 @@ pub fn examine(machine: &Machine, only_project: bool) -> Result<Vec<Examination>
         let report = Examination { harness, findings: Vec::new(), servers: Vec::new() };
         let examiner =
             Examiner { machine, planner, report, has_entry: false, is_here, only_project };
-        if is_here {
-            examinations.push(examiner.run(is_installed)?);
-        } else if examiner.has_project_files() {
-            examinations.push(examiner.run(true)?);
+        let has_project_files = examiner.has_project_files();
+        if is_here || has_project_files {
+            examinations.push(examiner.run(is_installed || has_project_files)?);
         }
     }
     Ok(examinations)
@@ -79,9 +78,12 @@ struct Examiner<'a> {
 
 impl Examiner<'_> {
     fn has_project_files(&self) -> bool {
-        let is_broken = |site: &Site| site.is_broken() && self.concerns_us(site);
+        let is_broken = |site: &Site| site.fault().is_some() && self.concerns_us(site);
+        let harness = self.report.harness;
+        let has_only_guide = self.sites().is_empty() && self.planner.has_project_guide(harness);
         !self.machine.is_at_home()
-            && (!self.planner.teams_launches(self.report.harness).is_empty()
+            && (has_only_guide
+                || !self.planner.teams_launches(harness).is_empty()
                 || self.sites().iter().any(is_broken))
     }
 
@@ -113,7 +115,7 @@ impl Examiner<'_> {
         }
         let has_only_guides =
             self.report.findings.iter().all(|it| ["guide", "waker"].contains(&it.check));
-        if has_only_guides && !self.has_entry {
+        if has_only_guides && !self.has_entry && self.is_here {
             let remedy = format!("`{}` sets it up.", self.install().command());
             let finding = match (is_installed, sites.is_empty()) {
                 (true, true) => Finding::note("entry", "in no file that we know here"),

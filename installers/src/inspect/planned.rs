@@ -22,7 +22,8 @@ impl Examiner<'_> {
             let plan = Planner::new(self.machine)?.install_directly(self.report.harness, options);
             for problem in plan.problems {
                 let is_ours = self.claims(&problem.path).count() > 0
-                    || stamp::is_in(&files::text_or_empty(&problem.path));
+                    || stamp::is_in(&files::text_or_empty(&problem.path))
+                    || (!self.is_here && problem.path.starts_with(&self.machine.project));
                 if seen.insert(problem.path.clone()) && is_ours {
                     self.add(Finding::of_error("guide", &problem), &problem.path);
                 }
@@ -89,6 +90,10 @@ impl Examiner<'_> {
             let failed = |state| repair.offer(self.machine, "guide", format!("{path} is {state}"));
             let effects = [Some(action.effect), refreshed(action)];
             let finding = match holds_guide(action) {
+                true if has_merge_conflict(action) => {
+                    let remedy = format!("Resolve it, or run `{} --force`.", repair.command());
+                    Finding::failed("guide", format!("{path} has a merge conflict"), &remedy)
+                }
                 true if effects.contains(&Some(Effect::Unchanged)) => {
                     Finding::passed("guide", path.to_string())
                 }
@@ -108,7 +113,8 @@ impl Examiner<'_> {
         // The planner skips the guides of a scope whose config is at fault.
         let is_told = |it: &Finding| it.check == "guide" || it.status == Status::Failed;
         if has_channel && !self.report.findings.iter().any(is_told) {
-            let remedy = format!("`{}` adds one.", self.install().command());
+            let scope = used.iter().map(|site| site.scope).find(|it| *it == Scope::Project);
+            let remedy = format!("`{}` adds one.", Fix { scope, ..self.install() }.command());
             self.report.findings.push(Finding::note("guide", "none applies here").advise(&remedy));
         }
         Ok(())
@@ -138,6 +144,12 @@ fn part(action: &Action) -> Option<&Part> {
 /// Whether it would replace a text that is as some release wrote it.
 fn is_outdated(action: &Action) -> bool {
     matches!(&action.work, Work::File(work) if action.effect == Effect::Update && !work.1.discards_text)
+}
+
+fn has_merge_conflict(action: &Action) -> bool {
+    let Work::File(work) = &action.work else { return false };
+    let prose = work.1.before.text().and_then(|text| work.0.part.prose_in(text).ok()?);
+    prose.is_some_and(|prose| prose.lines().any(|line| line.starts_with("<<<<<<< ")))
 }
 
 fn holds_guide(action: &Action) -> bool {

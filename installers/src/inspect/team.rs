@@ -1,9 +1,10 @@
 //! The checks that a project's entry will work for everyone who clones it.
 
 use super::{Examiner, Finding, Fix};
+use crate::Launch;
 use crate::harness::Site;
-use crate::launch::NPX;
-use crate::{Launch, VERSION, additions};
+use crate::launch::{NPX, variables};
+use crate::version::VERSION;
 
 pub const RENEW_PROJECT: &str = "`zeromind update --project` moves the project to this release.";
 
@@ -16,7 +17,10 @@ impl Examiner<'_> {
         repair: &Fix,
     ) -> bool {
         let path = &site.path;
-        for (name, _) in launch.env.iter().filter(|(name, it)| additions::is_personal(name, it)) {
+        let personal = launch.env.iter().filter(|(name, it)| variables::is_personal(name, it));
+        let has_secret_argument = launch.args.iter().any(|word| variables::looks_secret(word));
+        let names = personal.map(|(name, _)| name.as_str());
+        for name in names.chain(has_secret_argument.then_some("an argument")) {
             let detail =
                 format!("{name} may be secret or one person's, and this file is committed");
             let remedy =

@@ -9,17 +9,17 @@ use crate::harness::{
     Site,
     shape::{Slot, is_disabled},
 };
-use crate::launch::{FOLDER_VARIABLES, SERVICE_VARIABLES, is_placeholder};
+use crate::launch::{FOLDER_VARIABLES, SERVICE_VARIABLES, is_placeholder, variables};
 use crate::legacy::remote;
 use crate::receipt::Part;
-use crate::{Error, HARNESSES, Harness, Launch, Scope, Subject, additions};
+use crate::{Error, HARNESSES, Harness, Launch, Scope, Subject};
 
 /// Whether this decides which service a server reaches, and as whom. Several harnesses drop
 /// their own environment, so a server can count on only those that its entry sets.
 fn decides_connection(variable: &str) -> bool {
     let others = ["ZEROMIND_ENGINE_ROUTE", "ZEROMIND_INSTALL_ID", "ZEROMIND_INSTALL_SECRET"];
     let mut names = SERVICE_VARIABLES.iter().chain(&FOLDER_VARIABLES).chain(&others);
-    names.any(|name| name.eq_ignore_ascii_case(variable)) || additions::is_network(variable)
+    names.any(|name| name.eq_ignore_ascii_case(variable)) || variables::is_network(variable)
 }
 
 /// One way in which a harness starts ZeroMind.

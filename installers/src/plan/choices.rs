@@ -16,7 +16,10 @@ impl Planner<'_> {
                 _ => None,
             })
         };
-        self.installed_launch(harness, site.scope).or_else(recorded)
+        let mut launch = self.installed_launch(harness, site.scope).or_else(recorded)?;
+        // The other config may be one that it shares, with another harness's label.
+        launch.env.insert(IDE_NAME.into(), harness.id.into());
+        Some(launch)
     }
 
     fn installed_launch(&self, harness: &Harness, scope: Scope) -> Option<Launch> {

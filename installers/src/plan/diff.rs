@@ -9,9 +9,9 @@ use zeromind_common::redact;
 
 use super::{Change, groups};
 use crate::files::digest;
-use crate::launch::NPX;
+use crate::launch::{NPX, additions, launcher};
 use crate::receipt::Part;
-use crate::{additions, launcher, stamp};
+use crate::stamp;
 
 pub fn render(part: &Part, Change { before, after, .. }: &Change) -> String {
     if before.text == after.text {

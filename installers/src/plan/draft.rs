@@ -50,6 +50,10 @@ impl<'s> Draft<'s> {
     ) -> Result<String, Cause> {
         let mut part = request.part.clone();
         let found = self.old.map(|old| part.prose_in(old)).transpose()?.flatten();
+        // It was there before this user's install, so it came with the clone.
+        self.record.is_shared |= request.project.is_some()
+            && self.claim.is_none()
+            && found.as_deref().is_some_and(stamp::is_in);
         let is_up_to_date = found.is_some_and(|found| stamp::is_up_to_date(&found, text));
         let new = match (&mut part, self.old) {
             (_, Some(old)) if is_up_to_date => old.into(),

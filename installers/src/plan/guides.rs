@@ -6,13 +6,13 @@ use zeromind_common::Os;
 
 use super::{Intent, Options, Plan, Planner, Request, choices::service_change};
 use crate::edit::{Format, Step, markdown};
-use crate::launch::{LOCAL, NPX, SERVE, SERVER};
+use crate::launch::{LOCAL, NPX, SERVE, SERVER, launcher};
 use crate::legacy::old_skills;
 use crate::locate::Onboarding;
 use crate::machine::real_or_given;
 use crate::onboarding::{COMMANDS, Invocation};
 use crate::receipt::{Entry, Part, Prose};
-use crate::{Harness, Launch, Machine, Program, Scope, launcher, program};
+use crate::{Harness, Launch, Machine, Program, Scope, program, stamp};
 
 impl Planner<'_> {
     pub(super) fn guides(&mut self, plan: &mut Plan, harness: &Harness, options: Options) {
@@ -67,11 +67,15 @@ impl Planner<'_> {
                 folder.display()
             ));
         }
-        let intent = match options.renews_pin {
+        let is_for_team = options.scope == Some(Scope::Project);
+        let is_teams =
+            scope == Scope::Project && self.may_be_teams(path) && stamp::is_in(&self.text(path));
+        let spares_edits = options.renews_pin || (is_teams && !is_for_team && !options.force);
+        let intent = match spares_edits && !matches!(guide, Onboarding::Listed { .. }) {
             true => Intent::Refresh { text },
             false => Intent::Put { text, force: options.force },
         };
-        let is_shared = options.scope == Some(Scope::Project) && scope == Scope::Project;
+        let is_shared = is_for_team && scope == Scope::Project;
         let request = Request { is_shared, ..self.request(harness, scope, path, part, intent) };
         plan.add(self.file(path, request))
     }
@@ -109,7 +113,8 @@ impl Planner<'_> {
             Onboarding::Commands(path) => {
                 let teams = self.teams_command(path);
                 let command = match teams.is_some() || options.scope == Some(Scope::Project) {
-                    true => launcher::words(options, teams.as_ref()).join(" "),
+                    true => launcher::words(options.launcher, options.renews_pin, teams.as_ref())
+                        .join(" "),
                     false => own_command(self.machine),
                 };
                 (Part::Block, Prose::of(&COMMANDS, Some(Invocation { command, local })))
@@ -136,9 +141,8 @@ impl Planner<'_> {
         if let Some(package) = text.split_whitespace().find(|word| word.starts_with(NPX[2])) {
             return Some(launch(NPX[0], vec![package.trim_end_matches('`').into(), SERVE.into()]));
         }
-        let is_teams =
-            guide.starts_with(&self.machine.project) && record.is_none_or(|it| it.is_shared);
-        (is_teams && !program::is_named_in(&text)).then(|| launch(SERVER, Vec::new()))
+        (self.may_be_teams(guide) && !program::is_named_in(&text))
+            .then(|| launch(SERVER, Vec::new()))
     }
 }
 

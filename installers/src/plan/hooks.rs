@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use zeromind_common::HOSTED_ISSUER;
+
 use super::{Effect, Intent, Options, Plan, Planner, Request, groups};
 use crate::edit::Step;
 use crate::harness::HookFile;
@@ -9,8 +11,6 @@ use crate::launch::ISSUER;
 use crate::locate::keys;
 use crate::receipt::{Entry, Hooks, Part};
 use crate::{Harness, Launch, Scope, Subject};
-
-const HOSTED: &str = "https://origozero.ai";
 
 impl Planner<'_> {
     /// Adds hooks if they are asked for. Otherwise those that we wrote follow the entry.
@@ -66,12 +66,7 @@ impl Planner<'_> {
         launch: &Launch,
         options: Options,
     ) {
-        let Some(list) = file.allowed_hosts else { return };
-        let scope = options.scope.unwrap_or(Scope::User);
-        let wanted = issuer_host(launch).filter(|_| !launch.is_local()).map(|host| {
-            let at = [keys(list), vec![Step::Item(host.as_str().into())]].concat();
-            Entry::new(file.format, at, host.into())
-        });
+        let (scope, wanted) = (options.scope.unwrap_or(Scope::User), allowed_host(file, launch));
         let mut adds = options.hooks;
         for part in self.parts_in(harness, path) {
             if let Part::Entry(held) = &part
@@ -95,7 +90,11 @@ impl Planner<'_> {
     }
 }
 
-fn issuer_host(launch: &Launch) -> Option<String> {
-    let issuer = launch.env.get(ISSUER).map_or(HOSTED, String::as_str);
-    Some(url::Url::parse(issuer).ok()?.host_str()?.into())
+/// The service's host in the list of those that the harness's sandbox allows, if it has such a list.
+pub(super) fn allowed_host(file: &HookFile, launch: &Launch) -> Option<Entry> {
+    let list = file.allowed_hosts.filter(|_| !launch.is_local())?;
+    let issuer =
+        url::Url::parse(launch.env.get(ISSUER).map_or(HOSTED_ISSUER, String::as_str)).ok()?;
+    let host = issuer.host_str()?;
+    Some(Entry::new(file.format, [keys(list), vec![Step::Item(host.into())]].concat(), host.into()))
 }

@@ -9,12 +9,12 @@ use super::{Action, Effect, Intent, Options, Plan, Planner, Request, Work};
 use crate::edit::Step;
 use crate::error::{At, Cause};
 use crate::harness::Site;
-use crate::launch::SERVICE_VARIABLES;
+use crate::launch::{SERVICE_VARIABLES, launcher};
 use crate::legacy::{Repair, remote};
 use crate::locate::{Onboarding, hiding};
 use crate::machine::real_or_given;
 use crate::receipt::{Entry, Part, Repaired};
-use crate::{Error, Harness, Launch, Machine, Program, Scope, launcher, program};
+use crate::{Error, Harness, Launch, Machine, Program, Scope, program};
 
 impl Planner<'_> {
     pub fn install(&mut self, harness: &Harness, options: Options) -> Plan {
@@ -38,7 +38,10 @@ impl Planner<'_> {
         let teaches_commands = guides.iter().any(|guide| matches!(guide, Onboarding::Commands(_)));
         let mut own_sites = harness.sites_in(self.machine, Scope::User);
         let is_sandboxed = own_sites.any(|site| self.machine.is_in_flatpak(&site.path));
-        let program = if is_sandboxed || (teaches_commands && !program::is_on_path(self.machine)) {
+        let program = if teaches_commands && options.scope == Some(Scope::Project) {
+            // The guide names npx or `PATH`, so no copy is needed.
+            Program::Stable(self.machine.executable.clone())
+        } else if is_sandboxed || (teaches_commands && !program::is_on_path(self.machine)) {
             Program::Copied(Program::copy(self.machine))
         } else {
             Program::locate(self.machine)
@@ -164,7 +167,7 @@ impl Planner<'_> {
         let from_shell = |local, existing: Option<&Launch>| match scope {
             Scope::User => harness.personal_launch(machine, program.path(), local, Some(path)),
             Scope::Project => Ok(Launch::shared_by(
-                &launcher::words(options, existing),
+                &launcher::words(options.launcher, options.renews_pin, existing),
                 machine,
                 harness.id,
                 local,

@@ -5,14 +5,16 @@ use std::path::Path;
 use super::{Options, Plan, Planner};
 use crate::locate::Onboarding;
 use crate::machine::real_or_given;
-use crate::{HARNESSES, Harness, Launch, Machine, Scope, files, launch::SERVER, stamp};
+use crate::{Error, HARNESSES, Harness, Launch, Machine, Scope, files, launch::SERVER, stamp};
 
 impl Machine {
     /// The same, in the nearest folder of this repository whose configs name us or are broken.
     pub fn in_nearest_project(self) -> Self {
         let has_entry = |machine: &Self| {
             let mut sites = HARNESSES.iter().flat_map(|it| it.sites_in(machine, Scope::Project));
-            sites.any(|site| files::text_or_empty(&site.path).contains(SERVER) || site.is_broken())
+            sites.any(|site| {
+                files::text_or_empty(&site.path).contains(SERVER) || site.fault().is_some()
+            })
         };
         let nearest =
             self.up_to_repository().map(|folder| self.with_project(folder)).find(has_entry);
@@ -54,6 +56,14 @@ impl Planner<'_> {
                 plans.push(self.install_directly(harness, options));
             }
         }
+        for harness in HARNESSES.iter().filter(|_| !self.machine.is_at_home()) {
+            let faults =
+                harness.sites_in(self.machine, Scope::Project).filter_map(|site| site.fault());
+            let is_news = |fault: &Error| !plans.iter().any(|it| it.has_problem_with(&fault.path));
+            let problems: Vec<_> = faults.filter(is_news).collect();
+            plans
+                .extend((!problems.is_empty()).then(|| Plan { problems, ..Plan::new(harness.id) }));
+        }
         plans
     }
 
@@ -61,6 +71,28 @@ impl Planner<'_> {
     pub fn older_pin(&self) -> Option<String> {
         let mut launches = HARNESSES.iter().flat_map(|harness| self.teams_launches(harness));
         launches.find(Launch::has_older_pin)?.pin().map(String::from)
+    }
+
+    /// Whether a file is in the project, and not on record as this user's own.
+    pub(super) fn may_be_teams(&self, path: &Path) -> bool {
+        let record = self.receipt.files.get(&real_or_given(path));
+        path.starts_with(&self.machine.project)
+            && !self.machine.is_at_home()
+            && record.is_none_or(|it| it.is_shared)
+    }
+
+    /// Whether a harness that has an entry in the project loads this guide, and no record says so.
+    pub(super) fn is_needed_unrecorded(&self, leaving: &str, path: &Path) -> bool {
+        let needs_it = |other: &&Harness| {
+            other.id != leaving
+                && self
+                    .guides_in(other, Scope::Project)
+                    .iter()
+                    .any(|it| real_or_given(it.path()) == path)
+                && self.has_installed_entry(other, Scope::Project)
+        };
+        let mut users = HARNESSES.iter().copied().filter(needs_it).peekable();
+        users.peek().is_some() && users.all(|other| self.parts_in(other, path).is_empty())
     }
 
     /// Whether a file of the receipt came with `--project`, or serves an entry of its project.

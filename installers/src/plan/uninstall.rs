@@ -5,7 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Action, Effect, Intent, Options, Plan, Planner, Reach, Request, Work};
+use super::{
+    Action, Effect, Intent, Options, Plan, Planner, Reach, Request, Work, hooks::allowed_host,
+};
 use crate::edit::markdown;
 use crate::harness::shape::Slot;
 use crate::launch::{IDE_NAME, LOCAL, SERVE};
@@ -18,15 +20,21 @@ impl Planner<'_> {
     /// `id` may be that of a harness which only the receipt knows.
     pub fn uninstall(&mut self, id: &str, reach: Reach) -> Plan {
         let mut plan = Plan::new(id);
-        let leaves_teams_files = self.withdraw_recorded(&mut plan, reach);
+        let is_recorded = self.installed().contains(id);
+        if reach == Reach::Here
+            && Harness::find(id).is_some_and(|it| !self.teams_launches(it).is_empty())
+        {
+            plan.remark("The project's files go too, for the whole team once you commit. `--global` would leave them.");
+        }
+        self.withdraw_recorded(&mut plan, reach);
         if let Some(harness) = Harness::find(id) {
             if reach != Reach::Project {
                 self.clear(&mut plan, harness, Scope::User);
                 self.withdraw_safeguard(&mut plan, harness);
             }
             if !self.machine.is_at_home()
-                && !leaves_teams_files
-                && self.may_clear_project(&mut plan, harness, reach)
+                && (reach != Reach::Everywhere
+                    || self.is_own_by_looks(&mut plan, harness, is_recorded))
             {
                 self.clear(&mut plan, harness, Scope::Project);
             }
@@ -38,9 +46,8 @@ impl Planner<'_> {
         plan
     }
 
-    /// Tells whether files of this project stay for its team.
-    fn withdraw_recorded(&mut self, plan: &mut Plan, reach: Reach) -> bool {
-        let (here, mut leaves_teams_files) = (self.machine.real_project(), false);
+    fn withdraw_recorded(&mut self, plan: &mut Plan, reach: Reach) {
+        let here = self.machine.real_project();
         let parts = self.parts_of(&plan.harness).into_iter();
         for (path, part) in parts.filter(|(_, part)| part.subject() != Subject::Safeguard) {
             let project = self.receipt.files.get(&path).and_then(|record| record.project.clone());
@@ -51,33 +58,34 @@ impl Planner<'_> {
                     other.display()
                 )),
                 (Reach::Everywhere, Some(project)) if self.is_teams(&plan.harness, &path) => {
-                    leaves_teams_files |= project == here;
                     plan.remark(left_for_team(&project));
                 }
                 _ => {
-                    _ = plan
-                        .add(self.file(&path, Request::new(&plan.harness, part, Intent::Withdraw)))
+                    let stays = part.subject() == Subject::Onboarding
+                        && self.is_needed_unrecorded(&plan.harness, &path);
+                    let intent = if stays { Intent::Leave } else { Intent::Withdraw };
+                    plan.add(self.file(&path, Request::new(&plan.harness, part, intent)));
                 }
             }
         }
-        leaves_teams_files
     }
 
-    /// Files that no receipt has may be a team's, so `--all` takes them only with this user's own.
-    fn may_clear_project(&self, plan: &mut Plan, harness: &Harness, reach: Reach) -> bool {
-        if reach != Reach::Everywhere {
-            return true;
-        }
+    /// A project's files may be a team's. They pass for the user's only where the receipt is lost.
+    fn is_own_by_looks(&self, plan: &mut Plan, harness: &Harness, is_recorded: bool) -> bool {
         if self.has_installed_entry(harness, Scope::Project) {
             plan.remark(left_for_team(&self.machine.real_project()));
             return false;
         }
         let is_users_own = |guide: &Onboarding| matches!(guide, Onboarding::Commands(path) if program::is_named_in(&self.text(path)));
-        !plan.actions.is_empty() || self.guides_in(harness, Scope::Project).iter().any(is_users_own)
+        !is_recorded
+            && (!plan.actions.is_empty()
+                || self.guides_in(harness, Scope::Project).iter().any(is_users_own))
     }
 
     /// Removes what is ours by its looks and is still there.
     fn clear(&mut self, plan: &mut Plan, harness: &Harness, scope: Scope) {
+        let host =
+            self.teams_launches(harness).first().and_then(|it| allowed_host(harness.hooks?, it));
         // One at a time, since two entries may be in one file.
         for site in harness.sites_in(self.machine, scope) {
             match self.slot(&site, Launch::is_installed_by_us) {
@@ -106,6 +114,12 @@ impl Planner<'_> {
                     Part::Hooks(Hooks { groups: self.hook_events(harness, scope), program: None });
                 let request = self.request(harness, scope, &path, part, Intent::Clear);
                 self.clear_file(plan, &path, request);
+                // It came with the project's hooks.
+                if let Some(host) = host.clone().filter(|_| scope == Scope::Project) {
+                    let request =
+                        self.request(harness, scope, &path, Part::Entry(host), Intent::Clear);
+                    self.clear_file(plan, &path, request);
+                }
             }
         }
         let mut has_deleted_guide = false;
@@ -209,7 +223,7 @@ impl Planner<'_> {
 }
 
 impl Plan {
-    fn has_problem_with(&self, path: &Path) -> bool {
+    pub(super) fn has_problem_with(&self, path: &Path) -> bool {
         self.problems.iter().any(|problem| real_or_given(&problem.path) == real_or_given(path))
     }
 

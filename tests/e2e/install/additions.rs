@@ -46,7 +46,14 @@ fn the_shells_network_reaches_the_users_entry_and_no_project_receipt_hook_or_out
 #[test]
 fn what_is_secret_or_personal_is_refused_for_a_project() {
     let home = Home::new();
-    for variable in ["HTTPS_PROXY=http://a", "ZEROMIND_INSTALL_SECRET=a", "A=http://me:b@c"] {
+    for variable in [
+        "HTTPS_PROXY=http://a",
+        "ZEROMIND_INSTALL_SECRET=a",
+        "A=http://me:b@c",
+        "DB_PASS=a",
+        "A=ghp_0123456789abcdefghijkl",
+        "ZEROMIND_PROJECT=/home/a",
+    ] {
         assert!(
             run(&home, &format!("install claude --project --env {variable}"), 1)
                 .contains("committed")
@@ -55,7 +62,7 @@ fn what_is_secret_or_personal_is_refused_for_a_project() {
     assert!(run(&home, "install claude --env ZEROMIND_ISSUER=http://a", 1).contains("--hosted"));
     assert!(run(&home, "install pi --env A=!whoami", 1).contains("would expand"));
     assert_eq!(home.path("project").read_dir().unwrap().count(), 0);
-    run(&home, "install claude --project --env MY_TOKEN=${MY_TOKEN}", 0);
+    run(&home, "install claude --project --env MY_TOKEN=${MY_TOKEN} --env MAX_TOKENS=4000", 0);
     run(&home, "doctor --project", 0);
 }
 

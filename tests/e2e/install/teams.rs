@@ -34,7 +34,10 @@ fn as_written_by(version: &str, text: &str) -> String {
     let marker = "<!-- BEGIN ZEROMIND -->\n";
     let start = before.find(marker).map_or(0, |at| at + marker.len());
     let body = format!("{}Advice of {version}.\n", &before[start..]);
-    let (digest, rest) = (hex::encode(Sha256::digest(&body)), after.split_once('\n').unwrap().1);
+    let (digest, rest) = (
+        hex::encode(Sha256::digest(body.split_whitespace().collect::<Vec<_>>().join(" "))),
+        after.split_once('\n').unwrap().1,
+    );
     format!("{}{body}\n<!-- zeromind {version} {digest:.12} -->\n{rest}", &before[..start])
 }
 
@@ -82,6 +85,14 @@ fn a_lead_installs_a_teammate_checks_renews_and_removes_and_ci_catches_a_broken_
         ("project/.claude/settings.json", &current["project/.claude/settings.json"][1..]),
         ("project/AGENTS.md", &current["project/AGENTS.md"].replace("<!-- END", "<!-- EN")),
         (SHARED, &current[SHARED].replace("\"npx\"", "\"/home/lead/bin/npx\"")),
+        (SHARED, &current[SHARED].replace("\"--local\"", "\"ghp_0123456789abcdefghijkl\"")),
+        (SKILL, &format!("<<<<<<< HEAD\n{}", current[SKILL])),
+        (
+            "project/.codex/hooks.json",
+            &current["project/.codex/hooks.json"].replace("zeromind h", "/opt/zeromind h"),
+        ),
+        ("project/CONVENTIONS.md", &current["project/CONVENTIONS.md"].replace("<!-- END", "")),
+        ("project/.aider.conf.yml", "read: ["),
         (SHARED, &current[SHARED].replace("IDE_NAME", "INSTALL_SECRET")),
     ] {
         let ci = clone(&current);
@@ -140,9 +151,11 @@ fn an_older_binary_leaves_newer_files_alone_and_any_leaves_an_edited_guide() {
 }
 
 #[test]
-fn a_checkout_with_other_line_ends_is_still_known_as_ours() {
+fn a_checkout_with_other_line_ends_and_a_formatters_blank_lines_is_still_known_as_ours() {
     let mut files = of_release("0.6.9", &committed(&lead("claude codex")));
-    files.values_mut().for_each(|text| *text = text.replace('\n', "\r\n"));
+    files
+        .values_mut()
+        .for_each(|text| *text = text.replace("-->\n", "-->\n\n").replace('\n', "\r\n"));
     let home = clone(&files);
     assert!(run(&home, "doctor --project", 0).contains("from an earlier release"));
     run(&home, "uninstall --project", 0);
@@ -151,12 +164,44 @@ fn a_checkout_with_other_line_ends_is_still_known_as_ours() {
 
 #[test]
 fn a_teammates_own_install_and_uninstall_leave_the_teams_files() {
-    let files = committed(&lead("claude codex"));
-    let home = clone(&files);
-    run(&home, "install claude junie", 0);
-    run(&home, "uninstall --all", 0);
-    assert!(!home.path(CLAUDE).exists());
-    assert_eq!(committed(&home), files);
+    let mut files = committed(&lead("claude codex cline goose aider"));
+    for guide in [SKILL, "project/AGENTS.md"] {
+        files.insert(guide.into(), files[guide].replace("# ZeroMind", "# ZeroMind, as we use it"));
+    }
+    for (install, uninstall) in [
+        ("claude junie cline aider", "--all"),
+        ("claude cline --global", "--all"),
+        ("claude cline", "claude cline --global"),
+    ] {
+        let home = clone(&files);
+        run(&home, &format!("install {install}"), 0);
+        run(&home, &format!("uninstall {uninstall}"), 0);
+        assert!(!home.path(CLAUDE).exists());
+        assert_eq!(committed(&home), files, "{install}");
+    }
+}
+
+#[test]
+fn files_that_harnesses_share_go_with_the_last_of_them() {
+    let lead = lead("claude copilot codex junie");
+    run(&lead, "install claude --project --hosted --hooks", 0);
+    let home = clone(&committed(&lead));
+    assert!(run(&home, "doctor --project", 0).contains("GitHub Copilot"));
+    run(&home, "install codex --project", 0);
+    run(&home, "uninstall codex --project", 0);
+    assert!(home.read("project/AGENTS.md").contains("ZEROMIND"));
+    run(&home, "uninstall --project", 0);
+    assert_eq!(
+        committed(&home).into_values().collect::<Vec<_>>(),
+        ["", "Drive on the left.\n", "return 1"]
+    );
+}
+
+#[test]
+fn renewing_names_a_config_that_is_broken() {
+    let home = clone(&committed(&lead("claude codex")));
+    home.write("project/.codex/config.toml", "<<<<<<< HEAD");
+    assert!(run(&home, "update --project", 1).contains("config.toml:1"));
 }
 
 #[test]

@@ -41,7 +41,8 @@ fn a_second_install_with_other_flags_takes_over_the_first() {
     lose_receipt(&home);
     run(&home, "install claude gemini --hosted", 0);
     assert!(!home.read(".claude/settings.json").contains("--local"));
-    run(&home, "uninstall --all", 0);
+    // The project's guide was there before the new receipt, as a team's would be.
+    super::uninstall_everything(&home);
     assert_no_trace(&home);
 }
 

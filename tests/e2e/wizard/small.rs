@@ -16,7 +16,7 @@ fn every_question_fits_and_typing_filters_the_list() {
     let screen = terminal.wait_for("agents? zoo");
     let screen = screen + &terminal.wait_for("❯ [ ] Zoo Code");
     assert!(!screen.contains("Codex"), "{screen}");
-    terminal.answer("quits", &[" ", ENTER]);
+    terminal.answer("quits", &[ENTER, ENTER]);
 
     for (question, said) in [(SERVICE, "no 3D view"), (SCOPE, "to commit"), (CONFIRM, "undoes")] {
         let screen = terminal.wait_for(said);

@@ -24,7 +24,7 @@ pub struct List<'a> {
     cursor: usize,
 }
 
-pub enum Outcome {
+pub enum Answer {
     Chosen(Vec<usize>),
     Cancelled,
 }
@@ -46,7 +46,7 @@ impl<'a> List<'a> {
         (0..self.items.len()).filter(passes).collect()
     }
 
-    pub fn press(&mut self, key: Key) -> Option<Outcome> {
+    pub fn press(&mut self, key: Key) -> Option<Answer> {
         let shown = self.shown();
         let count = shown.len().max(1);
         match key {
@@ -56,10 +56,12 @@ impl<'a> List<'a> {
                 self.cursor = (self.cursor + MAX_ROWS).min(count - 1)
             }
             Key::ArrowLeft | Key::PageUp => self.cursor = self.cursor.saturating_sub(MAX_ROWS),
-            Key::Escape if self.filter.is_empty() => return Some(Outcome::Cancelled),
+            Key::Escape if self.filter.is_empty() => return Some(Answer::Cancelled),
             Key::Escape => self.set_filter(String::new()),
-            Key::Enter if self.takes_several => return Some(Outcome::Chosen(self.selected())),
-            Key::Enter => return Some(Outcome::Chosen(vec![self.cursor])),
+            // Whoever types a name and presses enter means that name.
+            Key::Enter if !self.filter.is_empty() => return self.press(Key::Char(' ')),
+            Key::Enter if self.takes_several => return Some(Answer::Chosen(self.selected())),
+            Key::Enter => return Some(Answer::Chosen(vec![self.cursor])),
             _ if !self.takes_several => {}
             Key::Char(' ') => {
                 // The filter has done its job, and the next name can be typed.

@@ -4,7 +4,7 @@ use std::io;
 
 use console::Term;
 
-use super::list::{Item, List, Outcome};
+use super::list::{Answer, Item, List};
 use crate::interrupt;
 
 /// The index of one of `answers`, each a label and a hint.
@@ -47,10 +47,10 @@ fn take_keys(terminal: &Term, mut list: List) -> io::Result<Option<Vec<usize>>> 
             return Err(io::ErrorKind::Interrupted.into());
         }
         match list.press(key) {
-            Some(Outcome::Chosen(chosen)) => {
+            Some(Answer::Chosen(chosen)) => {
                 return terminal.write_line(&list.summary(&chosen, columns)).map(|()| Some(chosen));
             }
-            Some(Outcome::Cancelled) => return Ok(None),
+            Some(Answer::Cancelled) => return Ok(None),
             None => {}
         }
     }

@@ -246,3 +246,11 @@ async fn the_guide_names_every_command() {
         assert!(guide.split([' ', '`', '\n']).any(|word| word == command), "{command}");
     }
 }
+
+#[tokio::test]
+async fn an_empty_path_is_never_taken_for_the_current_folder() {
+    let (_local, mut world) = fresh().await;
+    world.sh_fails(r#"[[ -n a && -d "$(true)" ]]"#, "use [ with").await;
+    let trapped = r#"trap '[[ -d $none ]] || echo no' EXIT; [ -d "$(true)" ] || echo no"#;
+    assert_eq!(world.sh(trapped).await, "no\nno\n");
+}

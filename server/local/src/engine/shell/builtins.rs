@@ -24,6 +24,7 @@ pub fn adjust(name: &str, mut args: Vec<String>) -> Result<Vec<String>, String> 
         "pwd" => drop(ParsedOptions::parse("L P", args.clone())?),
         "test" | "[" => adjust_test(&mut args),
         "eval" => args = vec![script::prepare(&args.join(" "))?],
+        "trap" => args = args.iter().map(|arg| script::prepare(arg)).collect::<Result<_, _>>()?,
         "bash" | "sh" => adjust_shell(&mut args)?,
         _ => {}
     }

@@ -33,6 +33,12 @@ pub fn prepare(script: &str) -> Result<String, String> {
         Ok(format!("{}${{{name}:-{NO_FILE}}}{}", &test["before"], &test["after"]))
     })?;
 
+    let test_of_output =
+        pattern!(r#"\[\[(\s[^\]]*?(&&|\|\||[(!]))??\s+-[aderswx]\s+("?(\$\(|`)|""|'')"#);
+    mend(&mut script, test_of_output, |_| {
+        Err("[[ cannot test a path that may be empty; use [ with the same test".into())
+    })?;
+
     let shared_input =
         pattern!(r"[{(]\s*head(\s+(-[\w-]+|\d+))*\s*(>\s*\S+\s*)?(;|&&|\n)\s*[^\s})]");
     mend(&mut script, shared_input, |_| {

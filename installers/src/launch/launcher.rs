@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use crate::launch::{NPX, SERVE, SERVER};
-use crate::{Launch, Options, VERSION, compare_version};
+use super::{Launch, NPX, SERVE, SERVER, variables};
+use crate::version::{VERSION, compare_version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Launcher {
@@ -12,14 +12,17 @@ pub enum Launcher {
     Path,
 }
 
-/// The words before `serve`. Unless `options` ask for a change, `existing` keeps its launcher and pin.
-pub(crate) fn words(options: Options, existing: Option<&Launch>) -> Vec<String> {
+/// The words before `serve`. Unless a change is asked for, `existing` keeps its launcher and pin.
+pub(crate) fn words(
+    asked: Option<Launcher>,
+    renews_pin: bool,
+    existing: Option<&Launch>,
+) -> Vec<String> {
     let is_from_path = existing.is_some_and(|it| it.command == SERVER);
-    if options.launcher.map_or(is_from_path, |asked| asked == Launcher::Path) {
+    if asked.map_or(is_from_path, |asked| asked == Launcher::Path) {
         return vec![SERVER.into()];
     }
-    let gives_way =
-        |pin: &&str| options.renews_pin && compare_version(pin) != Some(Ordering::Greater);
+    let gives_way = |pin: &&str| renews_pin && compare_version(pin) != Some(Ordering::Greater);
     let pin = existing.and_then(Launch::pin).filter(|pin| !gives_way(pin));
     vec![NPX[0].into(), NPX[1].into(), format!("{}@{}", NPX[2], pin.unwrap_or(VERSION))]
 }
@@ -44,8 +47,7 @@ impl Launch {
 
     /// Whether its command is one that every teammate can have, on any system.
     pub(crate) fn is_portable(&self) -> bool {
-        let is_absolute = self.command.starts_with(['/', '~']) || self.command.contains(':');
         let is_for_windows = ["cmd", ".exe"].iter().any(|end| self.command.ends_with(end));
-        !is_absolute && !is_for_windows
+        !variables::is_absolute(&self.command) && !is_for_windows
     }
 }

@@ -1,31 +1,19 @@
 //! The flags and variables that an entry gets on request. Once written they are the user's own: no
 //! receipt or diff holds their values, and later installs keep them.
 
-use zeromind_common::{redact, secrets};
-
-use crate::launch::{FOLDER_VARIABLES, IDE_NAME, SERVICE_VARIABLES, is_placeholder};
-use crate::{Launch, Machine, Scope};
+use super::Launch;
+use super::variables::{is_managed, is_network, is_personal};
+use crate::{Machine, Scope};
 
 pub(crate) const READ_ONLY: &str = "--read-only";
 pub(crate) const TOOLSETS: &str = "--toolsets";
-
-/// These belong to one person's network. The proxy ones count in lower case too.
-pub(crate) const NETWORK_VARIABLES: [&str; 7] = [
-    "HTTPS_PROXY",
-    "HTTP_PROXY",
-    "ALL_PROXY",
-    "NO_PROXY",
-    "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
-    "NODE_EXTRA_CA_CERTS",
-];
 
 #[derive(Clone, Copy, Default)]
 pub struct Additions<'a> {
     pub read_only: bool,
     pub toolsets: Option<&'a str>,
     pub env: &'a [(String, String)],
-    /// Whether a user's own entry gets those of the shell's `NETWORK_VARIABLES` that it lacks.
+    /// Whether a user's own entry gets the shell's proxy and certificate variables, where it lacks them.
     pub takes_network: bool,
 }
 
@@ -72,24 +60,6 @@ impl Additions<'_> {
         let names = machine.env.variables.keys().filter(is_wanted);
         names.filter_map(|name| Some((name.clone(), machine.env.text(name)?.into()))).collect()
     }
-}
-
-/// Whether an install decides this variable by rules of its own.
-pub(crate) fn is_managed(name: &str) -> bool {
-    name == IDE_NAME || SERVICE_VARIABLES.contains(&name) || FOLDER_VARIABLES.contains(&name)
-}
-
-pub(crate) fn is_network(name: &str) -> bool {
-    NETWORK_VARIABLES.iter().any(|it| it.eq_ignore_ascii_case(name))
-}
-
-/// Whether this has no place in a file that is committed.
-pub(crate) fn is_personal(name: &str, value: &str) -> bool {
-    let has_secret_name =
-        ["SECRET", "TOKEN", "PASSWORD", "KEY"].iter().any(|it| name.to_uppercase().contains(it));
-    redact::may_hold_credentials(value)
-        || secrets::in_bytes(value.as_bytes()).is_some()
-        || ((has_secret_name || is_network(name)) && !is_placeholder(value))
 }
 
 /// Whether this word of a command is one of our flags, which is no secret and does no harm.

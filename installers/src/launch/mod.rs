@@ -1,12 +1,19 @@
 //! The command that a harness runs to start the server.
 
+pub(crate) mod additions;
+pub(crate) mod launcher;
+pub(crate) mod variables;
+
 use std::{collections::BTreeMap, path::Path};
 
 use serde::Serialize;
 use zeromind_common::{HOSTED_ISSUER, redact};
 
 use crate::error::{At, Cause};
-use crate::{Error, Harness, Machine, Options, additions, launcher};
+use crate::{Error, Machine};
+
+pub use additions::Additions;
+pub use launcher::Launcher;
 
 /// The server's name in every config.
 pub(crate) const SERVER: &str = "zeromind";
@@ -55,7 +62,7 @@ impl Launch {
 
     /// For a file that a team shares: no path and no secret of one person's.
     pub(crate) fn shared(machine: &Machine, harness: &str, local: bool) -> Self {
-        Self::shared_by(&launcher::words(Options::default(), None), machine, harness, local)
+        Self::shared_by(&launcher::words(None, false, None), machine, harness, local)
     }
 
     /// The same, with these words before `serve`.
@@ -74,8 +81,9 @@ impl Launch {
     pub fn redacted(&self) -> Self {
         let mut launch = self.clone();
         for (name, value) in &mut launch.env {
-            let is_hidden = additions::is_personal(name, value) && !additions::is_network(name);
-            *value = if is_hidden { redact::HIDDEN } else { redact::url(value) }.into();
+            if variables::is_secret(name, value) {
+                *value = redact::HIDDEN.into();
+            }
         }
         launch
     }
@@ -114,12 +122,6 @@ impl Launch {
         self.names_us()
             && self.args.iter().any(|word| word == SERVE)
             && self.env.contains_key(IDE_NAME)
-    }
-
-    /// Harnesses share some of a project's files. An entry's label says which of them it was made for.
-    pub(crate) fn is_for_another(&self, harness: &str) -> bool {
-        let owner = self.env.get(IDE_NAME).and_then(|label| Harness::find(label));
-        owner.is_some_and(|owner| owner.id != harness)
     }
 
     /// The stack and the service that it chooses, which are none for the hosted one.
