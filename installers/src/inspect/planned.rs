@@ -23,7 +23,8 @@ impl Examiner<'_> {
             for problem in plan.problems {
                 let is_ours = self.claims(&problem.path).count() > 0
                     || stamp::is_in(&files::text_or_empty(&problem.path))
-                    || (!self.is_here && problem.path.starts_with(&self.machine.project));
+                    || ((!self.is_here || self.teaches_team())
+                        && problem.path.starts_with(&self.machine.project));
                 if seen.insert(problem.path.clone()) && is_ours {
                     self.add(Finding::of_error("guide", &problem), &problem.path);
                 }
