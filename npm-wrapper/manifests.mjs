@@ -1,4 +1,7 @@
-// The platforms, and each package's package.json.
+// The platforms, and the package.json of the wrapper and of each binary.
+//
+// All are versions of one npm package, because trusted publishing cannot create a package. The
+// wrapper is X.Y.Z and a binary is X.Y.Z-OS-CPU, which the wrapper installs under an alias.
 
 import { readFileSync } from "node:fs";
 
@@ -24,7 +27,11 @@ export const PLATFORMS = [
 const NAME = "@origozero/zeromind";
 
 /** @param {Platform} platform */
-const packageName = ({ os, cpu }) => `${NAME}-${os}-${cpu[0]}`;
+const platformName = ({ os, cpu }) => `${os}-${cpu[0]}`;
+
+/** @param {{name: string, version: string}} manifest */
+export const tarballName = ({ name, version }) =>
+  `${name.replace("@", "").replace("/", "-")}-${version}.tgz`;
 
 /** @param {string} key A string in the `[workspace.package]` table of Cargo.toml. */
 function fromCargo(key) {
@@ -36,13 +43,13 @@ function fromCargo(key) {
 }
 
 /**
- * @param {string} name
+ * @param {string} version
  * @param {string} description
  */
-function manifest(name, description) {
+function manifest(version, description) {
   return {
-    name,
-    version: fromCargo("version"),
+    name: NAME,
+    version,
     description,
     license: fromCargo("license"),
     homepage: fromCargo("homepage"),
@@ -53,8 +60,9 @@ function manifest(name, description) {
 
 /** @param {Platform} platform */
 export function platformManifest(platform) {
+  const version = `${fromCargo("version")}-${platformName(platform)}`;
   return {
-    ...manifest(packageName(platform), `The binary that ${NAME} runs on this platform`),
+    ...manifest(version, `The binary that ${NAME} runs on this platform`),
     os: [platform.os],
     cpu: platform.cpu,
     // Yarn would otherwise keep the binary in a zip file, where it cannot be run.
@@ -63,15 +71,18 @@ export function platformManifest(platform) {
 }
 
 export function wrapperManifest() {
-  const base = manifest(NAME, "Lets AI coding agents search ZeroMind and drive the Zero engine");
-  const pinned = PLATFORMS.map((platform) => [packageName(platform), base.version]);
+  const description = "Lets AI coding agents search ZeroMind and drive the Zero engine";
+  const aliases = PLATFORMS.map((platform) => [
+    `${NAME}-${platformName(platform)}`,
+    `npm:${NAME}@${platformManifest(platform).version}`,
+  ]);
   return {
-    ...base,
+    ...manifest(fromCargo("version"), description),
     keywords: ["zeromind", "mcp", "mcp-server", "3d", "zero-engine"],
     // The MCP registry accepts a package only if it names its server.
     mcpName: "io.github.OrigoZero/zeromind",
     bin: { zeromind: "launcher.cjs" },
     engines: { node: ">=18" },
-    optionalDependencies: Object.fromEntries(pinned),
+    optionalDependencies: Object.fromEntries(aliases),
   };
 }

@@ -1,4 +1,4 @@
-// Packs the npm packages, and prints their paths in the order to publish them: the wrapper last.
+// Packs the npm packages, and prints their paths, the wrapper last.
 
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
@@ -7,7 +7,7 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { gzipSync } from "node:zlib";
-import { PLATFORMS, platformManifest, wrapperManifest } from "./manifests.mjs";
+import { PLATFORMS, platformManifest, tarballName, wrapperManifest } from "./manifests.mjs";
 
 /** @typedef {import("./manifests.mjs").Platform} Platform */
 /** @typedef {{platform: Platform, binary: string}} Build */
@@ -86,8 +86,7 @@ function pack(manifest, programs, { out, level }) {
     env: { ...process.env, COPYFILE_DISABLE: "1" },
   });
 
-  const name = manifest.name.replace("@", "").replace("/", "-");
-  const tarball = resolve(out, `${name}-${manifest.version}.tgz`);
+  const tarball = resolve(out, tarballName(manifest));
   fs.mkdirSync(out, { recursive: true });
   fs.writeFileSync(tarball, gzipSync(fs.readFileSync(join(cwd, "package.tar")), { level }));
   return tarball;

@@ -1,39 +1,15 @@
 // Packing a release's archives, and a user's step from one release to the next.
 
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Home } from "./support/home.js";
 import { CHECKOUT, offerThroughNpm, pack, packedFile } from "./support/registry.js";
 import { writeFiles } from "./support/scenarios.js";
-import { packScript } from "./support/stand-in.js";
+import { packScript, TARGETS, writeArchives } from "./support/stand-in.js";
 import { test } from "./support/test.js";
 
 const NAME = "@origozero/zeromind";
-const TARGETS = {
-  "linux-x64": "x86_64-unknown-linux-musl",
-  "linux-arm64": "aarch64-unknown-linux-gnu",
-  "darwin-x64": "x86_64-apple-darwin",
-  "darwin-arm64": "aarch64-apple-darwin",
-  "win32-x64": "x86_64-pc-windows-msvc",
-};
-
-/** Lays out archives as dist does, and gives the packer's arguments. A binary holds its target. */
-async function writeArchives(home, targets) {
-  mkdirSync(home.path("dist files"));
-  for (const target of targets) {
-    const stem = `zeromind-${target}`;
-    const archive = home.path(`dist files/${stem}`);
-    if (target.includes("windows")) {
-      writeFiles(home, { "project/zeromind.exe": target });
-      await home.run("zip", [`${archive}.zip`, "zeromind.exe"]);
-    } else {
-      writeFiles(home, { [`project/${stem}/zeromind`]: target });
-      await home.run("tar", ["-czf", `${archive}.tar.gz`, stem]);
-    }
-  }
-  return ["--archives", home.path("dist files"), "--out", home.path("out")];
-}
 
 test("each platform gets its own binary, at the version of ours", async (t) => {
   const home = await Home.create(t);
@@ -53,6 +29,8 @@ test("each platform gets its own binary, at the version of ours", async (t) => {
     const installed = `project/${machine}/node_modules/${NAME}-${platform}`;
     const binary = home.read(`${installed}/bin/zeromind${os === "win32" ? ".exe" : ""}`);
     assert.equal(binary, TARGETS[platform]);
+    const { name, version } = JSON.parse(home.read(`${installed}/package.json`));
+    assert.deepEqual([name, version], [NAME, `${wrapper.version}-${platform}`]);
   }
 });
 

@@ -46,10 +46,13 @@ async function complaint(home, program, args) {
   return stderr;
 }
 
-test("the tarballs install with --ignore-scripts", async (t) => {
+test("the tarballs install without a registry or scripts", async (t) => {
   const { home, version } = await npmHome(t);
-  await home.run("npm", ["install", "--ignore-scripts", ...(await ourTarballs())]);
-  assert.equal((await home.run("node_modules/.bin/zeromind", ["--version"])).stdout, version);
+  const [binary, wrapper] = await ourTarballs();
+  const tarballs = [`${NAME}-linux-${process.arch}@file:${binary}`, wrapper];
+  await home.run("npm", ["install", "--global", "--offline", "--ignore-scripts", ...tarballs]);
+  const { stdout } = await home.run(home.path("npm-global/bin/zeromind"), ["--version"]);
+  assert.equal(stdout, version);
 });
 
 test("a global install puts zeromind in npm's bin folder", async (t) => {

@@ -1,6 +1,6 @@
-// npm packages that hold a shell script for a binary. They pack at once, and do as a test says.
+// npm packages and release archives with a stand-in for the binary, so that they pack at once.
 
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CHECKOUT, pack } from "./registry.js";
 import { writeFiles } from "./scenarios.js";
@@ -17,4 +17,29 @@ export function packScript(home, script, version = "1.0.0") {
   }
   const args = ["--binary", home.path("checkout/script"), "--out", home.path("tarballs")];
   return pack(args, home.path("checkout"));
+}
+
+export const TARGETS = {
+  "linux-x64": "x86_64-unknown-linux-musl",
+  "linux-arm64": "aarch64-unknown-linux-gnu",
+  "darwin-x64": "x86_64-apple-darwin",
+  "darwin-arm64": "aarch64-apple-darwin",
+  "win32-x64": "x86_64-pc-windows-msvc",
+};
+
+/** Lays out archives as dist does, and gives the packer's arguments. A binary holds its target. */
+export async function writeArchives(home, targets) {
+  mkdirSync(home.path("dist files"));
+  for (const target of targets) {
+    const stem = `zeromind-${target}`;
+    const archive = home.path(`dist files/${stem}`);
+    if (target.includes("windows")) {
+      writeFiles(home, { "project/zeromind.exe": target });
+      await home.run("zip", [`${archive}.zip`, "zeromind.exe"]);
+    } else {
+      writeFiles(home, { [`project/${stem}/zeromind`]: target });
+      await home.run("tar", ["-czf", `${archive}.tar.gz`, stem]);
+    }
+  }
+  return ["--archives", home.path("dist files"), "--out", home.path("out")];
 }
