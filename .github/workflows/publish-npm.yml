@@ -1,4 +1,5 @@
-# Called by release.yml once the GitHub release exists.
+# Called by release.yml once the GitHub release exists. It needs no token: npm trusts release.yml,
+# which grants this job `id-token: write`. See docs/releasing.md.
 name: Publish to npm
 
 on:
@@ -8,41 +9,25 @@ on:
         description: dist's plan for the release, as JSON
         required: true
         type: string
-    secrets:
-      NPM_TOKEN:
-        required: true
 
 jobs:
   publish:
     runs-on: ubuntu-24.04
     timeout-minutes: 15
-    defaults:
-      run:
-        shell: bash
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v6
+      # Trusted publishing needs npm 11.5.1 or later, which Node.js 24 has.
+      - uses: actions/setup-node@48b55a011bda9f5d6aeb4c2d9c7362e8dae4041e # v6.4.0
         with:
           node-version: 24
-      - uses: actions/download-artifact@v8
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           pattern: artifacts-build-local-*
           path: target/distrib
           merge-multiple: true
-      - run: node npm-wrapper/pack.mjs --archives target/distrib --out target/npm | tee tarballs.txt
-      # The wrapper is listed last, so nobody can install it before its binaries exist.
-      - name: Publish
+      - run: node npm-wrapper/pack.mjs --archives target/distrib --out target/npm
+      - run: node npm-wrapper/publish.mjs --from target/npm
         env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-        run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#*:}:_authToken" "\${NPM_TOKEN}"
-          mapfile -t tarballs < tarballs.txt
-          for tarball in "${tarballs[@]}"; do
-            spec=$(tar -xzOf "$tarball" package/package.json | jq -r '.name + "@" + .version')
-            # npm refuses a version twice, which would block a second run of this job.
-            if npm view "$spec" version 2>/dev/null | grep .; then continue; fi
-            npm publish --access public --provenance "$(realpath "$tarball")"
-          done
+          NPM_CONFIG_PROVENANCE: "true"

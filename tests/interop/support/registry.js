@@ -23,12 +23,17 @@ let packedBinary;
 export async function offerThroughNpm(t, home, tarballs) {
   const registry = await startRegistry(t);
   await registry.publish(tarballs ?? (await ourTarballs()));
+  useRegistry(home, registry.url);
+  return registry;
+}
+
+/** Gives `home` npm and npx, set up for the registry at `url`. */
+export function useRegistry(home, url) {
   for (const program of ["npm", "npx"]) home.addToPath(systemProgram(program));
   // In a file, because some harnesses drop their environment.
-  const settings = [`registry=${registry.url}`, `prefix=${home.path("npm-global")}`];
+  const settings = [`registry=${url}`, `prefix=${home.path("npm-global")}`];
   const quiet = ["audit=false", "fund=false", "update-notifier=false"];
   writeFileSync(home.path(".npmrc"), `${[...settings, ...quiet].join("\n")}\n`);
-  return registry;
 }
 
 /** The tarballs of the binary under test, the wrapper last. A test file packs them only once. */
