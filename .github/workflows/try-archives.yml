@@ -16,17 +16,17 @@ jobs:
       matrix:
         include:
           - { target: aarch64-apple-darwin, runner: macos-15 }
-          - { target: aarch64-unknown-linux-musl, runner: ubuntu-22.04-arm }
+          - { target: aarch64-unknown-linux-musl, runner: ubuntu-24.04-arm }
           - { target: x86_64-apple-darwin, runner: macos-15-intel }
           - { target: x86_64-pc-windows-msvc, runner: windows-2022 }
-          - { target: x86_64-unknown-linux-musl, runner: ubuntu-22.04 }
+          - { target: x86_64-unknown-linux-musl, runner: ubuntu-24.04 }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 10
     defaults:
       run:
         shell: bash
     steps:
-      - uses: actions/download-artifact@v8
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: artifacts-build-local-${{ matrix.target }}
       - if: runner.os == 'Windows'

@@ -52,6 +52,14 @@ test("dist plans every archive, checksum and installer, and the right compilers"
   }
 });
 
+test("the GitHub release is created only if the check of npm and the archives' trials pass", () => {
+  const workflow = readFileSync(join(ROOT, ".github/workflows/release.yml"), "utf8");
+  const [, condition] = workflow.match(/^ {2}host:$[\s\S]+?^ {4}if: (.+)$/m);
+  for (const job of ["check-npm", "try-archives"]) {
+    assert.ok(condition.includes(`needs.custom-${job}.result == 'success'`), job);
+  }
+});
+
 test("actionlint accepts the workflows", async () => {
   const actionlint = condaProgram("actionlint=1.7.12", "actionlint");
   const shellcheck = condaProgram("shellcheck=0.10.0", "shellcheck");
