@@ -7,7 +7,7 @@ use zeromind_common::{child, files::real_path};
 use zeromind_installers::{Effect, Machine, Plan, Planner, inspect::RENEW_PROJECT};
 
 use crate::report::{self, View};
-use crate::update::{CURRENT, NETWORK_TIMEOUT, Owner, Publisher, Status, release, swap};
+use crate::update::{self, CURRENT, NETWORK_TIMEOUT, Owner, Publisher, Status, release, swap};
 use crate::{interrupt, machine};
 
 const UNCHANGED: &str = "Nothing was changed.";
@@ -53,7 +53,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn replace(machine: &Machine) -> anyhow::Result<ExitCode> {
-    let release = release::latest(machine, NETWORK_TIMEOUT).map_err(cannot_check)?;
+    let Some(release) = release::latest(machine, NETWORK_TIMEOUT).map_err(cannot_check)? else {
+        return up_to_date(machine, &Status::new(machine, &update::current()));
+    };
     let version = release.version().map_err(cannot_check)?;
     let status = Status::new(machine, &version);
     if !status.update_available {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use indicatif::ProgressBar;
-use reqwest::{Response, Url, header::LOCATION};
+use reqwest::{Response, StatusCode, Url, header::LOCATION};
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 use zeromind_common::capped;
@@ -15,6 +15,17 @@ use crate::runtime::block_on;
 const MAX_REDIRECTS: usize = 10;
 const MAX_TEXT_BYTES: usize = 4 << 20;
 const MAX_ARCHIVE_BYTES: usize = 256 << 20;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{origin} answered {status}")]
+struct Refused {
+    origin: String,
+    status: StatusCode,
+}
+
+pub fn is_not_found(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(|it: &Refused| it.status == StatusCode::NOT_FOUND)
+}
 
 pub fn json<T: DeserializeOwned>(address: &str, limit: Duration) -> anyhow::Result<T> {
     let text = text(address, limit)?;
@@ -41,13 +52,13 @@ async fn get(address: &str) -> anyhow::Result<Response> {
         let origin = url.origin().ascii_serialization();
         // Some mirrors label a .tar.gz as gzip-encoded, and its checksum is of the packed bytes.
         let client =
-            zeromind_mcp::client_builder(&url)?.no_gzip().read_timeout(NETWORK_TIMEOUT).build()?;
+            zeromind_mcp::http_client(&url, |it| it.no_gzip().read_timeout(NETWORK_TIMEOUT))?;
         let response = client.get(url.clone()).send().await;
         let response = response.map_err(|it| anyhow!("cannot reach {origin}: {}", cause(it)))?;
         let status = response.status();
         let Some(next) = response.headers().get(LOCATION).filter(|_| status.is_redirection())
         else {
-            ensure!(status.is_success(), "{origin} answered {status}");
+            ensure!(status.is_success(), Refused { origin, status });
             return Ok(response);
         };
         let next = url.join(next.to_str()?)?;

@@ -6,12 +6,18 @@ mod owner;
 pub mod release;
 pub mod swap;
 
-use std::time::Duration;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::Context;
 use semver::Version;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
+use zeromind_common::{OrLog, files};
 use zeromind_installers::Machine;
 
 use crate::machine;
@@ -22,6 +28,7 @@ pub const CURRENT: &str = env!("CARGO_PKG_VERSION");
 /// For a check that a person waits for without having asked for it.
 pub const UNASKED_CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 pub const NETWORK_TIMEOUT: Duration = Duration::from_secs(30);
+const CHECK_INTERVAL: Duration = Duration::from_secs(24 * 60 * 60);
 const REPOSITORY: &str = env!("CARGO_PKG_REPOSITORY");
 const PACKAGE: &str = "@origozero/zeromind";
 
@@ -83,25 +90,60 @@ impl Publisher {
         named("ZEROMIND_NPM_REGISTRY").map(Self::Registry).or(releases)
     }
 
-    pub fn ask(&self, machine: &Machine, limit: Duration) -> anyhow::Result<Status> {
+    /// Our own version stands in where the latest is no build of ours, but the TypeScript package.
+    fn latest(&self, machine: &Machine, limit: Duration) -> anyhow::Result<Version> {
         #[derive(Deserialize)]
         struct Manifest {
             version: String,
+            /// Only our package has the binaries here.
+            #[serde(rename = "optionalDependencies", default)]
+            binaries: Map<String, Value>,
         }
         let latest = match self {
-            Self::Releases => release::latest(machine, limit)?.version()?,
+            Self::Releases => release::latest(machine, limit)?.map(|it| it.version()),
             Self::Registry(registry) => {
                 let address = format!("{}/{PACKAGE}/latest", registry.trim_end_matches('/'));
-                parse_version(&fetch::json::<Manifest>(&address, limit)?.version)?
+                let Manifest { version, binaries } = fetch::json(&address, limit)?;
+                binaries
+                    .keys()
+                    .any(|name| name.starts_with(PACKAGE))
+                    .then(|| parse_version(&version))
             }
         };
-        Ok(Status::new(machine, &latest))
+        latest.unwrap_or_else(|| Ok(current()))
+    }
+
+    pub fn ask(&self, machine: &Machine, limit: Duration) -> anyhow::Result<Status> {
+        Ok(Status::new(machine, &self.latest(machine, limit)?))
+    }
+
+    /// Where its answer is kept. An address may hold a token, so only its digest is in the name.
+    fn memory(&self, machine: &Machine) -> PathBuf {
+        let source = match self {
+            Self::Registry(registry) => registry,
+            Self::Releases => machine.env.text(release::API_VARIABLE).unwrap_or_default(),
+        };
+        let digest = hex::encode(Sha256::digest(source));
+        machine.config_dir.join("cache").join(format!("latest-version-{digest:.12}"))
     }
 }
 
-/// The check that nobody asked for. It says nothing when it is switched off or fails.
+/// The check that nobody asked for, made once a day. It says nothing when it is off or fails.
 pub fn check(machine: &Machine, local: bool, limit: Duration) -> Option<Status> {
-    Publisher::unasked(machine, local)?.ask(machine, limit).ok()
+    let publisher = Publisher::unasked(machine, local)?;
+    let memory = publisher.memory(machine);
+    let ask = || {
+        let latest = publisher.latest(machine, limit).ok()?;
+        files::write_private(&memory, latest.to_string().as_bytes())
+            .or_log("keep the latest version");
+        Some(latest)
+    };
+    Some(Status::new(machine, &recent_answer(&memory).or_else(ask)?))
+}
+
+fn recent_answer(memory: &Path) -> Option<Version> {
+    let age = fs::metadata(memory).ok()?.modified().ok()?.elapsed().ok()?;
+    fs::read_to_string(memory).ok().filter(|_| age < CHECK_INTERVAL)?.parse().ok()
 }
 
 /// [`check`] for `auth_status`, on a thread of its own so that it holds up no call.

@@ -1,6 +1,7 @@
 //! The latest GitHub release, and its archive for this machine.
 
 use std::{
+    collections::BTreeMap,
     env::consts::{ARCH, OS},
     fs,
     path::{Path, PathBuf},
@@ -11,7 +12,7 @@ use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use self_update::{Checksum, Extract};
 use semver::Version;
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use sha2::{Digest, Sha256};
 use zeromind_installers::Machine;
 
@@ -19,6 +20,11 @@ use super::{NETWORK_TIMEOUT, REPOSITORY, fetch, parse_version};
 
 pub const API_VARIABLE: &str = "ZEROMIND_RELEASES_URL";
 
+/// The install scripts take a mirror of GitHub's website from this one too.
+const SITE_VARIABLE: &str = "ZEROMIND_INSTALLER_GITHUB_BASE_URL";
+const SITE: &str = "https://github.com";
+
+/// As GitHub's API describes one.
 #[derive(Deserialize)]
 pub struct Release {
     tag_name: String,
@@ -32,17 +38,49 @@ struct Asset {
     browser_download_url: String,
 }
 
+/// The description that dist attaches to each of our releases.
+#[derive(Deserialize)]
+struct DistManifest {
+    announcement_tag: String,
+    artifacts: BTreeMap<String, IgnoredAny>,
+}
+
 /// A download that matches its checksum.
 pub struct Archive {
     target: String,
     bytes: Vec<u8>,
 }
 
-pub fn latest(machine: &Machine, limit: Duration) -> anyhow::Result<Release> {
-    let api = machine.env.text(API_VARIABLE).unwrap_or("https://api.github.com");
-    let repository = REPOSITORY.trim_start_matches("https://github.com/");
-    let address = format!("{}/repos/{repository}/releases/latest", api.trim_end_matches('/'));
-    fetch::json(&address, limit)
+/// Nothing if the latest release is one of the TypeScript package, which shares our repository.
+pub fn latest(machine: &Machine, limit: Duration) -> anyhow::Result<Option<Release>> {
+    let base = |variable| machine.env.text(variable).map(|it| it.trim_end_matches('/'));
+    let repository = REPOSITORY.trim_start_matches(SITE);
+    let release = match base(API_VARIABLE) {
+        Some(api) => Some(fetch::json(&format!("{api}/repos{repository}/releases/latest"), limit)?),
+        None => {
+            let site = base(SITE_VARIABLE).unwrap_or(SITE);
+            from_manifest(&format!("{site}{repository}/releases"), limit)?
+        }
+    };
+    let is_ours = |asset: &Asset| {
+        asset.name.starts_with("zeromind-")
+            && [".tar.gz", ".zip"].iter().any(|it| asset.name.ends_with(it))
+    };
+    Ok(release.filter(|release: &Release| release.assets.iter().any(is_ours)))
+}
+
+/// A download counts against no quota, whereas the API allows an address 60 requests an hour.
+fn from_manifest(releases: &str, limit: Duration) -> anyhow::Result<Option<Release>> {
+    let DistManifest { announcement_tag: tag_name, artifacts } =
+        match fetch::json(&format!("{releases}/latest/download/dist-manifest.json"), limit) {
+            Err(error) if fetch::is_not_found(&error) => return Ok(None),
+            manifest => manifest?,
+        };
+    let asset = |name| Asset {
+        browser_download_url: format!("{releases}/download/{tag_name}/{name}"),
+        name,
+    };
+    Ok(Some(Release { assets: artifacts.into_keys().map(asset).collect(), tag_name }))
 }
 
 impl Release {

@@ -18,7 +18,7 @@ pub use base::{
 };
 pub use hooks::{Ambient, SessionNotes, only_reads};
 pub use server::{Server, SyncJob, keep_tidy, tidy};
-pub use service::{Account, IdentitySource, LinkState, Linking, client_builder};
+pub use service::{Account, IdentitySource, LinkState, Linking, http_client};
 pub use sync::{Side, SyncOptions, SyncReport, Travelled, source_files};
 pub use tools::{Tool, ToolsFile};
 pub use transport::{Loopback, serve_http, serve_stdio};

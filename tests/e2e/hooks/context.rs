@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{context, event};
 use crate::support::{
-    Home, Run,
+    Home,
     mcp::Mcp,
     scripted::{Scripted, returns},
 };
@@ -130,6 +130,7 @@ async fn a_project_file_of_version_1_is_read() {
 #[cfg(unix)]
 #[test]
 fn the_runner_is_exported_once_and_a_shell_reads_it_back() {
+    use crate::support::Run;
     let home = Home::new();
     let file = home.write("env.sh", "export OTHER=1");
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{CLAUDE, CODEX, SKILL, claude_entry, contents, run, state_folder, zeromind};
+use super::{CLAUDE, CODEX, SKILL, claude_entry, contents, run, zeromind};
 use crate::support::{Home, Run};
 
 #[test]
@@ -126,7 +126,7 @@ fn links_and_modes_stay_and_our_copies_are_private() {
     assert!(home.path(CLAUDE).is_symlink() && home.path(CODEX).is_symlink());
     assert!(home.read("dotfiles/claude.json").contains("zeromind"));
     assert_eq!((mode(real), mode(home.path("dotfiles/not-yet.toml"))), (0o640, 0o600));
-    let mut backups = fs::read_dir(state_folder(&home).join("backups")).unwrap();
+    let mut backups = fs::read_dir(super::state_folder(&home).join("backups")).unwrap();
     let backup = backups.next().unwrap().unwrap().path();
     assert_eq!(fs::read_to_string(&backup).unwrap(), "{\"mine\": 1}");
     assert_eq!(mode(backup), 0o600);

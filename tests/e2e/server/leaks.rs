@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use crate::support::{Home, local::text, mcp::Mcp, scripted::Scripted};
+#[cfg(unix)]
+use crate::support::scripted::Scripted;
+use crate::support::{Home, local::text, mcp::Mcp};
 
 const SECRET_FILES: [&str; 14] = [
     "prod.env",

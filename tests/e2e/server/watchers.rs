@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::support::{
     local::text,
     mcp::Mcp,
-    scripted::{Answer, Scripted, eventually, returns},
+    scripted::{Answer, Scripted, returns},
 };
 
 /// Starts a watcher that polls as fast as it may.
@@ -123,6 +123,7 @@ async fn a_poll_that_gets_no_answer_does_not_end_the_polling() {
 #[cfg(unix)]
 #[tokio::test]
 async fn the_state_file_counts_polls_and_ends_with_the_server() {
+    use crate::support::scripted::eventually;
     let service = Scripted::start().await;
     let stale = service.home.write(".zeromind/watch/wat_old.json", "{}");
     std::fs::File::open(&stale).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();

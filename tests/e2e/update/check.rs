@@ -119,3 +119,17 @@ fn setup_and_doctor_tell_of_a_newer_version_and_still_succeed() {
         assert!(succeeded && text.contains("/releases"), "{text}");
     }
 }
+
+#[tokio::test]
+async fn an_answer_is_kept_for_a_day() {
+    let (home, publisher) = (Home::new(), Publisher::of(NEWER));
+    for (age_in_hours, requests) in [(0, 1), (23, 1), (25, 2)] {
+        let then = std::time::SystemTime::now() - Duration::from_secs(age_in_hours * 3600);
+        for file in home.path(".config/zeromind/cache").read_dir().into_iter().flatten().flatten() {
+            fs::File::open(file.path()).unwrap().set_modified(then).unwrap();
+        }
+        let mut mcp = Mcp::start(publisher.command(&home, BUILT, &["serve", "--local"])).await;
+        assert_eq!(answer(&mut mcp).await["latest"], NEWER);
+        assert_eq!(publisher.requests().len(), requests);
+    }
+}

@@ -141,3 +141,38 @@ fn check_only_tells_and_offline_is_an_error() {
     }
     assert_eq!(version_of(&home, &copy), CURRENT);
 }
+
+#[test]
+fn by_default_an_update_spends_no_request_of_the_api() {
+    let (home, publisher) = (Home::new(), Publisher::of(NEWER));
+    let copy = from_installer(&home);
+    publisher.as_website(&home, &copy, &["update"]).run().exits(0);
+    assert_eq!(version_of(&home, &copy), NEWER);
+    assert!(!publisher.requests().concat().contains("/repos/"));
+}
+
+#[test]
+fn a_higher_version_of_the_typescript_package_is_no_update() {
+    let (home, publisher) = (Home::new(), Publisher::new(NEWER, "", Flaw::NotOurs));
+    let copy = from_installer(&home);
+    let mut from_registry = home.zeromind(&["update", "--check"]);
+    from_registry.env("ZEROMIND_NPM_REGISTRY", format!("{}/npm", publisher.url));
+    for mut command in [
+        publisher.command(&home, &copy, &["update"]),
+        publisher.as_website(&home, &copy, &["update"]),
+        from_registry,
+    ] {
+        assert!(command.run().exits(0).stdout.contains("is up to date"));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_system_with_no_certificates_is_told_so() {
+    let home = Home::new();
+    let mut command = home.zeromind(&["update", "--check"]);
+    command
+        .env("ZEROMIND_RELEASES_URL", "https://127.0.0.1:9")
+        .env("SSL_CERT_DIR", home.path("project"));
+    assert!(command.run().exits(1).stderr.contains("Install its ca-certificates"));
+}

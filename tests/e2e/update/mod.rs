@@ -16,8 +16,7 @@ use crate::support::{Home, Run};
 
 const BUILT: &str = env!("CARGO_BIN_EXE_zeromind");
 const CURRENT: &str = env!("CARGO_PKG_VERSION");
-/// As text it sorts before 0.7.0.
-const NEWER: &str = "0.100.0";
+const NEWER: &str = "100.0.0";
 const USER_COPY: &str = ".local/share/zeromind/bin/zeromind";
 const NPX_COPY: &str = ".npm/_npx/1f/node_modules/@origozero/zeromind-linux-x64/bin/zeromind";
 

@@ -1,4 +1,4 @@
-//! A GitHub API, its download host and an npm registry, on one loopback port.
+//! GitHub's API and website, its download host and an npm registry, on one loopback port.
 
 use std::{
     collections::HashMap,
@@ -24,6 +24,8 @@ pub enum Flaw {
     CutOff,
     NoChecksum,
     OtherPlatform,
+    /// The TypeScript package, which has no archive and no binaries.
+    NotOurs,
 }
 
 pub struct Publisher {
@@ -70,6 +72,14 @@ impl Publisher {
         command.args(args).env("ZEROMIND_RELEASES_URL", &self.url);
         command
     }
+
+    /// As by default, where no mirror of the API is named.
+    pub fn as_website(&self, home: &Home, program: impl AsRef<Path>, args: &[&str]) -> Command {
+        let mut command = home.command(program);
+        command.args(args).env_remove("ZEROMIND_RELEASES_URL");
+        command.env("ZEROMIND_INSTALLER_GITHUB_BASE_URL", &self.url);
+        command
+    }
 }
 
 fn replies(url: &str, version: &str, program: &str, flaw: Flaw) -> HashMap<String, Vec<u8>> {
@@ -86,12 +96,29 @@ fn replies(url: &str, version: &str, program: &str, flaw: Flaw) -> HashMap<Strin
     if flaw == Flaw::CutOff {
         download.truncate(download.len() - 20);
     }
-    let assets = [&sums, &name].into_iter().skip(usize::from(flaw == Flaw::NoChecksum));
-    let assets =
-        assets.map(|it| json!({ "name": it, "browser_download_url": format!("{url}/{it}") }));
+    let assets = match flaw {
+        Flaw::NoChecksum => vec![&name],
+        Flaw::NotOurs => Vec::new(),
+        _ => vec![&sums, &name],
+    };
+    let assets = assets
+        .iter()
+        .map(|it| json!({ "name": it, "browser_download_url": format!("{url}/{it}") }));
     let release =
         json!({ "tag_name": format!("v{version}"), "assets": assets.collect::<Vec<_>>() });
-    let manifest = json!({ "version": version });
+    let mut manifest = json!({ "version": version });
+    let mut description = http("404 Not Found", "");
+    if flaw != Flaw::NotOurs {
+        manifest["optionalDependencies"] = json!({ "@origozero/zeromind-linux-x64": version });
+        let artifacts = json!({ &name: {}, &sums: {} });
+        let dist = json!({ "announcement_tag": format!("v{version}"), "artifacts": artifacts });
+        description = http("200 OK", dist.to_string());
+    }
+    let releases = "/OrigoZero/zeromind-plugin/releases";
+    let moved = |name| {
+        let reply = http(&format!("302 Found\r\nLocation: /{name}"), "");
+        (format!("{releases}/download/v{version}/{name}"), reply)
+    };
     HashMap::from([
         (
             "/repos/OrigoZero/zeromind-plugin/releases/latest".into(),
@@ -101,6 +128,9 @@ fn replies(url: &str, version: &str, program: &str, flaw: Flaw) -> HashMap<Strin
         (format!("/{sums}"), http("200 OK", format!("{checksum} *{name}\n\n"))),
         (format!("/{name}"), http("302 Found\r\nLocation: /storage", "")),
         ("/storage".into(), download),
+        (format!("{releases}/latest/download/dist-manifest.json"), description),
+        moved(&name),
+        moved(&sums),
     ])
 }
 

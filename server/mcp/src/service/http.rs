@@ -30,14 +30,30 @@ impl LazyClient {
         if let Some(client) = self.client.get() {
             return Ok(client);
         }
-        let client = client_builder(&self.target)?.build();
-        let client = client.map_err(|error| unreachable(&self.target, &error))?;
+        let client = http_client(&self.target, |builder| builder)?;
         Ok(self.client.get_or_init(|| client))
     }
 }
 
-/// For a client of `target` alone, which follows no redirect.
-pub fn client_builder(target: &Url) -> Result<ClientBuilder> {
+/// A client of `target` alone, which follows no redirect.
+pub fn http_client(
+    target: &Url,
+    adjust: impl FnOnce(ClientBuilder) -> ClientBuilder,
+) -> Result<Client> {
+    adjust(client_builder(target)?).build().map_err(|error| {
+        // The verifier has no type for this error.
+        if !root_cause(&error).contains("No CA certificates") {
+            return unreachable(target, &error);
+        }
+        failure!(
+            UntrustedCertificate,
+            "This system has no certificate authorities, so no HTTPS address can be trusted.",
+            "Install its ca-certificates package, or name a PEM file of them in SSL_CERT_FILE."
+        )
+    })
+}
+
+fn client_builder(target: &Url) -> Result<ClientBuilder> {
     // This fails only when an earlier client has installed it.
     #[allow(deprecated, reason = "ring builds on every target with a C compiler alone")]
     rustls::crypto::ring::default_provider().install_default().ok();

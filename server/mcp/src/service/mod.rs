@@ -31,7 +31,7 @@ pub(crate) use self::{
     worlds::{World, WorldList, is_guid},
 };
 pub use self::{
-    http::client_builder,
+    http::http_client,
     identity::IdentitySource,
     link::{Account, LinkState, Linking},
 };

@@ -4,7 +4,7 @@
 # Usage: runner.sh session-start HARNESS, or runner.sh EVENT
 # It always exits 0, since a harness takes another status for a fault or a refusal.
 
-version=0.7.0
+version=1.0.0
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/zeromind/runner
 state=$cache/$version
 
