@@ -151,7 +151,7 @@ impl<'s> Draft<'s> {
     }
 
     /// What the user has changed stays on record, for an uninstall.
-    pub fn give_way(&mut self, harness: &str) -> Result<Option<String>, Cause> {
+    pub fn give_way(&mut self, request: &Request) -> Result<Option<String>, Cause> {
         let Some(index) = self.claim else { return Ok(self.keep(Effect::Unchanged)) };
         let Claim { harnesses, part } = &self.record.claims[index];
         if harnesses.len() > 1 {
@@ -159,7 +159,7 @@ impl<'s> Draft<'s> {
         }
         let rest = match (part, self.old) {
             (_, None) => None,
-            (Part::Entry(entry), Some(old)) => match entry::give_way(harness, old, entry)? {
+            (Part::Entry(entry), Some(old)) => match entry::give_way(request, old, entry)? {
                 Some(rest) => Some(rest),
                 None => return Ok(self.keep(Effect::Edited)),
             },

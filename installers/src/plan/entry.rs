@@ -77,8 +77,10 @@ pub fn withdraw(harness: &str, text: &str, entry: &Entry) -> Result<Option<Strin
 }
 
 /// Removes an entry that is as we wrote it. One that we displaced returns, unless it starts us too.
-pub fn give_way(harness: &str, text: &str, entry: &Entry) -> Result<Option<String>, Refusal> {
-    if entry.format.get(text, &entry.at)?.value.is_some_and(|found| found != entry.value) {
+pub fn give_way(request: &Request, text: &str, entry: &Entry) -> Result<Option<String>, Refusal> {
+    let (harness, written) =
+        (&request.harness, request.whole_entry.as_ref().unwrap_or(&entry.value));
+    if entry.format.get(text, &entry.at)?.value.is_some_and(|found| found != *written) {
         return Ok(None);
     }
     let displaced = entry.displaced.clone().filter(|it| foreign(harness, it, [entry]).is_some());

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Intent, Options, Plan, Planner, Request, Work, choices::service_change};
 use crate::harness::{Plugin, Site, shape::Slot};
+use crate::launch::variables::is_network;
 use crate::receipt::Part;
 use crate::{Harness, Launch, Scope, Subject};
 
@@ -77,19 +78,23 @@ impl Planner<'_> {
             match (&found, &written) {
                 (None, _) => {}
                 (Some(found), _) if !overrules && is_choice(harness, found) => return Err(CHOSEN),
-                (Some(found), Some(Part::Entry(written))) if *found == written.value => {}
+                (Some(found), Some(Part::Entry(written)))
+                    if self.without_shells_network(found) == written.value => {}
                 (Some(_), _) => return Err(EDITED),
             }
-            doubled.extend(written.map(|part| (path, part)));
+            doubled.extend(written.map(|part| (path, part, found)));
         }
         for path in self.companions(harness) {
             let parts = self.parts_in(harness, &path).into_iter();
             let parts =
                 parts.filter(|it| matches!(it.subject(), Subject::Onboarding | Subject::Hooks));
-            doubled.extend(parts.map(|part| (path.clone(), part)));
+            doubled.extend(parts.map(|part| (path.clone(), part, None)));
         }
-        for (path, part) in doubled {
-            plan.add(self.file(&path, Request::new(harness.id, part, Intent::Yield)));
+        for (path, part, whole_entry) in doubled {
+            plan.add(self.file(
+                &path,
+                Request { whole_entry, ..Request::new(harness.id, part, Intent::Yield) },
+            ));
         }
         plan.actions
             .retain(|it| matches!(&it.work, Work::File(work) if work.1.before != work.1.after));
@@ -98,6 +103,17 @@ impl Planner<'_> {
             plugin.switch
         ));
         Ok(plan)
+    }
+
+    /// An entry without the proxy and certificates that an install takes from this environment.
+    fn without_shells_network(&self, entry: &Value) -> Value {
+        let mut entry = entry.clone();
+        if let Some(env) = entry.get_mut("env").and_then(Value::as_object_mut) {
+            env.retain(|name, value| {
+                !is_network(name) || self.machine.env.text(name) != value.as_str()
+            });
+        }
+        entry
     }
 
     /// Why the plugin's tools are there twice in this project, though nothing can be withdrawn.

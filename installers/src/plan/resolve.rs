@@ -35,7 +35,7 @@ impl Request {
             Intent::Withdraw => draft.withdraw(&self.harness, config_dir)?,
             Intent::Clear => draft.clear(self, config_dir)?,
             Intent::Leave => draft.leave(),
-            Intent::Yield => draft.give_way(&self.harness)?,
+            Intent::Yield => draft.give_way(self)?,
         };
         let effect = match (old, new.as_deref()) {
             (old, new) if old == new => draft.kept,

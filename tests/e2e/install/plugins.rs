@@ -125,3 +125,21 @@ fn the_plugins_start_hook_withdraws_ours_unless_it_is_local() {
     start(&home);
     assert_eq!(users_contents(&home), before);
 }
+
+#[test]
+fn a_proxy_from_the_shell_is_no_edit_while_the_shell_still_has_it() {
+    let home = Home::new();
+    let behind_proxy = |line: &str| {
+        let mut command = zeromind(&home, line);
+        command
+            .env_remove("ZEROMIND_ISSUER")
+            .env("HTTPS_PROXY", "http://127.0.0.1:9")
+            .run()
+            .exits(0)
+    };
+    behind_proxy(&format!("install {ALL} --hooks"));
+    add_plugins(&home, true);
+    assert!(hosted(&home, "install claude").contains("both stay"));
+    behind_proxy(&format!("install {ALL}"));
+    assert_withdrawn(&home);
+}
