@@ -6,7 +6,7 @@ use console::{Term, style};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::{Value, json};
 use textwrap::WordSplitter;
-use zeromind_common::{redact, shell};
+use zeromind_common::{files::real_path, redact, shell};
 use zeromind_installers::{
     Action, Agent, Effect, GENERIC, Harness, Launch, Machine, Plan, Program, Scope, Subject,
 };
@@ -230,7 +230,10 @@ fn print_diff(diff: &str) {
     }
 }
 
+/// The working folder has its real path, which differs where the home is reached through a link.
 fn short(machine: &Machine, path: &Path) -> String {
-    let below_home = path.strip_prefix(&machine.env.home).map(|below| Path::new("~").join(below));
-    printable(&below_home.as_deref().unwrap_or(path).to_string_lossy())
+    let (home, real_home) = (&machine.env.home, real_path(&machine.env.home).ok());
+    let below_home = real_home.iter().chain([home]).find_map(|home| path.strip_prefix(home).ok());
+    let shown = below_home.map_or_else(|| path.into(), |below| Path::new("~").join(below));
+    printable(&shown.to_string_lossy())
 }

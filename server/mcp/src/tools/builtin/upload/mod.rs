@@ -62,7 +62,11 @@ impl Declaration for Upload {
                 .check_size(send::message_bytes(file))
                 .map_err(|failure| failure.with("path", file.local.display().to_string()))?;
         }
-        let sent = send::all(call, &target, &plan.files, self.quiet).await;
+        let mut sent = send::all(call, &target, &plan.files, self.quiet).await;
+        // The answers come in any order.
+        for notes in [&mut sent.failures, &mut sent.remarks] {
+            notes.sort_by(|a, b| a.path.cmp(&b.path));
+        }
         let mut summary = without_nulls(&json!({
             "uploaded": sent.files,
             "bytes": sent.bytes,
