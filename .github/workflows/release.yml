@@ -219,6 +219,17 @@ jobs:
             ${{ steps.cargo-dist.outputs.paths }}
             ${{ env.BUILD_MANIFEST_NAME }}
 
+  custom-build-packages:
+    needs:
+      - plan
+      - build-local-artifacts
+    uses: $/.github/workflows/build-packages.yml
+    with:
+      plan: ${{ needs.plan.outputs.val }}
+    secrets: inherit
+    permissions:
+      "contents": "read"
+
   custom-check-npm:
     needs:
       - plan
@@ -246,10 +257,11 @@ jobs:
       - plan
       - build-local-artifacts
       - build-global-artifacts
+      - custom-build-packages
       - custom-check-npm
       - custom-try-archives
     # Only run if we're "publishing", and only if plan, local and global didn't fail (skipped is fine)
-    if: ${{ always() && needs.plan.result == 'success' && needs.plan.outputs.publishing == 'true' && (needs.build-global-artifacts.result == 'skipped' || needs.build-global-artifacts.result == 'success') && (needs.custom-check-npm.result == 'skipped' || needs.custom-check-npm.result == 'success') && (needs.custom-try-archives.result == 'skipped' || needs.custom-try-archives.result == 'success') && (needs.build-local-artifacts.result == 'skipped' || needs.build-local-artifacts.result == 'success') }}
+    if: ${{ always() && needs.plan.result == 'success' && needs.plan.outputs.publishing == 'true' && (needs.build-global-artifacts.result == 'skipped' || needs.build-global-artifacts.result == 'success') && (needs.custom-build-packages.result == 'skipped' || needs.custom-build-packages.result == 'success') && (needs.custom-check-npm.result == 'skipped' || needs.custom-check-npm.result == 'success') && (needs.custom-try-archives.result == 'skipped' || needs.custom-try-archives.result == 'success') && (needs.build-local-artifacts.result == 'skipped' || needs.build-local-artifacts.result == 'success') }}
     env:
       GH_TOKEN: ${{ secrets.GITHUB_TOKEN }}
     runs-on: "ubuntu-24.04"

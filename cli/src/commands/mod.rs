@@ -10,6 +10,7 @@ mod hook;
 mod install;
 mod link;
 mod local;
+mod man_pages;
 mod open;
 mod run;
 mod serve;
@@ -97,6 +98,8 @@ enum Command {
     /// Update this program, and the guides that setup wrote
     Update(update::Args),
     #[command(hide = true)]
+    ManPages(man_pages::Args),
+    #[command(hide = true)]
     AskService(ask_service::Args),
     #[command(hide = true, name = zeromind_local::WORKER_COMMAND)]
     EngineWorker(engine_worker::Args),
@@ -130,6 +133,7 @@ pub fn run() -> anyhow::Result<ExitCode> {
         Some(Command::Whoami) => whoami::run(),
         Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Completions(args)) => completions::run(args),
+        Some(Command::ManPages(args)) => man_pages::run(args),
         Some(Command::AskService(args)) => ask_service::run(args),
         Some(Command::EngineWorker(args)) => engine_worker::run(args),
         None if has_terminal() => setup::run(setup::Args::default()),

@@ -1,6 +1,7 @@
 //! How this copy was installed, and so who may replace it.
 
 use std::{
+    env::consts::ARCH,
     fs,
     path::{Path, PathBuf},
 };
@@ -19,8 +20,13 @@ pub enum Owner {
     /// With the folder that holds the outermost `node_modules`.
     Npm(PathBuf),
     Cargo,
+    /// A Linux package, with its file's extension and the command that installs such a file.
+    Package(&'static (&'static str, &'static str)),
     Unknown,
 }
+
+const PACKAGE_FORMATS: [(&str, &str); 3] =
+    [("deb", "apt install"), ("rpm", "dnf install"), ("apk", "apk add --allow-untrusted")];
 
 impl Owner {
     pub fn of(machine: &Machine) -> Self {
@@ -31,6 +37,8 @@ impl Owner {
             Self::Homebrew
         } else if let Some(root) = outermost("node_modules").and_then(Path::parent) {
             Self::Npm(root.into())
+        } else if let Some(format) = package_format(&program) {
+            Self::Package(format)
         } else if is_listed_by_cargo(&program) {
             Self::Cargo
         } else if is_program(&Program::copy(machine))
@@ -52,6 +60,11 @@ impl Owner {
         match self {
             Self::Us => format!("Run `{} update`.", own_command(machine)),
             Self::Homebrew => then_refresh("brew upgrade origozero/tap/zeromind"),
+            Self::Package((format, install)) => {
+                let file = format!("zeromind-{ARCH}.{format}");
+                let command = then_refresh(&format!("sudo {install} ./{file}"));
+                format!("Download {REPOSITORY}/releases/latest/download/{file}. {command}")
+            }
             Self::Cargo => {
                 then_refresh(&format!("cargo install --locked --git {REPOSITORY} zeromind"))
             }
@@ -70,6 +83,14 @@ impl Owner {
             ),
         }
     }
+}
+
+/// Each of our packages says what it is, in a file beside its `bin`.
+fn package_format(program: &Path) -> Option<&'static (&'static str, &'static str)> {
+    let named =
+        fs::read_to_string(program.parent()?.with_file_name("share/zeromind/package-format"))
+            .ok()?;
+    PACKAGE_FORMATS.iter().find(|(format, _)| *format == named.trim())
 }
 
 fn is_listed_by_cargo(program: &Path) -> bool {

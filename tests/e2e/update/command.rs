@@ -101,6 +101,7 @@ fn a_copy_of_someone_elses_gets_their_command_and_stays() {
         "[v1]\n\"zeromind 0.7.0 (git+file:///x)\" = [\"zeromind\"]\n",
     );
     home.write("project/package.json", "{}");
+    home.write("usr/share/zeromind/package-format", "rpm\n");
     let package = "node_modules/@origozero/zeromind-linux-x64/bin/zeromind";
     for (relative, command) in [
         ("brew/Cellar/zeromind/0.7.0/bin/zeromind", "brew upgrade origozero/tap/zeromind"),
@@ -108,6 +109,7 @@ fn a_copy_of_someone_elses_gets_their_command_and_stays() {
         (NPX_COPY, "npx -y @origozero/zeromind@latest"),
         (&format!("node/lib/node_modules/@origozero/zeromind/{package}"), "npm install -g @origo"),
         (&format!("project/{package}"), "npm install @origozero/zeromind@latest"),
+        ("usr/bin/zeromind", "sudo dnf install ./zeromind-"),
         ("opt/zeromind", "/releases"),
     ] {
         let copy = place(&home, relative);

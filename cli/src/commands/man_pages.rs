@@ -1,0 +1,18 @@
+//! `zeromind man-pages`: writes a manual page for each command, for the packages.
+
+use std::{fs, path::PathBuf, process::ExitCode};
+
+use anyhow::Context;
+use clap::CommandFactory;
+
+#[derive(clap::Args)]
+pub struct Args {
+    folder: PathBuf,
+}
+
+pub fn run(Args { folder }: Args) -> anyhow::Result<ExitCode> {
+    fs::create_dir_all(&folder)
+        .and_then(|()| clap_mangen::generate_to(super::Cli::command(), &folder))
+        .with_context(|| format!("cannot write to {}", folder.display()))?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,31 @@
+# The .deb, .rpm and .apk. `build` makes the files that are named here, and sets the two variables.
+name: zeromind
+version: ${VERSION}
+arch: ${ARCH}
+section: devel
+priority: optional
+maintainer: OrigoZero <OrigoZero@users.noreply.github.com>
+vendor: OrigoZero
+homepage: https://origozero.ai
+license: MIT
+description: |
+  MCP server for the Zero engine and its library of 3D worlds
+  Lets an AI coding agent search a shared library of worlds and assets, and
+  drive the Zero engine. Run "zeromind setup" to add it to your agents.
+recommends:
+  - ca-certificates
+contents:
+  - { src: zeromind, dst: /usr/bin/zeromind, file_info: { mode: 0755 } }
+  # `zeromind update` reads this, to name the right package manager.
+  - { src: package-format, dst: /usr/share/zeromind/package-format }
+  - { src: man/*, dst: /usr/share/man/man1/ }
+  - { src: completions.bash, dst: /usr/share/bash-completion/completions/zeromind }
+  - { src: completions.fish, dst: /usr/share/fish/vendor_completions.d/zeromind.fish }
+  - { src: completions.zsh, dst: /usr/share/zsh/vendor-completions/_zeromind, packager: deb }
+  - { src: completions.zsh, dst: /usr/share/zsh/site-functions/_zeromind, packager: rpm }
+  - { src: completions.zsh, dst: /usr/share/zsh/site-functions/_zeromind, packager: apk }
+  - { src: LICENSE, dst: /usr/share/doc/zeromind/copyright }
+  - { src: THIRD-PARTY-NOTICES, dst: /usr/share/doc/zeromind/THIRD-PARTY-NOTICES }
+  - { src: CHANGELOG.md.gz, dst: /usr/share/doc/zeromind/CHANGELOG.md.gz }
+  - { src: changelog.gz, dst: /usr/share/doc/zeromind/changelog.gz, packager: deb }
+  - { src: lintian-overrides, dst: /usr/share/lintian/overrides/zeromind, packager: deb }
