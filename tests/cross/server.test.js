@@ -11,7 +11,9 @@ const SERVE_LOCAL = [process.env.ZEROMIND_BIN, "serve", "--local"];
 /** Wine sets APPDATA itself, to one folder for all tests. */
 async function homeWithOwnConfig(t) {
   const home = await Home.create(t);
-  home.env.ZEROMIND_CONFIG_DIR = home.path("config");
+  // Windows takes a path for absolute only with a drive, and Wine has this machine's root on Z.
+  const drive = process.env.ZEROMIND_DRIVE_C ? "Z:" : "";
+  home.env.ZEROMIND_CONFIG_DIR = drive + home.path("config");
   return home;
 }
 

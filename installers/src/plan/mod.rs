@@ -14,6 +14,7 @@ mod link;
 mod plugin;
 mod resolve;
 mod safeguard;
+mod server_entry;
 mod team;
 mod uninstall;
 

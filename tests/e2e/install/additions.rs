@@ -69,11 +69,15 @@ fn what_is_secret_or_personal_is_refused_for_a_project() {
 #[test]
 fn a_config_that_cannot_be_written_gets_its_own_snippet() {
     let home = Home::new();
-    let file = home.write(super::places::ZED, "{}");
+    let earlier =
+        json!({"command": "zeromind", "env": {"ZEROMIND_ISSUER": "http://me:hunter2@127.0.0.1"}});
+    let file = home
+        .write(super::places::ZED, json!({"context_servers": {"zeromind": earlier}}).to_string());
     let mut permissions = file.metadata().unwrap().permissions();
     permissions.set_readonly(true);
     std::fs::set_permissions(&file, permissions).unwrap();
-    assert!(run(&home, "install zed", 1).contains("\"context_servers\""));
+    let printed = run(&home, "install zed", 1);
+    assert!(printed.contains("\"context_servers\"") && !printed.contains("hunter2"), "{printed}");
     let outcome = zeromind(&home, "install zed --json").run().exits(1).json();
     let snippet = outcome["harnesses"][0]["entries_to_paste"][0]["text"].as_str().unwrap();
     let entry = &snippet.parse::<serde_json::Value>().unwrap()["context_servers"]["zeromind"];
