@@ -79,12 +79,12 @@ struct Examiner<'a> {
 impl Examiner<'_> {
     fn has_project_files(&self) -> bool {
         let is_broken = |site: &Site| site.fault().is_some() && self.concerns_us(site);
-        let harness = self.report.harness;
-        let has_only_guide = self.sites().is_empty() && self.planner.has_project_guide(harness);
+        let (harness, sites) = (self.report.harness, self.sites());
+        let has_only_guide = sites.is_empty() && self.planner.has_project_guide(harness);
         !self.machine.is_at_home()
             && (has_only_guide
                 || !self.planner.teams_launches(harness).is_empty()
-                || self.sites().iter().any(is_broken))
+                || sites.iter().any(is_broken))
     }
 
     fn scopes(&self) -> &'static [Scope] {

@@ -40,7 +40,7 @@ impl Examiner<'_> {
                 format!("pinned to {pin}, and this is {VERSION}")
             }
             None if launch.command == NPX[0] => {
-                "not pinned, so teammates may run different ones".into()
+                "not pinned, so teammates may run different versions".into()
             }
             _ => return true,
         };

@@ -16,7 +16,7 @@ const NETWORK: [&str; 7] = [
 ];
 const SECRET_WORDS: [&str; 9] =
     ["APIKEY", "AUTH", "CREDENTIALS", "KEY", "PASS", "PASSWORD", "PAT", "SECRET", "TOKEN"];
-/// No word of a language is this long and has a digit in it.
+/// A run of letters and digits counts as a token if it is this long and has a digit.
 const SHORTEST_TOKEN: usize = 20;
 
 /// Whether an install decides this variable by rules of its own.

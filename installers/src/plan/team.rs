@@ -51,7 +51,7 @@ impl Planner<'_> {
             Options { scope: Some(Scope::Project), renews_pin: true, ..Options::default() };
         let mut plans = Vec::new();
         for harness in harnesses {
-            // An entry without a label is found under each harness that reads its file, until the first labels it.
+            // Harnesses can share a file. Once an earlier plan has labelled its entry, it is not this one's.
             if !self.teams_launches(harness).is_empty() {
                 plans.push(self.install_directly(harness, options));
             }
@@ -85,10 +85,7 @@ impl Planner<'_> {
     pub(super) fn is_needed_unrecorded(&self, leaving: &str, path: &Path) -> bool {
         let needs_it = |other: &&Harness| {
             other.id != leaving
-                && self
-                    .guides_in(other, Scope::Project)
-                    .iter()
-                    .any(|it| real_or_given(it.path()) == path)
+                && self.loads_project_guide(other, path)
                 && self.has_installed_entry(other, Scope::Project)
         };
         let mut users = HARNESSES.iter().copied().filter(needs_it).peekable();
@@ -101,13 +98,17 @@ impl Planner<'_> {
         let Some(project) = &record.project else { return false };
         let machine = self.machine.with_project(project);
         let there = Planner::over(&machine, self.receipt.clone());
-        let uses_it = |other: &Harness| {
-            let guides = || there.guides_in(other, Scope::Project);
-            other.id == harness || guides().iter().any(|it| real_or_given(it.path()) == path)
-        };
+        let uses_it =
+            |other: &Harness| other.id == harness || there.loads_project_guide(other, path);
         let has_entry =
             |other| there.slots(other, Scope::Project).flatten().any(|it| it.1.launch.is_some());
         record.is_shared || HARNESSES.iter().any(|other| has_entry(other) && uses_it(other))
+    }
+
+    fn loads_project_guide(&self, harness: &Harness, real_path: &Path) -> bool {
+        self.guides_in(harness, Scope::Project)
+            .iter()
+            .any(|it| real_or_given(it.path()) == real_path)
     }
 
     /// Whether the project has a guide of ours that this harness loads.

@@ -13,7 +13,7 @@ use super::{PROJECT_FILE, Result, excerpt, fail};
 
 const VARIABLE: &str = "ZEROMIND_PROJECT";
 
-/// Like the working folder that it is about, it is one for the process.
+/// Whether the working folder may not be the project. A static, since a process has one such folder.
 static IS_UNKNOWN: AtomicBool = AtomicBool::new(false);
 
 /// For a server, before it reads any file: moves to the folder that its entry names, if it does.

@@ -54,7 +54,7 @@ pub async fn list(world: &WorldFiles, only: Option<&[String]>) -> Result<WorldLi
             .await?
         }
     };
-    // WorldListing takes a tenth of the engine's time at most.
+    // Listing takes a tenth of the engine's time at most.
     *world.next_listing.lock() = Instant::now() + SHORTEST_POLL.max(10 * started.elapsed());
     Ok(listing)
 }
