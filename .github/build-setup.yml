@@ -11,3 +11,8 @@
 - name: Install zig
   if: runner.os == 'Linux'
   run: pip3 install cargo-zigbuild==0.24.1 ziglang==0.17.1
+
+# The archives include these. A release binary may be for another processor, so cannot write them.
+- name: Write the man pages, completions and licence notices
+  shell: bash
+  run: installers/packages/extras target/extras cargo run --locked --quiet --

@@ -6,9 +6,7 @@ const { accessSync, constants, readFileSync } = require("node:fs");
 const FORWARDED = /** @type {const} */ (["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1"]);
 
 const windows = process.platform === "win32";
-// Windows on Arm runs x64 programs.
-const arch = windows && process.arch === "arm64" ? "x64" : process.arch;
-const platform = `${process.platform}-${arch}`;
+const platform = `${process.platform}-${process.arch}`;
 const platformPackage = `@origozero/zeromind-${platform}`;
 
 /**

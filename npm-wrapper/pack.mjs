@@ -10,11 +10,13 @@ import { gzipSync } from "node:zlib";
 import { PLATFORMS, platformManifest, tarballName, wrapperManifest } from "./manifests.mjs";
 
 /** @typedef {import("./manifests.mjs").Platform} Platform */
-/** @typedef {{platform: Platform, binary: string}} Build */
+/** @typedef {{platform: Platform, binary: string, notices?: string}} Build */
 
 const USAGE = `name an output folder and one source:
   node npm-wrapper/pack.mjs --binary PATH --out DIR     for this machine's platform
   node npm-wrapper/pack.mjs --archives DIR --out DIR    for all, from a release's archives`;
+
+const NOTICES = "THIRD-PARTY-NOTICES";
 
 const scratch = fs.mkdtempSync(join(tmpdir(), "zeromind-pack-"));
 const newFolder = () => fs.mkdtempSync(join(scratch, "step-"));
@@ -31,7 +33,7 @@ const binaryName = ({ os }) => (os === "win32" ? "zeromind.exe" : "zeromind");
  */
 function hostBuild(binary) {
   const { platform: os, arch } = process;
-  const platform = PLATFORMS.find((known) => known.os === os && known.cpu.includes(arch));
+  const platform = PLATFORMS.find((known) => known.os === os && known.cpu === arch);
   if (!platform) throw new Error(`there is no platform package for ${os}-${arch}`);
   if (!fs.statSync(binary, { throwIfNoEntry: false })?.isFile()) {
     throw new Error(`${binary} is not a file; give --binary a built zeromind`);
@@ -52,19 +54,22 @@ function releasedBuild(platform, folder) {
   if (!stem) throw new Error(`${folder} has no ${stems[0]}${extension}; a release needs them all`);
 
   const [archive, cwd] = [resolve(folder, stem + extension), newFolder()];
-  const member = zipped ? binaryName(platform) : `${stem}/${binaryName(platform)}`;
+  const members = [binaryName(platform), NOTICES].map((name) =>
+    zipped ? name : `${stem}/${name}`,
+  );
   const [program, flags] = zipped ? ["unzip", "-q"] : ["tar", "-xzf"];
-  execFileSync(program, [flags, archive, member], { cwd, stdio: "pipe" });
-  return { platform, binary: join(cwd, member) };
+  execFileSync(program, [flags, archive, ...members], { cwd, stdio: "pipe" });
+  const [binary = "", notices] = members.map((member) => join(cwd, member));
+  return { platform, binary, notices };
 }
 
 /**
  * Not `npm pack`, which has only the slowest level of compression.
  * @param {{name: string, version: string}} manifest
  * @param {Record<string, string>} programs The source of each executable file in the package.
- * @param {{out: string, level: number}} options
+ * @param {{out: string, level: number, notices?: string}} options
  */
-function pack(manifest, programs, { out, level }) {
+function pack(manifest, programs, { out, level, notices }) {
   const cwd = newFolder();
   const json = join(cwd, "manifest.json");
   fs.writeFileSync(json, `${JSON.stringify(manifest, null, 2)}\n`);
@@ -72,6 +77,7 @@ function pack(manifest, programs, { out, level }) {
     "package.json": json,
     "README.md": beside("README.md"),
     LICENSE: beside("../LICENSE"),
+    ...(notices && { [NOTICES]: notices }),
   };
   const members = Object.entries({ ...texts, ...programs }).map(([name, source]) => {
     const copy = join(cwd, "package", name);
@@ -103,8 +109,12 @@ function main() {
     : [hostBuild(binary)];
   // A release is downloaded many times; a local build is large, and used once.
   const options = { out, level: archives ? 9 : 1 };
-  const tarballs = builds.map(({ platform, binary }) =>
-    pack(platformManifest(platform), { [`bin/${binaryName(platform)}`]: binary }, options),
+  const tarballs = builds.map(({ platform, binary, notices }) =>
+    pack(
+      platformManifest(platform),
+      { [`bin/${binaryName(platform)}`]: binary },
+      { ...options, notices },
+    ),
   );
   tarballs.push(pack(wrapperManifest(), { "launcher.cjs": beside("launcher.cjs") }, options));
   console.log(tarballs.join("\n"));

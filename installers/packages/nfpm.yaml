@@ -19,11 +19,11 @@ contents:
   # `zeromind update` reads this, to name the right package manager.
   - { src: package-format, dst: /usr/share/zeromind/package-format }
   - { src: man/*, dst: /usr/share/man/man1/ }
-  - { src: completions.bash, dst: /usr/share/bash-completion/completions/zeromind }
-  - { src: completions.fish, dst: /usr/share/fish/vendor_completions.d/zeromind.fish }
-  - { src: completions.zsh, dst: /usr/share/zsh/vendor-completions/_zeromind, packager: deb }
-  - { src: completions.zsh, dst: /usr/share/zsh/site-functions/_zeromind, packager: rpm }
-  - { src: completions.zsh, dst: /usr/share/zsh/site-functions/_zeromind, packager: apk }
+  - { src: completions/zeromind.bash, dst: /usr/share/bash-completion/completions/zeromind }
+  - { src: completions/zeromind.fish, dst: /usr/share/fish/vendor_completions.d/zeromind.fish }
+  - { src: completions/_zeromind, dst: /usr/share/zsh/vendor-completions/_zeromind, packager: deb }
+  - { src: completions/_zeromind, dst: /usr/share/zsh/site-functions/_zeromind, packager: rpm }
+  - { src: completions/_zeromind, dst: /usr/share/zsh/site-functions/_zeromind, packager: apk }
   - { src: LICENSE, dst: /usr/share/doc/zeromind/copyright }
   - { src: THIRD-PARTY-NOTICES, dst: /usr/share/doc/zeromind/THIRD-PARTY-NOTICES }
   - { src: CHANGELOG.md.gz, dst: /usr/share/doc/zeromind/CHANGELOG.md.gz }

@@ -1,6 +1,13 @@
 // Every generated file of the plugin bundles, by its path in the repository.
 
 import { readFileSync } from "node:fs";
+import {
+  description,
+  homepage,
+  license,
+  repository,
+  version,
+} from "../../installers/packages/about.mjs";
 
 export const ROOT = new URL("../../", import.meta.url);
 
@@ -38,19 +45,7 @@ const read = (path) => readFileSync(new URL(path, ROOT), "utf8");
 /** @param {unknown} value */
 const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
 
-/** @param {string} key */
-function cargo(key, manifest = "Cargo.toml") {
-  const value = read(manifest).match(new RegExp(`^${key} = "(.+)"`, "m"))?.[1];
-  if (!value) throw new Error(`${manifest} has no ${key}`);
-  return value;
-}
-
-const version = cargo("version");
-const description = cargo("description", "cli/Cargo.toml");
-const homepage = cargo("homepage");
-const repository = cargo("repository");
 const author = { name: "OrigoZero", url: homepage };
-const license = cargo("license");
 const manifest = { name: NAME, version, description, author, homepage, repository, license };
 
 /**
@@ -64,6 +59,23 @@ function servers(harness, settings) {
 }
 
 /**
+ * A hook's command for a POSIX shell, and for Windows, which may have no `sh`. Only the first is
+ * fast, since it does not start Node.js.
+ * @param {string} harness
+ * @param {string} folder Holds the two runners.
+ * @param {string} words The runner's arguments.
+ */
+function runnerCommands(harness, folder, words) {
+  // An update can delete the script under a running session, and sh then exits with 2: "block".
+  const posix = `sh "${folder}/runner.sh" ${words}; exit 0`;
+  const windows = `node "${folder}/runner.cjs" ${words}`;
+  if (harness === "codex") return { command: posix, commandWindows: windows };
+  // The others give one line to either sh or PowerShell, so each must skip the other's part. To sh,
+  // the backquotes hold a comment and the last # starts one. To PowerShell, <# … #> is the comment.
+  return { command: `echo \`# <#\` >/dev/null; ${posix} #> >$null; ${windows}; exit 0` };
+}
+
+/**
  * A hooks.json that gives each event to the runner. It holds no version, because Codex asks the
  * user to trust a hook again whenever its entry changes.
  * @param {string} harness
@@ -74,20 +86,30 @@ function servers(harness, settings) {
 function hooks(harness, root, events, second = 1) {
   const groups = Object.entries(events).map(([theirs, ours]) => {
     const words = ours === "session-start" ? `${ours} ${harness}` : ours;
-    // An update can delete the script under a running session, and sh then exits with 2: "block".
-    const command = `sh "\${${root}}/hooks/runner.sh" ${words}; exit 0`;
     const matcher = ours === "pre-tool" ? APPROVABLE : undefined;
-    const hook = { type: "command", command, timeout: TIMEOUTS[ours] * second };
+    const commands = runnerCommands(harness, `\${${root}}/hooks`, words);
+    const hook = { type: "command", ...commands, timeout: TIMEOUTS[ours] * second };
     return [theirs, [{ matcher, hooks: [hook] }]];
   });
   return json({ hooks: Object.fromEntries(groups) });
 }
 
-const runner = read("templates/plugins/runner.sh")
-  .replace("\n", "\n# Generated from templates/plugins/runner.sh.\n")
-  .replaceAll("@VERSION@", version)
-  .replaceAll("@PACKAGE@", NPM_PACKAGE)
-  .replaceAll("@REPOSITORY@", repository);
+const WITHOUT_BINARY =
+  "ZeroMind has no command-line program here. Use its MCP tools alone, starting with auth_status.";
+
+/** @param {string} folder Where a bundle keeps its hooks. */
+function runners(folder) {
+  const files = Object.entries({ "runner.sh": "#", "runner.cjs": "//" }).map(([name, comment]) => [
+    `${folder}/${name}`,
+    read(`templates/plugins/${name}`)
+      .replace("\n", `\n${comment} Generated from templates/plugins/${name}.\n`)
+      .replaceAll("@VERSION@", version)
+      .replaceAll("@PACKAGE@", NPM_PACKAGE)
+      .replaceAll("@REPOSITORY@", repository)
+      .replaceAll("@WITHOUT_BINARY@", WITHOUT_BINARY),
+  ]);
+  return Object.fromEntries(files);
+}
 
 /** @param {string[]} templates */
 const joined = (...templates) => templates.map((path) => read(`templates/${path}`)).join("\n");
@@ -110,7 +132,7 @@ export const FILES = {
     UserPromptSubmit: "prompt",
     PreToolUse: "pre-tool",
   }),
-  [`${CLAUDE}/hooks/runner.sh`]: runner,
+  ...runners(`${CLAUDE}/hooks`),
   [`${CLAUDE}/skills/zeromind/SKILL.md`]: mainSkill,
   [`${CLAUDE}/skills/zeromind-library/SKILL.md`]: librarySkill,
 
@@ -130,7 +152,7 @@ export const FILES = {
     ...SESSION,
     UserPromptSubmit: "prompt",
   }),
-  [`${CODEX}/hooks/runner.sh`]: runner,
+  ...runners(`${CODEX}/hooks`),
   [`${CODEX}/skills/zeromind/SKILL.md`]: mainSkill,
   [`${CODEX}/skills/zeromind-library/SKILL.md`]: librarySkill,
 
@@ -143,7 +165,7 @@ export const FILES = {
     ...servers("gemini"),
   }),
   "hooks/hooks.json": hooks("gemini", "extensionPath", { ...SESSION, BeforeAgent: "prompt" }, 1000),
-  "hooks/runner.sh": runner,
+  ...runners("hooks"),
 
   "server.json": json({
     $schema: "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json",

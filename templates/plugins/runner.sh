@@ -108,6 +108,6 @@ if locate </dev/null >/dev/null 2>&1; then
 else
   rm -f "$state/found"
   printf '{"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"%s"}}\n' \
-    'ZeroMind has no command-line program here. Use its MCP tools alone, starting with auth_status.'
+    '@WITHOUT_BINARY@'
 fi
 exit 0

@@ -3,6 +3,8 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "../interop/support/client.js";
 
+export const WINE = process.env.ZEROMIND_EMULATOR;
+
 const quoted = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** Connects the official client to the server that the command `words` starts. */
@@ -31,4 +33,11 @@ export async function assertRunsLuau(server) {
   assert.equal(result, 338_350);
   assert.match(JSON.stringify(logs), /añadido/);
   return world;
+}
+
+/** A path with `%VARIABLES%` in it, as Windows expands it and as this machine names that file. */
+export async function locate(home, path) {
+  const windows = (await home.run(WINE, ["cmd", "/c", "echo", path])).stdout.trim();
+  assert.match(windows, /^C:\\users\\/);
+  return { windows, unix: join(process.env.ZEROMIND_DRIVE_C, ...windows.split("\\").slice(1)) };
 }

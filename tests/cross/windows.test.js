@@ -2,12 +2,10 @@
 
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { Home } from "../interop/support/home.js";
 import { test } from "../interop/support/test.js";
-import { assertRunsLuau, connectTo } from "./support.js";
-
-const WINE = process.env.ZEROMIND_EMULATOR;
+import { assertRunsLuau, connectTo, locate, WINE } from "./support.js";
 
 /** A user's configs, with the line ends and byte order mark that Windows editors leave. */
 const CONFIGS = {
@@ -20,13 +18,6 @@ const CONFIGS = {
   hermes: ["%LOCALAPPDATA%\\hermes\\config.yaml", "model: small # Mine\r\n"],
   codex: ["%USERPROFILE%\\.codex\\config.toml", '# Mine\r\nmodel = "small"\r\n'],
 };
-
-/** A path with `%VARIABLES%` in it, as Windows expands it and as this machine names that file. */
-async function locate(home, path) {
-  const windows = (await home.run(WINE, ["cmd", "/c", "echo", path])).stdout.trim();
-  assert.match(windows, /^C:\\users\\/);
-  return { windows, unix: join(process.env.ZEROMIND_DRIVE_C, ...windows.split("\\").slice(1)) };
-}
 
 test("install writes to Windows paths a command that starts, and uninstall restores", async (t) => {
   const home = await Home.create(t);

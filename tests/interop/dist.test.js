@@ -1,8 +1,7 @@
 // The release setup: dist's plan, the workflows, and the installers that dist generates.
 
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { basename, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
@@ -10,11 +9,13 @@ import { ROOT, runInCheckout, workspace } from "./support/cargo.js";
 import { Home } from "./support/home.js";
 import { assertDoesTheJob, homeWithoutZeromind } from "./support/installed.js";
 import { listen } from "./support/loopback.js";
-import { cargoProgram, condaProgram, systemProgram } from "./support/packages.js";
+import { cargoProgram, condaProgram, powerShell, systemProgram } from "./support/packages.js";
+import { pack } from "./support/registry.js";
 import { test } from "./support/test.js";
 
 const ARCHIVES = {
   "aarch64-apple-darwin": "zeromind-aarch64-apple-darwin.tar.gz",
+  "aarch64-pc-windows-msvc": "zeromind-aarch64-pc-windows-msvc.zip",
   "aarch64-unknown-linux-musl": "zeromind-aarch64-unknown-linux-musl.tar.gz",
   "x86_64-apple-darwin": "zeromind-x86_64-apple-darwin.tar.gz",
   "x86_64-pc-windows-msvc": "zeromind-x86_64-pc-windows-msvc.zip",
@@ -41,7 +42,7 @@ test("dist plans every archive, checksum and installer, and the right compilers"
   );
   const expected = [
     ...Object.values(ARCHIVES).flatMap((archive) => [archive, `${archive}.sha256`]),
-    ...["zeromind-installer.sh", "zeromind-installer.ps1", "zeromind.rb", "sha256.sum"],
+    ...["zeromind-installer.sh", "zeromind-installer.ps1", "sha256.sum"],
   ];
   assert.deepEqual(Object.keys(plan.artifacts).sort(), expected.sort());
 
@@ -55,9 +56,11 @@ test("dist plans every archive, checksum and installer, and the right compilers"
 test("the GitHub release is created only if the check of npm and the archives' trials pass", () => {
   const workflow = readFileSync(join(ROOT, ".github/workflows/release.yml"), "utf8");
   const [, condition] = workflow.match(/^ {2}host:$[\s\S]+?^ {4}if: (.+)$/m);
-  for (const job of ["check-npm", "try-archives"]) {
+  for (const job of ["check-npm", "build-packages"]) {
     assert.ok(condition.includes(`needs.custom-${job}.result == 'success'`), job);
   }
+  const packages = readFileSync(join(ROOT, ".github/workflows/build-packages.yml"), "utf8");
+  assert.match(packages, /uses: .+try-archives\.yml/);
 });
 
 test("actionlint accepts the workflows", async () => {
@@ -95,17 +98,42 @@ test("the generated installers", async (t) => {
     assert.ok(!existsSync(home.path(".local/bin/zeromind")));
   });
 
-  await t.test("the Homebrew formula is Ruby, and names the archives", async (t) => {
-    const home = await Home.create(t);
-    await home.run(systemProgram("ruby"), ["-c", join(release, "zeromind.rb")]);
+  await t.test("the archive has man pages, completions and licence notices", async () => {
+    const members = await runInCheckout("tar", ["-tzf", join(release, ARCHIVES[HOST])]);
+    for (const member of ["man/zeromind.1", "completions/_zeromind", "THIRD-PARTY-NOTICES"]) {
+      assert.ok(members.includes(`zeromind-${HOST}/${member}\n`), member);
+    }
+  });
 
-    const formula = readFileSync(join(release, "zeromind.rb"), "utf8");
-    const url = (archive) => `${zeromind.repository}/releases/download/${TAG}/${archive}`;
-    const forUnix = Object.values(ARCHIVES).filter((archive) => archive.endsWith(".tar.gz"));
-    assert.deepEqual(formula.match(/(?<=url ")[^"]+/g).sort(), forUnix.map(url));
+  await t.test("the PowerShell installer installs a copy that works and is its own", async (t) => {
+    const home = await homeWithoutZeromind(t);
+    // The script's paths are for Windows, and its binary is for this machine.
+    const script = readFileSync(join(release, "zeromind-installer.ps1"), "utf8");
+    writeFileSync(home.path("installer.ps1"), script.replace(/(?<=[\w}])\\(?=[\w$])/g, "/"));
+    await home.run("strip", ["-o", "zeromind.exe", process.env.ZEROMIND_BIN]);
+    const archive = join(release, ARCHIVES[HOST.replace("unknown-linux-musl", "pc-windows-msvc")]);
+    await home.run(systemProgram("zip"), ["-1", archive, "zeromind.exe"]);
 
-    const sum = createHash("sha256").update(readFileSync(join(release, ARCHIVES[HOST])));
-    assert.match(formula, new RegExp(`${ARCHIVES[HOST]}"\\s+sha256 "${sum.digest("hex")}"`));
+    await home.run(powerShell(), ["-NoProfile", "-File", home.path("installer.ps1")], {
+      ZEROMIND_DOWNLOAD_URL: await serve(t, release),
+      ZEROMIND_NO_MODIFY_PATH: "1",
+      // The script would use this for loopback too.
+      HTTPS_PROXY: "",
+      LOCALAPPDATA: home.path(".config"),
+    });
+    const program = home.path(".local/bin/zeromind.exe");
+    chmodSync(program, 0o755);
+    await assertDoesTheJob(home, program);
+    const update = home.start(program, ["update"]);
+    assert.match(await update.stderr, /cannot reach/, "only a copy of its own looks for a release");
+  });
+
+  await t.test("the trials that the workflow makes on each system pass on this one", async () => {
+    await pack(["--binary", process.env.ZEROMIND_BIN, "--out", release]);
+    // With that variable, the trials would report to this test's runner.
+    await runInCheckout("node", ["tests/release/try.js", release], {
+      NODE_TEST_CONTEXT: undefined,
+    });
   });
 });
 
@@ -113,6 +141,7 @@ test("the generated installers", async (t) => {
 async function buildRelease(home) {
   const release = join(ROOT, "target/distrib");
   rmSync(release, { recursive: true, force: true });
+  await runInCheckout("installers/packages/extras", ["target/extras", process.env.ZEROMIND_BIN]);
   const env = { CARGO: await cargoThatHasBuilt(home), PATH: home.env.PATH };
   const build = ["build", `--tag=${TAG}`, "--output-format=json"];
   const dist = (...args) => runInCheckout(DIST, [...build, ...args], env);

@@ -52,7 +52,7 @@ async function assertRefused(home, reason, options) {
   }
 }
 
-/** Packs all six tarballs, with stand-ins for the binaries. Gives their paths. */
+/** Packs all the tarballs, with stand-ins for the binaries. Gives their paths. */
 const packRelease = async (home) => pack(await writeArchives(home, Object.values(TARGETS)));
 
 /** Publishes another program under our name, as the earlier TypeScript package is. */
@@ -80,7 +80,7 @@ test("a release goes through a real registry", async (t) => {
 
   renameSync(lastBinary, home.path("kept.tgz"));
   await t.test("nothing is published while a tarball is missing", async () => {
-    await assert.rejects(runScript(home, publishing(home)), /win32-x64\.tgz is missing/);
+    await assert.rejects(runScript(home, publishing(home)), /win32-arm64\.tgz is missing/);
     assert.deepEqual(await versions(url), [OLDER]);
   });
 

@@ -22,11 +22,11 @@ test("each platform gets its own binary, at the version of ours", async (t) => {
   assert.equal(tarballs.length, Object.keys(TARGETS).length + 1);
 
   await offerThroughNpm(t, home, tarballs);
-  for (const machine of [...Object.keys(TARGETS), "win32-arm64"]) {
-    const [os, cpu] = machine.split("-");
-    const platform = os === "win32" ? "win32-x64" : machine;
-    await home.run("npm", ["install", "--prefix", machine, `--os=${os}`, `--cpu=${cpu}`, NAME]);
-    const installed = `project/${machine}/node_modules/${NAME}-${platform}`;
+  for (const platform of Object.keys(TARGETS)) {
+    const [os, cpu] = platform.split("-");
+    await home.run("npm", ["install", "--prefix", platform, `--os=${os}`, `--cpu=${cpu}`, NAME]);
+    const installed = `project/${platform}/node_modules/${NAME}-${platform}`;
+    assert.equal(home.read(`${installed}/THIRD-PARTY-NOTICES`), "Notices");
     const binary = home.read(`${installed}/bin/zeromind${os === "win32" ? ".exe" : ""}`);
     assert.equal(binary, TARGETS[platform]);
     const { name, version } = JSON.parse(home.read(`${installed}/package.json`));

@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { homeWithoutZeromind } from "./support/installed.js";
 import { listen } from "./support/loopback.js";
-import { condaProgram, systemProgram } from "./support/packages.js";
+import { condaProgram, powerShell, systemProgram } from "./support/packages.js";
 import { CHECKOUT, offerThroughNpm } from "./support/registry.js";
 import { writeFiles } from "./support/scenarios.js";
 import { packScript } from "./support/stand-in.js";
@@ -22,7 +22,7 @@ const STATE = `.cache/zeromind/runner/${VERSION}`;
 const USER_COPY = ".local/share/zeromind/bin/zeromind";
 const FOLDER = `zeromind-${machine()}-unknown-linux-musl`;
 const UTILITIES =
-  "sh cat curl find grep gzip head mkdir mktemp mv rm sed sleep sort tar touch uname";
+  "sh cat curl dirname find grep gzip head mkdir mktemp mv rm sed sleep sort tar touch uname";
 
 test("ShellCheck accepts the runner", async (t) => {
   const home = await homeWithoutZeromind(t);
@@ -109,6 +109,38 @@ test("before any start, the other hooks are silent and fetch nothing", async (t)
   }
   assert.deepEqual(requests, []);
   assert.ok(!existsSync(home.path(".cache")));
+});
+
+test("each hook's one command works in sh, in bash, and in PowerShell without sh", async (t) => {
+  const { hooks } = JSON.parse(readFileSync(join(CHECKOUT, "hooks/hooks.json")));
+  const command = (event) => hooks[event][0].hooks[0].command.replaceAll(/\$\{\w+\}/g, CHECKOUT);
+  for (const shell of ["/bin/sh", "/bin/bash", powerShell()]) {
+    const home = await bareHome(t);
+    const run = async (event) => {
+      const { stdout, stderr } = await home.run("/bin/sh", [
+        "-c",
+        'echo {} | "$0" -c "$1"',
+        shell,
+        command(event),
+      ]);
+      assert.equal(stderr, "");
+      return stdout.trim();
+    };
+    if (shell.endsWith("pwsh")) rmSync(home.path("bin/sh"));
+    const registry = await offerThroughNpm(t, home, []);
+    if (shell.endsWith("pwsh")) {
+      assert.match(
+        JSON.parse(await run("SessionStart")).hookSpecificOutput.additionalContext,
+        /MCP tools alone/,
+      );
+    }
+    assert.equal(await run("BeforeAgent"), "");
+
+    await registry.publish(await packScript(home, standIn(), VERSION));
+    const binary = home.path(`${STATE}/npx/zeromind`);
+    assert.equal(await run("SessionStart"), `npx|${binary}|hook session-start --plugin gemini|{}`);
+    assert.equal(await run("BeforeAgent"), `|${binary}|hook prompt|{}`);
+  }
 });
 
 /** Its status 2, which harnesses take for a refusal, must not get past the runner. */

@@ -20,13 +20,20 @@ pub enum Owner {
     /// With the folder that holds the outermost `node_modules`.
     Npm(PathBuf),
     Cargo,
-    /// A Linux package, with its file's extension and the command that installs such a file.
+    /// One of our native packages, with its file's extension and the command that installs such a file.
     Package(&'static (&'static str, &'static str)),
+    Scoop,
+    Winget,
     Unknown,
 }
 
-const PACKAGE_FORMATS: [(&str, &str); 3] =
-    [("deb", "apt install"), ("rpm", "dnf install"), ("apk", "apk add --allow-untrusted")];
+const WINGET_ID: &str = "OrigoZero.ZeroMind";
+const PACKAGE_FORMATS: [(&str, &str); 4] = [
+    ("deb", "sudo apt install ./"),
+    ("rpm", "sudo dnf install ./"),
+    ("apk", "sudo apk add --allow-untrusted ./"),
+    ("msi", "msiexec /i "),
+];
 
 impl Owner {
     pub fn of(machine: &Machine) -> Self {
@@ -39,6 +46,10 @@ impl Owner {
             Self::Npm(root.into())
         } else if let Some(format) = package_format(&program) {
             Self::Package(format)
+        } else if is_from_scoop(&program) {
+            Self::Scoop
+        } else if is_from_winget(&program) {
+            Self::Winget
         } else if is_listed_by_cargo(&program) {
             Self::Cargo
         } else if is_program(&Program::copy(machine))
@@ -62,9 +73,11 @@ impl Owner {
             Self::Homebrew => then_refresh("brew upgrade origozero/tap/zeromind"),
             Self::Package((format, install)) => {
                 let file = format!("zeromind-{ARCH}.{format}");
-                let command = then_refresh(&format!("sudo {install} ./{file}"));
+                let command = then_refresh(&format!("{install}{file}"));
                 format!("Download {REPOSITORY}/releases/latest/download/{file}. {command}")
             }
+            Self::Scoop => then_refresh("scoop update zeromind"),
+            Self::Winget => then_refresh(&format!("winget upgrade {WINGET_ID}")),
             Self::Cargo => {
                 then_refresh(&format!("cargo install --locked --git {REPOSITORY} zeromind"))
             }
@@ -91,6 +104,17 @@ fn package_format(program: &Path) -> Option<&'static (&'static str, &'static str
         fs::read_to_string(program.parent()?.with_file_name("share/zeromind/package-format"))
             .ok()?;
     PACKAGE_FORMATS.iter().find(|(format, _)| *format == named.trim())
+}
+
+/// Scoop keeps each version in `apps/zeromind/VERSION`, under a root that the user may rename.
+fn is_from_scoop(program: &Path) -> bool {
+    program.ancestors().nth(2).is_some_and(|app| app.ends_with("apps/zeromind"))
+}
+
+/// winget names a package's folder for its identifier and its source.
+fn is_from_winget(program: &Path) -> bool {
+    let folder = program.parent().and_then(|folder| folder.file_name()?.to_str()?.split_once('_'));
+    folder.is_some_and(|(identifier, _source)| identifier == WINGET_ID)
 }
 
 fn is_listed_by_cargo(program: &Path) -> bool {

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::support::BINARY;
 
 #[test]
 fn a_missing_program_is_replaced_and_the_users_choices_stay() {
@@ -51,7 +52,7 @@ mod scripts {
     }
 
     fn fake_npx(home: &Home) {
-        let zeromind = env!("CARGO_BIN_EXE_zeromind");
+        let zeromind = BINARY;
         script(home, "bin/npx", &format!("shift 2; exec '{zeromind}' \"$@\""));
     }
 

@@ -9,14 +9,12 @@ use std::{
 use serde_json::{Value, json};
 
 use super::{answer, context, event};
-use crate::support::{Home, Run, mcp::Mcp};
-
-const PROGRAM: &str = env!("CARGO_BIN_EXE_zeromind");
+use crate::support::{BINARY, Home, Run, mcp::Mcp};
 
 fn home_with_us_on_path() -> Home {
     let home = Home::new();
     fs::create_dir(home.path("bin")).unwrap();
-    symlink(PROGRAM, home.path("bin/zeromind")).unwrap();
+    symlink(BINARY, home.path("bin/zeromind")).unwrap();
     home
 }
 
@@ -128,7 +126,7 @@ fn the_runner_variable_counts_once_this_session_has_exported_it() {
     let mut input = shell(&home, r#""$ZEROMIND_RUNNER" status"#);
     assert!(approves(hook(&home), &input));
     assert!(!approves(hook(&home), &shell(&home, "$ZEROMIND_RUNNER status")));
-    for (inherited, expected) in [("/bin/sh", false), (PROGRAM, true)] {
+    for (inherited, expected) in [("/bin/sh", false), (BINARY, true)] {
         let mut hook = hook(&home);
         hook.env("ZEROMIND_RUNNER", inherited);
         assert_eq!(approves(hook, &input), expected);

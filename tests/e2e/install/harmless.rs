@@ -5,6 +5,7 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use serde_json::json;
 
 use super::*;
+use crate::support::BINARY;
 
 const KILO: &str = ".config/kilo/kilo.jsonc";
 const KILO_MARKER: &str = ".config/kilo/.bash-permission-migrated";
@@ -79,13 +80,7 @@ fn a_link_that_is_followed_is_shown() {
 #[test]
 fn setup_runs_npx_outside_the_project() {
     let home = Home::new();
-    home.script(
-        "npx",
-        &format!(
-            "pwd > \"$HOME/folder\"; shift 2; exec '{}' \"$@\"",
-            env!("CARGO_BIN_EXE_zeromind")
-        ),
-    );
+    home.script("npx", &format!("pwd > \"$HOME/folder\"; shift 2; exec '{}' \"$@\"", BINARY));
     run(&home, "setup --project --yes --local --harness claude", 0);
     assert!(!home.read("folder").contains("project"), "{}", home.read("folder"));
 }
@@ -162,11 +157,7 @@ fn the_copy_of_the_program_is_a_file_of_its_own_wherever_that_was_installed() {
     let home = Home::new();
     let versioned = home.write(".local/share/mise/installs/node/22/bin/zeromind", "");
     // A child process copies it, so that no other test's child inherits it open for writing.
-    home.command("/bin/cp")
-        .args(["-p", env!("CARGO_BIN_EXE_zeromind")])
-        .arg(&versioned)
-        .run()
-        .exits(0);
+    home.command("/bin/cp").args(["-p", BINARY]).arg(&versioned).run().exits(0);
     home.command(&versioned).args(["install", "claude"]).run().exits(0);
     let copy = home.path(".local/share/zeromind/bin/zeromind");
     assert_eq!(claude_entry(&home, CLAUDE)["command"], json!(copy));

@@ -47,7 +47,7 @@ impl Home {
 
     /// `zeromind ARGS`, in `project`, with an environment that leads nowhere but here.
     pub fn zeromind(&self, args: &[&str]) -> Command {
-        let mut command = self.command(env!("CARGO_BIN_EXE_zeromind"));
+        let mut command = self.command(super::BINARY);
         command.args(args);
         command
     }

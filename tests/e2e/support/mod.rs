@@ -9,3 +9,9 @@ pub mod scripted;
 
 pub use home::Home;
 pub use run::{HANG_TIMEOUT, Ran, Run};
+
+/// The program under test: the one in `ZEROMIND_BIN`, by its absolute path, or else Cargo's.
+pub const BINARY: &str = match option_env!("ZEROMIND_BIN") {
+    Some(path) => path,
+    None => env!("CARGO_BIN_EXE_zeromind"),
+};

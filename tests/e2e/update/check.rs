@@ -5,7 +5,7 @@ use std::{net::TcpListener, time::Duration};
 use serde_json::Value;
 
 use super::{publisher::Publisher, *};
-use crate::support::{HANG_TIMEOUT, mcp::Mcp};
+use crate::support::{BINARY, HANG_TIMEOUT, mcp::Mcp};
 
 async fn update(mcp: &mut Mcp) -> Value {
     mcp.ok("auth_status", json!({})).await["update"].take()
@@ -57,7 +57,7 @@ async fn a_check_that_is_off_or_gets_no_answer_says_nothing() {
     let switches = ["0", "off", "False"].map(|value| ("ZEROMIND_UPDATE_CHECK", value));
     let sources = [&hanging, "no address"].map(|value| ("ZEROMIND_NPM_REGISTRY", value));
     for (name, value) in switches.into_iter().chain(sources) {
-        let mut command = publisher.command(&home, BUILT, &["serve"]);
+        let mut command = publisher.command(&home, BINARY, &["serve"]);
         command.env(name, value);
         let mut mcp = Mcp::start(command).await;
         assert_eq!(
@@ -114,7 +114,7 @@ fn setup_and_doctor_tell_of_a_newer_version_and_still_succeed() {
     let (home, publisher) = (Home::new(), Publisher::of(NEWER));
     for args in [&["setup", "--yes", "--local", "--harness", "cursor"][..], &["doctor"]] {
         // On a busy machine a run may give up on the answer.
-        let mut runs = (0..10).map(|_| run(&mut publisher.command(&home, BUILT, args)));
+        let mut runs = (0..10).map(|_| run(&mut publisher.command(&home, BINARY, args)));
         let (succeeded, text) = runs.find(|(_, text)| text.contains(NEWER)).unwrap();
         assert!(succeeded && text.contains("/releases"), "{text}");
     }
@@ -128,7 +128,7 @@ async fn an_answer_is_kept_for_a_day() {
         for file in home.path(".config/zeromind/cache").read_dir().into_iter().flatten().flatten() {
             fs::File::open(file.path()).unwrap().set_modified(then).unwrap();
         }
-        let mut mcp = Mcp::start(publisher.command(&home, BUILT, &["serve", "--local"])).await;
+        let mut mcp = Mcp::start(publisher.command(&home, BINARY, &["serve", "--local"])).await;
         assert_eq!(answer(&mut mcp).await["latest"], NEWER);
         assert_eq!(publisher.requests().len(), requests);
     }

@@ -102,8 +102,12 @@ fn a_copy_of_someone_elses_gets_their_command_and_stays() {
     );
     home.write("project/package.json", "{}");
     home.write("usr/share/zeromind/package-format", "rpm\n");
+    home.write("Programs/ZeroMind/share/zeromind/package-format", "msi\n");
     let package = "node_modules/@origozero/zeromind-linux-x64/bin/zeromind";
     for (relative, command) in [
+        ("Programs/ZeroMind/bin/zeromind", "msiexec /i zeromind-"),
+        ("scoop/apps/zeromind/1.0.0/zeromind", "scoop update zeromind"),
+        ("WinGet/Packages/OrigoZero.ZeroMind_Source/zeromind", "winget upgrade OrigoZero.ZeroMind"),
         ("brew/Cellar/zeromind/0.7.0/bin/zeromind", "brew upgrade origozero/tap/zeromind"),
         (".cargo/bin/zeromind", "cargo install --locked --git"),
         (NPX_COPY, "npx -y @origozero/zeromind@latest"),

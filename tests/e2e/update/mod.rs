@@ -12,9 +12,8 @@ use std::{
 
 use serde_json::json;
 
-use crate::support::{Home, Run};
+use crate::support::{BINARY, Home, Run};
 
-const BUILT: &str = env!("CARGO_BIN_EXE_zeromind");
 const CURRENT: &str = env!("CARGO_PKG_VERSION");
 const NEWER: &str = "100.0.0";
 const USER_COPY: &str = ".local/share/zeromind/bin/zeromind";
@@ -25,8 +24,8 @@ fn place(home: &Home, relative: &str) -> PathBuf {
     let path = home.path(relative);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     // A file that this process wrote could still be open in a child of another test, and not start.
-    if fs::hard_link(BUILT, &path).is_err() {
-        assert!(Command::new("cp").arg(BUILT).arg(&path).status().unwrap().success());
+    if fs::hard_link(BINARY, &path).is_err() {
+        assert!(Command::new("cp").arg(BINARY).arg(&path).status().unwrap().success());
     }
     path
 }

@@ -14,8 +14,7 @@ use std::{
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::BUILT;
-use crate::support::Home;
+use crate::support::{BINARY, Home};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flaw {
@@ -36,7 +35,7 @@ pub struct Publisher {
 /// The built binary, calling itself `version` and noting its other runs in `~/runs`.
 pub fn program(version: &str) -> String {
     let answer = format!("[ \"$1\" = --version ] && echo zeromind {version} && exit");
-    format!("#!/bin/sh\n{answer}\necho \"$@\" >> \"$HOME/runs\"\nexec '{BUILT}' \"$@\"\n")
+    format!("#!/bin/sh\n{answer}\necho \"$@\" >> \"$HOME/runs\"\nexec '{BINARY}' \"$@\"\n")
 }
 
 impl Publisher {

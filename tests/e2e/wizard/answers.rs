@@ -4,7 +4,7 @@ use super::{
     terminal::{DOWN, RIGHT},
     *,
 };
-use crate::support::{Run, local::Stack};
+use crate::support::{BINARY, Run, local::Stack};
 
 #[tokio::test]
 async fn the_bare_command_sets_up_checks_and_links_and_a_second_run_skips_the_link() {
@@ -58,7 +58,7 @@ fn local_runs_luau_and_needs_no_link() {
 #[test]
 fn the_project_scope_writes_in_the_project_only() {
     let home = Home::new();
-    home.script("npx", &format!("shift 2; exec '{}' \"$@\"", env!("CARGO_BIN_EXE_zeromind")));
+    home.script("npx", &format!("shift 2; exec '{}' \"$@\"", BINARY));
     let mut terminal = start(&home, &["setup", "--local", "--harness", "claude,codex"], None);
     terminal.answer(SCOPE, &[DOWN, ENTER]);
     terminal.answer(HOOKS, &[DOWN, ENTER]);

@@ -8,7 +8,7 @@ export const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 
 /** Runs a build tool in the checkout, with the caller's environment, and gives its output. */
 export async function runInCheckout(program, args, env = {}) {
-  const options = { cwd: ROOT, env: { ...process.env, ...env } };
+  const options = { cwd: ROOT, env: { ...process.env, ...env }, maxBuffer: 1 << 28 };
   return (await promisify(execFile)(program, args, options)).stdout;
 }
 

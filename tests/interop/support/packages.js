@@ -43,6 +43,8 @@ export function condaProgram(spec, program) {
   return join(prefix, "env", "bin", program);
 }
 
+export const powerShell = () => condaProgram("powershell=7.6.6", "pwsh");
+
 /** The path of `program` from the crate `spec`, such as `cargo-dist@0.34.0`. */
 export function cargoProgram(spec, program) {
   // Optimising a tool takes far longer than the tests spend in it.

@@ -1,0 +1,60 @@
+// The .msi, holding the Windows build, through wine's Windows Installer.
+
+import assert from "node:assert/strict";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { version } from "../../installers/packages/about.mjs";
+import { runInCheckout } from "../interop/support/cargo.js";
+import { Home } from "../interop/support/home.js";
+import { systemProgram } from "../interop/support/packages.js";
+import { test } from "../interop/support/test.js";
+import { assertRunsLuau, connectTo, locate, WINE } from "./support.js";
+
+const OLDER = "0.9.0";
+
+/** An installer of the build under test, which calls itself `asVersion`. */
+async function buildMsi(home, asVersion) {
+  systemProgram("wixl");
+  systemProgram("msibuild", "msitools");
+  const [exe, msi] = [home.path("zeromind.exe"), home.path(`project/${asVersion}.msi`)];
+  await home.run("x86_64-w64-mingw32-strip", ["-o", exe, process.env.ZEROMIND_EXE]);
+  writeFileSync(exe, readFileSync(exe, "latin1").replaceAll(version, asVersion), "latin1");
+  await runInCheckout("installers/packages/build-msi", [exe, "x86_64", asVersion, msi]);
+  return `${asVersion}.msi`;
+}
+
+test("the .msi installs, serves, upgrades under a running agent, and goes", async (t) => {
+  const home = await Home.create(t);
+  const wine = async (...args) => (await home.run(WINE, args)).stdout;
+  const [older, current] = [await buildMsi(home, OLDER), await buildMsi(home, version)];
+  const folder = await locate(home, "%LOCALAPPDATA%\\Programs\\ZeroMind");
+  const program = `${folder.windows}\\bin\\zeromind.exe`;
+  const userPath = async () =>
+    (await wine("reg", "query", "HKCU\\Environment", "/v", "PATH")).match(/REG_\w+ +(.*\S)/)[1];
+  await wine("reg", "add", "HKCU\\Environment", "/v", "PATH", "/d", "C:\\Mine", "/f");
+  const extendedPath = `C:\\Mine;${folder.windows}\\bin\\`;
+
+  await wine("msiexec", "/i", older, "/qn");
+  assert.equal(await wine(program, "--version"), `zeromind ${OLDER}\n`);
+  assert.equal(await userPath(), extendedPath);
+  await wine(program, "install", "cursor", "--local");
+  const config = await locate(home, "%USERPROFILE%\\.cursor\\mcp.json");
+  const { command, args, env } = JSON.parse(readFileSync(config.unix)).mcpServers.zeromind;
+  const running = await connectTo(t, home, [WINE, command, ...args], { env });
+
+  await wine("msiexec", "/i", current, "/qn");
+  assert.equal(await wine(program, "--version"), `zeromind ${version}\n`);
+  assert.equal(await userPath(), extendedPath);
+  assert.equal((await wine("uninstaller", "--list")).match(/ZeroMind/g).length, 1);
+  assert.match(await wine(program, "update"), /msiexec \/i zeromind-x86_64\.msi/);
+  await assertRunsLuau(running);
+  await running.client.close();
+
+  await assert.rejects(wine("msiexec", "/i", older, "/qn"));
+  assert.equal(await wine(program, "--version"), `zeromind ${version}\n`);
+
+  await wine(program, "uninstall", "--all");
+  await wine("msiexec", "/x", current, "/qn");
+  assert.ok(!existsSync(folder.unix), "its folder is still there");
+  assert.equal(await userPath(), "C:\\Mine");
+  assert.doesNotMatch(await wine("uninstaller", "--list"), /ZeroMind/);
+});
