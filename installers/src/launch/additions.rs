@@ -58,8 +58,17 @@ impl Additions<'_> {
             self.takes_network && scope == Scope::User && is_network(name) && !is_set
         };
         let names = machine.env.variables.keys().filter(is_wanted);
-        names.filter_map(|name| Some((name.clone(), machine.env.text(name)?.into()))).collect()
+        let variables =
+            names.filter_map(|name| Some((name.clone(), machine.env.text(name)?.into())));
+        variables.filter(|variable| !is_from_cargo(machine, variable)).collect()
     }
+}
+
+/// `cargo run` points these at the system's certificates, where the user has not set them.
+fn is_from_cargo(machine: &Machine, (name, value): &(String, String)) -> bool {
+    machine.env.get("CARGO_MANIFEST_DIR").is_some()
+        && name.starts_with("SSL_CERT_")
+        && ["/etc/", "/usr/"].iter().any(|system| value.starts_with(system))
 }
 
 /// Whether this word of a command is one of our flags, which is no secret and does no harm.

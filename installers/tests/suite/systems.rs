@@ -86,6 +86,20 @@ fn a_projects_files_are_the_same_bytes_whoever_writes_them_on_whichever_system()
     }
 }
 
+#[test]
+fn an_entry_takes_the_users_certificates_but_not_those_that_cargo_run_names() {
+    for (bundle, is_taken) in [("/usr/lib/ssl/cert.pem", false), ("/opt/company.pem", true)] {
+        let (_root, mut machine) = machine();
+        machine.env.variables.insert("CARGO_MANIFEST_DIR".into(), "/clone/cli".into());
+        machine.env.variables.insert("SSL_CERT_FILE".into(), bundle.into());
+        let additions = Additions { takes_network: true, ..Additions::default() };
+        let options = Options { scope: Some(Scope::User), additions, ..Options::default() };
+        apply(&machine, Planner::new(&machine).unwrap().install(HARNESSES[0], options));
+        let config = std::fs::read_to_string(machine.env.home.join(".claude.json")).unwrap();
+        assert_eq!(config.contains(bundle), is_taken, "{config}");
+    }
+}
+
 fn configs(machine: &Machine, harness: &str) -> Vec<PathBuf> {
     let actions = install(machine, harness, Scope::User).actions.into_iter();
     actions.filter(|action| action.subject == Subject::Server).map(|action| action.path).collect()
