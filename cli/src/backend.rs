@@ -56,6 +56,21 @@ impl Backend {
         selection: &Selection,
         work: impl AsyncFnOnce(&Server) -> Result<T>,
     ) -> Result<T> {
+        let (settings, _stack) = self.start(env, selection)?;
+        block_on(async {
+            let server = Server::new(settings);
+            let result = work(&server).await;
+            server.finish().await;
+            result
+        })
+    }
+
+    /// The local stack runs until it is dropped.
+    fn start(
+        &self,
+        env: &Environment,
+        selection: &Selection,
+    ) -> Result<(Settings, Option<Embedded>)> {
         let mut settings = Settings::of(env)?;
         settings.selection = selection.toolsets.clone().unwrap_or_default();
         settings.selection.read_only = selection.read_only;
@@ -64,12 +79,7 @@ impl Backend {
         if let Some(Embedded { issuer, install_id, install_secret, .. }) = &stack {
             settings = settings.embedded(issuer, install_id.clone(), install_secret.clone())?;
         }
-        block_on(async {
-            let server = Server::new(settings);
-            let result = work(&server).await;
-            server.finish().await;
-            result
-        })
+        Ok((settings, stack))
     }
 }
 

@@ -1,14 +1,21 @@
 //! Async and parallel work, from a command.
 
-use std::{panic::resume_unwind, thread};
+use std::{io, panic::resume_unwind, pin::Pin, thread};
 
 /// Runs `work` on this thread. It does not wait for what cannot be cancelled, such as a read of
 /// stdin or the lookup of a host name.
 pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let mut result = None;
+    run_to_end(Box::pin(async { result = Some(work.await) }))?;
+    result.expect("the work has ended")
+}
+
+/// Not generic, so that tokio's scheduler is compiled once and not for each command.
+fn run_to_end(work: Pin<Box<dyn Future<Output = ()> + '_>>) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(work);
+    runtime.block_on(work);
     runtime.shutdown_background();
-    result
+    Ok(())
 }
 
 /// Runs `work` for all the items side by side.

@@ -50,6 +50,8 @@ struct Cli {
 }
 
 #[derive(clap::Subcommand)]
+// Only the command that runs has its arguments built.
+#[command(defer = true)]
 enum Command {
     /// Run the MCP server; with no command and no terminal, this is what runs
     Serve(serve::Args),

@@ -39,7 +39,8 @@ pub async fn serve_stdio(server: &Server) {
         tokio::time::sleep(EXIT_TIMEOUT).await;
     };
     let serving = async {
-        let handler = ClientHandler::new(session.clone(), Via::Stdio(writer.clone()));
+        // In an `Arc` as over HTTP, so that rmcp's dispatch is compiled once.
+        let handler = Arc::new(ClientHandler::new(session.clone(), Via::Stdio(writer.clone())));
         // A failed handshake is not logged, since its error quotes the client's message.
         if let Ok(service) = handler.serve(Lines { incoming, writer: writer.clone() }).await {
             service.waiting().await.or_log("serve the client");

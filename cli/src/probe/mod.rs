@@ -1,15 +1,17 @@
 //! Starts an entry's exact command as a harness would, and talks MCP to it.
 
+mod client;
+
 use std::{process::Stdio, time::Duration};
 
 use anyhow::{Context, anyhow, bail, ensure};
-use rmcp::{RoleClient, ServiceExt, model::CallToolRequestParams, service::RunningService};
 use semver::Version;
 use serde_json::{Value, json};
 use tokio::{io::AsyncReadExt, process::Command, time::timeout};
 use zeromind_common::{OrLog, child};
 use zeromind_installers::{Launch, Machine};
 
+use self::client::McpClient;
 use crate::{interrupt, runtime::block_on};
 
 /// Long enough for npx to fetch the package.
@@ -17,8 +19,6 @@ const START_TIMEOUT: Duration = Duration::from_secs(90);
 const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
 const WORLD: &str = "setup-check";
 pub const LUAU: &str = "return 6 * 7";
-
-type McpClient = RunningService<RoleClient, ()>;
 
 /// What the server was seen to do.
 pub struct Observed {
@@ -76,17 +76,12 @@ async fn supervise(mut command: Command, run_luau: bool) -> anyhow::Result<Obser
     let mut child =
         command.spawn().context("did not start; check that this program is installed")?;
     let pipes = child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take());
-    let (transport, mut stderr) = pipes.context("has no pipes")?;
+    let ((stdout, stdin), mut stderr) = pipes.context("has no pipes")?;
     let stderr_text = tokio::spawn(async move {
         let mut text = String::new();
         stderr.read_to_string(&mut text).await.map(|_| text)
     });
-    let conversation = async {
-        let client = ().serve(transport).await.context("did not complete the MCP handshake")?;
-        let observed = converse(&client, run_luau).await;
-        client.cancel().await?;
-        observed
-    };
+    let conversation = converse(McpClient::new(stdin, stdout), run_luau);
     let observed = tokio::select! {
         observed = timeout(START_TIMEOUT, conversation) => observed,
         // A server that started just after the Ctrl-C never got it.
@@ -105,30 +100,24 @@ async fn supervise(mut command: Command, run_luau: bool) -> anyhow::Result<Obser
     }
 }
 
-async fn converse(server: &McpClient, run_luau: bool) -> anyhow::Result<Observed> {
-    let listed = server.list_all_tools().await.context("did not list its tools")?;
+async fn converse(mut server: McpClient, run_luau: bool) -> anyhow::Result<Observed> {
+    let greeting = server.shake_hands().await.context("did not complete the MCP handshake")?;
+    let version = greeting["serverInfo"]["version"].as_str().and_then(|it| it.parse().ok());
+    let listing =
+        server.request("tools/list", json!({})).await.context("did not list its tools")?;
+    let listed = listing["tools"].as_array().map_or(&[][..], Vec::as_slice);
     // An entry may be read-only, or lack these toolsets.
     let can_run_luau =
-        ["world_create", "execute"].iter().all(|it| listed.iter().any(|tool| tool.name == *it));
+        ["world_create", "execute"].iter().all(|it| listed.iter().any(|tool| tool["name"] == *it));
     let tools = listed.len();
     ensure!(tools > 0, "lists no tools");
-    let version =
-        server.peer_info().and_then(|info| info.server_info.as_ref()?.version.parse().ok());
     if !run_luau || !can_run_luau {
         return Ok(Observed { tools, version, luau: None });
     }
-    call(server, "world_create", json!({"name": WORLD})).await?;
-    call(server, "world_connect", json!({"name": WORLD})).await?;
-    let answer = call(server, "execute", json!({"code": LUAU})).await?;
+    server.call("world_create", json!({"name": WORLD})).await?;
+    server.call("world_connect", json!({"name": WORLD})).await?;
+    let answer = server.call("execute", json!({"code": LUAU})).await?;
     let result = serde_json::from_str::<Value>(&answer).unwrap_or_default()["result"].clone();
     ensure!(result.as_f64() == Some(42.0), "answered `{LUAU}` with {answer}");
     Ok(Observed { tools, version, luau: Some(result) })
-}
-
-async fn call(server: &McpClient, tool: &'static str, input: Value) -> anyhow::Result<String> {
-    let request = CallToolRequestParams::new(tool).with_arguments(serde_json::from_value(input)?);
-    let outcome = server.call_tool(request).await.with_context(|| format!("failed in {tool}"))?;
-    let text = outcome.content.iter().find_map(|part| part.as_text()).map_or("", |part| &part.text);
-    ensure!(outcome.is_error != Some(true), "failed in {tool}: {text}");
-    Ok(text.into())
 }
