@@ -1,7 +1,7 @@
 // The .msi, holding the Windows build, through wine's Windows Installer.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { version } from "../../installers/packages/about.mjs";
 import { runInCheckout } from "../interop/support/cargo.js";
 import { Home } from "../interop/support/home.js";
@@ -24,12 +24,25 @@ async function buildMsi(home, asVersion) {
 
 test("the .msi installs, serves, upgrades under a running agent, and goes", async (t) => {
   const home = await Home.create(t);
-  const wine = async (...args) => (await home.run(WINE, args)).stdout;
+  // Through a file, since the desktop that msiexec starts would hold a pipe open.
+  const capturing = '"$@" >printed 2>&1 && cat printed';
+  const wine = async (...args) =>
+    (await home.run("sh", ["-c", capturing, "sh", WINE, ...args])).stdout;
   const [older, current] = [await buildMsi(home, OLDER), await buildMsi(home, version)];
   const folder = await locate(home, "%LOCALAPPDATA%\\Programs\\ZeroMind");
+  // The other tests share this profile.
+  const data = await locate(home, "%APPDATA%\\zeromind");
+  t.after(() => rmSync(data.unix, { recursive: true, force: true }));
   const program = `${folder.windows}\\bin\\zeromind.exe`;
-  const userPath = async () =>
-    (await wine("reg", "query", "HKCU\\Environment", "/v", "PATH")).match(/REG_\w+ +(.*\S)/)[1];
+  // Wine leaves the semicolon of a folder that it removes.
+  const userPath = async () => {
+    const printed = await wine("reg", "query", "HKCU\\Environment", "/v", "PATH");
+    return printed
+      .match(/REG_\w+ +(.*\S)/)[1]
+      .split(";")
+      .filter(Boolean)
+      .join(";");
+  };
   await wine("reg", "add", "HKCU\\Environment", "/v", "PATH", "/d", "C:\\Mine", "/f");
   const extendedPath = `C:\\Mine;${folder.windows}\\bin\\`;
 
