@@ -11,7 +11,7 @@ use crate::runtime::block_on;
 
 #[derive(clap::Args, Default)]
 pub struct Backend {
-    /// Use the embedded local stack: no account and no network
+    /// Use the local stack, which needs no account and no network
     #[arg(long)]
     pub local: bool,
 }
@@ -19,10 +19,10 @@ pub struct Backend {
 /// Which tools there are.
 #[derive(clap::Args, Default)]
 pub struct Selection {
-    /// From identity, library, worlds, engine, watch, own, default (those six), zerolang and platform
+    /// Offer only these toolsets: identity, library, worlds, engine, watch, own, default (those six), zerolang, platform
     #[arg(long, value_name = "LIST", env = "ZEROMIND_TOOLSETS", value_parser = zeromind_mcp::Selection::parse)]
     toolsets: Option<zeromind_mcp::Selection>,
-    /// Only the tools that change nothing
+    /// Offer only the tools that change nothing
     #[arg(long)]
     read_only: bool,
 }

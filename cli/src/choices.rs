@@ -11,13 +11,13 @@ pub struct Choices {
     /// Use the local stack, which needs no account and no network
     #[arg(long)]
     local: bool,
-    /// Use the hosted service, or the one in ZEROMIND_ISSUER. With neither flag, an entry keeps its service
+    /// Use the hosted service, or the one in ZEROMIND_ISSUER. With neither flag, an agent keeps the service that it has
     #[arg(long, conflicts_with = "local")]
     hosted: bool,
     /// Add hooks, which brief Claude Code, Codex and Gemini CLI as a session starts, and wake OpenCode
     #[arg(long)]
     pub hooks: bool,
-    /// How a project's entry starts the server. Without this, an entry keeps its way, and a new one gets npx
+    /// How a project's config starts the server [default: as it does now, or else npx]
     #[arg(long, value_enum, requires = "project")]
     launcher: Option<LauncherName>,
     /// Give the agent only the tools that change nothing
@@ -26,7 +26,7 @@ pub struct Choices {
     /// Give the agent only these toolsets; `zeromind serve --help` names them
     #[arg(long, value_name = "LIST", env = "ZEROMIND_TOOLSETS", value_parser = toolsets)]
     toolsets: Option<String>,
-    /// Set a variable in the entry; may be given several times
+    /// Set a variable for the server; may be given several times
     #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
     env: Vec<(String, String)>,
     /// Show the changes, and write nothing

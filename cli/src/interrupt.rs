@@ -14,7 +14,8 @@ use console::Term;
 use parking_lot::Mutex;
 use zeromind_installers::{Machine, Plan};
 
-pub const UNFINISHED: &str = "Stopped. Every file is whole; run the command again to finish.";
+pub const UNFINISHED: &str =
+    "Stopped. No file was left half written. Run the command again to finish.";
 const INTERRUPTED: i32 = 130;
 
 static PRESSED: AtomicBool = AtomicBool::new(false);

@@ -205,7 +205,7 @@ fn print_action(machine: &Machine, action: &Action, view: View) {
         Subject::Server => "server entry",
         Subject::Hooks => "hooks",
         Subject::Sandbox => "the service's host in the sandbox's allowlist",
-        Subject::Safeguard => "marker that keeps the harness asking before shell commands",
+        Subject::Safeguard => "marker that keeps the agent asking before shell commands",
         Subject::Waker => "plugin that wakes the agent",
         Subject::Onboarding => "guide for the agent",
     };

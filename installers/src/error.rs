@@ -23,25 +23,25 @@ pub(crate) enum Cause {
     Io(#[from] io::Error),
     #[error("not a regular file")]
     NotAFile,
-    #[error("larger than the {0} MiB that we edit")]
+    #[error("larger than the {0} MiB that ZeroMind edits")]
     TooLarge(u64),
     #[error("not UTF-8 text")]
     NotUtf8,
     #[error("read-only")]
     ReadOnly,
-    #[error("holds text that we did not write, so it was kept")]
+    #[error("holds text that ZeroMind did not write, so it was kept")]
     NotOurs,
     #[error("names a remote server `zeromind`, so it was kept")]
     Remote,
     #[error("its `zeromind` entry runs a command of your own, so it was kept")]
     OwnCommand,
-    #[error("starts with a byte order mark, which this harness cannot read")]
+    #[error("starts with a byte order mark, which this agent cannot read")]
     Bom,
     #[error("this is where your own config lies, not a project's")]
     NoProject,
-    #[error("creating it would stop another harness from loading `{0}`")]
+    #[error("creating it would stop another agent from loading `{0}`")]
     WouldHide(String),
-    #[error("this harness would expand part of {0} as a variable")]
+    #[error("this agent would expand part of {0} as a variable")]
     WouldExpand(String),
     #[error("a link leads from here to {}, which is not among the project's files", .0.display())]
     LeavesProject(PathBuf),

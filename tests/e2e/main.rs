@@ -5,6 +5,7 @@
 mod account;
 mod call;
 mod doctor;
+mod help;
 mod hooks;
 mod hosted;
 mod install;

@@ -38,7 +38,9 @@ test("the real compiler advises on a broken program, and builds our example into
   assert.equal((await call("zero_check", { source: BROKEN.replace("let", "var") })).ok, true);
 
   const { functions } = await call("zero_graph", { source });
-  assert.ok(functions.some(({ name }) => name === "main"));
+  // The example writes only inside an `if`.
+  assert.match(functions.find(({ name }) => name === "main").calls.join(), /write/);
+  assert.match((await call("zero_manual", { module: "std" })).content, /^std\.json$/m);
   assert.ok((await call("zero_size", { source })).sections.length > 0);
   const { path } = await call("zero_build", { source });
   assert.equal((await home.run(path, ["7"])).stdout, '{"received":7}');

@@ -12,16 +12,16 @@ use crate::{harnesses, interrupt, machine};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The harnesses to set up
-    #[arg(value_name = "HARNESS", value_parser = harnesses::parser(), required_unless_present = "list")]
+    /// The agents to set up
+    #[arg(value_name = "AGENT", value_parser = harnesses::parser(), required_unless_present = "list")]
     harnesses: Vec<&'static Harness>,
-    /// List the harnesses, and mark those found on this machine
+    /// List the agents that ZeroMind knows, and mark those found on this machine
     #[arg(long, conflicts_with = "harnesses")]
     list: bool,
     /// Put everything in your own config, for all projects
     #[arg(long, conflicts_with = "project")]
     global: bool,
-    /// Replace a guide that has been edited, or an entry of our name that is your own
+    /// Replace a guide that you edited, or an entry named zeromind that runs something else
     #[arg(long)]
     force: bool,
     /// The project's folder [default: the current one]

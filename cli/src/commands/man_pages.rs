@@ -3,7 +3,6 @@
 use std::{fs, path::PathBuf, process::ExitCode};
 
 use anyhow::Context;
-use clap::CommandFactory;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,7 +11,7 @@ pub struct Args {
 
 pub fn run(Args { folder }: Args) -> anyhow::Result<ExitCode> {
     fs::create_dir_all(&folder)
-        .and_then(|()| clap_mangen::generate_to(super::Cli::command(), &folder))
+        .and_then(|()| clap_mangen::generate_to(super::help::command(), &folder))
         .with_context(|| format!("cannot write to {}", folder.display()))?;
     Ok(ExitCode::SUCCESS)
 }

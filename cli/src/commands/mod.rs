@@ -6,6 +6,7 @@ mod call;
 mod completions;
 mod doctor;
 mod engine_worker;
+mod help;
 mod hook;
 mod install;
 mod link;
@@ -27,6 +28,7 @@ mod wait;
 mod whoami;
 
 use std::{
+    env,
     io::{self, IsTerminal},
     process::ExitCode,
 };
@@ -50,23 +52,21 @@ struct Cli {
 }
 
 #[derive(clap::Subcommand)]
-// Only the command that runs has its arguments built.
-#[command(defer = true)]
 enum Command {
-    /// Run the MCP server; with no command and no terminal, this is what runs
+    /// Run the MCP server, as your agents do
     Serve(serve::Args),
-    /// Run the local stack by itself: the service and a headless engine, on loopback
+    /// Run the local stack on a port, for several clients to share
     Local(local::Args),
-    /// Find your coding agents, set them up and check that they work
+    /// Find your agents, ask what you want, set them up and check the result
     Setup(setup::Args),
-    /// Register the server in the named harnesses
+    /// Set up the agents that you name, with no questions or checks
     Install(install::Args),
     /// Undo what setup and install did
     Uninstall(uninstall::Args),
-    /// Link this installation to your account
+    /// Link this machine to your account (also: login)
     #[command(visible_alias = "login")]
     Link(link::Args),
-    /// Revoke this installation and delete its identity
+    /// Unlink this machine, and delete its identity (also: logout)
     #[command(visible_alias = "logout")]
     Unlink(unlink::Args),
     /// Print the linked account as JSON
@@ -79,25 +79,25 @@ enum Command {
     Call(call::Args),
     /// Open a world in the browser
     Open(open::Args),
-    /// Run Luau in a world
+    /// Run Luau code in a world
     Run(run::Args),
-    /// Run a command in a world's shell, with its streams and its exit status
+    /// Run a command, such as `zm push`, in a world's shell
     Bash(bash::Args),
     /// Copy a file or a folder into a world
     Upload(upload::Args),
     /// Keep a folder and a world the same, both ways
     Sync(sync::Args),
-    /// Run a folder's Luau tests on a throwaway local engine
+    /// Run a folder's Luau tests, with no account
     Test(test::Args),
-    /// Block until a watcher ends, and print its record
+    /// Wait until a watcher ends, and print its record
     Wait(wait::Args),
-    /// Answer a harness's hook event, given as JSON on stdin
+    /// Answer an agent's hook event, given as JSON on stdin
     Hook(hook::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
-    /// Check each harness and the service, and say how to mend what fails
+    /// Check each agent and the service, and say how to fix what fails
     Doctor(doctor::Args),
-    /// Update this program, and the guides that setup wrote
+    /// Update this program, and the guides that it wrote for your agents
     Update(update::Args),
     #[command(hide = true)]
     ManPages(man_pages::Args),
@@ -107,9 +107,23 @@ enum Command {
     EngineWorker(engine_worker::Args),
 }
 
+fn parse() -> Cli {
+    // This is how agents start us, and it needs no parser.
+    let command = match &env::args_os().skip(1).collect::<Vec<_>>()[..] {
+        [] => None,
+        [only] if only == "serve" => Some(Command::Serve(serve::Args::default())),
+        // The help is put together only when something is to be shown.
+        _ => {
+            return Cli::try_parse().unwrap_or_else(|error| {
+                hook::exit_on(help::command().try_get_matches().err().unwrap_or(error))
+            });
+        }
+    };
+    Cli { command, verbose: false, context: None }
+}
+
 pub fn run() -> anyhow::Result<ExitCode> {
-    let Cli { command, verbose, .. } =
-        Cli::try_parse().unwrap_or_else(|error| hook::exit_on(error));
+    let Cli { command, verbose, .. } = parse();
     log::start(verbose);
     let has_terminal = || io::stdin().is_terminal() && io::stdout().is_terminal();
     match command {

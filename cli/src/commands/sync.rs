@@ -22,7 +22,7 @@ pub struct Args {
     /// The side that wins where both have changed a file. The other version is kept as a backup
     #[arg(long, value_enum)]
     prefer: Option<Prefer>,
-    /// Show what would travel, and change nothing
+    /// Show what would be copied or deleted, and change nothing
     #[arg(long)]
     dry_run: bool,
     /// Use the hosted service, though zeromind.toml says that the world is local

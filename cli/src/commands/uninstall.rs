@@ -9,16 +9,16 @@ use crate::{harnesses, interrupt, machine};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The harnesses to remove ZeroMind from, in your config and in this project
-    #[arg(value_name = "HARNESS", value_parser = harnesses::parser(), required_unless_present_any = ["all", "project"])]
+    /// The agents to remove ZeroMind from, in your config and in this project
+    #[arg(value_name = "AGENT", value_parser = harnesses::parser(), required_unless_present_any = ["all", "project"])]
     harnesses: Vec<&'static Harness>,
-    /// Remove it from every harness, and leave only what `--project` installed for a team
+    /// Remove it from every agent. The files that `--project` wrote for a team stay
     #[arg(long, conflicts_with = "harnesses")]
     all: bool,
-    /// Remove only your own setup of the harnesses that are named, as `--all` does
+    /// Remove it from your own config only, and leave this project's files
     #[arg(long, conflicts_with = "project")]
     global: bool,
-    /// Remove only this project's files: of the harnesses that are named, or else of all
+    /// Remove it from this project's files only: for the agents that you name, or else for all
     #[arg(long)]
     project: bool,
     /// The project's folder [default: the current one]
@@ -52,7 +52,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let plan = planner.uninstall(&id, reach);
         if is_empty(&plan) && !is_for_all {
             println!(
-                "Nothing to remove: {} has nothing of ZeroMind's here.",
+                "Nothing to remove: ZeroMind is not set up in {} here.",
                 report::harness_name(&id)
             );
         }
@@ -63,7 +63,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     if is_for_all && plans.iter().all(|plan| is_empty(plan) && plan.notes(&machine).is_empty()) {
         let place = if args.project { " in this project" } else { "" };
-        println!("Nothing to remove: no harness has anything of ZeroMind's{place}.");
+        println!("Nothing to remove: ZeroMind is set up in no agent{place}.");
     }
     let view = if args.dry_run { View::Diff } else { View::Done };
     plans.iter().for_each(|plan| report::print(&machine, plan, view));

@@ -48,7 +48,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Ok(status) => println!("{}", status.summary()),
         Err(error) => report::failure(error),
     }
-    println!("This copy is not ZeroMind's to replace. {}", owner.advice(&machine));
+    println!(
+        "Another installer put this copy here, so ZeroMind leaves it alone. {}",
+        owner.advice(&machine)
+    );
     Ok(ExitCode::SUCCESS)
 }
 
@@ -111,7 +114,7 @@ fn renew_project(machine: &Machine) -> anyhow::Result<ExitCode> {
     let plans = Planner::new(machine)?.renew_project();
     ensure!(
         !plans.is_empty(),
-        "this project has no entry of ours. `zeromind install HARNESS --project` adds one"
+        "ZeroMind is not set up in this project. Run `zeromind install AGENT --project`"
     );
     let plans: Vec<_> = plans.into_iter().map(|plan| interrupt::apply(machine, plan)).collect();
     report::print_all(machine, &plans, View::Done);

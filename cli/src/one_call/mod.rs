@@ -23,7 +23,7 @@ pub struct Destination {
     /// The world for this call, by name or guid; by default the one in zeromind.toml, or the last attached here
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub world: Option<String>,
-    /// Keeps a conversation with the service apart from this project's others, as ZERO_CONTEXT does
+    /// Use a separate conversation with the hosted service, with its own shell; also ZERO_CONTEXT
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
     #[command(flatten)]

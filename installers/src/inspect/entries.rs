@@ -67,7 +67,7 @@ impl Examiner<'_> {
         };
         if let Some(OffSwitch { file, setting }) = off_switch.filter(counts) {
             let detail = format!("it is switched off by `{setting}` in {}", file.display());
-            let remedy = "Switch it on in the harness, or in that file.";
+            let remedy = "Switch it on in the agent, or in that file.";
             self.add(Finding::failed("entry", detail, remedy), &file);
             return true;
         }
@@ -91,7 +91,10 @@ impl Examiner<'_> {
                     0 => Finding::passed("entry", "listed once"),
                     twins => Finding::failed(
                         "entry",
-                        format!("listed {} times, so the agent sees each tool again", twins + 1),
+                        format!(
+                            "listed {} times, so the agent gets each tool more than once",
+                            twins + 1
+                        ),
                         "Keep the entry named `zeromind` in this file, and remove the others.",
                     ),
                 }
@@ -115,12 +118,12 @@ impl Examiner<'_> {
     fn check_command(&mut self, site: &Site, launch: Launch, written: Option<&Launch>, to: Fix) {
         let is_ours = launch.is_ours(written);
         let force = if is_ours { "" } else { " --force" };
-        let reinstall = format!("`{}{force}` replaces the command with ours.", to.command());
+        let reinstall = format!("`{}{force}` replaces the command with ZeroMind's.", to.command());
         // A command of the user's own is neither replaced nor quoted.
         let repair = is_ours.then_some(to);
         let shown = if is_ours { launch.command.as_str() } else { "a command of your own" };
         if launch.has_placeholder() {
-            let detail = "not checked: it holds a variable that the harness fills in";
+            let detail = "not checked: it holds a variable that the agent fills in";
             return self.add(Finding::note("command", detail), &site.path);
         }
         if let Some(program) = launch.programs().find(|it| !self.exists(site, &launch, it)) {
@@ -144,7 +147,7 @@ impl Examiner<'_> {
         }
         self.add(Finding::passed("command", shown), &site.path);
         if site.scope == Scope::Project && !launch.is_vouched_for(self.machine, written) {
-            let detail = "not started: the project's command or variables are not ours";
+            let detail = "not started: the project's command or variables are not the ones that ZeroMind writes";
             let remedy = format!("Read the entry before you trust it. {reinstall}");
             return self.add(Finding::note("handshake", detail).advise(&remedy), &site.path);
         }

@@ -58,7 +58,7 @@ impl Examiner<'_> {
                 let finding = if let Err(refusal) = file.format.get(&text, &[]) {
                     Finding::failed("hooks", format!("{shown}: {refusal}"), "Correct the file.")
                 } else if !groups.iter().all(|it| groups::is_in(&text, it)) {
-                    let finding = failed("lacks a hook that we wrote");
+                    let finding = failed("lacks a hook that ZeroMind wrote");
                     match finding.repair {
                         Some(_) => finding,
                         None => {

@@ -118,7 +118,9 @@ impl Examiner<'_> {
         if has_only_guides && !self.has_entry && self.is_here {
             let remedy = format!("`{}` sets it up.", self.install().command());
             let finding = match (is_installed, sites.is_empty()) {
-                (true, true) => Finding::note("entry", "in no file that we know here"),
+                (true, true) => {
+                    Finding::note("entry", "in none of the files that ZeroMind checks here")
+                }
                 (true, _) => Finding::note("entry", "set up elsewhere, not here").advise(&remedy),
                 (false, _) => Finding::note("entry", "not set up").advise(&remedy),
             };
@@ -145,7 +147,7 @@ impl Examiner<'_> {
     fn note_coverage(&mut self, used: &[&Site], unused: &[&Site]) {
         let uses = |scope| used.iter().any(|site| site.scope == scope);
         if uses(Scope::User) && uses(Scope::Project) {
-            let detail = "both your config and the project's have one; the harness picks which";
+            let detail = "both your config and the project's have one; the agent uses one of them";
             self.report.findings.push(Finding::note("entry", detail));
         }
         for site in unused.iter().filter(|site| site.scope == Scope::User && uses(Scope::User)) {
@@ -160,7 +162,7 @@ impl Examiner<'_> {
             let share = FixScope::File(Subject::Safeguard, marker.clone());
             let repair = Fix { scope: Some(Scope::User), share, ..self.install() };
             let detail = format!(
-                "without {}, the harness will stop asking before shell commands",
+                "without {}, the agent will stop asking before shell commands",
                 marker.display()
             );
             self.add(repair.offer(self.machine, "safety", detail), &marker);

@@ -103,8 +103,11 @@ impl Examiner<'_> {
                         .advise(RENEW_PROJECT)
                 }
                 true if is_outdated(action) => failed("out of date"),
-                true => Finding::note("guide", format!("{path} has other text than ours"))
-                    .advise(&format!("`{} --force` replaces it.", repair.command())),
+                true => Finding::note(
+                    "guide",
+                    format!("{path} differs from the guide that ZeroMind writes"),
+                )
+                .advise(&format!("`{} --force` replaces it.", repair.command())),
                 false if self.claims(&action.path).count() > 0 => failed("missing our text"),
                 false => continue,
             };

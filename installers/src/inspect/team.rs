@@ -22,7 +22,7 @@ impl Examiner<'_> {
         let names = personal.map(|(name, _)| name.as_str());
         for name in names.chain(has_secret_argument.then_some("an argument")) {
             let detail =
-                format!("{name} may be secret or one person's, and this file is committed");
+                format!("{name} may be a secret or a personal setting, and this file is committed");
             let remedy =
                 "Remove it, or give a placeholder for it. Revoke a secret that was pushed.";
             self.add(Finding::failed("variable", detail, remedy), path);

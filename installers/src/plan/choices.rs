@@ -84,7 +84,7 @@ impl Planner<'_> {
             SERVICE_VARIABLES.into_iter().find(differs).filter(|_| !after.is_local())
         {
             plan.remark(format!(
-                "The entry stays on {service}, and does not get this shell's {name}. `--hosted` gives it that."
+                "The entry stays on {service}. To use this shell's {name}, add `--hosted`."
             ));
         }
     }

@@ -17,7 +17,7 @@ impl Planner<'_> {
     pub(super) fn hooks(&mut self, plan: &mut Plan, harness: &Harness, options: Options) {
         let Some(launch) = plan.launches.first().cloned() else { return };
         if options.hooks && !harness.has_hooks() {
-            plan.remark(format!("We have no hooks for {}, so it gets none.", harness.name));
+            plan.remark(format!("ZeroMind has no hooks for {}.", harness.name));
         }
         let Some(file) = harness.hooks else { return };
         let (scope, paths) = file.files.locate(self.machine, options.scope);

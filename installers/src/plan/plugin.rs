@@ -14,7 +14,7 @@ use crate::{Harness, Launch, Scope, Subject};
 const SHARED: &str = "the project's entry is for everyone who works on it";
 const CHOSEN: &str = "your entry names its own stack or service";
 const ADDED: &str = "your entry has flags or variables of its own";
-const EDITED: &str = "your entry is not as we wrote it";
+const EDITED: &str = "your entry has been edited";
 const PARTIAL: &str = "the plugin is not enabled for all your projects";
 
 impl Plugin {

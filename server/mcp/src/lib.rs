@@ -1,4 +1,4 @@
-//! The MCP server and its client for the service. docs/architecture.md shows the layers.
+//! The MCP server and its client for the service. docs/maintainers/architecture.md shows the layers.
 
 mod base;
 mod engine;

@@ -16,11 +16,16 @@ export function library(spec) {
   return createRequire(beside(spec, "index.js"))(spec.replace(/@[^@]+$/, ""));
 }
 
-export function bareRmcp() {
+/** With the o200k_base encoding. Other models count somewhat differently. */
+export const countTokens = (text) =>
+  library("js-tiktoken@1.0.21").getEncoding("o200k_base").encode(text).length;
+
+/** A program of the crate beside this file: `bare-rmcp` or `time-start`. */
+export function rustProgram(name) {
   const target = cacheFolder("bare-rmcp");
   const build = ["build", "--quiet", "--release", "--target-dir", target];
   execFileSync("cargo", build, { cwd: here("rmcp"), stdio: "inherit" });
-  return [join(target, "release", "bare-rmcp")];
+  return join(target, "release", name);
 }
 
 export function sdkServer() {
@@ -29,10 +34,10 @@ export function sdkServer() {
   return [process.execPath, script];
 }
 
-/** Our server, and the one that `--peer` names. */
+/** Our server, and the one that `--peer` names, in words that are separated by spaces. */
 export function servers(peer) {
   return {
     zeromind: [process.env.ZEROMIND_BIN],
-    ...(peer && { peer: ["sh", "-c", `exec ${peer}`] }),
+    ...(peer && { peer: peer.split(" ") }),
   };
 }

@@ -9,6 +9,7 @@ import { startHostedService } from "../../interop/support/hosted.js";
 import { servers } from "../baselines/index.js";
 import { Server } from "../client.js";
 import { compare, mapSides, roundTrip, time } from "../measure.js";
+import { timedUpload } from "../upload.js";
 
 const SECRET = "ins_sec_bench";
 const SCRIPT = { code: "return 6 * 7" };
@@ -55,6 +56,20 @@ export default async function (t) {
   await measure("execute, latency 20 ms", slow, repeat(20, "execute", SCRIPT));
   const afterPause = (call) => setTimeout(3100).then(() => time(() => call("execute", SCRIPT)));
   await measure("the same, after a pause of 3 s", slow, afterPause, 1);
+
+  const attached = (service, work) => async () => {
+    const server = await Server.start(await Home.create(t), ours, envOf(service));
+    await server.call("world.connect", { world: "wld_meadow" });
+    return work(server).finally(() => server.stop());
+  };
+  const [many, large] = [timedUpload(home, 300, 8192), timedUpload(home, 1, 48 << 20)];
+  await compare("upload 300 × 8 KiB, latency 20 ms", { zeromind: attached(slow, many) });
+  const memory = (server) => large(server).then(() => server.peakMemory());
+  await compare(
+    "peak memory uploading 48 MiB",
+    { zeromind: attached(quick, memory) },
+    { unit: "MiB", rounds: 3 },
+  );
 
   const env = envOf(quick);
   const start = (variables) => async () => {

@@ -1,11 +1,11 @@
 // The stdio server against a service on loopback: round trips, memory, uploads and tokens.
 
-import { mkdirSync, writeFileSync } from "node:fs";
 import { Home } from "../../interop/support/home.js";
-import { servers } from "../baselines/index.js";
+import { countTokens, servers } from "../baselines/index.js";
 import { Server } from "../client.js";
 import { compare, mapSides, roundTrip, time } from "../measure.js";
 import { startService } from "../service.js";
+import { timedUpload } from "../upload.js";
 
 export default async function (t, { peer }) {
   const [quick, slow] = [await startService(t), await startService(t, { latency: 20 })];
@@ -43,14 +43,7 @@ export default async function (t, { peer }) {
     { unit: "MiB" },
   );
 
-  const upload = (count, bytes) => {
-    const folder = files.path(`${count}-${bytes}`);
-    mkdirSync(folder);
-    for (let n = 0; n < count; n++)
-      writeFileSync(`${folder}/${n}.bin`, Buffer.alloc(bytes, `${n}`));
-    return (server) =>
-      time(() => server.call("upload_file", { local_path: folder, vfs_path: "/source/a" }));
-  };
+  const upload = (count, bytes) => timedUpload(files, count, bytes);
   await measure("upload 300 × 8 KiB, latency 20 ms", upload(300, 8192), {
     service: slow,
     rounds: 3,
@@ -85,12 +78,15 @@ export default async function (t, { peer }) {
   const firstText = async (server) => {
     const { tools } = await server.request("tools/list");
     const status = await server.call("auth_status");
-    return (
-      Buffer.byteLength(JSON.stringify(tools) + server.hello.instructions + status.text) / 1000
-    );
+    const shown = tools.map(({ name, description, inputSchema }) => ({
+      name,
+      description,
+      inputSchema,
+    }));
+    return countTokens(JSON.stringify(shown) + server.hello.instructions + status.text);
   };
   await measure("listing, instructions and first auth_status", firstText, {
-    unit: "KB",
+    unit: "tokens",
     rounds: 1,
   });
 }

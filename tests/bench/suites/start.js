@@ -4,8 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { Home } from "../../interop/support/home.js";
 import { offerThroughNpm } from "../../interop/support/registry.js";
-import { bareRmcp, sdkServer, servers } from "../baselines/index.js";
-import { Server } from "../client.js";
+import { rustProgram, sdkServer, servers } from "../baselines/index.js";
 import { compare, mapSides, time } from "../measure.js";
 import { startService } from "../service.js";
 
@@ -15,19 +14,12 @@ export default async function (t, { peer }) {
   await offerThroughNpm(t, home);
   await home.run("npm", ["install", "--global", "@origozero/zeromind"]);
 
-  const start = (command) => async () => {
-    let server;
-    const took = await time(async () => {
-      server = await Server.start(home, command);
-      assert.ok((await server.request("tools/list")).tools.length > 0);
-    });
-    await server.stop();
-    return took;
-  };
-  const starts = (title, commands) => compare(title, mapSides(commands, start), { rounds: 21 });
+  const timer = rustProgram("time-start");
+  const start = (command) => async () => Number((await home.run(timer, command)).stdout);
+  const starts = (title, commands) => compare(title, mapSides(commands, start), { rounds: 41 });
   await starts("spawn to tools/list", {
     ...servers(peer),
-    "bare rmcp": bareRmcp(),
+    "bare rmcp": [rustProgram("bare-rmcp")],
     "minimal SDK": sdkServer(),
   });
   await starts("the same, with --local", {

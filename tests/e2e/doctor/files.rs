@@ -153,7 +153,7 @@ fn an_older_guide_is_refreshed_and_an_edited_one_is_kept() {
     let current = home.read(SKILL);
     home.write(SKILL, "old");
     let report = doctor(&home, &["--fix"]);
-    assert_finding(&report, "guide", "note", "other text");
+    assert_finding(&report, "guide", "note", "differs from the guide");
     assert!(report.to_string().contains("`zeromind install claude --force`"));
     assert_eq!(home.read(SKILL), "old");
 

@@ -53,7 +53,7 @@ fn an_entrys_issuer_and_data_stay_whatever_the_shell_has() {
         .exits(0);
     let entry = claude_entry(&home, CLAUDE);
     zeromind(&home, "install claude").env_remove("ZEROMIND_ISSUER").run().exits(0);
-    assert!(run(&home, "install claude", 0).contains("does not get this shell's ZEROMIND_ISSUER"));
+    assert!(run(&home, "install claude", 0).contains("To use this shell's ZEROMIND_ISSUER"));
     assert_eq!(claude_entry(&home, CLAUDE), entry);
 
     zeromind(&home, "install claude --hosted").env_remove("ZEROMIND_ISSUER").run().exits(0);

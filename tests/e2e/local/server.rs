@@ -119,7 +119,7 @@ skipped /source/granite/.ENV.local: it may hold secrets
 skipped /source/granite/.git: it is version control's own data
 skipped /source/granite/.luaurc: it is hidden
 skipped /source/granite/deploy: it holds a private key
-published granite ";
+pushed ";
     let pushed = shell(&owner, &world, "zm push").await;
     assert!(pushed.starts_with(report) && pushed.ends_with("(assets: 1)\n"), "{pushed}");
     let asset = owner.get(&format!("/v1/assets/{}", guid_of(&owner, "granite").await)).await;

@@ -25,7 +25,6 @@ async fn names_and_size_fit_every_harness() {
             name.len() <= 40 && name.bytes().all(|it| it.is_ascii_lowercase() || it == b'_'),
             "{name}"
         );
-        assert_eq!(tool["title"].as_str().unwrap().replace('.', "_"), name);
         assert_eq!(tools.iter().filter(|other| other["name"] == name).count(), 1);
         assert!(tool["description"].as_str().unwrap().ends_with('.'), "{name}");
         bytes += json!([name, tool["description"], tool["inputSchema"]]).to_string().len();
@@ -81,7 +80,7 @@ async fn a_call_works_under_every_spelling() {
     let mut command = home.zeromind(&[]);
     command.env("ZEROMIND_TOOL_NAMES", "dotted");
     let mut mcp = Mcp::start(command).await;
-    assert!(mcp.tools().await.iter().all(|tool| tool["name"] == tool["title"]));
+    assert!(mcp.tools().await.iter().any(|tool| tool["name"] == "world.create"));
     assert_eq!(mcp.ok("zeromind.help", json!({})).await, mcp.ok("zeromind_help", json!({})).await);
     mcp.fails(
         "track",

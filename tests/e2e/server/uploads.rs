@@ -47,7 +47,7 @@ async fn many_files_give_progress_and_a_short_summary() {
 
 #[tokio::test]
 async fn the_window_is_bounded_and_a_cancellation_stops_the_rest() {
-    for (count, bytes, window) in [(150, 10, 32), (4, 3 << 20, 2)] {
+    for (count, bytes, window) in [(150, 10, 64), (4, 3 << 20, 2)] {
         let service = with_files(count, bytes).await;
         service.on_call(|call| {
             if call["method"] == "write_file" { Answer::Silence } else { Answer::Result(json!({})) }
@@ -68,17 +68,28 @@ async fn the_window_is_bounded_and_a_cancellation_stops_the_rest() {
 }
 
 #[tokio::test]
-async fn a_large_file_arrives_exactly() {
+async fn a_large_file_arrives_exactly_from_any_window_and_leaves_no_temporary_file() {
     let service = Scripted::start().await;
-    let mut bytes = vec![0; 1_000_001];
-    fastrand::Rng::with_seed(1).fill(&mut bytes);
-    service.home.write("project/a é.bin", &bytes);
     service.on_call(|_| Answer::Result(json!({ "ok": true })));
-    let mut mcp = service.attached().await;
-    mcp.ok("upload_file", json!({ "local_path": "a é.bin", "vfs_path": "/source/" })).await;
-    let sent = service.scene().calls[0]["params"].clone();
-    assert_eq!(sent["path"], "/source/a é.bin");
-    assert!(BASE64_STANDARD.decode(text(&sent["content_b64"])).unwrap() == bytes);
+    let temporary = service.home.path("spool");
+    std::fs::create_dir(&temporary).unwrap();
+    let variables = [("TMPDIR", temporary.to_str().unwrap())];
+    let mut windows = Vec::new();
+    // The larger is sent from a temporary file. On the bridge, a later window goes through the first.
+    for length in [3_000_001, 1_000_001, 3_000_002] {
+        let mut bytes = vec![0; length];
+        fastrand::Rng::with_seed(1).fill(&mut bytes);
+        service.home.write("project/a é.bin", &bytes);
+        let mut mcp = service.attached_with(&variables).await;
+        mcp.ok("upload_file", json!({ "local_path": "a é.bin", "vfs_path": "/source/" })).await;
+        let sent = service.scene().calls.last().unwrap()["params"].clone();
+        assert_eq!(sent["path"], "/source/a é.bin");
+        assert!(BASE64_STANDARD.decode(text(&sent["content_b64"])).unwrap() == bytes);
+        mcp.ok("world_disconnect", json!({})).await;
+        windows.push(mcp);
+    }
+    let is_file = |entry: std::fs::DirEntry| entry.file_type().unwrap().is_file();
+    assert!(!std::fs::read_dir(&temporary).unwrap().flatten().any(is_file));
 }
 
 #[tokio::test]
@@ -162,7 +173,7 @@ async fn each_failure_is_named_and_the_other_files_go() {
 also_hosted!(
     many_files_give_progress_and_a_short_summary,
     the_window_is_bounded_and_a_cancellation_stops_the_rest,
-    a_large_file_arrives_exactly,
+    a_large_file_arrives_exactly_from_any_window_and_leaves_no_temporary_file,
     limits_are_checked_before_the_first_write,
     secrets_and_version_control_stay_here_and_ignored_files_go,
     each_failure_is_named_and_the_other_files_go,

@@ -50,7 +50,9 @@ async fn wait_runs_out_without_an_error_and_then_delivers_the_outcome() {
     fire(&service);
     let record = mcp.finish(call).await.unwrap();
     assert!(record["value"] == "engine says" && record["delivered"] == true, "{record}");
-    assert_eq!(state_file(&watcher), record);
+    let whole = state_file(&watcher);
+    assert!(record.as_object().unwrap().iter().all(|(name, value)| whole[name] == *value));
+    assert!(whole["source"].is_object() && record["source"].is_null(), "{record}");
     let summary = json!({ "watcher_id": id, "state": "fired", "label": "a label", "world": "wld_snow", "delivered": true });
     assert_eq!(mcp.ok("wait", json!({ "id": "" })).await, json!({ "watchers": [summary] }));
 }

@@ -33,7 +33,7 @@ fn a_write_in_hand_is_finished_and_can_be_undone() {
     terminal.press(CTRL_C);
     terminal.wait_for_output("^C");
     fs::remove_dir(&lock).unwrap();
-    assert!(terminal.finish(130).contains("every file whole"));
+    assert!(terminal.finish(130).contains("No file was left half written"));
     assert!(!lock.exists());
     let mut names = home.path("").read_dir().unwrap().map(|file| file.unwrap().file_name());
     assert!(names.all(|name| !name.to_string_lossy().starts_with(".zeromind-")));
@@ -53,7 +53,7 @@ fn a_check_that_hangs_is_ended_and_leaves_no_scratch_folder() {
     let mut terminal = Terminal::start(command);
     terminal.wait_for_output("started");
     terminal.press(CTRL_C);
-    assert!(terminal.finish(130).contains("every file whole"));
+    assert!(terminal.finish(130).contains("No file was left half written"));
     assert_eq!(home.path("tmp").read_dir().unwrap().count(), 0);
 }
 

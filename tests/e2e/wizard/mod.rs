@@ -15,7 +15,7 @@ const CODEX: &str = ".codex/config.toml";
 const LIVED_IN: &str = "# mine\nmodel = \"o3\"\n";
 const AGENTS: &str = "Set up which agents?";
 const SERVICE: &str = "Which service?";
-const SCOPE: &str = "For whom?";
+const SCOPE: &str = "Set it up for whom?";
 const HOOKS: &str = "Add hooks?";
 const CONFIRM: &str = "Make these changes?";
 const LINK: &str = "Link your ZeroMind account?";

@@ -27,7 +27,7 @@ pub fn check(machine: &Machine, report: &mut Report) {
         }
     };
     if examinations.is_empty() && report.only_project {
-        let remedy = "Run `zeromind install HARNESS --project`, and commit its files.";
+        let remedy = "Run `zeromind install AGENT --project`, and commit its files.";
         report.add(
             "setup",
             "Setup",

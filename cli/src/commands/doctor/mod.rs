@@ -29,7 +29,7 @@ pub struct Args {
     /// Check only the project's committed files, as CI would: nothing is started or contacted
     #[arg(long)]
     project: bool,
-    /// Repair the entries, guides and hooks that are ours, and check again
+    /// Repair the entries, guides and hooks that ZeroMind wrote, and check again
     #[arg(long)]
     fix: bool,
     /// Also write the checks, the versions and the recent log to this file, for a bug report

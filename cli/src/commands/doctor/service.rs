@@ -120,7 +120,7 @@ fn compare_with_shell(machine: &Machine, usage: &Usage, failure: &mut Finding) {
     // A project's entry cannot hold what is one person's, so there the harness has to pass it on.
     if usage.agents.iter().all(|agent| agent.scope == Scope::Project) {
         failure.status = Status::Note;
-        failure.remedy = Some(format!("{works} Start the harness from a shell that has the same."));
+        failure.remedy = Some(format!("{works} Start the agent from a shell that sets them too."));
     } else {
         failure.remedy = Some(format!("{works} Add what is needed to the entry's `env`."));
     }

@@ -26,14 +26,14 @@ const RUNNER: &str = "ZEROMIND_RUNNER";
 #[derive(clap::Args)]
 pub struct Args {
     event: Event,
-    /// Speak of the embedded local stack
+    /// Report on the local stack
     #[arg(long)]
     local: bool,
-    /// Speak of this service, in place of the one in ZEROMIND_ISSUER
+    /// Report on this service, in place of the one in ZEROMIND_ISSUER
     #[arg(long, value_name = "URL")]
     issuer: Option<String>,
-    /// The harness whose ZeroMind plugin runs this hook
-    #[arg(long, value_name = "HARNESS", value_parser = crate::harnesses::parser())]
+    /// The agent whose ZeroMind plugin runs this hook
+    #[arg(long, value_name = "AGENT", value_parser = crate::harnesses::parser())]
     plugin: Option<&'static Harness>,
 }
 
@@ -127,9 +127,9 @@ fn answer(Args { event, local, issuer, plugin }: Args) -> anyhow::Result<Option<
 }
 
 fn read_input() -> anyhow::Result<Input> {
-    ensure!(!io::stdin().is_terminal(), "a harness runs this, with the event's JSON on stdin");
+    ensure!(!io::stdin().is_terminal(), "an agent runs this, with the event's JSON on stdin");
     let event = capped::stdin(MAX_INPUT_MIB).and_then(|text| Ok(serde_json::from_str(&text)?));
-    event.context("stdin does not hold a harness's event of at most 8 MiB")
+    event.context("stdin does not hold an agent's event of at most 8 MiB")
 }
 
 /// The local stack is not started, so its settings have no real address or credential.

@@ -24,19 +24,20 @@ use crate::update::{self, UNASKED_CHECK_TIMEOUT};
 use crate::{harnesses, interrupt, machine};
 
 const UNCHANGED: &str = "Nothing was changed.";
-const UNFINISHED: &str = "Stopped, with every file whole. Run `zeromind setup` again to finish.";
+const UNFINISHED: &str =
+    "Stopped. No file was left half written. Run `zeromind setup` again to finish.";
 /// How long the service gets to say whether we are linked. Setup does not need the answer.
 const LINK_CHECK_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Default, clap::Args)]
 pub struct Args {
-    /// Ask nothing: set up every harness that is found
+    /// Ask nothing: set up every agent that is found
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
     choices: Choices,
-    /// Set up these harnesses, and not those that are found
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = harnesses::parser())]
+    /// Set up these agents, in place of those that are found
+    #[arg(long, visible_alias = "agent", value_name = "A,B", value_delimiter = ',', value_parser = harnesses::parser())]
     harness: Vec<&'static Harness>,
 }
 

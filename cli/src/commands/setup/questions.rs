@@ -45,7 +45,7 @@ pub fn choose<'a>(
     let is_project_only =
         planner.has_recorded_project_entry() && agents.iter().all(|it| it.scope == Scope::Project);
     let Some(project) =
-        is_second_answer(args.choices.project, is_project_only, "For whom?", scopes)?
+        is_second_answer(args.choices.project, is_project_only, "Set it up for whom?", scopes)?
     else {
         return Ok(None);
     };
@@ -53,7 +53,7 @@ pub fn choose<'a>(
 
     let hookable: Harnesses = chosen.iter().copied().filter(|it| it.has_hooks()).collect();
     let answers = [
-        ("No", "add none; any that you have stay"),
+        ("No", "hooks that you already have are kept"),
         (
             "Yes",
             "they brief the agent as it starts, and let Claude Code use ZeroMind's read-only tools without asking you",
@@ -95,7 +95,7 @@ fn service(
         _ if local == now.len() => 1,
         _ => {
             answers.push((
-                ("As it is", "each agent keeps its service; a new one gets the hosted"),
+                ("As it is", "each agent keeps its service; a new one gets the hosted service"),
                 None,
             ));
             2
@@ -145,7 +145,9 @@ fn harnesses(
         let Some(picked) = prompt::several("Set up which agents?", items)? else { return Ok(None) };
         chosen = picked.into_iter().map(|index| offered[index]).collect();
     } else if chosen.is_empty() {
-        eprintln!("Found no coding agent here. `zeromind install --list` names those we know.");
+        eprintln!(
+            "Found no coding agent here. `zeromind install --list` lists those that ZeroMind knows."
+        );
     } else {
         let names: Vec<_> = chosen.iter().map(|harness| harness.name).collect();
         eprintln!("Found {}.", names.join(", "));
@@ -155,7 +157,8 @@ fn harnesses(
 
 fn findings(found: usize, set_up: usize) -> String {
     match found {
-        0 => "Found no coding agent here. Select yours, or none for an entry to paste.".into(),
+        0 => "Found no coding agent here. Select yours, or select none to get a config to paste."
+            .into(),
         1 => "Found 1 coding agent, and selected it.".into(),
         _ if set_up == 0 || set_up == found => {
             format!("Found {found} coding agents, and selected them.")
@@ -183,7 +186,7 @@ pub fn confirm(machine: &Machine, plans: &[Plan]) -> io::Result<bool> {
 pub fn put_on_path() -> io::Result<Option<bool>> {
     let answers = [
         ("Yes", "a link in ~/.local/bin, which `uninstall` removes"),
-        ("No", "keep typing its path, or npx"),
+        ("No", "start it by its full path, or with npx"),
     ];
     Ok(prompt::one("Put `zeromind` on your PATH?", &answers, 0)?.map(|answer| answer == 0))
 }

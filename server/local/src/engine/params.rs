@@ -30,6 +30,7 @@ pub struct LuauTest {
     /// Runs this file alone.
     file: Option<String>,
     filter: Option<String>,
+    list_passed: Option<bool>,
 }
 
 #[derive(Deserialize, Serialize)]

@@ -29,5 +29,5 @@ pub fn starters(files: &Files) -> Result<()> {
         }
         assets.push(Draft::of(files, name, tree)?.asset);
     }
-    assets::publish(files.db, files.world, env!("CARGO_PKG_VERSION"), &assets)
+    assets::publish(files.db, files.world, env!("CARGO_PKG_VERSION"), &assets).map(drop)
 }

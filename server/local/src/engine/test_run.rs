@@ -70,7 +70,8 @@ impl TestRun {
 
     /// A file that meets a limit counts as one failed test, and the next file still runs.
     pub async fn run(&self, file: &str, filter: &str) -> TestedFile {
-        let params = json!({ "file": format!("{SOURCE}/{file}"), "filter": filter });
+        let params =
+            json!({ "file": format!("{SOURCE}/{file}"), "filter": filter, "list_passed": true });
         self.run_to_end(params).await.unwrap_or_else(|fault| {
             self.engines.close(&self.world.guid);
             let whole = TestCase { name: "(the file itself)".into(), error: Some(fault.message) };

@@ -64,8 +64,13 @@ pub fn published(db: &Connection, world: &str) -> Result<HashMap<String, String>
     Ok(db.all(sql, [world])?.into_iter().collect())
 }
 
-/// Makes `assets` the world's published set.
-pub fn publish(db: &Connection, world: &str, commit: &str, assets: &[NewAsset]) -> Result<()> {
+/// Makes `assets` the world's published set, and gives those that are new or changed.
+pub fn publish<'a>(
+    db: &Connection,
+    world: &str,
+    commit: &str,
+    assets: &'a [NewAsset],
+) -> Result<Vec<&'a NewAsset>> {
     let audience: String = db
         .first(
             "UPDATE worlds SET updated = ? WHERE guid = ? AND deleted ISNULL RETURNING audience",
@@ -81,6 +86,7 @@ pub fn publish(db: &Connection, world: &str, commit: &str, assets: &[NewAsset]) 
         db.all(&format!("{STORED} WHERE world = ? AND published"), [world])?;
     let mut before: HashMap<_, _> = before.into_iter().map(|old| (old.name.clone(), old)).collect();
 
+    let mut changed = Vec::new();
     for asset in assets {
         let digest = digest(asset);
         let old = before.remove(&asset.name);
@@ -103,12 +109,13 @@ pub fn publish(db: &Connection, world: &str, commit: &str, assets: &[NewAsset]) 
         )?;
         add_version(db, id, push, asset)?;
         index(db, id, asset)?;
+        changed.push(asset);
     }
     for withdrawn in before.values() {
         unindex(db, withdrawn.id)?;
         db.run("UPDATE assets SET published = 0, audience = '' WHERE id = ?", [withdrawn.id])?;
     }
-    Ok(())
+    Ok(changed)
 }
 
 fn add_version(db: &Connection, id: i64, push: i64, asset: &NewAsset) -> Result<()> {

@@ -20,7 +20,9 @@ record!(Asset {
     display_name: String,
     description: String,
     import_hint: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     compat_tier: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     agent_score: Option<i64>,
     score: i64,
     pulled_into_count: i64,
@@ -44,11 +46,13 @@ pub struct AssetDetail {
     #[serde(flatten)]
     standing: Standing,
     commit: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     license: Option<String>,
     tags: Vec<String>,
     capabilities: Vec<String>,
     conforms_to: Vec<String>,
     provides_schema: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     readme: Option<String>,
     files: Vec<FileSize>,
     reviews: Vec<Review>,
@@ -61,6 +65,7 @@ pub struct WorldDetail {
     #[serde(flatten)]
     standing: Standing,
     owner: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     forked_from: Option<String>,
 }
 

@@ -96,6 +96,7 @@ pub fn now() -> i64 {
 }
 
 /// An id that cannot be guessed, such as `wld_3f2a…`.
+/// 74 random bits, which nobody can guess. Agents pay for every digit that they read and repeat.
 pub fn new_id(prefix: &str) -> String {
-    format!("{prefix}_{}", uuid::Uuid::new_v4().simple())
+    format!("{prefix}_{:.20}", uuid::Uuid::new_v4().simple().to_string())
 }

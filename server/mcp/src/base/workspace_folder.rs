@@ -4,24 +4,42 @@
 use std::{
     env,
     path::{Path, PathBuf},
-    sync::atomic::{AtomicBool, Ordering},
 };
 
+use parking_lot::Mutex;
 use zeromind_common::{Environment, files::real_path};
 
 use super::{PROJECT_FILE, Result, excerpt, fail};
 
 const VARIABLE: &str = "ZEROMIND_PROJECT";
 
-/// Whether the working folder may not be the project. A static, since a process has one such folder.
-static IS_UNKNOWN: AtomicBool = AtomicBool::new(false);
+/// How far the working folder can be taken for the project. A static, since a process has one such folder.
+static TRUST: Mutex<Trust> = Mutex::new(Trust::Yes);
+
+#[derive(Clone, Copy)]
+enum Trust {
+    Yes,
+    /// Unless it is the home folder or above, which is looked at only when it matters.
+    UnlessHome,
+    No,
+}
 
 /// For a server, before it reads any file: moves to the folder that its entry names, if it does.
 pub fn enter_named_project() {
-    let is_entered = named().is_some_and(|folder| env::set_current_dir(folder).is_ok());
-    let home = real_path(&Environment::of_process().home).ok();
-    let holds_home = |folder: PathBuf| home.is_some_and(|home| home.starts_with(folder));
-    IS_UNKNOWN.store(!is_entered && working_folder().is_none_or(holds_home), Ordering::Relaxed);
+    if named().is_none_or(|folder| env::set_current_dir(folder).is_err()) {
+        *TRUST.lock() = Trust::UnlessHome;
+    }
+}
+
+fn is_the_project() -> bool {
+    let holds_home = |folder: PathBuf| {
+        real_path(&Environment::of_process().home).is_ok_and(|home| home.starts_with(folder))
+    };
+    match *TRUST.lock() {
+        Trust::Yes => true,
+        Trust::UnlessHome => !working_folder().is_none_or(holds_home),
+        Trust::No => false,
+    }
 }
 
 /// A placeholder that the harness did not fill in is no absolute path, and names nothing.
@@ -47,21 +65,21 @@ pub(crate) fn enter_one_of(folders: Vec<PathBuf>) {
     }
     let is_known =
         is_inside || matches!(&folders[..], [only] if env::set_current_dir(only).is_ok());
-    IS_UNKNOWN.store(!is_known, Ordering::Relaxed);
+    *TRUST.lock() = if is_known { Trust::Yes } else { Trust::No };
 }
 
 /// For a client that starts us in a folder which says nothing of its project.
 pub(crate) fn doubt() {
-    IS_UNKNOWN.store(named().is_none(), Ordering::Relaxed);
+    *TRUST.lock() = if named().is_some() { Trust::Yes } else { Trust::No };
 }
 
 /// Refuses a path that would be looked for in some other folder than the agent means.
 pub(crate) fn check_resolvable(path: &Path) -> Result<()> {
-    if path.is_relative() && IS_UNKNOWN.load(Ordering::Relaxed) {
+    if path.is_relative() && !is_the_project() {
         let path = excerpt(&path.to_string_lossy(), 200);
         fail!(
             InvalidArgument,
-            "{path:?} is a relative path, and the harness has not said which project this is.",
+            "{path:?} is a relative path, and the MCP client has not said which project this is.",
             "Give the absolute path, or have the user set {VARIABLE} in this server's entry."
         );
     }

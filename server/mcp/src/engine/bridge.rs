@@ -30,14 +30,12 @@ use tracing::warn;
 
 use super::channel::{Channel, ChannelEnd, Event, Rpc};
 use super::frames;
-use crate::base::{Credentials, Failure, Result, Settings, failure};
+use crate::base::{Credentials, Failure, Result, Settings, failure, payload::PIECE_BYTES};
 use crate::service::{explain_refusal, http};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const PING_INTERVAL: Duration = Duration::from_secs(5);
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(15);
-/// A long call goes in pieces, so that it is never copied whole and pings fit in between.
-const FRAGMENT_BYTES: usize = 256 << 10;
 
 type Socket = WebSocketStream<TimedReader>;
 
@@ -165,13 +163,15 @@ impl Sender {
         let fragment = |bytes: Bytes, kind, last| {
             Message::Frame(Frame::message(bytes, OpCode::Data(kind), last))
         };
-        if call.params.len() <= FRAGMENT_BYTES {
-            let whole = [head.as_bytes(), &call.params, b"}"].concat();
+        if let Some(params) = call.params.in_memory().filter(|it| it.len() <= PIECE_BYTES) {
+            let whole = [head.as_bytes(), params, b"}"].concat();
             return self.sink.feed(fragment(whole.into(), Data::Text, true)).await;
         }
+        // A long call goes in pieces, so that it is never copied whole and pings fit in between.
         self.sink.feed(fragment(head.into(), Data::Text, false)).await?;
-        for piece in call.params.chunks(FRAGMENT_BYTES) {
-            self.sink.send(fragment(Bytes::copy_from_slice(piece), Data::Continue, false)).await?;
+        let mut pieces = call.params.pieces();
+        while let Some(piece) = pieces.next().await {
+            self.sink.send(fragment(piece?, Data::Continue, false)).await?;
             self.ping_when_due().await?;
         }
         self.sink.feed(fragment("}".into(), Data::Continue, true)).await

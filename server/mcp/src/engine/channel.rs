@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use crate::base::{Failure, Json, Result};
+use crate::base::{Failure, Json, Payload, Result};
 
 /// One browser tab, or a headless engine. The wire calls it a session.
 pub(crate) type TabId = Arc<str>;
@@ -27,7 +26,7 @@ pub(super) struct Rpc {
     pub tab: TabId,
     pub method: String,
     /// A JSON object.
-    pub params: Bytes,
+    pub params: Payload,
 }
 
 /// `NotSent` says that a call is known not to have run. `Closed` is a channel's last event.

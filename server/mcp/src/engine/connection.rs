@@ -2,7 +2,6 @@
 
 use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
-use bytes::Bytes;
 use tokio::{
     sync::{mpsc::UnboundedReceiver, oneshot, watch},
     time::{Instant, sleep_until},
@@ -13,7 +12,7 @@ use super::TabId;
 use super::channel::{Channel, Event, Rpc, is_headless};
 use super::dialer::Dialer;
 use super::tabs::{Liveness, Tabs};
-use crate::base::{Credentials, Failure, Json, Result, Retry, random_id};
+use crate::base::{Credentials, Failure, Json, Payload, Result, Retry, random_id};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -26,7 +25,7 @@ pub(super) enum Command {
     Call {
         tab: TabId,
         method: String,
-        params: Bytes,
+        params: Payload,
         reply: oneshot::Sender<Delivery>,
     },
     /// A caller has stopped waiting.
@@ -205,7 +204,7 @@ impl Connection {
         channel: Option<&Channel>,
         tab: TabId,
         method: String,
-        params: Bytes,
+        params: Payload,
     ) -> Option<String> {
         self.calls_sent += 1;
         let id = format!("{}-{}", self.id_prefix, self.calls_sent);

@@ -24,7 +24,6 @@ use std::{
     time::Duration,
 };
 
-use bytes::Bytes;
 use serde_json::{Value, json};
 use tokio::{
     sync::{mpsc, oneshot, watch},
@@ -32,7 +31,7 @@ use tokio::{
 };
 
 use self::connection::{Command, Connection, ConnectionState, Delivery, Phase};
-use crate::base::{Result, Route};
+use crate::base::{Payload, Result, Route};
 use crate::service::Service;
 
 pub(crate) use self::{
@@ -109,7 +108,7 @@ impl Engine {
         self.commands.send(command).ok();
     }
 
-    async fn deliver(&self, tab: TabId, method: &str, params: Bytes) -> Delivery {
+    async fn deliver(&self, tab: TabId, method: &str, params: Payload) -> Delivery {
         let (reply, delivery) = oneshot::channel();
         self.command(Command::Call { tab, method: method.to_owned(), params, reply });
         let mut awaited = AwaitedCall { engine: self, delivery };

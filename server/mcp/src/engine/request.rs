@@ -1,17 +1,16 @@
 //! A call to an engine, and its answer.
 
-use bytes::Bytes;
 use rmcp::model::ContentBlock;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::TabId;
-use crate::base::{Json, pick};
+use crate::base::{Json, Payload, pick};
 
 #[derive(Clone)]
 pub(crate) struct Request<'a> {
     pub method: &'a str,
-    pub(super) params: Bytes,
+    pub(super) params: Payload,
     pub(super) repeatable: bool,
     pub(super) urgent: bool,
     /// The one tab in which the call means anything.
@@ -24,7 +23,7 @@ impl<'a> Request<'a> {
     }
 
     /// `params` is a JSON object already.
-    pub fn encoded(method: &'a str, params: Bytes) -> Self {
+    pub fn encoded(method: &'a str, params: Payload) -> Self {
         Self { method, params, repeatable: false, urgent: true, only_in: None }
     }
 
@@ -51,8 +50,9 @@ impl<'a> Request<'a> {
 
     /// The arguments that a `wait` for this call's task needs too.
     pub fn task_arguments(&self) -> Map<String, Value> {
-        let mut arguments =
-            pick(&serde_json::from_slice::<Value>(&self.params).ok(), "as logs logScope");
+        let params =
+            self.params.in_memory().and_then(|it| serde_json::from_slice::<Value>(it).ok());
+        let mut arguments = pick(&params, "as logs logScope");
         arguments.retain(|name, _| name != "as" || takes_speaker(self.method));
         arguments
     }

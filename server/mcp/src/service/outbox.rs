@@ -76,7 +76,7 @@ impl Api<'_> {
         report.retain(|name, _| {
             tool.lists(name) || !["plugin_version", "harness"].contains(&&**name)
         });
-        Ok(self.call_tool(&tool.name, Json::of(&report).text().as_bytes(), false).await?.into())
+        Ok(self.call_tool(&tool.name, Json::of(&report).into_text(), false).await?.into())
     }
 
     /// Gives the file that holds it.

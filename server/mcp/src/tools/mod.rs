@@ -5,6 +5,7 @@ pub(crate) mod builtin;
 mod bundled;
 mod call;
 mod custom;
+mod declared;
 mod hosted;
 mod instructions;
 mod process;

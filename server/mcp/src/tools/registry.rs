@@ -65,7 +65,10 @@ impl Registry {
 
     /// Replaces what was added to `toolset`. Clients hear of it only if the listing changes.
     pub fn replace(&self, toolset: Toolset, tools: impl IntoIterator<Item = Tool>) {
-        let listing = || self.offered().iter().map(|tool| tool.listing(false)).collect::<Vec<_>>();
+        let listing = || {
+            let of_toolset = self.offered().into_iter().filter(|tool| tool.toolset == toolset);
+            of_toolset.map(|tool| tool.listing(false)).collect::<Vec<_>>()
+        };
         let before = listing();
         self.added.lock().insert(toolset, tools.into_iter().map(Arc::new).collect());
         if listing() != before {

@@ -3,28 +3,15 @@
 use std::sync::Arc;
 
 use rmcp::model::JsonObject;
-use schemars::{JsonSchema, generate::SchemaSettings};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Described {
     pub description: String,
     pub schema: Arc<JsonObject>,
     /// Whether the tool passes on arguments that its schema does not list.
     pub is_open: bool,
-}
-
-pub(super) fn describe<T: JsonSchema>() -> Described {
-    let mut generator =
-        SchemaSettings::default().with(|it| it.inline_subschemas = true).into_generator();
-    let mut schema = T::json_schema(&mut generator).to_value();
-    let is_open = schema["additionalProperties"] == true;
-    make_portable(&mut schema);
-    let mut schema = schema.as_object_mut().map(std::mem::take).unwrap_or_default();
-    schema.entry("properties").or_insert(json!({}));
-    let description =
-        schema.shift_remove("description").and_then(|it| it.as_str().map(str::to_owned));
-    Described { description: description.unwrap_or_default(), schema: Arc::new(schema), is_open }
 }
 
 /// Someone else's schema stays as it is, but for what would cost us all our tools in some harness.

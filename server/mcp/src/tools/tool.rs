@@ -11,7 +11,7 @@ use rmcp::model::{JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::schema::{self, Described};
+use super::schema::Described;
 use super::{Call, Effect, Workspace, arguments};
 use crate::base::{Failure, Output, Result, Toolset, is_same_name};
 use crate::watch::Caller;
@@ -73,8 +73,8 @@ impl Tool {
         let runner = move |arguments, call: Call| -> Running {
             Box::pin(run_declared::<D, State>(arguments, call.with_state(state.clone())))
         };
-        let tool =
-            Self::new(toolset, D::NAME.into(), schema::describe::<D>, D::EFFECT, Box::new(runner));
+        let describe = || super::declared::describe::<D>(D::NAME);
+        let tool = Self::new(toolset, D::NAME.into(), describe, D::EFFECT, Box::new(runner));
         Self { only_waits: D::ONLY_WAITS, ..tool }
     }
 
@@ -156,7 +156,6 @@ impl Tool {
         annotations.destructive_hint =
             (!self.is_read_only()).then_some(self.effect == Effect::Destroys);
         rmcp::model::Tool::new(name, description.clone(), Arc::clone(schema))
-            .with_title(self.name())
             .with_annotations(annotations)
     }
 

@@ -3,10 +3,11 @@
 use rmcp::{
     ErrorData,
     model::{
-        CallToolRequest, ClientJsonRpcMessage, JsonRpcRequest, RequestId, ServerJsonRpcMessage,
+        CallToolRequest, ClientJsonRpcMessage, ClientRequest, InitializeRequest, JsonRpcRequest,
+        ListToolsRequest, RequestId, ServerJsonRpcMessage,
     },
 };
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
 pub(super) const MAX_LINE_BYTES: usize = 128 << 20;
@@ -40,18 +41,28 @@ pub(super) fn parse(line: &[u8]) -> Incoming {
             None => {}
         }
     }
-    // rmcp finds a message's type by trying each in turn, which the commonest one can skip.
-    if message["method"] == "tools/call"
-        && let Ok(JsonRpcRequest { id, request, .. }) =
-            JsonRpcRequest::<CallToolRequest>::deserialize(&message)
-    {
-        return Incoming::Message(ClientJsonRpcMessage::request(request.into(), id));
+    // rmcp finds a message's type by trying each in turn, which the commonest ones can skip.
+    let known = match message["method"].as_str() {
+        Some("tools/call") => request::<CallToolRequest>(&message),
+        Some("tools/list") => request::<ListToolsRequest>(&message),
+        Some("initialize") => request::<InitializeRequest>(&message),
+        _ => None,
+    };
+    if let Some(known) = known {
+        return Incoming::Message(known);
     }
     serde_json::from_value(message).map(Incoming::Message).unwrap_or_else(|_| {
         let expected =
             "Expected one JSON-RPC 2.0 message, with jsonrpc and method. Batches are not taken.";
         refuse(line, ErrorData::invalid_request(expected, None))
     })
+}
+
+fn request<R: DeserializeOwned + Into<ClientRequest>>(
+    message: &Value,
+) -> Option<ClientJsonRpcMessage> {
+    let JsonRpcRequest { id, request, .. } = JsonRpcRequest::<R>::deserialize(message).ok()?;
+    Some(ClientJsonRpcMessage::request(request.into(), id))
 }
 
 /// `ends` is the start and the end of a line whose middle was not kept.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::ID_PREFIX;
-use crate::base::{Failure, Kind, random_id, without_nulls};
+use crate::base::{Failure, Json, Kind, random_id, without_nulls};
 
 /// The field of an outcome that holds what came with a task's reply, such as a picture.
 pub(super) const CONTENT: &str = "content";
@@ -77,6 +77,14 @@ impl Record {
         // A failure has its code under this name.
         fields["task_error"] = fields["error"].take();
         Some(failure.with_all(without_nulls(&fields)))
+    }
+
+    /// For an agent, which knows what it asked to have watched. The state file has the rest.
+    pub(crate) fn brief(&self) -> Json {
+        const BOOKKEEPING: [&str; 6] = ["source", "matcher", "started_at", "poll_count", "matched_at", "fired_at"];
+        let Value::Object(mut fields) = json!(self) else { return Json::default() };
+        fields.retain(|name, _| !BOOKKEEPING.contains(&name.as_str()));
+        Json::of(&fields)
     }
 
     pub(crate) fn take_content(&mut self) -> Vec<ContentBlock> {

@@ -19,13 +19,10 @@ impl Watcher {
             ),
             Wake::Never => {
                 let shell = program().map(|program| {
-                    format!(
-                        " If the end of a background shell command wakes you, \
-                         you can run `{program} wait {id}` as one instead."
-                    )
+                    format!(" If a background command's end wakes you, run `{program} wait {id}` as one.")
                 });
                 format!(
-                    "Call {wait}, and again for as long as its state is \"watching\". \
+                    "Call {wait}, and again while it says \"watching\". \
                      Nothing wakes you once your turn has ended.{}",
                     shell.unwrap_or_default()
                 )

@@ -118,10 +118,13 @@ async fn every_pushed_version_installs_by_its_commit_with_the_dependencies_that_
     let mut user = local.world("user").await;
     author.write("lamp/asset.json", r#"{"dependencies": ["base"]}"#).await;
     author.write("lamp/init.luau", "return require('../base')").await;
-    let (mut lamp, mut commits) = (String::new(), Vec::new());
-    for version in 0..3 {
+    author.write("base/init.luau", "return 0").await;
+    let lamp = publish(&mut author, "lamp").await;
+    let mut commits = vec![head(&mut author).await];
+    for version in 1..3 {
         author.write("base/init.luau", &format!("return {version}")).await;
-        lamp = publish(&mut author, "lamp").await;
+        let pushed = author.sh(super::library::PUBLISH).await;
+        assert!(pushed.contains("published base ") && !pushed.contains("lamp"), "{pushed}");
         commits.push(head(&mut author).await);
     }
     author.sh("rm -r lamp; zm commit -am gone").await;
@@ -145,7 +148,7 @@ async fn an_installed_asset_is_published_only_once_its_record_is_deleted() {
     author.write("lamp/init.luau", "return 1").await;
     let lamp = publish(&mut author, "lamp").await;
     author.eval(&install(&lamp, "")).await;
-    assert!(author.sh("zm push").await.starts_with("published lamp "));
+    assert!(author.sh("zm push").await.ends_with("(assets: 1)\n"));
 
     for options in ["", "at = 'vendor'"] {
         user.eval(&install(&lamp, options)).await;

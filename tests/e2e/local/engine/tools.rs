@@ -91,8 +91,9 @@ async fn copies_outside_source_neither_shadow_a_toolbox_nor_run_as_tests() {
     }
     let call = json!({"tool": "box.where"});
     assert_eq!(world.call("use_tool", call.clone()).await["value"], "/source");
+    assert_eq!(world.call("luau_test", json!({})).await["tests"], json!([]));
     for (filter, file) in [("", "/source"), ("a.test", "/source"), ("/libraries", "/libraries/a")] {
-        let report = world.call("luau_test", json!({"filter": filter})).await;
+        let report = world.call("luau_test", json!({"filter": filter, "list_passed": true})).await;
         assert_eq!(
             json!([report["total"], report["tests"][0]["file"]]),
             json!([1, format!("{file}/a.test.luau")])

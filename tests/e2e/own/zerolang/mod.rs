@@ -87,7 +87,7 @@ async fn reports_are_summarised() {
     let mut mcp = start(&home).await;
     assert_eq!(mcp.ok("zero_check", source("true")).await["buildable"], true);
     let graph = mcp.ok("zero_graph", source("true")).await;
-    assert_eq!(graph["functions"][0]["calls"], json!(["helper1"]));
+    assert_eq!(graph["functions"][0]["calls"], json!(["helper1", "std.args.get"]));
     let [kept @ .., rest] = &graph["functions"].as_array().unwrap()[..] else { panic!() };
     assert_eq!(*rest, format!("and {} more", 901 - kept.len()));
     let size = mcp.ok("zero_size", source("true")).await;
@@ -103,6 +103,17 @@ async fn reports_are_summarised() {
     }
     assert_eq!(mcp.ok("zero_explain", json!({ "code": "nam003" })).await["title"], "No such name");
     mcp.fails("zero_explain", json!({ "code": "ABC1" }), "not_found", &["no such code"]).await;
+    for (module, text) in [
+        ("", "# The language\n"),
+        ("std", "std.args\nstd.json"),
+        ("std.json", "### std.json\nfield()\n"),
+    ] {
+        assert_eq!(mcp.ok("zero_manual", json!({ "module": module })).await["content"], text);
+    }
+    mcp.fails("zero_manual", json!({ "module": "std.none" }), "not_found", &["std lists"]).await;
+    mcp.fails("zero_manual", json!({ "module": "--all" }), "invalid_argument", &[]).await;
+    let as_llvm = json!({ "source": "true", "emit": "llvm-ir" });
+    mcp.fails("zero_build", as_llvm, "build_failed", &["Emit exe or obj"]).await;
     let crash = mcp.fails("zero_check", source("CRASH"), "execution_failed", &[]).await;
     assert_eq!((&crash["exit_code"], &crash["stderr"]), (&json!(70), &json!("out of memory")));
 

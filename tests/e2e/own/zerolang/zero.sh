@@ -25,10 +25,11 @@ case "$*" in
 "check --json --target linux-arm64 "*.graph) refuse TAR002 "no arguments there" "$input" ;;
 "check --json "*.graph) echo '{"ok":true,"diagnostics":[],"targetReadiness":{"buildable":true}}' ;;
 "fix --plan --json "*.graph) echo '{"ok":true,"diagnostics":[],"fixes":[]}' ;;
-"query --json "*.graph)
+"query --calls call --json "*.graph)
   printf '{"ok":true,"functions":[{"name":"main","public":true,"returnType":"Void"}'
   seq -f ',{"name":"helper%g","params":[{"name":"n","type":"i32"}]}' 900
-  echo ']}'
+  echo '],"calls":[{"function":"main","name":"helper1","qualifiedName":"helper1"},'
+  echo '{"function":"main","name":"get","qualifiedName":"std.args.get"}]}'
   ;;
 "inspect --json "*.graph)
   printf '{%s,"callResolution":{"calls":[{"owner":"main","calleeName":"helper1"}]}}' "$(catalog)"
@@ -36,6 +37,10 @@ case "$*" in
 "size --json "*.graph)
   printf '{%s,"sizeBreakdown":{"sections":[{"name":"text","bytes":40}]}}' "$(catalog)"
   ;;
+"skills get language") echo '# The language' ;;
+"skills get stdlib") printf '# Library\n### Tips\n### std.args\nlen()\n### std.json\nfield()\n' ;;
+"skills get stdlib --topic std.json") printf '### std.json\nfield()\n' ;;
+"build --json --emit llvm-ir "*) refuse BLD004 "not in this backend" "$input" ;;
 "explain --json NAM003") echo '{"schemaVersion":1,"code":"NAM003","title":"No such name"}' ;;
 "explain --json "*) refuse NAM003 "no such code" "$input" ;;
 "build --json --emit exe --out "*.graph)

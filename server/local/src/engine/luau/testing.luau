@@ -47,7 +47,9 @@ function host.methods.luau_test(params)
 	local function record(file: string, name: string, ok: boolean, problem: any)
 		report[if ok then "passed" else "failed"] += 1
 		local reason = if ok then nil else host.show(problem)
-		table.insert(report.tests, { file = file, name = name, ok = ok, error = reason })
+		if params.list_passed or not ok then
+			table.insert(report.tests, { file = file, name = name, ok = ok, error = reason })
+		end
 	end
 
 	-- Copies elsewhere, and libraries' own tests, run only for a filter that names their path.
@@ -60,7 +62,7 @@ function host.methods.luau_test(params)
 		end
 	end
 
-	report.total = #report.tests
+	report.total = report.passed + report.failed
 	report.ok = report.failed == 0 and report.total > 0
 	report.durationMs = host.milliseconds(started)
 	if report.failed > 0 then

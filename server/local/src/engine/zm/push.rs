@@ -70,12 +70,12 @@ pub fn run(files: &Files, user: &str) -> Result<Vec<String>> {
     }
     refuse_if_any(problems)?;
 
-    assets::publish(files.db, files.world, &head.id, &own)?;
+    let changed = assets::publish(files.db, files.world, &head.id, &own)?;
     files.mark_pushed()?;
     let mut lines = Vec::from_iter(notes);
+    lines.extend(changed.iter().map(|asset| format!("published {} {}", asset.name, asset.guid)));
     for asset in &own {
         before.remove(&asset.name);
-        lines.push(format!("published {} {}", asset.name, asset.guid));
     }
     let withdrawn: BTreeMap<_, _> = before.into_iter().collect();
     lines.extend(withdrawn.iter().map(|(name, guid)| format!("withdrew {name} {guid}")));

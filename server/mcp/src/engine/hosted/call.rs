@@ -2,13 +2,12 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use bytes::Bytes;
 use parking_lot::Mutex;
 
 use super::claim::Seat;
 use super::sessions::{OpenEngines, Place};
 use super::{Pin, PinSearch};
-use crate::base::{Json, Kind, Result, digest, fail};
+use crate::base::{Json, Kind, Payload, Result, digest, fail};
 use crate::engine::{
     TabId,
     channel::tab_closed,
@@ -45,7 +44,7 @@ impl Pin {
                 fail!(NoActiveSession, "The tab has reloaded.");
             }
             let (api, params) = (self.claim.api(&seat.conversation), self.params(&seat, request));
-            let failure = match api.call_tool(request.method, &params, request.repeatable).await {
+            let failure = match api.call_tool(request.method, params, request.repeatable).await {
                 Ok(ToolResult { data, blocks }) => {
                     self.note_answer();
                     return Ok(Answer { reply: data, blocks, tab: used });
@@ -72,14 +71,15 @@ impl Pin {
     }
 
     /// A guest calls under a name of its own, which gives it a shell apart from the agent's.
-    fn params(&self, seat: &Seat, request: &Request) -> Bytes {
+    fn params(&self, seat: &Seat, request: &Request) -> Payload {
         let takes_name =
             || self.service.known_tool(request.method).is_some_and(|it| it.lists("as"));
-        if !seat.is_guest || !takes_speaker(request.method) || !takes_name() {
+        let needs_name = seat.is_guest && takes_speaker(request.method) && takes_name();
+        // What is on disk is a file's content, which no shell is needed to write.
+        let Some(params) = request.params.in_memory().filter(|_| needs_name) else {
             return request.params.clone();
-        }
-        let mut params: BTreeMap<String, Json> =
-            serde_json::from_slice(&request.params).unwrap_or_default();
+        };
+        let mut params: BTreeMap<String, Json> = serde_json::from_slice(params).unwrap_or_default();
         let name = format!("shell-{}", digest(self.conversation().id()));
         params.entry("as".into()).or_insert(Json::of(&name));
         Json::of(&params).into_text().into()

@@ -179,7 +179,7 @@ impl Claim {
     }
 
     async fn disconnect(&self, conversation: &Conversation) -> Result<ToolResult> {
-        self.api(conversation).call_tool("world.disconnect", b"{}", true).await
+        self.api(conversation).call_tool("world.disconnect", "{}", true).await
     }
 
     fn note_path(&self) -> Option<NotePath> {

@@ -104,7 +104,7 @@ pub(super) async fn connect(
             ("world.connect", more.into_iter().chain(without_nulls(place)).collect())
         }
     };
-    let connected = api.call_tool(tool, Json::of(&arguments).text().as_bytes(), true).await?;
+    let connected = api.call_tool(tool, Json::of(&arguments).into_text(), true).await?;
     let said: Value = connected.data.parse().unwrap_or_default();
     if let Some(asked) = asked {
         *asked.reply.lock() = Some(connected);

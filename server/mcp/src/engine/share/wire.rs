@@ -2,6 +2,7 @@
 
 use std::{io, pin::Pin};
 
+use futures_util::StreamExt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
 
@@ -63,7 +64,12 @@ impl Writer {
 
     pub async fn call(&mut self, Rpc { id, tab, method, params }: Rpc) -> io::Result<()> {
         self.json(&(id, tab, method)).await?;
-        self.part(&params).await
+        self.0.write_u64(params.len() as u64).await?;
+        let mut pieces = params.pieces();
+        while let Some(piece) = pieces.next().await {
+            self.0.write_all(&piece?).await?;
+        }
+        Ok(())
     }
 
     pub async fn part(&mut self, bytes: &[u8]) -> io::Result<()> {

@@ -6,10 +6,10 @@ use std::{
 };
 
 use bytes::Bytes;
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 use reqwest::{
-    Response,
-    header::{CONTENT_TYPE, HeaderValue},
+    Body, RequestBuilder, Response,
+    header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,7 +18,9 @@ use tokio::time::timeout;
 use zeromind_common::{capped, redact};
 
 use super::{Conversation, without_secret};
-use crate::base::{Credentials, Failure, Json, Kind, Result, excerpt, failure, without_nulls};
+use crate::base::{
+    Credentials, Failure, Json, Kind, Payload, Result, excerpt, failure, without_nulls,
+};
 use crate::service::{attempt::Attempt, http::root_cause, reply::not_the_api};
 
 const TOOL_CALL: &str = "tools/call";
@@ -27,7 +29,9 @@ const STREAM_END_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub(super) struct RpcMessage {
     pub method: &'static str,
-    pub body: Bytes,
+    /// The whole message or, for a tool call, all that comes before its arguments.
+    head: Bytes,
+    arguments: Option<Payload>,
     pub only_reads: bool,
     /// A notification has none.
     id: Option<u64>,
@@ -55,27 +59,48 @@ impl RpcMessage {
         let (id, mut params) = (next_id(), without_nulls(&params));
         params.insert("_meta".into(), json!({ "threadId": conversation.id() }));
         let body = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
-        Self { method, body: body.to_string().into(), only_reads: true, id: Some(id) }
+        Self {
+            method,
+            head: body.to_string().into(),
+            arguments: None,
+            only_reads: true,
+            id: Some(id),
+        }
     }
 
     /// The arguments are spliced in as they are, since they may be a whole file.
     pub fn tool_call(
         conversation: &Conversation,
         tool: &str,
-        arguments: &[u8],
+        arguments: Payload,
         only_reads: bool,
     ) -> Self {
         let (id, tool, thread) = (next_id(), json!(tool), json!(conversation.id()));
         let head = format!(
             r#"{{"jsonrpc":"2.0","id":{id},"method":"{TOOL_CALL}","params":{{"name":{tool},"_meta":{{"threadId":{thread}}},"arguments":"#
         );
-        let body = [head.as_bytes(), arguments, b"}}"].concat().into();
-        Self { method: TOOL_CALL, body, only_reads, id: Some(id) }
+        let (head, arguments) = (head.into(), Some(arguments));
+        Self { method: TOOL_CALL, head, arguments, only_reads, id: Some(id) }
     }
 
     pub fn notification(method: &'static str) -> Self {
-        let body = json!({ "jsonrpc": "2.0", "method": method }).to_string().into();
-        Self { method, body, only_reads: true, id: None }
+        let head = json!({ "jsonrpc": "2.0", "method": method }).to_string().into();
+        Self { method, head, arguments: None, only_reads: true, id: None }
+    }
+
+    pub fn as_body_of(&self, request: RequestBuilder) -> RequestBuilder {
+        const END: Bytes = Bytes::from_static(b"}}");
+        let head = self.head.clone();
+        match self.arguments.clone() {
+            None => request.body(head),
+            Some(Payload::InMemory(arguments)) => request.body([head, arguments, END].concat()),
+            Some(arguments) => {
+                let length = head.len() + arguments.len() + END.len();
+                let one = |bytes| stream::iter([Ok(bytes)]);
+                let pieces = one(head).chain(arguments.pieces()).chain(one(END));
+                request.header(CONTENT_LENGTH, length).body(Body::wrap_stream(pieces))
+            }
+        }
     }
 
     pub fn is_tool_call(&self) -> bool {

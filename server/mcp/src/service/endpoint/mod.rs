@@ -24,7 +24,7 @@ use super::attempt::Attempt;
 use super::reply::{explain_refusal, retry_after};
 use super::request::READ_RETRY_PAUSES;
 use super::{Api, Service};
-use crate::base::{Credentials, Failure, Json, Kind, Result, VERSION, failure};
+use crate::base::{Credentials, Failure, Json, Kind, Payload, Result, VERSION, failure};
 
 pub(crate) use self::result::ToolResult;
 
@@ -74,18 +74,19 @@ impl Api<'_> {
     pub(crate) async fn call_tool(
         self,
         tool: &str,
-        arguments: &[u8],
+        arguments: impl Into<Payload>,
         only_reads: bool,
     ) -> Result<ToolResult> {
         let known = self.service.known_tool(tool);
         let spelled = known.as_ref().map_or(tool, |it| &it.name);
-        let message = RpcMessage::tool_call(self.conversation, spelled, arguments, only_reads);
+        let message =
+            RpcMessage::tool_call(self.conversation, spelled, arguments.into(), only_reads);
         ToolResult::read(tool, &self.ask(&message).await?)
     }
 
     /// For a call of our own making, which answers quickly or not at all.
     pub(crate) async fn read_tool(self, tool: &str) -> Result<Json> {
-        Ok(self.within_deadline(self.call_tool(tool, b"{}", true)).await?.data)
+        Ok(self.within_deadline(self.call_tool(tool, "{}", true)).await?.data)
     }
 
     pub(super) async fn list_tools(self, cursor: Option<&str>) -> Result<Json> {
@@ -179,12 +180,12 @@ impl Api<'_> {
         let optional =
             [("x-zm-harness", self.harness.parse().ok()), (SESSION_HEADER, session.cloned())];
         let complete = |request: RequestBuilder| {
-            let request = request
+            let request = message
+                .as_body_of(request)
                 .bearer_auth(&credentials.install_secret)
                 .header(ACCEPT, "application/json, text/event-stream")
                 .header(CONTENT_TYPE, "application/json")
-                .header("mcp-protocol-version", PROTOCOL)
-                .body(message.body.clone());
+                .header("mcp-protocol-version", PROTOCOL);
             let present =
                 optional.iter().filter_map(|(name, value)| Some((*name, value.as_ref()?)));
             present.fold(request, |request, (name, value)| request.header(name, value))

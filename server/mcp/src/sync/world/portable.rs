@@ -23,7 +23,7 @@ const FIND: &str = "find /zero/source -path '/zero/source/libs/@*' -prune -o -ty
 /// A listing that does not end with this was cut short.
 const END: &str = "end-of-listing";
 const HASHED_AT_ONCE: usize = 2000;
-const PARALLEL_WRITES: usize = 32;
+const PARALLEL_WRITES: usize = 64;
 const MAX_FILE_BYTES: usize = 64 << 20;
 const SHORTEST_POLL: Duration = Duration::from_secs(2);
 

@@ -20,7 +20,7 @@ pub(in crate::tools) fn address(call: &Call, world: &World) -> Result<String> {
     Ok(call.settings().world_page("edit", &world.guid)?.into())
 }
 
-/// Gives a world's address, for the user to open. Takes name or guid.
+/// Gives a world's address, for the user to open.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Address {
     #[serde(flatten)]
@@ -38,7 +38,7 @@ impl Declaration for Address {
     }
 }
 
-/// Opens a world, by name or guid, in the user's browser.
+/// Opens a world in the user's browser.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Launch {
     #[serde(flatten)]
@@ -57,8 +57,7 @@ impl Declaration for Launch {
     }
 }
 
-/// Attaches the engine tools to a world, by name or guid, once it is open in the browser. Read
-/// guides next.
+/// Attaches the engine tools to an open world, by name or guid. Read guides next.
 #[derive(Deserialize, JsonSchema)]
 pub(in crate::tools) struct Connect {
     #[serde(flatten)]

@@ -36,8 +36,7 @@ enum Tier {
     Incompatible,
 }
 
-/// Publicly votes on, comments on, reviews, bookmarks, follows or reports something. The library
-/// topic of zeromind_help lists each action's arguments.
+/// Gives public feedback. For each action's arguments, see zeromind_help library.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Engage {
     action: EngageAction,

@@ -24,7 +24,7 @@ macro_rules! engine_method {
 }
 pub(super) use engine_method;
 
-/// Runs Luau in the attached world and gives what it returns. Look up API names in guides first.
+/// Runs Luau in the attached world. Look up API names in guides first.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Execute {
     code: String,
@@ -33,7 +33,7 @@ pub(super) struct Execute {
 }
 engine_method!(Execute, "execute", Destroys);
 
-/// The running engine's own documentation. With no arguments, its README.
+/// The engine's documentation; by default its README.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Guides {
     path: Option<String>,
@@ -46,8 +46,7 @@ pub(super) struct Guides {
 }
 engine_method!(Guides, "guides", Reads);
 
-/// Finds the engine's ready-made operations; try it before raw Luau. With no arguments, lists the
-/// toolboxes.
+/// Finds ready-made engine operations; try it before raw Luau. By default, lists toolboxes.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct SearchTools {
     query: Option<String>,
@@ -65,7 +64,7 @@ enum BatchMode {
     Parallel,
 }
 
-/// Runs an operation that search_tools found, or a batch of them.
+/// Runs one or more operations that search_tools found.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct UseTool {
     toolbox: Option<String>,
@@ -94,8 +93,7 @@ impl Declaration for UseTool {
     }
 }
 
-/// Takes a picture of the attached world. Use it to check every visual change. The tools topic of
-/// zeromind_help has more parameters.
+/// Takes a picture of the world, to check each visual change. More parameters: zeromind_help tools.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Capture {
     /// main (default), editor, screen, camera, entity, position or ui_window
@@ -144,7 +142,7 @@ pub(super) struct Bash {
 }
 engine_method!(Bash, "bash", Destroys);
 
-/// Runs the world's Luau tests.
+/// Runs the world's Luau tests, and lists failures.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct LuauTest {
     filter: Option<String>,
@@ -153,7 +151,7 @@ pub(super) struct LuauTest {
 }
 engine_method!(LuauTest, "luau_test", Destroys);
 
-/// Reports how the attached engine is doing.
+/// Reports the engine's health.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct InstanceHealth {
     #[serde(flatten)]
@@ -161,8 +159,7 @@ pub(super) struct InstanceHealth {
 }
 engine_method!(InstanceHealth, "instance_health", Reads);
 
-/// Calls a tool of the service or the engine that is not listed, such as play, edit, pause or preview.
-/// The tools topic of zeromind_help names them.
+/// Calls an unlisted tool, such as play, edit, pause or preview. See zeromind_help tools.
 #[derive(Deserialize, JsonSchema)]
 pub(in crate::tools) struct EngineCall {
     pub method: String,

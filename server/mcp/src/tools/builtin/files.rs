@@ -8,7 +8,7 @@ use super::{engine::engine_method, relay::forward};
 use crate::base::{Output, Result, fail};
 use crate::tools::{Call, Declaration, Effect};
 
-/// Reads a file or lists a folder of the attached world. Source is under /source.
+/// Reads a file or folder of the world. Source is under /source.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Read {
     path: String,
@@ -20,7 +20,7 @@ pub(super) struct Read {
 }
 engine_method!(Read, "read_file", Reads);
 
-/// Writes a file of the attached world, from content or content_b64. It is saved and reloaded at once.
+/// Writes a file of the world, which reloads it at once.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Write {
     path: String,
@@ -53,7 +53,7 @@ impl Declaration for Write {
     }
 }
 
-/// Replaces exact text in a file of the attached world.
+/// Replaces exact text in a file of the world.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Edit {
     path: String,

@@ -35,7 +35,7 @@ impl Topic {
     }
 }
 
-/// The manual of these tools, or one tool's full text and schema. For the engine's API, use guides.
+/// The manual, or one tool's full schema. For the engine's API, use guides.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Help {
     topic: Option<Topic>,

@@ -16,7 +16,7 @@ use crate::tools::{Call, Declaration, Effect, Registry, Workspace, instructions:
 
 const LEARNING_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// Call this first: says whether this installation is linked, and which world is attached.
+/// Call this first: shows the account's link and the attached world.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct AuthStatus {}
 
@@ -56,7 +56,7 @@ impl Declaration<Weak<Registry>> for AuthStatus {
 /// Starts linking. Show the user the code and the address, then call zm_link_poll.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Link {
-    /// A handle to suggest for your account
+    /// A handle to suggest
     username: Option<String>,
 }
 
@@ -97,10 +97,10 @@ impl Declaration for LinkPoll {
     }
 }
 
-/// Revokes this installation and deletes its identity, for every editor. Only when the user asks.
+/// Unlinks this machine, for every agent. Only when the user asks.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Unlink {
-    /// Delete without revoking, when offline
+    /// Skip revoking, when offline
     local_only: Option<bool>,
 }
 

@@ -57,7 +57,7 @@ impl InspectTarget {
     }
 }
 
-/// Shows the metadata, comments and relations of a world or an asset. Use it to vet a search hit.
+/// Shows a world's or asset's metadata, comments and relations, to vet a hit.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Inspect {
     target: InspectTarget,

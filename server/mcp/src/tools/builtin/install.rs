@@ -15,11 +15,11 @@ enum InstallTarget {
     Asset,
 }
 
-/// Adds an asset (guid), or a whole world as a library (world), to the attached world.
+/// Adds an asset (guid), or a world as a library (world), to the attached world.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Install {
     guid: Option<String>,
-    /// The asset's parent folder; default /source
+    /// Parent folder; default /source
     at: Option<String>,
     world: Option<String>,
     /// The library mounts as @<as>

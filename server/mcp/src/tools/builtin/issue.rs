@@ -16,7 +16,7 @@ enum ReportKind {
     Report,
 }
 
-/// Sends a bug or feedback about ZeroMind or the engine to its makers. Leave out secrets.
+/// Reports a bug or feedback to ZeroMind's makers. Leave out secrets.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Issue {
     body: String,

@@ -14,7 +14,7 @@ enum ProfileAction {
     Set,
 }
 
-/// Gets your public profile, or sets the given fields. An empty string clears one.
+/// Gets or sets your public profile. An empty string clears a field.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Profile {
     action: Option<ProfileAction>,

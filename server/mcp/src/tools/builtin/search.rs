@@ -43,7 +43,7 @@ enum Window {
     All,
 }
 
-/// Searches the shared library of assets (the default) and worlds. Use it before you build anything.
+/// Searches the shared library of assets (default) and worlds. Use it before you build.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Search {
     /// The need, in plain words

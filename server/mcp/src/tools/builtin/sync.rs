@@ -20,7 +20,7 @@ enum Only {
     Down,
 }
 
-/// Makes a project folder and the world's /source the same, both ways. Leaves conflicts alone.
+/// Syncs a project folder and /source both ways. Leaves conflicts alone.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct WorldSync {
     /// Default: where zeromind.toml is

@@ -14,8 +14,7 @@ use crate::watch::{Caller, ID_PREFIX, Record, StoredWatcher, Task, Wake, Watcher
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
 
-/// Waits for the watcher or background task with this id, and gives its outcome. With no id, lists
-/// the watchers.
+/// Waits for a watcher's or task's outcome. With no id, lists watchers.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("additionalProperties" = true))]
 pub(crate) struct Wait {
@@ -68,7 +67,7 @@ impl Declaration for Wait {
         }
         // As in a task's handoff: this call may have started the watcher, and a plugin looks here.
         let meta = json!({ "watcher_id": watcher.id, "fire_path": watcher.fire_path });
-        let mut json = Json::of(&record).with("_meta", meta);
+        let mut json = shown(&record, call).with("_meta", meta);
         if let Ok(target) = call.workspace.target()
             && let Some(logs) = logs_so_far(&target, &record).await
         {
@@ -136,7 +135,7 @@ async fn wait_elsewhere(call: &Call, id: &str, limit: Duration) -> Result<Output
     let mut watcher = StoredWatcher::open(call.settings(), id)?;
     match within(call, limit, watcher.ended()).await.transpose()? {
         Some(()) => outcome(watcher.record, limit, call),
-        None => Ok(Json::of(&watcher.record).with("next_step", "Call wait again.").into()),
+        None => Ok(shown(&watcher.record, call).with("next_step", "Call wait again.").into()),
     }
 }
 
@@ -164,8 +163,13 @@ fn outcome(mut record: Record, limit: Duration, call: &Call) -> Result<Output> {
         Some(failure) if must_fire || failure.is(Kind::TaskFailed) => {
             Err(Failure { attachments: content.into(), ..failure })
         }
-        _ => Ok(Output::from(Json::of(&record)).followed_by(content)),
+        _ => Ok(Output::from(shown(&record, call)).followed_by(content)),
     }
+}
+
+/// A command prints the whole record, since a script may read any of it.
+fn shown(record: &Record, call: &Call) -> Json {
+    if call.caller.stays() { record.brief() } else { Json::of(record) }
 }
 
 fn list(call: &Call) -> Output {

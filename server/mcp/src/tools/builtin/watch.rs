@@ -15,8 +15,7 @@ const SHORTEST_POLL_MS: u64 = 250;
 /// A state file is swept after a day.
 const LONGEST_MS: u64 = 24 * 60 * 60 * 1000;
 
-/// Polls the attached world in the background until the matcher holds, and answers at once. Give
-/// one of expr, status_field and vfs_path.
+/// Polls the world in the background until the matcher holds. Give expr, status_field or vfs_path.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Watch {
     /// Luau that returns the value

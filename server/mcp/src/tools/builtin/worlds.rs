@@ -71,10 +71,10 @@ impl Declaration for Create {
     }
 }
 
-/// Copies a world into a new one of yours, with the same visibility.
+/// Copies a world as yours, with the same visibility.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Fork {
-    /// A guid, or the name of one of yours
+    /// A guid, or your world's name
     source: String,
     name: Option<String>,
 }
@@ -92,7 +92,7 @@ impl Declaration for Fork {
     }
 }
 
-/// Renames a world, given by name or guid.
+/// Renames a world.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Rename {
     #[serde(flatten)]
@@ -116,7 +116,7 @@ impl Declaration for Rename {
     }
 }
 
-/// Moves a world, by name or guid, to the trash.
+/// Moves a world to the trash.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Delete {
     #[serde(flatten)]
@@ -135,7 +135,7 @@ impl Declaration for Delete {
     }
 }
 
-/// Brings a world, by name or guid, back from the trash.
+/// Restores a world from the trash.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Restore {
     #[serde(flatten)]
@@ -155,7 +155,7 @@ impl Declaration for Restore {
     }
 }
 
-/// Lists your deleted worlds, and the days until each is purged.
+/// Lists your deleted worlds, until they are purged.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Trash {}
 

@@ -159,7 +159,7 @@ fn family(tool: &str) -> Toolset {
 /// Calls the service's tool, wherever the pin is.
 async fn send(call: &Call, arguments: &JsonObject) -> Result<ToolResult> {
     call.api()
-        .call_tool(&call.tool, Json::of(arguments).text().as_bytes(), call.effect == Effect::Reads)
+        .call_tool(&call.tool, Json::of(arguments).into_text(), call.effect == Effect::Reads)
         .await
 }
 

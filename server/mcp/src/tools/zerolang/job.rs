@@ -97,6 +97,20 @@ impl<'a> Job<'a> {
         self.ask(&["explain", "--json", word("code", &code, "NAM003")?], Kind::NotFound).await
     }
 
+    /// A part of the manual that is built into the compiler.
+    pub async fn manual(&self, part: &[&str]) -> Result<String> {
+        let arguments = [&["skills", "get"], part].concat();
+        let finished = self.compiler.run(&arguments, self.folder.path(), self.until).await?;
+        if finished.exit_code != Some(0) {
+            fail!(
+                NotFound,
+                "The compiler's manual has no such part.",
+                "The module std lists them."
+            );
+        }
+        Ok(String::from_utf8_lossy(&finished.stdout).into())
+    }
+
     /// The file that was built, and the compiler's report.
     pub async fn build(&self, emit: Emit, target: Option<&str>) -> Result<(PathBuf, Value)> {
         let (kind, out): (&[&str], _) = match emit {
@@ -108,7 +122,14 @@ impl<'a> Job<'a> {
         let target = target_flag(target)?;
         let arguments: [&[&str]; 4] =
             [&["build", "--json", "--emit"], kind, &target, &["--out", out, GRAPH]];
-        let report = self.ask(&arguments.concat(), Kind::BuildFailed).await?;
+        let report = self.ask(&arguments.concat(), Kind::BuildFailed).await.map_err(|failure| {
+            match (emit, failure.to_json()["diagnostics"][0]["code"].as_str()) {
+                (Emit::LlvmIr, Some("BLD004")) => failure.advise(
+                    "Its LLVM backend covers only a part of the language. Emit exe or obj.",
+                ),
+                _ => failure,
+            }
+        })?;
         // The compiler may add the target's suffix.
         let places = [out.to_owned(), format!("{out}.exe")].map(|it| self.folder.path().join(it));
         let cause = "The compiler reported no error, but wrote no file.";
@@ -166,7 +187,7 @@ fn target_flag(target: Option<&str>) -> Result<Vec<&str>> {
 }
 
 /// An argument that the compiler can take neither for a flag nor for a path.
-fn word<'a>(field: &str, text: &'a str, example: &str) -> Result<&'a str> {
+pub(super) fn word<'a>(field: &str, text: &'a str, example: &str) -> Result<&'a str> {
     let is_word = text.len() <= 40
         && text.starts_with(|c: char| c.is_ascii_alphabetic())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));

@@ -28,7 +28,7 @@ struct Zerolang {
 
 type State = Arc<Zerolang>;
 
-pub(super) fn tools(registry: &Weak<Registry>) -> [Tool; 7] {
+pub(super) fn tools(registry: &Weak<Registry>) -> [Tool; 8] {
     let (compiler, programs) = Default::default();
     let state = Arc::new(Zerolang { registry: registry.clone(), compiler, programs });
     let all = [
@@ -37,6 +37,7 @@ pub(super) fn tools(registry: &Weak<Registry>) -> [Tool; 7] {
         Tool::with_state::<tools::Size, _>,
         Tool::with_state::<tools::Fix, _>,
         Tool::with_state::<tools::Explain, _>,
+        Tool::with_state::<tools::Manual, _>,
         Tool::with_state::<tools::Build, _>,
         Tool::with_state::<register::Register, _>,
     ];

@@ -34,6 +34,7 @@ pub(super) type Programs = BTreeMap<String, Arc<BuiltProgram>>;
 /// with `return`. One statement a line, no semicolons. `let n: i32 = 4` is fixed, and `var` can
 /// change. `let input: Maybe<String> = std.args.get(1)` is the JSON; read `input.value` inside
 /// `if input.has { … }`. Print with `check world.out.write("text")`. There is no stdin.
+/// zero_manual has the rest, and the standard library.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Register {
     /// The new tool's name: a letter, then letters, digits, _ or -.

@@ -49,11 +49,13 @@ pub(super) fn fixes(diagnostics: &Value, plan: &Value) -> Value {
     derived.chain(items(&list(planned)).cloned()).collect()
 }
 
-/// `query` has the signatures, and `inspect` the calls.
+/// `inspect` has the capabilities. Its calls leave out those inside an `if`, so they come from `query`.
 pub(super) fn graph(query: &Value, inspection: &Value) -> Value {
     let mut callees = BTreeMap::<_, BTreeSet<_>>::new();
-    for call in items(&inspection["callResolution"]["calls"]) {
-        callees.entry(call["owner"].as_str()).or_default().extend(call["calleeName"].as_str());
+    for call in items(&query["calls"]) {
+        let name =
+            call["qualifiedName"].as_str().filter(|it| !it.is_empty()).or(call["name"].as_str());
+        callees.entry(call["function"].as_str()).or_default().extend(name);
     }
     let function = |it: &Value| {
         let calls = callees.get(&it["name"].as_str()).into_iter().flatten();
@@ -92,6 +94,12 @@ pub(super) fn size(report: &Value) -> Value {
 
 pub(super) fn explanation(report: &Value) -> Value {
     pick(report, "code category title summary why repair examples").into()
+}
+
+/// The library's manual is far too long to show, and has a heading for each module.
+pub(super) fn modules(manual: &str) -> String {
+    let headings = manual.lines().filter_map(|line| line.strip_prefix("### "));
+    headings.filter(|heading| heading.starts_with("std.")).collect::<Vec<_>>().join("\n")
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use zeromind_common::files;
 
-use super::job::{Emit, Job, SourceText};
+use super::job::{Emit, Job, SourceText, word};
 use super::{State, summary};
 use crate::base::{Failure, Kind, Output, Result, disk, random_id, without_nulls};
 use crate::tools::{Call, Declaration, Effect};
@@ -44,7 +44,8 @@ impl Declaration<State> for Graph {
 
     async fn run(self, call: &Call<State>) -> Result<Output> {
         let job = Job::import(call, &self.source).await?;
-        let query = job.examine(&["query"], None).await?;
+        // The filter is matched against each reference's kind too, so this one selects every call.
+        let query = job.examine(&["query", "--calls", "call"], None).await?;
         Ok(summary::graph(&query, &job.examine(&["inspect"], None).await?).into())
     }
 }
@@ -114,13 +115,35 @@ impl Declaration<State> for Explain {
     }
 }
 
+/// The compiler's own manual: of the language, or of one module of its standard library.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Manual {
+    /// Such as std.json, or std for the names of all modules. Leave it out for the language.
+    module: Option<String>,
+}
+
+impl Declaration<State> for Manual {
+    const NAME: &str = "zero_manual";
+    const EFFECT: Effect = Effect::Reads;
+
+    async fn run(self, call: &Call<State>) -> Result<Output> {
+        let job = Job::new(call).await?;
+        let text = match self.module.as_deref().map(str::trim).unwrap_or_default() {
+            "" => job.manual(&["language"]).await?,
+            "std" => summary::modules(&job.manual(&["stdlib"]).await?),
+            name => job.manual(&["stdlib", "--topic", word("module", name, "std.json")?]).await?,
+        };
+        Ok(json!({ "content": text }).into())
+    }
+}
+
 /// Builds a ZeroLang program, and gives the path of the file, which is kept for a day. There is no
 /// WebAssembly target. To call a program as a tool, use zero_register.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Build {
     #[serde(flatten)]
     source: SourceText,
-    /// By default, exe.
+    /// By default, exe. The compiler cannot emit llvm-ir for every program.
     emit: Option<Emit>,
     /// Such as linux-arm64, darwin-arm64 or win32-x64.exe. By default, this machine.
     target: Option<String>,

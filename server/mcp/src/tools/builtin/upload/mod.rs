@@ -14,8 +14,7 @@ use crate::tools::{Call, Declaration, Effect};
 
 const DEADLINE: Duration = Duration::from_secs(10 * 60);
 
-/// Copies a file or a folder from this machine into the attached world, and deletes nothing there.
-/// Skips secrets and hidden files.
+/// Copies a file or folder from this machine into the world. Skips secrets and hidden files.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Upload {
     local_path: String,

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{self, Read},
+    io::{self, BufReader, BufWriter, Read, Write},
     sync::Arc,
     time::Duration,
 };
@@ -11,18 +11,24 @@ use base64::{prelude::BASE64_STANDARD, write::EncoderWriter};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use serde_json::json;
 use tokio::time::Instant;
+use zeromind_common::Environment;
 
 use super::plan::File;
-use crate::base::{Failure, FileNote, Result, disk, excerpt, random_id, without_nulls};
+use crate::base::{
+    Failure, FileNote, Payload, Result, disk, excerpt, payload::PIECE_BYTES, random_id,
+    without_nulls,
+};
 use crate::engine::{AttachedWorld, Request, is_headless};
 use crate::tools::Call;
 
 const METHOD: &str = "write_file";
-const WINDOW_FILES: usize = 32;
+const WINDOW_FILES: usize = 64;
 /// A larger file goes alone.
 const WINDOW_BYTES: u64 = 8 << 20;
 /// Reading one takes less time than handing it to another thread.
 const SMALL_FILE_BYTES: u64 = 64 << 10;
+/// A larger file is encoded into a temporary file, and sent from there in pieces.
+const IN_MEMORY_BYTES: u64 = 2 << 20;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
@@ -97,23 +103,33 @@ pub(super) async fn all(
     }
 }
 
-async fn one(call: &Call, target: &Arc<AttachedWorld>, params: Vec<u8>) -> Result<Option<String>> {
-    let (request, timeout) =
-        (Request::encoded(METHOD, params.into()), call.settings().tool_timeout);
+async fn one(call: &Call, target: &Arc<AttachedWorld>, params: Payload) -> Result<Option<String>> {
+    let (request, timeout) = (Request::encoded(METHOD, params), call.settings().tool_timeout);
     Ok(call.workspace.watchers.call_to_end(&call.caller, target, request, timeout).await?.remark())
 }
 
-/// Encodes straight from the disk into the message, so that the file is in memory only once.
+fn encode(file: &File, options: &str) -> io::Result<Payload> {
+    if file.bytes <= IN_MEMORY_BYTES {
+        return Ok(write_params(file, options, Vec::with_capacity(message_bytes(file)))?.into());
+    }
+    let folder = Environment::of_process().temp_dir();
+    let no_room =
+        |error| io::Error::other(format!("cannot write in {}: {error}", folder.display()));
+    let temporary = tempfile::tempfile_in(&folder).map_err(no_room)?;
+    let written = write_params(file, options, BufWriter::with_capacity(PIECE_BYTES, temporary))?;
+    Payload::on_disk(written.into_inner()?)
+}
+
 /// `options` are fields of JSON, each with a comma after it.
-fn encode(file: &File, options: &str) -> io::Result<Vec<u8>> {
-    let mut params = Vec::with_capacity(message_bytes(file));
-    params.extend(format!(r#"{{"path":{},{options}"content_b64":""#, json!(file.remote)).bytes());
+fn write_params<W: Write>(file: &File, options: &str, mut params: W) -> io::Result<W> {
+    write!(params, r#"{{"path":{},{options}"content_b64":""#, json!(file.remote))?;
+    let content = fs::File::open(&file.local)?.take(file.bytes + 1);
+    let mut content = BufReader::with_capacity(PIECE_BYTES.min(file.bytes as usize + 1), content);
     let mut encoder = EncoderWriter::new(params, &BASE64_STANDARD);
-    if io::copy(&mut fs::File::open(&file.local)?.take(file.bytes + 1), &mut encoder)? != file.bytes
-    {
+    if io::copy(&mut content, &mut encoder)? != file.bytes {
         return Err(io::Error::other("it changed during the upload"));
     }
     let mut params = encoder.finish()?;
-    params.extend(br#""}"#);
+    params.write_all(br#""}"#)?;
     Ok(params)
 }
