@@ -16,6 +16,25 @@ pub struct Backend {
     pub local: bool,
 }
 
+/// The flags of a command that otherwise uses the service of its folder's `zeromind.toml`.
+#[derive(clap::Args)]
+pub struct ServiceFlags {
+    #[command(flatten)]
+    backend: Backend,
+    /// Use the hosted service, even if zeromind.toml says that the world is local
+    #[arg(long, conflicts_with = "local")]
+    hosted: bool,
+}
+
+impl ServiceFlags {
+    pub const HOSTED: Self = Self { backend: Backend { local: false }, hosted: true };
+
+    pub fn backend_for(&self, folder: impl AsRef<Path>) -> Result<Backend> {
+        let local = self.backend.local || (!self.hosted && is_local_project(folder.as_ref())?);
+        Ok(Backend { local })
+    }
+}
+
 /// Which tools there are.
 #[derive(clap::Args, Default)]
 pub struct Selection {
@@ -33,11 +52,6 @@ impl Selection {
 }
 
 impl Backend {
-    /// The local stack too if the nearest `zeromind.toml` says that its world is there.
-    pub fn or_the_projects(&self) -> Result<Self> {
-        Ok(Self { local: self.local || is_local_project(".".as_ref())? })
-    }
-
     pub fn run<T>(&self, work: impl AsyncFnOnce(&Server) -> Result<T>) -> Result<T> {
         self.run_with(&Selection::default(), work)
     }

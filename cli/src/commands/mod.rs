@@ -37,7 +37,7 @@ use clap::Parser;
 
 use crate::log;
 
-/// Lets AI coding agents search the ZeroMind library and drive the Zero engine.
+/// Connects coding agents to the Zero 3D engine and its library of worlds and assets.
 #[derive(Parser)]
 #[command(name = "zeromind", version)]
 struct Cli {

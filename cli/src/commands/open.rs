@@ -35,6 +35,9 @@ pub struct Args {
     /// Print the address, and open nothing
     #[arg(long)]
     dry_run: bool,
+    /// Open a hosted world, even if zeromind.toml says that this folder's world is local
+    #[arg(long)]
+    hosted: bool,
     #[arg(long, hide = true)]
     branch: Option<String>,
     #[command(flatten)]
@@ -74,15 +77,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             "--branch is not part of a world's address. Open the world, switch to the branch in the editor, and give `branch` to world_connect.",
         ));
     }
-    let target = match args.target.or(args.world) {
-        Some(target) => target,
-        None => match ProjectFile::nearest(".".as_ref())? {
-            Some(file) if !file.local => file.world,
-            Some(_) => {
-                anyhow::bail!("This folder's world is on the local stack, which has no 3D view.")
-            }
-            None => return Ok(bad_usage("Name the world to open.")),
-        },
+    let named = args.target.or(args.world);
+    let project = ProjectFile::nearest(".".as_ref())?;
+    if let Some(file) = project.as_ref().filter(|file| file.local) {
+        let is_its_world = |name: &String| *name == file.world || Some(name) == file.name.as_ref();
+        anyhow::ensure!(
+            named.as_ref().is_some_and(|name| args.hosted || !is_its_world(name)),
+            "This folder's world is on the local stack, which has no 3D view. To open a hosted world, name it and add --hosted."
+        );
+    }
+    let Some(target) = named.or(project.map(|file| file.world)) else {
+        return Ok(bad_usage("Name the world to open."));
     };
     let (in_address, is_play_address) = world_in_address(&target).unzip();
     let plays = args.play || (is_play_address == Some(true) && !args.edit);

@@ -4,7 +4,7 @@ use std::{convert::Infallible, path::PathBuf, process::ExitCode};
 
 use zeromind_mcp::{Loopback, Server, enter_named_project, keep_tidy, serve_http, serve_stdio};
 
-use crate::backend::{Backend, Selection};
+use crate::backend::{Backend, Selection, is_local_project};
 use crate::report::{bad_usage, printable};
 use crate::update;
 
@@ -43,7 +43,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     enter_named_project();
     // With a broken zeromind.toml the server still starts, and its tools tell the agent what is wrong.
-    let backend = args.backend.or_the_projects().unwrap_or(args.backend);
+    let local = args.backend.local || is_local_project(".".as_ref()).unwrap_or(false);
+    let backend = Backend { local };
     backend.run_with(&args.selection, async |server| {
         server.check_updates_with(update::check_for_agent(backend.local));
         tokio::select! {

@@ -8,7 +8,7 @@ use zeromind_installers::{Agent, Planner, Scope};
 use zeromind_mcp::{Account, Failure};
 
 use crate::account::{self, LINK_LATER};
-use crate::backend::Backend;
+use crate::backend::ServiceFlags;
 use crate::machine;
 use crate::report::{self, printable};
 use crate::services::{self, State, Usage};
@@ -19,14 +19,14 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    backend: Backend,
+    service: ServiceFlags,
 }
 
 /// A service, and the agents that use it.
 type Block<'a> = (State, Vec<&'a Agent>);
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let (machine, local) = (machine::current(None)?, args.backend.or_the_projects()?.local);
+    let (machine, local) = (machine::current(None)?, args.service.backend_for(".")?.local);
     let planner = Planner::new(&machine)?;
     let agents = planner.agents();
     let mut usages = services::usages(&agents);

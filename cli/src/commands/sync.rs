@@ -5,7 +5,7 @@ use std::{path::PathBuf, process::ExitCode, sync::Arc};
 use zeromind_common::signal;
 use zeromind_mcp::{ProjectFile, Side, SyncJob, SyncOptions, SyncReport};
 
-use crate::backend::{Backend, Selection};
+use crate::backend::Selection;
 use crate::one_call::{Destination, INTERRUPTED, Progress};
 use crate::report::printable;
 
@@ -25,9 +25,6 @@ pub struct Args {
     /// Show what would be copied or deleted, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Use the hosted service, though zeromind.toml says that the world is local
-    #[arg(long, conflicts_with = "local")]
-    hosted: bool,
     #[command(flatten)]
     destination: Destination,
 }
@@ -46,11 +43,9 @@ enum Prefer {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let env = args.destination.environment();
-    let Destination { world, backend, .. } = args.destination;
-    let nearest = ProjectFile::nearest(args.dir.as_deref().unwrap_or(".".as_ref()))?;
-    let backend = Backend {
-        local: backend.local || (!args.hosted && nearest.as_ref().is_some_and(|file| file.local)),
-    };
+    let Destination { world, service, .. } = args.destination;
+    let start = args.dir.as_deref().unwrap_or(".".as_ref());
+    let (nearest, backend) = (ProjectFile::nearest(start)?, service.backend_for(start)?);
     let folder = match (args.dir, nearest) {
         // A folder and a world, named together, start a sync of their own even inside another.
         (Some(dir), _) if world.is_some() => dir,

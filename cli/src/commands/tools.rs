@@ -7,7 +7,7 @@ use rmcp::model::Tool;
 use serde_json::Value;
 use zeromind_mcp::Kind;
 
-use crate::backend::{Backend, Selection};
+use crate::backend::{Selection, ServiceFlags};
 use crate::one_call;
 use crate::report::{bad_usage, escaped, print_data, printable};
 
@@ -19,13 +19,13 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    backend: Backend,
+    service: ServiceFlags,
     #[command(flatten)]
     selection: Selection,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    args.backend.or_the_projects()?.run_with(&args.selection, async |server| {
+    args.service.backend_for(".")?.run_with(&args.selection, async |server| {
         let discovery = one_call::discover(server).await;
         let Some(name) = &args.tool else {
             let tools: Vec<_> = server.tools().iter().map(|tool| tool.listing(false)).collect();

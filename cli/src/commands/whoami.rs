@@ -16,7 +16,7 @@ pub fn run() -> anyhow::Result<ExitCode> {
         Backend::default().run(async |server| Ok(server.has_identity()))?,
         "Not linked. {LINK_LATER}"
     );
-    OneCall::new("zeromind.profile", json!({})).run(Destination::default(), |outcome| {
+    OneCall::new("zeromind.profile", json!({})).run(Destination::HOSTED, |outcome| {
         let profile = one_call::objects(&outcome).pop().unwrap_or_default();
         outcome?;
         let user = profile.get("user").unwrap_or(&profile);

@@ -10,7 +10,7 @@ use serde_json::Value;
 use zeromind_common::Environment;
 use zeromind_mcp::{Kind, Output, Server, Tool, ToolsFile};
 
-use crate::backend::{Backend, Selection};
+use crate::backend::{Selection, ServiceFlags};
 use crate::report::{bad_usage, print_data, printable};
 
 pub use self::progress::Progress;
@@ -18,7 +18,7 @@ pub use self::progress::Progress;
 pub const INTERRUPTED: u8 = 130;
 
 /// Where a call goes.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct Destination {
     /// The world for this call, by name or guid; by default the one in zeromind.toml, or the last attached here
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -27,10 +27,12 @@ pub struct Destination {
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
     #[command(flatten)]
-    pub backend: Backend,
+    pub service: ServiceFlags,
 }
 
 impl Destination {
+    pub const HOSTED: Self = Self { world: None, context: None, service: ServiceFlags::HOSTED };
+
     pub fn environment(&self) -> Environment {
         let mut env = Environment::of_process().clone();
         env.variables.extend(self.context.clone().map(|name| ("ZERO_CONTEXT".into(), name.into())));
@@ -61,8 +63,8 @@ impl<'a> OneCall<'a> {
         show: impl FnOnce(zeromind_mcp::Result<Output>) -> anyhow::Result<ExitCode>,
     ) -> anyhow::Result<ExitCode> {
         let env = destination.environment();
-        let Destination { world, backend, .. } = destination;
-        backend.or_the_projects()?.run_in(&env, self.selection, async |server| {
+        let Destination { world, service, .. } = destination;
+        service.backend_for(".")?.run_in(&env, self.selection, async |server| {
             let progress = Arc::new(Progress::new(self.lists_uploads));
             let calling = async {
                 let tool = find(server, self.tool).await?;

@@ -95,8 +95,7 @@ pub fn now() -> i64 {
     Utc::now().timestamp_millis()
 }
 
-/// An id that cannot be guessed, such as `wld_3f2a…`.
-/// 74 random bits, which nobody can guess. Agents pay for every digit that they read and repeat.
+/// An id such as `wld_3f2a…`. Its 74 random bits cannot be guessed, and more would cost agents tokens.
 pub fn new_id(prefix: &str) -> String {
     format!("{prefix}_{:.20}", uuid::Uuid::new_v4().simple().to_string())
 }

@@ -46,13 +46,13 @@ impl SyncReport {
         let (conflicts, failed) = (self.conflicts.len(), self.failed.len());
         let failure = Failure::new(
             Kind::SyncIncomplete,
-            format!("Not all is synced. Conflicts: {conflicts}. Failed: {failed}."),
+            format!("Some files were not synced. Conflicts: {conflicts}. Failed: {failed}."),
         );
         match (conflicts, failed) {
             (0, 0) => None,
             (0, _) => Some(failure),
             _ => Some(failure.advise(
-                "Make each conflicting file the same on both sides, or prefer the folder or the world, which keeps a backup.",
+                "Make each conflicting file the same on both sides, or choose the side that wins with `prefer` (--prefer folder or --prefer world). The other version is backed up.",
             )),
         }
     }

@@ -15,7 +15,9 @@ pub fn run(files: &Files, user: &str) -> Result<Vec<String>> {
                 "up to date".into()
             }
             Ok(latest) => format!("outdated: install it again for {}", latest.commit),
-            Err(Error::NotFound(_)) => "no longer published".to_owned(),
+            Err(Error::NotFound(_)) => {
+                "not in this library: withdrawn, or installed from another".to_owned()
+            }
             Err(other) => return Err(other),
         };
         let edited = installed.edited(files, folder)?;

@@ -8,7 +8,11 @@ use crate::engine::manifest::{Draft, MANIFEST};
 use crate::engine::{modules, syntax};
 use crate::store::assets::NewAsset;
 use crate::store::files::{Files, SOURCE, Tree, name};
-use crate::store::{blobs, installed::Installed, packages};
+use crate::store::{
+    blobs,
+    installed::{Installed, RECORD},
+    packages,
+};
 use crate::{Error, Result};
 
 pub struct Needs<'a> {
@@ -80,7 +84,8 @@ impl<'a> Needs<'a> {
         let (db, user) = (self.files.db, self.user);
         let beside = self.installed.get(&format!("{SOURCE}/{dependency}"));
         let elsewhere = || self.installed.iter().find(|(folder, _)| name(folder) == dependency);
-        let guids = match beside.or_else(|| Some(elsewhere()?.1)) {
+        let installed = beside.or_else(|| Some(elsewhere()?.1));
+        let guids = match installed {
             Some(installed) => vec![installed.guid.clone()],
             None => packages::named(db, user, dependency)?,
         };
@@ -94,6 +99,10 @@ impl<'a> Needs<'a> {
             Ok(package) if package.world != self.files.world => {
                 Ok(Neighbour { guid: package.guid, name: package.name, files: package.files })
             }
+            Err(Error::NotFound(_)) if installed.is_some() => Err(Error::NotFound(format!(
+                "the dependency {dependency:?} was withdrawn, or installed from another library; \
+                 install a replacement, or delete its {RECORD} to publish it as yours"
+            ))),
             // An asset of this world that is not in this push is about to be withdrawn.
             Ok(_) | Err(Error::NotFound(_)) => Err(Error::NotFound(format!(
                 "the dependency {dependency:?} is neither a committed folder nor a published asset"
