@@ -1,4 +1,4 @@
-// Runs `zeromind hook EVENT` for a plugin where there is no `sh`. See docs/plugins.md.
+// Runs `zeromind hook EVENT` for a plugin where there is no `sh`. See docs/hooks.md.
 // Generated from templates/plugins/runner.cjs.
 // Usage: node runner.cjs session-start HARNESS, or node runner.cjs EVENT
 // It always exits 0, since a harness takes another status for a fault or a refusal.

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Generated from templates/plugins/runner.sh.
-# Runs `zeromind hook EVENT` for a plugin, which holds no binary. See docs/plugins.md.
+# Runs `zeromind hook EVENT` for a plugin, which holds no binary. See docs/hooks.md.
 # Usage: runner.sh session-start HARNESS, or runner.sh EVENT
 # It always exits 0, since a harness takes another status for a fault or a refusal.
 

@@ -1,5 +1,5 @@
 # Called by release.yml once the GitHub release exists. It needs no token: npm trusts release.yml,
-# which grants this job `id-token: write`. See docs/releasing.md.
+# which grants this job `id-token: write`. See docs/maintainers/releasing.md.
 name: Publish to npm
 
 on:

@@ -10,8 +10,8 @@ homepage: https://origozero.ai
 license: MIT
 description: |
   MCP server for the Zero engine and its library of 3D worlds
-  Lets an AI coding agent search a shared library of worlds and assets, and
-  drive the Zero engine. Run "zeromind setup" to add it to your agents.
+  With it, a coding agent can find published parts, build a game from them,
+  test it and publish it. Run "zeromind setup" to add it to your agents.
 recommends:
   - ca-certificates
 contents:

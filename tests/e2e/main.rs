@@ -10,6 +10,8 @@ mod hooks;
 mod hosted;
 mod install;
 mod local;
+#[cfg(unix)]
+mod manual;
 mod own;
 mod server;
 mod support;

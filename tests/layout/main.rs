@@ -1,4 +1,4 @@
-//! Holds the source to the layers that docs/architecture.md shows.
+//! Holds the source to the layers that docs/maintainers/architecture.md shows.
 #![allow(clippy::unwrap_used, reason = "a test may panic")]
 
 mod source;
@@ -26,7 +26,7 @@ fn read(name: &str) -> Crate {
 
 /// The first column of the table under a crate's heading.
 fn documented_layers(name: &str) -> Layers {
-    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let page = fs::read_to_string(root().join("docs/maintainers/architecture.md")).unwrap();
     let section = page.split(&format!("### `{name}`")).nth(1).unwrap_or_default();
     let lines = section.lines().take_while(|line| !line.starts_with('#'));
     let cells = lines.filter(|line| line.starts_with("| `")).map(|row| row.split('|').nth(1));

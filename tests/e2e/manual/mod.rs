@@ -1,0 +1,66 @@
+//! The manual says what the binary does.
+
+mod links;
+mod reader;
+
+use std::path::{Path, PathBuf};
+
+use reader::Reader;
+
+fn checkout() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+fn after_the_tutorial() -> Reader {
+    let mut reader = Reader::new();
+    reader.follow("docs/tutorial.md");
+    reader
+}
+
+#[test]
+fn the_tutorial_and_the_guide_to_folders_print_what_they_show() {
+    after_the_tutorial().follow("docs/guides/folder-and-ci.md");
+}
+
+#[test]
+fn the_guide_to_teams_prints_what_it_shows() {
+    after_the_tutorial().follow("docs/guides/teams.md");
+}
+
+#[test]
+fn the_guide_to_the_services_prints_what_it_shows() {
+    after_the_tutorial().follow("docs/guides/local-and-hosted.md");
+}
+
+#[test]
+fn a_teammate_with_a_local_stack_of_their_own_publishes_from_a_clone() {
+    let author = after_the_tutorial();
+    let mut teammate = Reader::new();
+    let origin = author.folder().display();
+    teammate.types(&format!("git clone --quiet {origin} garden && cd garden"), "");
+    teammate.types(r#"zeromind call world_create '{"name": "garden"}'"#, "{…}");
+    teammate.types("zeromind sync", "…Up: 8. Down: 0.");
+    teammate.types("zeromind bash -c 'zm deps'", "/source/easing … up to date");
+    let publish = "zeromind bash -c 'zm add . && zm commit -m Sprout && zm push'";
+    teammate.types(publish, "…published sprout …");
+    teammate.types("git status --short", "");
+
+    let lock = teammate.folder().join("easing/asset.lock");
+    let foreign = std::fs::read_to_string(&lock).unwrap().replace("ast_", "ast_0");
+    std::fs::write(lock, foreign).unwrap();
+    teammate.types("zeromind sync", "…Up: 1. Down: 0.");
+    teammate.types(publish, "…installed from another library; …delete its asset.lock…");
+    teammate.types("rm easing/asset.lock && zeromind sync", "…Up: 1. Down: 0.");
+    teammate.types(publish, "…published easing …");
+}
+
+#[test]
+fn in_a_local_folder_only_the_flag_reaches_the_hosted_service() {
+    let mut reader = after_the_tutorial();
+    let unreachable = "…Cannot reach http://127.0.0.1:9…";
+    reader.types("zeromind open garden --dry-run", "…no 3D view…add --hosted.");
+    for command in ["open garden --dry-run", "call world_list", "run 'return 1' --world garden"] {
+        reader.types(&format!("zeromind {command} --hosted"), unreachable);
+    }
+    reader.types("ZEROMIND_INSTALL_SECRET=ins_sec_a zeromind whoami", unreachable);
+}
