@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use zeromind_common::Environment;
 use zeromind_local::Embedded;
-use zeromind_mcp::{ProjectFile, Server, Settings};
+use zeromind_mcp::{Failure, Kind, ProjectFile, Server, Settings};
 
 use crate::runtime::block_on;
 
-#[derive(clap::Args, Default)]
+/// How a command fails when it was meant for the local stack.
+const WRONG_SERVICE: [Kind; 3] = [Kind::NotLinked, Kind::Unreachable, Kind::WorldNotFound];
+
+#[derive(clap::Args, Clone, Default)]
 pub struct Backend {
     /// Use the local stack, which needs no account and no network
     #[arg(long)]
@@ -17,7 +20,7 @@ pub struct Backend {
 }
 
 /// The flags of a command that otherwise uses the service of its folder's `zeromind.toml`.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct ServiceFlags {
     #[command(flatten)]
     backend: Backend,
@@ -32,6 +35,27 @@ impl ServiceFlags {
     pub fn backend_for(&self, folder: impl AsRef<Path>) -> Result<Backend> {
         let local = self.backend.local || (!self.hosted && is_local_project(folder.as_ref())?);
         Ok(Backend { local })
+    }
+
+    /// Runs `work` on the service for `folder`.
+    pub fn run_in<T>(
+        &self,
+        folder: impl AsRef<Path>,
+        env: &Environment,
+        selection: &Selection,
+        work: impl AsyncFnOnce(&Server) -> Result<T>,
+    ) -> Result<T> {
+        let backend = self.backend_for(folder)?;
+        backend.run_in(env, selection, async |server| {
+            let may_have_meant_local =
+                || !backend.local && !self.hosted && data_dir(&server.settings().config_dir).exists();
+            work(server).await.map_err(|error| match error.downcast_ref::<Failure>() {
+                Some(failure) if WRONG_SERVICE.contains(&failure.kind) && may_have_meant_local() => {
+                    anyhow!("{error:#} This command used the hosted service. For a local world, add --local.")
+                }
+                _ => error,
+            })
+        })
     }
 }
 

@@ -23,8 +23,16 @@ pub struct Args {
     destination: Destination,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    OneCall::new("bash", json!({ "command": args.command })).run(args.destination, |outcome| {
+pub fn run(Args { command, destination }: Args) -> anyhow::Result<ExitCode> {
+    // It is easy to forget that `zm` sees the world's files, and not the folder's.
+    if ["zm commit", "zm push"].iter().any(|it| command.contains(it))
+        && let Ok(unsent @ 1..) = super::sync::unsent_changes(&destination)
+    {
+        eprintln!(
+            "warning: zm does not see this folder's unsynced changes (files: {unsent}). To include them, run `zeromind sync` and then this command again."
+        );
+    }
+    OneCall::new("bash", json!({ "command": command })).run(destination, |outcome| {
         let objects = one_call::objects(&outcome);
         // A command that became a task has its reply under `result`.
         let mut replies = objects.iter().flat_map(|it| [it, &it["result"]]);

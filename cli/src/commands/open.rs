@@ -80,9 +80,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let named = args.target.or(args.world);
     let project = ProjectFile::nearest(".".as_ref())?;
     if let Some(file) = project.as_ref().filter(|file| file.local) {
-        let is_its_world = |name: &String| *name == file.world || Some(name) == file.name.as_ref();
         anyhow::ensure!(
-            named.as_ref().is_some_and(|name| args.hosted || !is_its_world(name)),
+            named.as_ref().is_some_and(|name| args.hosted || !file.is_called(name)),
             "This folder's world is on the local stack, which has no 3D view. To open a hosted world, name it and add --hosted."
         );
     }

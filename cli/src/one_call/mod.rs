@@ -18,7 +18,7 @@ pub use self::progress::Progress;
 pub const INTERRUPTED: u8 = 130;
 
 /// Where a call goes.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct Destination {
     /// The world for this call, by name or guid; by default the one in zeromind.toml, or the last attached here
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -64,7 +64,7 @@ impl<'a> OneCall<'a> {
     ) -> anyhow::Result<ExitCode> {
         let env = destination.environment();
         let Destination { world, service, .. } = destination;
-        service.backend_for(".")?.run_in(&env, self.selection, async |server| {
+        service.run_in(".", &env, self.selection, async |server| {
             let progress = Arc::new(Progress::new(self.lists_uploads));
             let calling = async {
                 let tool = find(server, self.tool).await?;

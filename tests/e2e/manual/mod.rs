@@ -64,3 +64,47 @@ fn in_a_local_folder_only_the_flag_reaches_the_hosted_service() {
     }
     reader.types("ZEROMIND_INSTALL_SECRET=ins_sec_a zeromind whoami", unreachable);
 }
+
+#[test]
+fn a_newcomers_slips_are_answered_with_the_next_step() {
+    let mut reader = after_the_tutorial();
+    reader.types("zeromind sync garden --world garden --local", "…already synced with that world…");
+    assert!(!reader.folder().join("garden").exists());
+    reader.types("zeromind sync . --world garden --local", "Synced …");
+    reader.types(
+        r#"zeromind call world_create '{"name": "garden"}'"#,
+        "…error: The service refused that: you already have a world…",
+    );
+
+    let publish = "zeromind bash -c 'zm add . && zm commit -m More && zm push'";
+    reader.types(r#"echo '{"dependancies": ["easing"]}' > sprout/asset.json"#, "");
+    reader.types(publish, "warning: …unsynced changes (files: 1)…`zeromind sync`…");
+    reader.types("zeromind sync", "…Up: 1. Down: 0.");
+    reader.types(publish, r#"[…] More…nothing was pushed…ignored the key "dependancies"…"#);
+
+    reader.types("cd .. && zeromind sync", "…This folder is not synced with a world…");
+    reader.types("zeromind call world_list", "…For a local world, add --local.");
+    reader.types("zeromind call world_list --hosted", "…then try again.");
+}
+
+#[test]
+fn doctor_finds_an_agent_that_stayed_local_when_its_world_moved() {
+    let mut reader = after_the_tutorial();
+    reader.types("zeromind install codex --project --local --launcher path", "…");
+    reader.types("zeromind doctor", "…✓ world      on the local stack…No problems found.");
+    reader.types(r#"printf 'version = 1\nworld = "wld_1"\n' > zeromind.toml"#, "");
+    reader.types(
+        "zeromind doctor",
+        "…Claude Code uses the local stack…`zeromind install claude --hosted`…2 problems…",
+    );
+    reader.types(
+        "zeromind doctor --project",
+        "…`zeromind install codex --hosted --project`…1 problem…",
+    );
+    reader.types(
+        "zeromind call world_sync --local --world garden",
+        "…which this server does not use…",
+    );
+    reader.types("zeromind install codex --hosted --project", "…");
+    reader.types("zeromind doctor --project", "…on the hosted service…No problems found.");
+}

@@ -6,6 +6,7 @@ mod own_tools;
 mod render;
 mod service;
 mod version;
+mod world;
 
 use std::{collections::BTreeSet, path::PathBuf, process::ExitCode};
 
@@ -19,7 +20,7 @@ use crate::{interrupt, machine};
 
 /// Each adds its sections to the report, and may read what the earlier ones found.
 const CHECKS: &[fn(&Machine, &mut Report)] =
-    &[harnesses::check, own_tools::check, service::check, version::check];
+    &[harnesses::check, world::check, own_tools::check, service::check, version::check];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,7 +56,8 @@ impl Report {
         // A receipt that cannot be read is the first check's to report.
         let agents = Planner::new(machine).map(|planner| planner.agents()).unwrap_or_default();
         let mut report = Self { only_project, sections: Vec::new(), agents };
-        let checks = if only_project { &[harnesses::check as _] } else { CHECKS };
+        let checks =
+            if only_project { &[harnesses::check as _, world::check as _] } else { CHECKS };
         checks.iter().for_each(|check| check(machine, &mut report));
         report
     }

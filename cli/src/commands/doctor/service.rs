@@ -52,7 +52,10 @@ fn judge(
     let reached = Finding::passed("issuer", issuer.clone().unwrap_or_default());
     let unlinked = match is_used {
         true => Finding::failed("link", "not linked to an account", LINK_LATER),
-        false => Finding::note("link", "not linked to an account").advise(LINK_LATER),
+        false => {
+            Finding::note("link", "not linked to an account, which only the hosted service needs")
+                .advise(LINK_LATER)
+        }
     };
     match (local, link.linked, &link.failure) {
         (true, _, Some(failure)) => {

@@ -28,8 +28,6 @@ pub fn resolve(world: &World, name: &str, from: Option<&str>) -> Result<String> 
             }
         }
         let [file, _, folder, ..] = &candidates;
-        Err(Error::NotFound(format!(
-            "no module '{name}': this world has neither {file} nor {folder}"
-        )))
+        Err(Error::NotFound(format!("no module '{name}': there is neither {file} nor {folder}")))
     })
 }

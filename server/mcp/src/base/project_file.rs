@@ -77,6 +77,16 @@ impl ProjectFile {
         }))
     }
 
+    /// Whether a user who types this name or guid means the file's world.
+    pub fn is_called(&self, typed: &str) -> bool {
+        self.world == typed || self.name.as_deref() == Some(typed)
+    }
+
+    /// Where its world is, for a message.
+    pub fn service(&self) -> &'static str {
+        if self.local { "the local stack" } else { "the hosted service" }
+    }
+
     /// Whether it means this world, of the local stack or of the other service.
     pub(crate) fn names(&self, guid: &str, name: Option<&str>, local: bool) -> bool {
         let has_name = |own: &String| Some(own.as_str()) == name;

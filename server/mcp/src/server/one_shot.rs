@@ -11,9 +11,9 @@ use crate::service::{WorldList, is_guid};
 use crate::tools::{Declaration, builtin::wait::Wait};
 use crate::watch::Caller;
 
-const HOW_TO_ATTACH: &str =
-    "Pass --world NAME, or call world_connect; world_list shows the choices.";
-const IS_REMEMBERED: &str = "It is the world last attached in this folder; --world picks another.";
+const HOW_TO_ATTACH: &str = "Pass --world NAME, change to a folder that is synced with a world, or call world_connect; world_list shows the choices.";
+const IS_REMEMBERED: &str =
+    "This command used the world that was last attached in this folder; --world picks another.";
 
 impl Server {
     /// A tool that needs a world gets the one named `world`, or else this folder's.

@@ -122,7 +122,10 @@ impl Session {
         }
         connected.map_err(|failure| {
             let is_missing = failure.is(Kind::WorldNotFound);
-            let failure = failure.advise(format!("It is the world that {PROJECT_FILE} names."));
+            let failure = failure.advise(format!(
+                "This folder's {PROJECT_FILE} names a world on {}.",
+                file.service()
+            ));
             if is_missing { failure.advise(IF_DELETED) } else { failure }
         })
     }

@@ -28,17 +28,23 @@ impl Server {
         mut tell: impl FnMut(Result<SyncReport>),
     ) -> Result<()> {
         let session = Session::new(self, Role::ShellInWorld);
-        let file = ProjectFile::in_folder(job.folder)?
-            .filter(|file| file.local == self.settings().is_embedded());
-        match (job.world, file) {
+        match (job.world, ProjectFile::in_folder(job.folder)?) {
             (Some(name), _) => session.connect(&name, brief_connect(), &caller).await?,
-            (None, Some(file)) => {
+            (None, Some(file)) if file.local == self.settings().is_embedded() => {
                 session.connect_to_project(&file, brief_connect(), &caller).await?
+            }
+            (None, Some(file)) => {
+                let service = file.service();
+                fail!(
+                    InvalidArgument,
+                    "This folder's world is on {service}.",
+                    "To move the folder to a world of the other service, pass --world NAME."
+                )
             }
             (None, None) => fail!(
                 InvalidArgument,
-                "No {PROJECT_FILE} names a world of this service for the folder.",
-                "Pass --world NAME the first time; `zeromind call world_list` shows the choices."
+                "This folder is not synced with a world: it has no {PROJECT_FILE}.",
+                "Change to a folder that is, or start with `zeromind sync FOLDER --world NAME`. Add --local for a local world."
             ),
         };
         let attached = || -> Result<_> {

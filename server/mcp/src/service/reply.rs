@@ -94,7 +94,14 @@ pub(crate) async fn explain_refusal(mut response: Response, sent: Option<&Creden
             Failure::new(kind.unwrap_or(Kind::Foreign(format!("http_{number}"))), "").advise(remedy)
         }
     };
-    let cause = format!("{origin} answered {status}{said}. {}", failure.cause).trim_end().into();
+    // When the API itself faults the request, its address and status would only hide its words.
+    let is_explained = status == StatusCode::BAD_REQUEST && json["message"].is_string();
+    let answer = if is_explained {
+        "The service refused that".into()
+    } else {
+        format!("{origin} answered {status}")
+    };
+    let cause = format!("{answer}{said}. {}", failure.cause).trim_end().into();
     Failure { cause, ..failure.with_status(number) }
 }
 

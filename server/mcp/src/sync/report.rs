@@ -52,7 +52,7 @@ impl SyncReport {
             (0, 0) => None,
             (0, _) => Some(failure),
             _ => Some(failure.advise(
-                "Make each conflicting file the same on both sides, or choose the side that wins with `prefer` (--prefer folder or --prefer world). The other version is backed up.",
+                "Make each conflicting file the same on both sides, or sync again with --prefer folder or --prefer world. The version that loses will be backed up.",
             )),
         }
     }

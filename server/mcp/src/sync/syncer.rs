@@ -118,6 +118,12 @@ impl Syncer {
                 "Bring it back, or start the sync again."
             );
         }
+        if !is_new
+            && world.name.is_none()
+            && let Some(name) = file.as_ref().and_then(|it| it.name.clone())
+        {
+            report.world = name;
+        }
         let ignore = file.as_ref().map_or(&[][..], |file| &file.ignore);
         let folder = Arc::new(Folder::new(self.root.clone(), ignore)?);
         let (scan, listing) = tokio::join!(self.scan(&folder, only, is_new), self.world.list(only));
@@ -172,7 +178,7 @@ impl Syncer {
         fail!(
             Refused,
             "{PROJECT_FILE} {doubt}, and both this folder and that world have files.",
-            "Choose an empty world, or prefer a side to merge them."
+            "Choose an empty world, or merge them with --prefer folder or --prefer world. That side wins where they differ, and a file that only one has is copied to the other."
         )
     }
 

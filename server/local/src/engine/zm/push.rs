@@ -63,10 +63,17 @@ pub fn run(files: &Files, user: &str) -> Result<Vec<String>> {
     let (mut own, mut problems) = (Vec::new(), Vec::new());
     let needs = Needs::new(files, user, &drafts, &installed);
     for draft in &drafts {
+        let earlier_problems = problems.len();
         own.push(needs.check(draft, &mut problems)?);
-        notes.extend(draft.unused_keys.iter().map(|key| {
+        let ignored = draft.unused_keys.iter().map(|key| {
             format!("ignored the key {key:?} in {SOURCE}/{}/{MANIFEST}", draft.asset.name)
-        }));
+        });
+        // A misspelt key may be the cause of this asset's problem.
+        if problems.len() > earlier_problems {
+            problems.extend(ignored)
+        } else {
+            notes.extend(ignored)
+        }
     }
     refuse_if_any(problems)?;
 
@@ -88,7 +95,7 @@ fn refuse_if_any(problems: Vec<String>) -> Result<()> {
         return Ok(());
     }
     let list = abridged(problems.into_iter().map(|problem| format!("  {problem}")).collect());
-    Err(Error::Invalid(format!("nothing was pushed; mend these and commit:\n{}", list.join("\n"))))
+    Err(Error::Invalid(format!("nothing was pushed; fix these and commit:\n{}", list.join("\n"))))
 }
 
 /// The committed folders that are installed assets. Their record counts even if it was never added.

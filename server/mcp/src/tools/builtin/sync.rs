@@ -57,6 +57,14 @@ impl Declaration for WorldSync {
         if let Some(file) = ProjectFile::in_folder(&folder)?
             && !file.names(&world.guid, world.name.as_deref(), is_local)
         {
+            if file.local != is_local {
+                let service = file.service();
+                fail!(
+                    Refused,
+                    "That folder's world is on {service}, which this server does not use.",
+                    "Ask the user to run `zeromind doctor` there, and to restart you once it passes."
+                );
+            }
             let (named, attached) = (excerpt(&file.world, 80), world.label());
             fail!(
                 Refused,

@@ -1,0 +1,43 @@
+//! The folder's `zeromind.toml`: whether it can be read, and whether the agents can reach its world.
+
+use zeromind_installers::{Agent, Machine, Scope, inspect::Finding};
+use zeromind_mcp::ProjectFile;
+
+use super::Report;
+
+const CHECK: &str = "world";
+
+pub fn check(_: &Machine, report: &mut Report) {
+    let findings = match ProjectFile::nearest(".".as_ref()) {
+        Ok(None) => return,
+        Ok(Some(file)) => judge(&file, report),
+        Err(failure) => vec![Finding::failed(CHECK, failure.cause, &failure.remedy)],
+    };
+    report.add(CHECK, "This folder's world", findings);
+}
+
+fn judge(file: &ProjectFile, report: &Report) -> Vec<Finding> {
+    let has_project_entry = |id| {
+        report.agents.iter().any(|agent| agent.harness.id == id && agent.scope == Scope::Project)
+    };
+    let applies_here = |agent: &&Agent| {
+        agent.scope == Scope::Project
+            || !(report.only_project || has_project_entry(agent.harness.id))
+    };
+    // A server follows `local = true` by itself, but nothing overrides its entry's `--local`.
+    let astray = report.agents.iter().filter(applies_here).filter(|it| it.is_local && !file.local);
+    let findings: Vec<_> = astray.map(cannot_reach).collect();
+    if findings.is_empty() {
+        return vec![Finding::passed(CHECK, format!("on {}", file.service()))];
+    }
+    findings
+}
+
+fn cannot_reach(Agent { harness, scope, .. }: &Agent) -> Finding {
+    let flag = if *scope == Scope::Project { " --project" } else { "" };
+    Finding::failed(
+        CHECK,
+        format!("it is on the hosted service, but {} uses the local stack", harness.name),
+        &format!("Run `zeromind install {} --hosted{flag}`.", harness.id),
+    )
+}
