@@ -11,13 +11,13 @@ pub struct Choices {
     /// Use the local stack, which needs no account and no network
     #[arg(long)]
     local: bool,
-    /// Use the hosted service, or the one in ZEROMIND_ISSUER. With neither flag, an agent keeps the service that it has
+    /// Use the hosted service, or the one in ZEROMIND_ISSUER. Without --local or --hosted, an agent keeps its current service
     #[arg(long, conflicts_with = "local")]
     hosted: bool,
-    /// Add hooks, which brief Claude Code, Codex and Gemini CLI as a session starts, and wake OpenCode
+    /// Add hooks. They give Claude Code, Codex and Gemini CLI your ZeroMind status at session start, let Claude Code run read-only tools without asking you, and resume OpenCode when a watcher ends
     #[arg(long)]
     pub hooks: bool,
-    /// How a project's config starts the server [default: as it does now, or else npx]
+    /// How a project's config starts the server [default: the project's current launcher, or npx if it has none]
     #[arg(long, value_enum, requires = "project")]
     launcher: Option<LauncherName>,
     /// Give the agent only the tools that change nothing

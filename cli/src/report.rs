@@ -195,7 +195,7 @@ fn print_action(machine: &Machine, action: &Action, view: View) {
         Effect::Update => (tense("update", "updated").yellow(), ""),
         Effect::Delete => (tense("delete", "deleted").red(), ""),
         Effect::Unchanged => (style("unchanged").dim(), ""),
-        Effect::Shared => (tense("keep", "kept").dim(), "; another harness uses it"),
+        Effect::Shared => (tense("keep", "kept").dim(), "; another agent uses it"),
         Effect::Edited => (tense("keep", "kept").yellow(), "; you have edited it"),
     };
     let subject = match action.subject {

@@ -31,31 +31,33 @@ pub(crate) enum Cause {
     ReadOnly,
     #[error("holds text that ZeroMind did not write, so it was kept")]
     NotOurs,
-    #[error("names a remote server `zeromind`, so it was kept")]
+    #[error("already has a remote server named `zeromind`, so it was not changed")]
     Remote,
     #[error("its `zeromind` entry runs a command of your own, so it was kept")]
     OwnCommand,
     #[error("starts with a byte order mark, which this agent cannot read")]
     Bom,
-    #[error("this is where your own config lies, not a project's")]
+    #[error("this location holds your personal config, so it cannot be used as a project")]
     NoProject,
-    #[error("creating it would stop another agent from loading `{0}`")]
+    #[error("creating this file would stop another agent from loading `{0}`")]
     WouldHide(String),
     #[error("this agent would expand part of {0} as a variable")]
     WouldExpand(String),
-    #[error("a link leads from here to {}, which is not among the project's files", .0.display())]
+    #[error("this path follows a symbolic link to {}, which is outside the project's files", .0.display())]
     LeavesProject(PathBuf),
     #[error("{} must be an absolute path", .0.join(" or "))]
     Relative(Vec<String>),
-    #[error("its `zeromind` entry is nested too deeply to be put back later")]
+    #[error(
+        "its `zeromind` entry is nested too deeply for ZeroMind to save and restore on uninstall"
+    )]
     Unrecordable,
     #[error("another program holds this lock")]
     Locked,
     #[error("another program changed it just now, and its change was kept")]
     Raced,
-    #[error("a newer zeromind wrote this receipt (version {0})")]
+    #[error("this record of your setup was written by a newer ZeroMind (format version {0})")]
     NewerReceipt(u32),
-    #[error("this receipt is damaged at line {0}")]
+    #[error("this record of your setup is damaged at line {0}")]
     DamagedReceipt(usize),
     #[error("this path is not Unicode, so no config can name it")]
     NotUnicode,
@@ -93,7 +95,9 @@ impl Cause {
             Self::NotOurs | Self::Remote | Self::OwnCommand => "`install --force` replaces it",
             Self::Bom => "Save it as UTF-8 without a BOM and run this again",
             Self::NoProject => "Run this in a project's folder, or without `--project`",
-            Self::WouldHide(_) => "Move that file's servers here and run this again",
+            Self::WouldHide(_) => {
+                "Create this file yourself, move the other file's servers into it, and run this again"
+            }
             Self::WouldExpand(_) => "Use a value without `$` or `{` and run this again",
             Self::LeavesProject(_) => "Remove the link, or install with `--global`",
             Self::Relative(_) => "Correct it, or unset it",

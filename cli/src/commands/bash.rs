@@ -39,7 +39,7 @@ pub fn run(Args { command, destination }: Args) -> anyhow::Result<ExitCode> {
         let Some(reply) = replies.find(|it| it["stdout"].is_string() || status_in(it).is_some())
         else {
             one_call::print(Ok(outcome?), None)?;
-            eprintln!("The command ran, but the reply has neither its streams nor its status.");
+            eprintln!("The command ran, but the reply has no separate stdout or exit status, so it was printed as received.");
             return Ok(UNKNOWN_STATUS.into());
         };
         let stream = |name| reply[name].as_str().unwrap_or_default().as_bytes();

@@ -18,7 +18,7 @@ pub struct Args {
     /// The arguments as a JSON object, or - to read that from stdin
     #[arg(value_name = "JSON", default_value = "{}")]
     arguments: String,
-    /// The same, as a flag
+    /// The JSON arguments, given as a flag instead
     #[arg(long, value_name = "JSON", conflicts_with = "arguments", allow_hyphen_values = true)]
     input: Option<String>,
     /// Write the result's image to this file
@@ -44,7 +44,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             .any(|it| args.tool.starts_with(it) && !args.tool.ends_with("sync"))
     {
         return Ok(bad_usage(
-            "--world is for engine tools. A world tool takes its world in the JSON.",
+            "--world does not apply to this tool. Name the world in its JSON arguments; `zeromind tools TOOL` lists them.",
         ));
     }
     let call =

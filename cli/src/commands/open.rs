@@ -102,8 +102,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         if !args.dry_run {
             let opened = open_in_browser(url.as_str()).await.map_err(anyhow::Error::from);
             if args.native {
-                opened
-                    .with_context(|| format!("{NO_DOWNLOAD} Install it, or leave out --native"))?
+                opened.with_context(|| {
+                    format!(
+                        "{NO_DOWNLOAD} Install the desktop engine yourself, or leave out --native"
+                    )
+                })?
             } else {
                 opened?
             }

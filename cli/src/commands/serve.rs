@@ -73,7 +73,7 @@ fn announce(url: String, token_file: Option<PathBuf>) {
 
 async fn report_outage(server: &Server) -> Infallible {
     eprintln!(
-        "zeromind: {} Reports are kept until it answers.",
+        "zeromind: {} Issue reports are saved, and sent once the service answers.",
         printable(server.first_outage().await)
     );
     std::future::pending().await

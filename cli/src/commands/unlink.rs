@@ -23,7 +23,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let revoked = server.api("zm_unlink").unlink(args.local_only).await;
         report::success(match revoked.map_err(account::on_one_line)? {
             _ if is_borrowed => {
-                "Unlinked here. The TypeScript package and the desktop engine keep their own link."
+                "Unlinked. The login was borrowed from the earlier TypeScript package or the desktop engine, which stays linked."
             }
             true => "Unlinked: this installation is revoked, and its identity is deleted.",
             false => "The identity is deleted here. The service has not revoked it.",

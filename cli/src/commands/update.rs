@@ -17,7 +17,7 @@ pub struct Args {
     /// Say whether there is a newer version, and change nothing
     #[arg(long)]
     check: bool,
-    /// Leave the program as it is, and move this project's pins and guides up to its version
+    /// Update this project's pinned ZeroMind version and guides to match this program. The program itself is not updated
     #[arg(long, conflicts_with = "check")]
     project: bool,
     /// The last step of an update. Older releases pass this to newer ones, so it has to stay.
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Err(error) => report::failure(error),
     }
     println!(
-        "Another installer put this copy here, so ZeroMind leaves it alone. {}",
+        "This copy of ZeroMind was installed by another tool, so it cannot update itself. {}",
         owner.advice(&machine)
     );
     Ok(ExitCode::SUCCESS)

@@ -20,7 +20,7 @@ pub const INTERRUPTED: u8 = 130;
 /// Where a call goes.
 #[derive(clap::Args, Clone)]
 pub struct Destination {
-    /// The world for this call, by name or guid; by default the one in zeromind.toml, or the last attached here
+    /// The world for this call, by name or guid; by default the one in zeromind.toml, or else the last one connected in this project
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub world: Option<String>,
     /// Use a separate conversation with the hosted service, with its own shell; also ZERO_CONTEXT

@@ -62,7 +62,10 @@ async fn get(address: &str) -> anyhow::Result<Response> {
             return Ok(response);
         };
         let next = url.join(next.to_str()?)?;
-        ensure!(next.scheme() == "https" || url.scheme() == "http", "{origin} led away from HTTPS");
+        ensure!(
+            next.scheme() == "https" || url.scheme() == "http",
+            "{origin} redirected to an address that is not HTTPS"
+        );
         url = next;
     }
     bail!("there were more than {MAX_REDIRECTS} redirects")

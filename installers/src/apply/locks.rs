@@ -45,14 +45,14 @@ impl Folder {
 
 impl Drop for Folder {
     fn drop(&mut self) {
-        fs::remove_dir(&self.0).or_log("release a harness's lock");
+        fs::remove_dir(&self.0).or_log("release an agent's lock");
     }
 }
 
 /// Removes a lock that a killed run of ours left. The caller holds [`own`], so no such run lives.
 pub fn remove_ours(path: &Path) {
     if fs::metadata(path).is_ok_and(|lock| lock.permissions().readonly()) {
-        fs::remove_dir(path).or_log("release a harness's lock");
+        fs::remove_dir(path).or_log("release an agent's lock");
     }
 }
 

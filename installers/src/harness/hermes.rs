@@ -13,7 +13,7 @@ use crate::{Machine, files};
 pub static HERMES: Harness = Harness {
     id: "hermes",
     name: "Hermes Agent",
-    restart: "Start a new Hermes session. It needs its `mcp` extra.",
+    restart: "Start a new Hermes session. Hermes must be installed with its optional `mcp` Python extra.",
     programs: &["hermes"],
     traces: |machine| vec![root(machine)],
     configs: &[Config {

@@ -74,9 +74,10 @@ impl Examiner<'_> {
         let entry = match (&slot.value, &slot.launch) {
             (None, _) => repair.offer(self.machine, "entry", "it has been removed"),
             (Some(_), None) if awaits_repair => return true,
-            (Some(_), None) if written.is_none() => {
-                Finding::note("entry", "not checked: it is remote, or in a form of your own")
-            }
+            (Some(_), None) if written.is_none() => Finding::note(
+                "entry",
+                "not checked: it is a remote server, or in a format that ZeroMind does not recognise",
+            ),
             (Some(_), None) => {
                 let remedy = format!("`{} --force` replaces it.", repair.command());
                 Finding::failed("entry", "it has no command that can be started", &remedy)
@@ -110,7 +111,9 @@ impl Examiner<'_> {
             false if launch.names_us() => {
                 self.add(Finding::passed("command", launch.command), path)
             }
-            false => self.add(Finding::note("command", "not checked: it is one of your own"), path),
+            false => {
+                self.add(Finding::note("command", "not checked: it is a custom command"), path)
+            }
         }
         true
     }
@@ -123,7 +126,7 @@ impl Examiner<'_> {
         let repair = is_ours.then_some(to);
         let shown = if is_ours { launch.command.as_str() } else { "a command of your own" };
         if launch.has_placeholder() {
-            let detail = "not checked: it holds a variable that the agent fills in";
+            let detail = "not checked: it has a placeholder that only the agent can expand";
             return self.add(Finding::note("command", detail), &site.path);
         }
         if let Some(program) = launch.programs().find(|it| !self.exists(site, &launch, it)) {
@@ -138,7 +141,11 @@ impl Examiner<'_> {
                 let remedy = "Install ZeroMind so that it is on PATH, as the entry expects.";
                 Finding::failed("command", "zeromind is not on PATH", remedy)
             } else if is_for_another_system(program, self.machine.env.os) {
-                Finding::failed("command", format!("{named} is for another system"), &reinstall)
+                Finding::failed(
+                    "command",
+                    format!("{named} is for another operating system"),
+                    &reinstall,
+                )
             } else {
                 let detail = format!("{named} is missing, or is not a program");
                 Finding::failed("command", detail, &reinstall)

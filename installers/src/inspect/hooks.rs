@@ -19,7 +19,8 @@ impl Examiner<'_> {
         let stays = plan.err().or(shared);
         let finding = match stays {
             _ if is_double => {
-                let detail = "enabled beside a direct install, so ZeroMind loads twice";
+                let detail =
+                    "enabled, but the agent is also set up without it, so ZeroMind loads twice";
                 let repair = Fix { share: FixScope::Double, ..self.install() };
                 repair.offer(self.machine, "plugin", detail)
             }
@@ -72,14 +73,19 @@ impl Examiner<'_> {
                 {
                     failed("has a hook that works on one machine only")
                 } else if commands.iter().any(|it| is_local == Some(!it.contains(LOCAL))) {
-                    failed("has hooks for another service than the entry's")
+                    failed(
+                        "has hooks that use a different service (local or hosted) from the server entry",
+                    )
                 } else if program.is_some_and(|it| !it.is_file()) {
                     failed("names a program that is missing")
                 } else if self.is_here
                     && scope == Scope::Project
                     && !self.machine.has_program("zeromind")
                 {
-                    Finding::note("hooks", "idle: the project's hooks need `zeromind` on PATH")
+                    Finding::note(
+                        "hooks",
+                        "the project's hooks do nothing until `zeromind` is on your PATH",
+                    )
                 } else {
                     Finding::passed("hooks", shown.to_string())
                 };

@@ -118,9 +118,10 @@ impl Examiner<'_> {
         if has_only_guides && !self.has_entry && self.is_here {
             let remedy = format!("`{}` sets it up.", self.install().command());
             let finding = match (is_installed, sites.is_empty()) {
-                (true, true) => {
-                    Finding::note("entry", "in none of the files that ZeroMind checks here")
-                }
+                (true, true) => Finding::note(
+                    "entry",
+                    "not found in the config files that ZeroMind checks for this folder",
+                ),
                 (true, _) => Finding::note("entry", "set up elsewhere, not here").advise(&remedy),
                 (false, _) => Finding::note("entry", "not set up").advise(&remedy),
             };
@@ -147,7 +148,8 @@ impl Examiner<'_> {
     fn note_coverage(&mut self, used: &[&Site], unused: &[&Site]) {
         let uses = |scope| used.iter().any(|site| site.scope == scope);
         if uses(Scope::User) && uses(Scope::Project) {
-            let detail = "both your config and the project's have one; the agent uses one of them";
+            let detail =
+                "both your config and the project's have a ZeroMind entry; the agent uses only one";
             self.report.findings.push(Finding::note("entry", detail));
         }
         for site in unused.iter().filter(|site| site.scope == Scope::User && uses(Scope::User)) {

@@ -59,7 +59,7 @@ impl Examiner<'_> {
     pub(super) fn note_old_skills(&mut self, planned: &[(Scope, Action)]) {
         for folder in planned.iter().flat_map(|(_, action)| old_skills(&action.path)) {
             let detail = format!(
-                "{}: the TypeScript package's skill, with old tool names",
+                "{}: a skill from the earlier TypeScript version of ZeroMind, with outdated tool names",
                 folder.display()
             );
             let remedy = "Delete this folder, after saving anything that you added to it.";
@@ -108,7 +108,7 @@ impl Examiner<'_> {
                     format!("{path} differs from the guide that ZeroMind writes"),
                 )
                 .advise(&format!("`{} --force` replaces it.", repair.command())),
-                false if self.claims(&action.path).count() > 0 => failed("missing our text"),
+                false if self.claims(&action.path).count() > 0 => failed("missing ZeroMind's text"),
                 false => continue,
             };
             let check = if action.subject == Subject::Waker { "waker" } else { finding.check };
@@ -119,7 +119,10 @@ impl Examiner<'_> {
         if has_channel && !self.report.findings.iter().any(is_told) {
             let scope = used.iter().map(|site| site.scope).find(|it| *it == Scope::Project);
             let remedy = format!("`{}` adds one.", Fix { scope, ..self.install() }.command());
-            self.report.findings.push(Finding::note("guide", "none applies here").advise(&remedy));
+            self.report.findings.push(
+                Finding::note("guide", "the agent has no ZeroMind guide for this folder")
+                    .advise(&remedy),
+            );
         }
         Ok(())
     }

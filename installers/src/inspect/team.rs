@@ -23,8 +23,7 @@ impl Examiner<'_> {
         for name in names.chain(has_secret_argument.then_some("an argument")) {
             let detail =
                 format!("{name} may be a secret or a personal setting, and this file is committed");
-            let remedy =
-                "Remove it, or give a placeholder for it. Revoke a secret that was pushed.";
+            let remedy = "Remove it, or replace its value with a placeholder. If it is a secret and you have pushed it, revoke it.";
             self.add(Finding::failed("variable", detail, remedy), path);
         }
         if !launch.names_us() {
@@ -37,7 +36,7 @@ impl Examiner<'_> {
         }
         let detail = match launch.pin() {
             Some(pin) if launch.has_older_pin() => {
-                format!("pinned to {pin}, and this is {VERSION}")
+                format!("the project is pinned to {pin}, but you are running {VERSION}")
             }
             None if launch.command == NPX[0] => {
                 "not pinned, so teammates may run different versions".into()

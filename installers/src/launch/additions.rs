@@ -28,7 +28,7 @@ impl Additions<'_> {
             }
             if scope == Some(Scope::Project) && is_personal(name, value) {
                 return Err(format!(
-                    "{name} may be secret or yours alone, and a project's files are committed. Leave out --project, or give a placeholder such as ${{{name}}}"
+                    "{name} may be a secret or a personal setting, and a project's files are committed. Leave out --project, or give a placeholder such as ${{{name}}}"
                 ));
             }
         }

@@ -115,5 +115,7 @@ impl Options<'_> {
 }
 
 pub(super) fn service_change(before: &str, after: &str) -> String {
-    format!("The service changes from {before} to {after}. Your worlds stay where they were made.")
+    format!(
+        "The service changes from {before} to {after}. Your existing worlds are not moved to the new service."
+    )
 }

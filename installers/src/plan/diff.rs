@@ -54,7 +54,10 @@ fn excerpt(part: &Part, ours: &[&Part], text: &str) -> Option<String> {
     if ours.iter().any(is_ours) || stamp::read(&prose).is_some() {
         return Some(prose);
     }
-    Some(format!("(other text, lines: {})\n", prose.lines().count()))
+    Some(format!(
+        "(text that ZeroMind did not write is hidden; lines: {})\n",
+        prose.lines().count()
+    ))
 }
 
 fn masked(value: &Value, ours: &[&Part]) -> Value {

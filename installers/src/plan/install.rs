@@ -70,12 +70,12 @@ impl Planner<'_> {
         let has_project_config = configs.iter().any(|it| it.files.has(Scope::Project));
         if options.scope == Some(Scope::Project) && !has_project_config && !configs.is_empty() {
             plan.remark(format!(
-                "{name} reads no server from a project, so the entry is yours alone. Each teammate runs `zeromind install {id}`."
+                "{name} has no project config for MCP servers, so the entry goes in your own config. Each teammate needs to run `zeromind install {id}`."
             ));
         }
         if options.additions.are_asked_for() && self.teaches_commands(harness, options) {
             plan.remark(format!(
-                "{name} has no server entry, so it gets none of the flags and variables."
+                "{name} does not start the MCP server, so --read-only, --toolsets and --env do not apply to it."
             ));
         }
     }

@@ -229,7 +229,7 @@ impl Plan {
                 ))
             }
             Work::ReleaseProgram { named_in: Some(file) } => Some(format!(
-                "The copy of this program stays, since {} still names it.",
+                "The copy of `zeromind` that setup made is kept, because {} still refers to it.",
                 file.display()
             )),
             _ => None,

@@ -20,7 +20,7 @@ const PARTIAL: &str = "the plugin is not enabled for all your projects";
 impl Plugin {
     pub(crate) fn doubles(&self, reason: &str) -> String {
         format!(
-            "The ZeroMind plugin is enabled too, and both stay, since {reason}. To turn the plugin off, {}.",
+            "The ZeroMind plugin is enabled too, so ZeroMind may load twice. The server entry is kept because {reason}. To turn the plugin off, {}.",
             self.switch
         )
     }
@@ -99,7 +99,7 @@ impl Planner<'_> {
         plan.actions
             .retain(|it| matches!(&it.work, Work::File(work) if work.1.before != work.1.after));
         plan.remarks.push(format!(
-            "The ZeroMind plugin is enabled, and provides the server, the guide and the hooks, so they get no second copy. For a direct install, first {}.",
+            "The ZeroMind plugin already provides the server, the guide and the hooks, so they are not installed again. To install them without the plugin, first {}.",
             plugin.switch
         ));
         Ok(plan)

@@ -134,7 +134,7 @@ fn shared_variables(existing: Option<&Launch>, launch: &Launch, path: &Path) -> 
             .get(name)
             .filter(|it| existing.and_then(|old| old.env.get(name)) != Some(it))?;
         Some(format!(
-            "{} is shared, and gets {name}={value} from your shell. If that address is yours alone, unset it and run this again with `--hosted`.",
+            "{} is shared with your team, and gets {name}={value} from your shell. If only you can use that address, unset the variable and run this again with `--hosted`.",
             path.display(),
         ))
     };

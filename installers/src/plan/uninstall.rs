@@ -24,7 +24,7 @@ impl Planner<'_> {
         if reach == Reach::Here
             && Harness::find(id).is_some_and(|it| !self.teams_launches(it).is_empty())
         {
-            plan.remark("The project's files go too, for the whole team once you commit. `--global` would leave them.");
+            plan.remark("ZeroMind is removed from this project's files too, which affects the whole team once you commit. `--global` removes it from your own config only.");
         }
         self.withdraw_recorded(&mut plan, reach);
         if let Some(harness) = Harness::find(id) {
@@ -54,7 +54,7 @@ impl Planner<'_> {
             match (reach, project.filter(|it| it.exists())) {
                 (Reach::Project, project) if project.as_ref() != Some(&here) => {}
                 (Reach::Here, Some(other)) if other != here => plan.remark(format!(
-                    "{} still has its files. Run this there, or name it with `--cwd`.",
+                    "ZeroMind is still set up in the project {}. To remove it, run this command there, or name that folder with `--cwd`.",
                     other.display()
                 )),
                 (Reach::Everywhere, Some(project)) if self.is_teams(&plan.harness, &path) => {
@@ -236,7 +236,7 @@ impl Plan {
 
 fn left_for_team(project: &Path) -> String {
     format!(
-        "The files in {} are its team's, so they stay. `zeromind uninstall --project` there removes them.",
+        "ZeroMind's files in {} are shared with your team, so they stay. To remove them, run `zeromind uninstall --project` there.",
         project.display()
     )
 }

@@ -195,5 +195,5 @@ fn a_newer_receipt_is_refused() {
     let (_root, machine) =
         home_of_version_1(|text| text.replace("\"version\": 1", "\"version\": 2"));
     let error = Planner::new(&machine).err().unwrap().to_string();
-    assert!(error.contains("a newer zeromind wrote this receipt (version 2)"), "{error}");
+    assert!(error.contains("written by a newer ZeroMind (format version 2)"), "{error}");
 }

@@ -71,7 +71,7 @@ fn an_entry_that_starts_an_older_copy_fails_until_it_is_fixed() {
     done"#;
     std::fs::rename(home.script("older", older), home.path(".local/share/zeromind/bin/zeromind"))
         .unwrap();
-    assert_finding(&doctor(&home, &[]), "version", "failed", "starts version 0.6.9");
+    assert_finding(&doctor(&home, &[]), "version", "failed", "starts ZeroMind 0.6.9");
     assert_healthy(&doctor(&home, &["--fix"]));
 }
 
@@ -155,7 +155,7 @@ fn hooks_that_stayed_on_another_service_fail_until_they_are_fixed() {
     let home = installed(&["claude", "--hooks"]);
     home.zeromind(&["install", "claude", "--hosted"]).run().exits(0);
     edit(&home, CLAUDE, |servers| servers["zeromind"]["args"] = json!(["serve", "--local"]));
-    assert_finding(&doctor(&home, &[]), "hooks", "failed", "another service");
+    assert_finding(&doctor(&home, &[]), "hooks", "failed", "a different service");
     assert_healthy(&doctor(&home, &["--fix"]));
     assert!(home.read(".claude/settings.json").contains("hook prompt --local"));
 }

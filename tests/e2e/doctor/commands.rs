@@ -25,7 +25,7 @@ fn a_path_from_another_system_is_flagged() {
     let home = installed(&["claude"]);
     let path = if cfg!(windows) { "/opt/zeromind" } else { r"C:\Program Files\zeromind.exe" };
     edit(&home, CLAUDE, |servers| servers["zeromind"]["command"] = path.into());
-    assert_finding(&doctor(&home, &[]), "command", "failed", "for another system");
+    assert_finding(&doctor(&home, &[]), "command", "failed", "for another operating system");
     assert_healthy(&doctor(&home, &["--fix"]));
 }
 

@@ -97,7 +97,7 @@ fn that_packages_broken_entry_is_found_in_a_harnesss_only_file() {
         );
         let report = doctor(&home, &[]);
         assert_finding(&report, "leftover", "failed", phrase);
-        assert!(!report.to_string().contains("a form of your own"));
+        assert!(!report.to_string().contains("does not recognise"));
         assert_finding(&doctor(&home, &["--fix"]), "handshake", "passed", "tools");
     }
 }

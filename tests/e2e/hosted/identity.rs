@@ -82,7 +82,7 @@ async fn unlinking_neither_revokes_nor_changes_what_is_borrowed() {
         shell(&service, &["whoami"]).await.exits(0).json(),
         json!({ "id": "usr_1", "username": "rig", "is_agent": true, "scopes": ["read"] })
     );
-    assert!(shell(&service, &["logout"]).await.exits(0).text().contains("keep their own link"));
+    assert!(shell(&service, &["logout"]).await.exits(0).text().contains("which stays linked"));
     assert!(service.scene().requests.iter().all(|it| !it.line.ends_with("/unlink")));
     shell(&service, &["whoami"]).await.exits(1);
     shell(&service, &["login", "--no-browser"]).await.exits(0);

@@ -51,7 +51,7 @@ fn no_link_leads_a_projects_write_out_of_it() {
         home.write(".bashrc", "mine\n");
         home.write("project/.git/config", "mine\n");
         symlink(target, home.path("project").join(link)).unwrap();
-        assert!(run(&home, line, 1).contains("a link leads from here to"), "{link}");
+        assert!(run(&home, line, 1).contains("follows a symbolic link to"), "{link}");
         assert_eq!([home.read(".bashrc"), home.read("project/.git/config")], ["mine\n"; 2]);
         assert!(!home.path("elsewhere").exists(), "{link}");
     }

@@ -43,7 +43,7 @@ fn an_install_writes_nothing_that_an_enabled_plugin_provides() {
     let home = Home::new();
     add_plugins(&home, true);
     let said = hosted(&home, &format!("install {ALL} --hooks"));
-    assert_eq!(said.matches("no second copy").count(), 3, "{said}");
+    assert_eq!(said.matches("not installed again").count(), 3, "{said}");
     assert_withdrawn(&home);
     assert!(home.read(".claude/settings.json").contains("origozero.ai"));
 
@@ -139,7 +139,7 @@ fn a_proxy_from_the_shell_is_no_edit_while_the_shell_still_has_it() {
     };
     behind_proxy(&format!("install {ALL} --hooks"));
     add_plugins(&home, true);
-    assert!(hosted(&home, "install claude").contains("both stay"));
+    assert!(hosted(&home, "install claude").contains("The server entry is kept"));
     behind_proxy(&format!("install {ALL}"));
     assert_withdrawn(&home);
 }

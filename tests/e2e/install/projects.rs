@@ -14,7 +14,7 @@ fn uninstall_leaves_other_projects_and_names_them() {
         run(&home, &format!("install claude{flags}"), 0);
     }
     let output = run(&home, "uninstall claude", 0);
-    assert!(output.contains("team still has") && output.contains("inner still has"), "{output}");
+    assert!(output.contains("team. To remove") && output.contains("inner. To remove"), "{output}");
     assert!(!home.path(CLAUDE).exists() && !home.path(SKILL).exists());
     assert!(home.path("team/.mcp.json").exists() && home.path("team/.claude").exists());
 
@@ -41,7 +41,7 @@ fn the_users_own_config_is_no_project() {
 #[test]
 fn an_address_from_the_shell_goes_into_a_shared_file_with_a_note() {
     let home = Home::new();
-    let note = "is shared, and gets ZEROMIND_ISSUER=http://127.0.0.1:9";
+    let note = "is shared with your team, and gets ZEROMIND_ISSUER=http://127.0.0.1:9";
     assert!(!run(&home, "install claude", 0).contains(note));
     assert!(run(&home, "install claude --project", 0).contains(note));
     assert!(!run(&home, "install claude --project --local", 0).contains(note));

@@ -220,7 +220,7 @@ fn the_path_launcher_needs_no_node_and_stays_for_teammates() {
 fn a_harness_with_no_project_config_says_that_teammates_get_nothing() {
     let home = Home::new();
     let output = run(&home, "setup --yes --local --project --harness cline", 0);
-    assert!(output.contains("Each teammate runs `zeromind install cline`"), "{output}");
+    assert!(output.contains("Each teammate needs to run `zeromind install cline`"), "{output}");
     run(&home, "uninstall --all", 0);
     assert!(!home.path(".cline").exists() && home.path("project/.clinerules/zeromind.md").exists());
 }

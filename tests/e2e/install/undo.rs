@@ -74,7 +74,7 @@ fn what_one_run_removes_is_not_reported_as_kept() {
     let home = Home::new();
     run(&home, "install claude codex kiro", 0);
     let said = run(&home, "uninstall claude", 0);
-    assert!(said.contains("another harness uses it"), "{said}");
+    assert!(said.contains("another agent uses it"), "{said}");
     let said = run(&home, "uninstall --all", 0);
     assert!(said.contains("copy of this program") && !said.contains("kept"), "{said}");
 }

@@ -64,7 +64,7 @@ fn the_program_stays_while_the_users_own_entry_or_hook_names_it() {
     run(&home, "install claude --hooks", 0);
     let program = claude_entry(&home, CLAUDE)["command"].as_str().unwrap().to_owned();
     home.write(settings, home.read(settings).replace("hook prompt", "hook prompt | tee log"));
-    assert!(run(&home, "uninstall claude", 0).contains("settings.json still names it"));
+    assert!(run(&home, "uninstall claude", 0).contains("settings.json still refers to it"));
     assert!(fs::exists(&program).unwrap());
 
     fs::remove_file(home.path(settings)).unwrap();
@@ -111,7 +111,7 @@ fn the_program_stays_for_hooks_that_were_moved_and_for_another_receipts_entry() 
     let home = Home::new();
     run(&home, "install claude --local --hooks", 0);
     home.write("project/.claude/settings.local.json", home.read(".claude/settings.json"));
-    assert!(run(&home, "uninstall --all", 0).contains("settings.local.json still names it"));
+    assert!(run(&home, "uninstall --all", 0).contains("settings.local.json still refers to it"));
 
     let home = Home::new();
     zeromind(&home, "install codex --local").env("CODEX_HOME", home.path("codex")).run().exits(0);
@@ -119,5 +119,5 @@ fn the_program_stays_for_hooks_that_were_moved_and_for_another_receipts_entry() 
         zeromind(&home, line).env("ZEROMIND_CONFIG_DIR", home.path("other")).run().exits(0).text()
     };
     elsewhere("install claude --local");
-    assert!(elsewhere("uninstall --all").contains("config.toml still names it"));
+    assert!(elsewhere("uninstall --all").contains("config.toml still refers to it"));
 }

@@ -115,6 +115,6 @@ async fn a_report_has_the_checks_the_version_and_the_log_and_nothing_private() {
     );
 
     fs::write(home.path("project/report.txt"), "my notes").unwrap();
-    assert!(doctor().await.exits(1).stderr.contains("Name a new file"));
+    assert!(doctor().await.exits(1).stderr.contains("Choose another file name"));
     assert_eq!(home.read("project/report.txt"), "my notes");
 }

@@ -61,7 +61,7 @@ async fn each_game_of_a_repository_has_its_own_world() {
     }
     let stderr = rig.sync(&["kart", "--world", "maze"]).await.exits(1).stderr;
     assert!(stderr.contains("names another world"), "{stderr}");
-    assert!(rig.sync(&[]).await.exits(1).stderr.contains("Pass --world"));
+    assert!(rig.sync(&[]).await.exits(1).stderr.contains("not synced with a world"));
 }
 
 #[tokio::test]

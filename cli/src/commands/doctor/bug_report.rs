@@ -25,7 +25,7 @@ pub fn write(machine: &Machine, report: &Report, file: &Path) -> anyhow::Result<
     let path = file.display();
     ensure!(
         !file.is_file() || capped::file(file, 8).is_ok_and(is_earlier_report),
-        "{path} holds something else. Name a new file."
+        "{path} already exists and is not a ZeroMind report. Choose another file name."
     );
     let mut text = format!("{HEADING}\nVersion {}, on {OS} {ARCH}\n", update::CURRENT);
     for section in &report.sections {

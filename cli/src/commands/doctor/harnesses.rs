@@ -81,10 +81,12 @@ fn judge_version(machine: &Machine, server: &Startable, observed: &Observed) -> 
     let Some(version) = version else { return Finding::passed("handshake", completed) };
     let detail = match version.cmp_precedence(&update::current()) {
         Ordering::Less => {
-            format!("the entry starts version {version}, and this is {}", update::CURRENT)
+            format!("the agent starts ZeroMind {version}, but you are running {}", update::CURRENT)
         }
         Ordering::Equal if Program::is_outdated_copy(machine, server.launch.command.as_ref()) => {
-            format!("the entry starts a copy of another build of {version} than this one")
+            format!(
+                "the agent starts a different build of ZeroMind {version} from the one that you are running"
+            )
         }
         Ordering::Equal => return Finding::passed("handshake", completed),
         Ordering::Greater => {

@@ -18,7 +18,11 @@ pub fn check(machine: &Machine, report: &mut Report) {
 fn check_folder(config_dir: &Path) -> Vec<Finding> {
     let file = ToolsFile::in_folder(config_dir);
     let (tools, problems, remedy) = match file.load() {
-        Ok(declared) => (declared.tools, declared.problems, "Correct it. The other tools load."),
+        Ok(declared) => (
+            declared.tools,
+            declared.problems,
+            "Correct this tool's definition. Your other tools still load.",
+        ),
         Err(problem) => (Vec::new(), vec![problem], "Correct it. Until then the file is ignored."),
     };
     let names: Vec<_> = tools.iter().map(|tool| tool.listed_name()).collect();

@@ -63,7 +63,9 @@ fn print_finding(machine: &Machine, finding: &Finding) {
         Status::Note => (style("·").yellow(), detail),
         Status::Failed => (style("✗").red(), detail.red()),
     };
-    println!("  {mark} {:NAME_WIDTH$} {detail}", finding.check);
+    // JSON says "harness" where people read "agent".
+    let check = finding.check.replace("harnesses", "agents");
+    println!("  {mark} {check:NAME_WIDTH$} {detail}");
     if let Some(remedy) = &finding.remedy {
         println!("    {:NAME_WIDTH$} {} {}", "", style("→").cyan(), report::printable(remedy));
     }

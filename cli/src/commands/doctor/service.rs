@@ -33,7 +33,7 @@ pub fn check(machine: &Machine, report: &mut Report) {
     }
     for agent in report.agents.iter().filter(|agent| agent.env.is_none()) {
         let detail = format!(
-            "not checked for {}, whose entry holds a variable that it fills in",
+            "not checked for {}: its server entry has a placeholder that only the agent can expand",
             agent.harness.name
         );
         findings.push(Finding::note("issuer", detail));

@@ -37,7 +37,10 @@ pub fn run(
     for ((&harness, plan), outcome) in written.into_iter().zip(outcomes) {
         match outcome {
             Ok(_) if plan.is_switched_off => {
-                report::failure(format_args!("{}: the server is switched off there", harness.name));
+                report::failure(format_args!(
+                    "{}: the ZeroMind server is switched off in this agent's settings. Switch it on there",
+                    harness.name
+                ));
             }
             Ok(results) => {
                 let seen = results.first().map_or("no server entry to check".into(), describe);

@@ -95,7 +95,7 @@ fn service(
         _ if local == now.len() => 1,
         _ => {
             answers.push((
-                ("As it is", "each agent keeps its service; a new one gets the hosted service"),
+                ("No change", "each agent keeps its service; a new one gets the hosted service"),
                 None,
             ));
             2

@@ -24,10 +24,10 @@ use crate::runtime::block_on;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder whose *.test.luau files run, or one such file. Inside a synced folder, they can require all of it
+    /// A folder of *.test.luau files, or one such file. Inside a synced folder, tests can `require` any module in that synced folder
     #[arg(default_value = ".")]
     dir: PathBuf,
-    /// Run only the tests whose path or name has this text, in any case
+    /// Run only the tests whose path or name contains this text, ignoring case
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
     /// Also write the results to this file, as JUnit XML
