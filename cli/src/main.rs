@@ -21,9 +21,6 @@ mod update;
 
 use std::process::ExitCode;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     // `console` decides on colour, so the macros above pass all text as it is.
     anstream::ColorChoice::Always.write_global();

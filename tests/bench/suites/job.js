@@ -104,7 +104,7 @@ async function job(call) {
   const mend = { old_string: "{ 3, 5, 8 }", new_string: "{ 3, 5, 7 }" };
   await call("edit_file", { path: "/source/noughts/init.luau", ...mend });
   await call("luau_test");
-  await call("bash", PUBLISH("Add the rules"));
+  const [rules] = (await call("bash", PUBLISH("Add the rules"))).match(/ast_\w+/);
 
   await write("noughts_player/init.luau", PLAYER);
   await write(
@@ -112,7 +112,7 @@ async function job(call) {
     "# Player\n\nA computer player for noughts and crosses.\n",
   );
   await write("noughts_player/init.test.luau", PLAYER_TESTS);
-  await write("noughts_player/asset.json", '{ "dependencies": ["noughts"] }');
+  await write("noughts_player/asset.json", JSON.stringify({ dependencies: [rules] }));
   const { taskId } = JSON.parse(await call("execute", { code: `task.wait(1.2) ${MATCH}` }));
   assert.match(await call("wait", { id: taskId }), /"(X|O|draw)"/);
   await call("luau_test");
