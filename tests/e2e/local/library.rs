@@ -85,6 +85,17 @@ async fn matched_chunks_show_where_the_words_are() {
 }
 
 #[tokio::test]
+async fn a_hit_quotes_a_test_only_if_nothing_else_matches() {
+    let (_stack, owner) = owner().await;
+    let files = [("lamp/init.luau", "return 'wick'"), ("lamp/a.test.luau", "-- A wick smoulders.")];
+    publish(&owner, "Lamps", true, &files).await;
+    for (word, quoted) in [("wick", "init.luau"), ("smoulders", "a.test.luau")] {
+        let page = owner.get(&format!("/v1/discover?q={word}")).await;
+        assert_eq!(column(&page["hits"][0]["matched_chunks"], "path"), [quoted]);
+    }
+}
+
+#[tokio::test]
 async fn no_query_is_read_as_search_syntax() {
     let (_stack, owner, _) = quarry().await;
     assert_eq!(found(&owner, "q=basalt+NOT+granite").await[0], "VoxelCliff");

@@ -39,11 +39,17 @@ async fn numbers_and_unknown_fields_pass_exactly() {
 async fn images_among_blocks_stay_images() {
     let service = Scripted::start().await;
     let mut mcp = service.attached().await;
-    let blocks = json!([{ "type": "text", "text": "a\nb" }, { "type": "image", "data": "AAEC", "mimeType": "image/jpeg" }]);
-    assert_eq!(
-        result_for(&service, &mut mcp, Answer::Result(blocks.clone())).await["content"],
-        blocks
-    );
+    let image = |data| json!({ "type": "image", "data": data, "mimeType": "image/jpeg" });
+    let text = |text| json!({ "type": "text", "text": text });
+    for blocks in [
+        json!([text("a\nb"), image("AAEC")]),
+        json!([text(r#"not "data":"" here"#), image("AAEC"), image("AQID")]),
+        json!([image("AAEC\r\nAQID"), image("")]),
+        json!([image(""), image("AAEC")]),
+    ] {
+        let result = result_for(&service, &mut mcp, Answer::Result(blocks.clone())).await;
+        assert_eq!(result["content"], blocks);
+    }
 }
 
 #[tokio::test]

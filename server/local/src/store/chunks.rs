@@ -32,6 +32,11 @@ pub fn best(db: &Connection, asset: i64, words: &Words, limit: usize) -> Result<
         }
     }
     found.retain(|(count, ..)| *count > 0);
+    // A test repeats the names of the code that it tests, and says less about it.
+    let is_test = |path: &str| path.ends_with(".test.luau");
+    if !found.iter().all(|(_, path, ..)| is_test(path)) {
+        found.retain(|(_, path, ..)| !is_test(path));
+    }
     found.sort_by_key(|(count, ..)| Reverse(*count));
     let chunks = found.into_iter().take(limit).map(|(_, path, start_line, text)| Chunk {
         path: path.clone(),

@@ -81,8 +81,8 @@ impl Record {
 
     /// For an agent, which knows what it asked to have watched. The state file has the rest.
     pub(crate) fn brief(&self) -> Json {
-        const BOOKKEEPING: [&str; 6] =
-            ["source", "matcher", "started_at", "poll_count", "matched_at", "fired_at"];
+        const BOOKKEEPING: [&str; 7] =
+            ["source", "matcher", "owner", "started_at", "poll_count", "matched_at", "fired_at"];
         let Value::Object(mut fields) = json!(self) else { return Json::default() };
         fields.retain(|name, _| !BOOKKEEPING.contains(&name.as_str()));
         Json::of(&fields)
