@@ -64,7 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let job = SyncJob { folder: &folder, world, options, watch: args.watch };
     service.run_in(&start, &env, &Selection::DEFAULT, async |server| {
         let progress = Arc::new(Progress::new(false));
-        let mut printer = Printer { progress: progress.clone(), options, is_watching: args.watch, ..Printer::default() };
+        let mut printer = Printer { progress: progress.clone(), options, is_watching: args.watch, is_local: server.settings().is_embedded(), ..Printer::default() };
         let ended = tokio::select! {
             biased;
             () = signal::stop() => None,
@@ -127,6 +127,7 @@ struct Printer {
     progress: Arc<Progress>,
     options: SyncOptions,
     is_watching: bool,
+    is_local: bool,
     has_reported: bool,
     is_in_trouble: bool,
     failure: Option<zeromind_mcp::Failure>,
@@ -161,8 +162,9 @@ impl Printer {
             Some(_) => "Partly synced",
             None => "Synced",
         };
+        let service = if self.is_local { "local" } else { "hosted" };
         println!(
-            "{verb} {folder} with {world}. Up: {}. Down: {}.",
+            "{verb} {folder} with the {service} world {world}. Up: {}. Down: {}.",
             count(Side::World),
             count(Side::Folder)
         );

@@ -14,7 +14,7 @@ use crate::{Machine, files};
 pub static CODEX: Harness = Harness {
     id: "codex",
     name: "Codex",
-    restart: "Start a new Codex session. It reads a project's config only in a trusted folder.",
+    restart: "Start a new Codex session. If you used --project, trust the folder when it asks.",
     programs: &["codex"],
     traces: |machine| vec![folder(machine)],
     configs: &[Config {

@@ -10,7 +10,7 @@ use crate::locate::{Places, SHARED_SKILL, under};
 pub static GROK: Harness = Harness {
     id: "grok",
     name: "Grok Build",
-    restart: "Start a new Grok session. It reads a project's config only in a trusted folder.",
+    restart: "Start a new Grok session. If you used --project, trust the folder when it asks.",
     programs: &["grok"],
     traces: |machine| vec![folder(machine)],
     configs: &[Config {

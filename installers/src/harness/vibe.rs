@@ -13,7 +13,7 @@ use crate::{Launch, Machine};
 pub static VIBE: Harness = Harness {
     id: "vibe",
     name: "Mistral Vibe",
-    restart: "Start a new Vibe session. It reads a project's config only in a trusted folder.",
+    restart: "Start a new Vibe session. If you used --project, trust the folder when it asks.",
     programs: &["vibe"],
     traces: |machine| vec![folder(machine)],
     configs: &[Config {

@@ -148,8 +148,7 @@ impl Examiner<'_> {
     fn note_coverage(&mut self, used: &[&Site], unused: &[&Site]) {
         let uses = |scope| used.iter().any(|site| site.scope == scope);
         if uses(Scope::User) && uses(Scope::Project) {
-            let detail =
-                "both your config and the project's have a ZeroMind entry; the agent uses only one";
+            let detail = "both your config and the project's have a ZeroMind entry. That is fine: the agent uses only one, usually the project's";
             self.report.findings.push(Finding::note("entry", detail));
         }
         for site in unused.iter().filter(|site| site.scope == Scope::User && uses(Scope::User)) {

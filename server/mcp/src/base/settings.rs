@@ -156,7 +156,7 @@ impl Settings {
         self.max_message_bytes.max(1 << 30)
     }
 
-    pub(crate) fn is_embedded(&self) -> bool {
+    pub fn is_embedded(&self) -> bool {
         matches!(self.credentials, CredentialSource::Embedded(_))
     }
 }

@@ -76,7 +76,7 @@ impl Tabs {
 pub(super) fn no_tab(settings: &Settings, world: &str) -> Failure {
     let with_address = |url: Url| {
         Failure::new(Kind::NoActiveSession, "No tab has this world open.")
-            .advise(format!("Ask the user to open {url}, or to reload it if it is open."))
+            .advise(format!("Ask the user to open {url}, or to reload it if it is open. If that page refuses them, their account has no access to the world."))
             .with("url", url.as_str())
     };
     settings.world_page("edit", world).map_or_else(|invalid| invalid, with_address)
