@@ -15,6 +15,7 @@ const LIST: &str = r#"{"jsonrpc":"2.0","method":"notifications/initialized"}
 {"jsonrpc":"2.0","id":2,"method":"tools/list"}
 "#;
 
+#[expect(clippy::disallowed_methods, reason = "the benchmark gives it a throwaway environment")]
 fn main() -> io::Result<()> {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     let mut command = Command::new(&words[0]);
