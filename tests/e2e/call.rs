@@ -5,7 +5,7 @@ use std::{fs, process::Command};
 use serde_json::{Value, json};
 
 use crate::support::{
-    BINARY, Home, Ran, Run,
+    Home, Ran, Run,
     local::{Stack, text},
     mcp::{Mcp, assert_failure},
     scripted::{Answer, Scripted},
@@ -155,7 +155,7 @@ async fn ctrl_c_cancels_the_call_and_its_watcher() {
 async fn a_shell_script_searches_attaches_installs_executes_and_waits() {
     let home = Home::new();
     let mut script = home.command("/bin/sh");
-    script.args(["-c", include_str!("call.sh"), BINARY]);
+    script.args(["-c", include_str!("call.sh"), crate::support::BINARY]);
     let (status, stdout, stderr) = run(script).await;
     assert_eq!(status, 0, "{stdout}{stderr}");
     let lines: Vec<Value> = stdout.lines().map(|it| serde_json::from_str(it).unwrap()).collect();

@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::BINARY;
 
 #[test]
 fn a_missing_program_is_replaced_and_the_users_choices_stay() {
@@ -52,7 +51,7 @@ mod scripts {
     }
 
     fn fake_npx(home: &Home) {
-        let zeromind = BINARY;
+        let zeromind = crate::support::BINARY;
         script(home, "bin/npx", &format!("shift 2; exec '{zeromind}' \"$@\""));
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{context, event};
 use crate::support::{
-    BINARY, Home,
+    Home,
     mcp::Mcp,
     scripted::{Scripted, returns},
 };
@@ -135,7 +135,7 @@ fn the_runner_is_exported_once_and_a_shell_reads_it_back() {
     let file = home.write("env.sh", "export OTHER=1");
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let runner = folder.path().canonicalize().unwrap().join("it's a $zeromind");
-    std::fs::hard_link(BINARY, &runner).unwrap();
+    std::fs::hard_link(crate::support::BINARY, &runner).unwrap();
     for session in ["1", "2"] {
         let mut start = home.command(&runner);
         start.args(["hook", "session-start"]).env("CLAUDE_ENV_FILE", &file);

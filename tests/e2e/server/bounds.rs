@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::support::{
-    BINARY, Home, Run,
+    Home, Run,
     hosted::also_hosted,
     mcp::Mcp,
     scripted::{Answer, Scripted, eventually, returns},
@@ -40,7 +40,7 @@ async fn a_thousand_calls_at_once_queue_within_256_descriptors() {
         "[tools.nap]\ndescription = 'A'\ncommand = ['/bin/sh', '-c', '/bin/sleep 0.1']",
     );
     let mut command = home.command("/bin/sh");
-    command.args(["-c", r#"ulimit -n 256 && exec "$0" serve --local"#, BINARY]);
+    command.args(["-c", r#"ulimit -n 256 && exec "$0" serve --local"#, crate::support::BINARY]);
     let mut mcp = Mcp::start(command).await;
     let mut calls = Vec::new();
     for tool in [["zeromind_search"; 1000].as_slice(), &["nap"; 100]].concat() {

@@ -10,7 +10,7 @@ use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
 use crate::support::{
-    BINARY, HANG_TIMEOUT, Home, Run,
+    HANG_TIMEOUT, Home, Run,
     local::text,
     mcp::{Mcp, Wire, assert_failure, stateless_meta},
     scripted::{Scripted, eventually},
@@ -325,7 +325,7 @@ async fn closed_sessions_leave_no_memory_behind() {
 async fn stalled_connections_are_closed_and_others_are_answered() {
     let home = Home::new();
     let mut command = home.command("/bin/sh");
-    command.args(["-c", r#"ulimit -n 64 && exec "$0" "$@""#, BINARY]).args(SERVE);
+    command.args(["-c", r#"ulimit -n 64 && exec "$0" "$@""#, crate::support::BINARY]).args(SERVE);
     let server = Server::start(command);
     let stall = |_| {
         let address = server.url.trim_start_matches("http://").trim_end_matches("/mcp");
