@@ -1,5 +1,16 @@
 // Takes turns between the sides, and prints medians and ratios.
 
+import { execFileSync } from "node:child_process";
+
+/**
+ * Linux counts the cached pages around each page that a program uses as its memory. That adds up to
+ * 5 MiB once something has read the whole file, so a measurement starts with none of it cached.
+ */
+export function dropFromCache(program) {
+  const script = 'file=$(command -v "$0") && sync "$file" && dd if="$file" iflag=nocache count=0';
+  execFileSync("sh", ["-c", script, program], { stdio: "ignore" });
+}
+
 export async function time(work) {
   const start = performance.now();
   await work();

@@ -8,7 +8,7 @@ import { Home } from "../../interop/support/home.js";
 import { startHostedService } from "../../interop/support/hosted.js";
 import { servers } from "../baselines/index.js";
 import { Server } from "../client.js";
-import { compare, mapSides, roundTrip, time } from "../measure.js";
+import { compare, dropFromCache, mapSides, roundTrip, time } from "../measure.js";
 import { timedUpload } from "../upload.js";
 
 const SECRET = "ins_sec_bench";
@@ -65,6 +65,7 @@ export default async function (t) {
   const [many, large] = [timedUpload(home, 300, 8192), timedUpload(home, 1, 48 << 20)];
   await compare("upload 300 × 8 KiB, latency 20 ms", { zeromind: attached(slow, many) });
   const memory = (server) => large(server).then(() => server.peakMemory());
+  dropFromCache(ours[0]);
   await compare(
     "peak memory uploading 48 MiB",
     { zeromind: attached(quick, memory) },

@@ -82,7 +82,7 @@ export default async function (t) {
   const home = await Home.create(t);
   const known = JSON.parse((await home.run("zeromind", ["install", "--list", "--json"])).stdout);
   await home.run("zeromind", ["install", "--local", ...known.map(({ id }) => id)]);
-  await compare("doctor, every harness", {
+  await compare("doctor, every agent", {
     zeromind: () => time(() => home.run("zeromind", ["doctor"])),
   });
 }

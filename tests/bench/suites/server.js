@@ -3,7 +3,7 @@
 import { Home } from "../../interop/support/home.js";
 import { countTokens, servers } from "../baselines/index.js";
 import { Server } from "../client.js";
-import { compare, mapSides, roundTrip, time } from "../measure.js";
+import { compare, dropFromCache, mapSides, roundTrip, time } from "../measure.js";
 import { startService } from "../service.js";
 import { timedUpload } from "../upload.js";
 
@@ -15,6 +15,7 @@ export default async function (t, { peer }) {
   const measure = (title, work, { service = quick, ...options } = {}) => {
     const side = (command) => async () => {
       const home = await Home.create(t);
+      if (options.unit === "MiB") dropFromCache(command[0]);
       const attach = async () => {
         const server = await Server.start(home, command, { ZEROMIND_ISSUER: service.url });
         await server.call("world.connect", { name: "bench" });
