@@ -12,7 +12,7 @@ use crate::runtime::block_on;
 /// How a command fails when it was meant for the local stack.
 const WRONG_SERVICE: [Kind; 3] = [Kind::NotLinked, Kind::Unreachable, Kind::WorldNotFound];
 
-#[derive(clap::Args, Clone, Default)]
+#[derive(clap::Args, Default)]
 pub struct Backend {
     /// Use the local stack, which needs no account and no network
     #[arg(long)]
@@ -20,7 +20,7 @@ pub struct Backend {
 }
 
 /// The flags of a command that otherwise uses the service of its folder's `zeromind.toml`.
-#[derive(clap::Args, Clone)]
+#[derive(clap::Args)]
 pub struct ServiceFlags {
     #[command(flatten)]
     backend: Backend,

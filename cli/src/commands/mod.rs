@@ -108,7 +108,7 @@ enum Command {
 }
 
 fn parse() -> Cli {
-    // This is how agents start us, and it needs no parser.
+    // Agents start us in the first two ways, which skip building every other command's parser.
     let command = match &env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [] => None,
         [only] if only == "serve" => Some(Command::Serve(serve::Args::default())),

@@ -18,7 +18,7 @@ pub use self::progress::Progress;
 pub const INTERRUPTED: u8 = 130;
 
 /// Where a call goes.
-#[derive(clap::Args, Clone)]
+#[derive(clap::Args)]
 pub struct Destination {
     /// The world for this call, by name or guid; by default the one in zeromind.toml, or else the last one connected in this project
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]

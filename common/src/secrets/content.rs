@@ -39,6 +39,7 @@ pub fn in_bytes(content: &[u8]) -> Option<Reason> {
 
 /// Searches the whole file, a piece at a time.
 pub fn in_file(path: &Path) -> io::Result<Option<Reason>> {
+    // Most files are small, and a whole piece would cost each of them two system calls.
     let (mut file, mut piece) = (File::open(path)?, Vec::with_capacity(8 << 10));
     while (&mut file).take(PIECE_BYTES).read_to_end(&mut piece)? > 0 {
         if let Some(reason) = in_bytes(&piece) {

@@ -50,9 +50,12 @@ async fn wait_runs_out_without_an_error_and_then_delivers_the_outcome() {
     fire(&service);
     let record = mcp.finish(call).await.unwrap();
     assert!(record["value"] == "engine says" && record["delivered"] == true, "{record}");
-    let whole = state_file(&watcher);
-    assert!(record.as_object().unwrap().iter().all(|(name, value)| whole[name] == *value));
-    assert!(whole["source"].is_object() && record["source"].is_null(), "{record}");
+    let mut expected = state_file(&watcher);
+    assert!(expected["source"].is_object(), "{expected}");
+    for left_out in "source matcher owner started_at poll_count matched_at fired_at".split(' ') {
+        expected.as_object_mut().unwrap().remove(left_out);
+    }
+    assert_eq!(record, expected);
     let summary = json!({ "watcher_id": id, "state": "fired", "label": "a label", "world": "wld_snow", "delivered": true });
     assert_eq!(mcp.ok("wait", json!({ "id": "" })).await, json!({ "watchers": [summary] }));
 }

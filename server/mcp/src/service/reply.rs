@@ -94,7 +94,7 @@ pub(crate) async fn explain_refusal(mut response: Response, sent: Option<&Creden
             Failure::new(kind.unwrap_or(Kind::Foreign(format!("http_{number}"))), "").advise(remedy)
         }
     };
-    // When the API itself faults the request, its address and status would only hide its words.
+    // When the service says what is wrong with the request, its address and status add nothing.
     let is_explained = status == StatusCode::BAD_REQUEST && json["message"].is_string();
     let answer = if is_explained {
         "The service refused that".into()

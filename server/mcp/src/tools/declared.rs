@@ -1,5 +1,5 @@
-//! What the built-in tools' declarations say of them. Deriving that took half of the server's start,
-//! so a test derives it into `declared.jsonl`, and the binary reads a tool's line from there.
+//! The built-in tools' descriptions and schemas. Deriving them would double the server's start-up time,
+//! so a test derives them into `declared.jsonl`, and the binary reads a tool's line from there.
 
 use super::schema::Described;
 

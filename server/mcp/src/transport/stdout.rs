@@ -64,8 +64,8 @@ fn take_image(message: &mut ServerJsonRpcMessage) -> Option<String> {
     is_plain(image.data.as_bytes()).then(|| mem::take(&mut image.data))
 }
 
-/// Whether the text has no quote, backslash or control character. It may say no for other text
-/// than ASCII.
+/// Whether the text has no quote, backslash or control character. Some non-ASCII text counts as
+/// not plain, which only means that it is escaped in the usual way.
 fn is_plain(text: &[u8]) -> bool {
     const BIT_6_OF_EACH: u64 = 0x4040_4040_4040_4040;
     // Only the control characters have neither bit 5 nor bit 6, which shows in eight bytes at once.

@@ -75,7 +75,7 @@ impl Pin {
         let takes_name =
             || self.service.known_tool(request.method).is_some_and(|it| it.lists("as"));
         let needs_name = seat.is_guest && takes_speaker(request.method) && takes_name();
-        // What is on disk is a file's content, which no shell is needed to write.
+        // Only an upload's arguments are on disk, and an upload uses no shell, so it needs no name.
         let Some(params) = request.params.in_memory().filter(|_| needs_name) else {
             return request.params.clone();
         };
