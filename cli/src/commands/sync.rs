@@ -1,12 +1,8 @@
 //! `zeromind sync`: keeps a folder and a world the same.
 
-use std::{
-    path::{self, Path, PathBuf},
-    process::ExitCode,
-    sync::Arc,
-};
+use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
-use zeromind_common::{files::real_path, signal};
+use zeromind_common::signal;
 use zeromind_mcp::{ProjectFile, Side, SyncJob, SyncOptions, SyncReport};
 
 use crate::backend::Selection;
@@ -46,10 +42,15 @@ enum Prefer {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let (env, is_dir_named) = (args.destination.environment(), args.dir.is_some());
+    let env = args.destination.environment();
     let Destination { world, service, .. } = args.destination;
-    let start = args.dir.unwrap_or(".".into());
-    let folder = folder_to_sync(&start, world.as_deref(), is_dir_named)?;
+    let nearest = ProjectFile::nearest(args.dir.as_deref().unwrap_or(".".as_ref()))?;
+    let folder = match (args.dir, nearest) {
+        // A folder and a world, named together, start a sync of their own even inside another.
+        (Some(dir), _) if world.is_some() => dir,
+        (_, Some(file)) => file.folder,
+        (dir, None) => dir.unwrap_or(".".into()),
+    };
     let options = SyncOptions {
         only_change: args.only.map(|only| match only {
             Only::Up => Side::World,
@@ -62,7 +63,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         dry_run: args.dry_run,
     };
     let job = SyncJob { folder: &folder, world, options, watch: args.watch };
-    service.run_in(&start, &env, &Selection::DEFAULT, async |server| {
+    service.run_in(&folder, &env, &Selection::DEFAULT, async |server| {
         let progress = Arc::new(Progress::new(false));
         let mut printer = Printer { progress: progress.clone(), options, is_watching: args.watch, is_local: server.settings().is_embedded(), ..Printer::default() };
         let ended = tokio::select! {
@@ -80,23 +81,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             }
         }
     })
-}
-
-/// A folder and a world that are named together start a sync of their own, even inside another.
-fn folder_to_sync(
-    start: &Path,
-    world: Option<&str>,
-    is_dir_named: bool,
-) -> anyhow::Result<PathBuf> {
-    let Some(around) = ProjectFile::nearest(start)? else { return Ok(start.into()) };
-    let Some(world) = world.filter(|_| is_dir_named) else { return Ok(around.folder) };
-    anyhow::ensure!(
-        !around.is_called(world) || real_path(&path::absolute(start)?)? == around.folder,
-        "{} is inside {}, which is already synced with that world. Run `zeromind sync` there. For a second copy, name a folder outside it.",
-        start.display(),
-        around.folder.display()
-    );
-    Ok(start.into())
 }
 
 /// How many of the nearest synced folder's changes have not reached its world.

@@ -69,7 +69,10 @@ fn in_a_local_folder_only_the_flag_reaches_the_hosted_service() {
 fn a_newcomers_slips_are_answered_with_the_next_step() {
     let mut reader = after_the_tutorial();
     reader.types("zeromind sync garden --world garden --local", "…already synced with that world…");
+    let by_the_tool = r#"zeromind call world_sync '{"folder": "garden"}'"#;
+    reader.types(by_the_tool, "…already synced with that world…");
     assert!(!reader.folder().join("garden").exists());
+    reader.types("zeromind sync garden --world garden --hosted", "…Cannot reach…");
     reader.types("zeromind sync . --world garden --local", "Synced …");
     reader.types(
         r#"zeromind call world_create '{"name": "garden"}'"#,

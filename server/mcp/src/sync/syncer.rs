@@ -48,6 +48,7 @@ impl Syncer {
         options: SyncOptions,
     ) -> Result<Self> {
         let (root, store) = (check_root(folder)?, settings.config_dir.join("sync"));
+        check_is_no_nested_copy(&root, &world, settings)?;
         let branch = world.target.place.branch.as_deref().unwrap_or("main");
         let key = digest(format!(
             "{} {} {branch} {}",
@@ -326,4 +327,21 @@ fn question(emptied: Side) -> Failure {
         "The {lost} has lost all the files of the last sync, so nothing was changed.",
         "Prefer the {kept} to bring them back, or the {lost} to delete them from the {kept} too."
     )
+}
+
+/// A world's files, copied into its own folder, would be committed twice and then drift apart.
+fn check_is_no_nested_copy(root: &Path, world: &WorldFiles, settings: &Settings) -> Result<()> {
+    let world = &world.target.world;
+    if let Some(around) = ProjectFile::nearest(root)?
+        && around.folder != root
+        && around.names(&world.guid, world.name.as_deref(), settings.is_embedded())
+    {
+        let (inner, outer) = (root.display(), around.folder.display());
+        fail!(
+            Refused,
+            "{inner} is inside {outer}, which is already synced with that world.",
+            "Sync that folder. For a second copy, name a folder outside it."
+        );
+    }
+    Ok(())
 }
