@@ -25,7 +25,7 @@ pub struct Args {
 
 pub fn run(Args { command, destination }: Args) -> anyhow::Result<ExitCode> {
     // It is easy to forget that `zm` sees the world's files, and not the folder's.
-    if ["zm commit", "zm push"].iter().any(|it| command.contains(it))
+    if ["zm add", "zm commit", "zm push"].iter().any(|it| command.contains(it))
         && let Ok(unsent @ 1..) = super::sync::unsent_changes(&destination)
     {
         eprintln!(

@@ -78,7 +78,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         ));
     }
     let named = args.target.or(args.world);
-    let project = ProjectFile::nearest(".".as_ref())?;
+    let project = match ProjectFile::nearest(".".as_ref()) {
+        // A world that is named does not depend on the file.
+        Err(_) if named.is_some() => None,
+        project => project?,
+    };
     if let Some(file) = project.as_ref().filter(|file| file.local) {
         anyhow::ensure!(
             named.as_ref().is_some_and(|name| args.hosted || !file.is_called(name)),

@@ -63,6 +63,7 @@ fn in_a_local_folder_only_the_flag_reaches_the_hosted_service() {
         reader.types(&format!("zeromind {command} --hosted"), unreachable);
     }
     reader.types("ZEROMIND_INSTALL_SECRET=ins_sec_a zeromind whoami", unreachable);
+    reader.types("echo broken > zeromind.toml && zeromind open wld_1 --dry-run", "{…/edit/wld_1…}");
 }
 
 #[test]
@@ -81,6 +82,7 @@ fn a_newcomers_slips_are_answered_with_the_next_step() {
 
     let publish = "zeromind bash -c 'zm add . && zm commit -m More && zm push'";
     reader.types(r#"echo '{"dependancies": ["easing"]}' > sprout/asset.json"#, "");
+    reader.types("zeromind bash -c 'zm add .'", "warning: …unsynced changes (files: 1)…");
     reader.types(publish, "warning: …unsynced changes (files: 1)…`zeromind sync`…");
     reader.types("zeromind sync", "…Up: 1. Down: 0.");
     reader.types(publish, r#"[…] More…nothing was pushed…ignored the key "dependancies"…"#);
