@@ -11,7 +11,7 @@ use crate::onboarding::RULE;
 pub static AMP: Harness = Harness {
     id: "amp",
     name: "Amp",
-    restart: "Start a new Amp thread. If you used --project, also run `amp mcp approve zeromind`.",
+    restart: "Start a new Amp thread. For a project's setup, also run `amp mcp approve zeromind`.",
     programs: &["amp"],
     traces: |machine| vec![folder(machine)],
     configs: &[Config {

@@ -14,7 +14,7 @@ use crate::{Machine, files};
 pub static CODEX: Harness = Harness {
     id: "codex",
     name: "Codex",
-    restart: "Start a new Codex session. If you used --project, trust the folder when it asks.",
+    restart: "Start a new Codex session. For a project's setup, trust the folder when it asks.",
     programs: &["codex"],
     traces: |machine| vec![folder(machine)],
     configs: &[Config {

@@ -10,7 +10,7 @@ use crate::locate::{Places, SHARED_SKILL, under};
 pub static GROK: Harness = Harness {
     id: "grok",
     name: "Grok Build",
-    restart: "Start a new Grok session. If you used --project, trust the folder when it asks.",
+    restart: "Start a new Grok session. For a project's setup, trust the folder when it asks.",
     programs: &["grok"],
     traces: |machine| vec![folder(machine)],
     configs: &[Config {

@@ -9,7 +9,7 @@ use crate::locate::{Places, SHARED_SKILL};
 pub static KIMI: Harness = Harness {
     id: "kimi",
     name: "Kimi Code",
-    restart: "Start a new Kimi session. If you used --project, trust the folder when it asks.",
+    restart: "Start a new Kimi session. For a project's setup, trust the folder when it asks.",
     programs: &["kimi"],
     traces: |machine| vec![folder(machine)],
     configs: &[Config {

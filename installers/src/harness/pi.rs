@@ -10,7 +10,7 @@ use crate::locate::{Places, SHARED_SKILL};
 pub static PI: Harness = Harness {
     id: "pi",
     name: "Pi",
-    restart: "Start a new Pi session. If you used --project, trust the folder when it asks.",
+    restart: "Start a new Pi session. For a project's setup, trust the folder when it asks.",
     programs: &["pi"],
     traces: |machine| vec![folder(machine)],
     configs: &[Config {

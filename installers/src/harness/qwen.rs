@@ -11,7 +11,7 @@ use crate::{Machine, files};
 pub static QWEN: Harness = Harness {
     id: "qwen",
     name: "Qwen Code",
-    restart: "Start a new Qwen Code session. If you used --project, also run `qwen mcp approve zeromind`.",
+    restart: "Start a new Qwen Code session. For a project's setup, also run `qwen mcp approve zeromind`.",
     programs: &["qwen"],
     traces: |machine| vec![folder(machine)],
     configs: &[Config {

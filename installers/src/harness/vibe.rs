@@ -13,7 +13,7 @@ use crate::{Launch, Machine};
 pub static VIBE: Harness = Harness {
     id: "vibe",
     name: "Mistral Vibe",
-    restart: "Start a new Vibe session. If you used --project, trust the folder when it asks.",
+    restart: "Start a new Vibe session. For a project's setup, trust the folder when it asks.",
     programs: &["vibe"],
     traces: |machine| vec![folder(machine)],
     configs: &[Config {

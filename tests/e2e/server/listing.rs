@@ -80,7 +80,10 @@ async fn a_call_works_under_every_spelling() {
     let mut command = home.zeromind(&[]);
     command.env("ZEROMIND_TOOL_NAMES", "dotted");
     let mut mcp = Mcp::start(command).await;
-    assert!(mcp.tools().await.iter().any(|tool| tool["name"] == "world.create"));
+    let names: Vec<_> = mcp.tools().await.iter().map(|tool| tool["name"].clone()).collect();
+    assert!(names.contains(&json!("world.create")) && names.contains(&json!("zeromind.search")));
+    let is_respelled = |name: &str| name.starts_with("zeromind_") || name == "world_create";
+    assert!(!names.iter().any(|name| is_respelled(name.as_str().unwrap())), "{names:?}");
     assert_eq!(mcp.ok("zeromind.help", json!({})).await, mcp.ok("zeromind_help", json!({})).await);
     mcp.fails(
         "track",

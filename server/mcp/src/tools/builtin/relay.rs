@@ -47,7 +47,7 @@ async fn hand_off(
     reply: Json,
 ) -> Result<Json> {
     let (id, label) = (task.id.value().clone(), format!("{} task", call.tool.replace('.', "_")));
-    let running = "It is still running; do not send the call again.";
+    let running = "The call is still running; do not send it again.";
     let watchers = &call.workspace.watchers;
     let failure = match watchers.follow_task(call.caller.clone(), target.clone(), task, label).await
     {

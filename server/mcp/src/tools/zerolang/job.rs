@@ -105,7 +105,7 @@ impl<'a> Job<'a> {
             fail!(
                 NotFound,
                 "The compiler's manual has no such part.",
-                "The module std lists them."
+                "Calling zero_manual with the module std lists the modules that it has."
             );
         }
         Ok(String::from_utf8_lossy(&finished.stdout).into())
