@@ -3,8 +3,8 @@
 import { execFileSync } from "node:child_process";
 
 /**
- * Linux counts the cached pages around each page that a program uses as its memory. That adds up to
- * 5 MiB once something has read the whole file, so a measurement starts with none of it cached.
+ * How a program's file came into Linux's cache changes its figures. Once something has read the whole
+ * file, it starts a quarter sooner and counts up to 5 MiB more memory. So every side starts uncached.
  */
 export function dropFromCache(program) {
   const script = 'file=$(command -v "$0") && sync "$file" && dd if="$file" iflag=nocache count=0';

@@ -5,7 +5,7 @@ import { execFileSync } from "node:child_process";
 import { Home } from "../../interop/support/home.js";
 import { offerThroughNpm } from "../../interop/support/registry.js";
 import { rustProgram, sdkServer, servers } from "../baselines/index.js";
-import { compare, mapSides, time } from "../measure.js";
+import { compare, dropFromCache, mapSides, time } from "../measure.js";
 import { startService } from "../service.js";
 
 export default async function (t, { peer }) {
@@ -16,7 +16,10 @@ export default async function (t, { peer }) {
 
   const timer = rustProgram("time-start");
   const start = (command) => async () => Number((await home.run(timer, command)).stdout);
-  const starts = (title, commands) => compare(title, mapSides(commands, start), { rounds: 41 });
+  const starts = (title, commands) => {
+    for (const [program] of Object.values(commands)) dropFromCache(program);
+    return compare(title, mapSides(commands, start), { rounds: 41 });
+  };
   await starts("spawn to tools/list", {
     ...servers(peer),
     "bare rmcp": [rustProgram("bare-rmcp")],

@@ -1,4 +1,4 @@
-//! The built-in tools' descriptions and schemas. Deriving them would double the server's start-up time,
+//! The built-in tools' descriptions and schemas. Deriving them would slow the server's start,
 //! so a test derives them into `declared.jsonl`, and the binary reads a tool's line from there.
 
 use super::schema::Described;
