@@ -62,6 +62,8 @@ pub struct Places {
     /// Each is held both as given and resolved.
     config_dirs: Vec<PathBuf>,
     homes: Vec<PathBuf>,
+    /// Where programs keep their settings. On Windows and macOS that is no hidden folder.
+    settings_dirs: Vec<PathBuf>,
     projects: Vec<PathBuf>,
 }
 
@@ -72,6 +74,7 @@ impl Places {
         Self {
             config_dirs: config_dirs.flat_map(|it| spellings(&it)).collect(),
             homes: spellings(&env.home),
+            settings_dirs: [env.xdg_config(), env.app_data()].map(|it| spellings(&it)).concat(),
             projects: spellings(project),
         }
     }
@@ -91,19 +94,30 @@ impl Places {
             return Some(Reason::OurConfig);
         }
         let in_harness_folder = path.parent().is_some_and(names::is_harness_folder);
-        let is_programs = in_harness_folder || self.is_in_hidden_part_of_home(path);
+        let is_programs = in_harness_folder || self.is_in_a_programs_folder(path);
         (is_programs && names::is_settings_file(path)).then_some(Reason::ProgramSettings)
     }
 
-    /// Harnesses keep working copies of projects there too, whose files are no program's settings.
-    fn is_in_hidden_part_of_home(&self, path: &Path) -> bool {
-        let is_hidden = |path: &Path| {
-            let mut below = self.homes.iter().filter_map(|home| path.strip_prefix(home).ok());
-            below.any(|it| it.as_os_str().as_encoded_bytes().starts_with(b"."))
+    /// A project may lie in such a folder, and its files are then no program's settings.
+    fn is_in_a_programs_folder(&self, path: &Path) -> bool {
+        let is_in_project = |project: &PathBuf| {
+            path.starts_with(project)
+                && self.is_programs_territory(project)
+                && !self.settings_dirs.iter().any(|folder| folder.starts_with(project))
         };
-        let is_in_working_copy = path.iter().any(|part| part == "workspace" || part == "worktrees")
-            || self.projects.iter().any(|it| is_hidden(it) && path.starts_with(it));
-        is_hidden(path) && !is_in_working_copy
+        self.is_programs_territory(path)
+            && !self.below_home(path).any(names::is_in_working_copy)
+            && !self.projects.iter().any(is_in_project)
+    }
+
+    fn is_programs_territory(&self, path: &Path) -> bool {
+        let is_hidden = |below: &Path| below.as_os_str().as_encoded_bytes().starts_with(b".");
+        self.below_home(path).any(is_hidden)
+            || self.settings_dirs.iter().any(|folder| path.starts_with(folder))
+    }
+
+    fn below_home<'p>(&self, path: &'p Path) -> impl Iterator<Item = &'p Path> {
+        self.homes.iter().filter_map(move |home| path.strip_prefix(home).ok())
     }
 }
 
@@ -143,11 +157,35 @@ mod tests {
     }
 
     #[test]
+    fn a_programs_settings_stay_wherever_the_home_and_the_project_are() {
+        for (os, home, project, below_home) in [
+            (Os::Linux, "/workspace/h", "game", ".config/gh/hosts.yml"),
+            (Os::Linux, "/srv/worktrees/h", "game", ".config/gh/hosts.yml"),
+            (Os::Linux, "/h", "game", ".config/workspace/token"),
+            (Os::Linux, "/h", "game", ".config/tool/worktrees/auth.yml"),
+            (Os::Linux, "/h", "game", ".gcloud/workspace/login.json"),
+            (Os::Linux, "/h", ".config", ".config/gh/hosts.yml"),
+            (Os::Windows, "/h", "game", "AppData/Roaming/GitHub CLI/hosts.yml"),
+            (Os::Mac, "/h", "game", "Library/Application Support/tool/login.json"),
+        ] {
+            let env = Environment { os, home: home.into(), variables: Default::default() };
+            let (project, path) = (env.home.join(project), env.home.join(below_home));
+            let reason = Places::new(&env, &project).in_named_path(&path);
+            assert_eq!(reason, Some(Reason::ProgramSettings), "{path:?}");
+        }
+    }
+
+    #[test]
     fn a_harmless_hidden_file_can_be_named() {
         for path in ["/h/game/.luaurc", "/h/game/.art/a.json", "/h/.cache/models/tree.glb"] {
             assert_eq!(named("/h/game", path), None, "{path}");
         }
-        for path in ["/h/game/sky.env.hdr", "/h/.openclaw/workspace/game/level.json"] {
+        for path in [
+            "/h/game/sky.env.hdr",
+            "/h/.openclaw/workspace/game/level.json",
+            "/h/.openclaw-work/workspace/level.json",
+            "/h/.codex/worktrees/1f/game/level.json",
+        ] {
             assert_eq!(named("/h/game", path), None, "{path}");
         }
         assert_eq!(named("/h/.games/a", "/h/.games/a/asset.json"), None);

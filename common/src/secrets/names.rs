@@ -74,6 +74,16 @@ pub(super) fn is_harness_folder(path: &Path) -> bool {
     path.file_name().is_some_and(|name| is_among(name, HARNESS_FOLDERS))
 }
 
+/// Whether a path from the home folder leads into a working copy that a harness keeps there.
+pub(super) fn is_in_working_copy(below_home: &Path) -> bool {
+    let mut parts = below_home.iter();
+    let (Some(harness), Some(folder)) = (parts.next(), parts.next()) else { return false };
+    // Each of openClaw's profiles has a folder, such as `.openclaw-work`.
+    let is_openclaws = harness.as_encoded_bytes().starts_with(b".openclaw");
+    (is_openclaws && folder == "workspace")
+        || (is_among(harness, HARNESS_FOLDERS) && folder == "worktrees")
+}
+
 pub(super) fn is_settings_file(path: &Path) -> bool {
     path.extension().is_some_and(|extension| is_among(extension, SETTINGS_EXTENSIONS))
         || path.file_name().is_some_and(|name| is_among(name, &["config", "credentials", "token"]))
