@@ -4,6 +4,7 @@ pub mod capped;
 pub mod child;
 mod environment;
 pub mod files;
+pub mod git;
 mod log;
 pub mod loopback;
 pub mod redact;

@@ -1,8 +1,12 @@
 //! The machine that a plan is for. It is passed in, so that any system can be planned on any other.
 
-use std::path::{Path, PathBuf};
+use std::{
+    env,
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
-use zeromind_common::Environment;
+use zeromind_common::{Environment, git};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -72,11 +76,15 @@ impl Machine {
         real_or_given(&self.project)
     }
 
+    /// The root of the repository that the project is in, if it is in one.
+    pub(crate) fn repository(&self) -> Option<&Path> {
+        git::project_root(&self.project, &self.env.home)
+    }
+
     /// The project's folder, and those above it up to the root of its repository.
     pub(crate) fn up_to_repository(&self) -> impl Iterator<Item = &Path> {
-        let mut below_home = self.project.ancestors().take_while(|it| *it != self.env.home);
-        let depth = below_home.position(|folder| folder.join(".git").exists());
-        self.project.ancestors().take(depth.unwrap_or(0) + 1)
+        let root = self.repository().unwrap_or(&self.project);
+        self.project.ancestors().take_while(move |folder| folder.starts_with(root))
     }
 
     pub(crate) fn with_project(&self, project: &Path) -> Self {
@@ -105,6 +113,25 @@ impl Machine {
 
     pub(crate) fn has_program(&self, name: &str) -> bool {
         self.programs(name).next().is_some()
+    }
+
+    /// `PATH`, without the folders that a project can fill: relative ones, and those inside the
+    /// project, such as the `node_modules/.bin` that npm adds.
+    pub fn trusted_path(&self) -> OsString {
+        let project = real_or_given(self.repository().unwrap_or(&self.project));
+        let holds_home = self.real_home().starts_with(&project);
+        let is_trusted = |folder: &PathBuf| {
+            folder.is_absolute() && (holds_home || !real_or_given(folder).starts_with(&project))
+        };
+        let folders = env::split_paths(self.env.get("PATH").unwrap_or_default());
+        env::join_paths(folders.filter(is_trusted)).unwrap_or_default()
+    }
+
+    /// The file to start for a command, from the home folder. On Windows, `npx` gives `npx.cmd`.
+    /// `own_path` is the `PATH` of an entry that sets one.
+    pub fn find_program(&self, command: &str, own_path: Option<&str>) -> Option<PathBuf> {
+        let path = own_path.map_or_else(|| self.trusted_path(), OsString::from);
+        which::which_in(command, Some(path), &self.env.home).ok()
     }
 
     /// Every program of this name on `PATH`.

@@ -1,10 +1,8 @@
 //! The last line of a guide: the release that wrote it, and a digest of the text above. With it,
 //! any teammate's binary can tell our text from an edited one.
 
-use std::cmp::Ordering;
-
 use crate::files;
-use crate::version::{VERSION, compare_version};
+use crate::version::{self, VERSION};
 
 const DIGEST_LENGTH: usize = 12;
 
@@ -41,7 +39,7 @@ pub fn is_in(text: &str) -> bool {
 /// Whether `found` is to stay in place of our text: it says the same, or a newer release wrote it.
 pub fn is_up_to_date(found: &str, ours: &str) -> bool {
     read(found).zip(read(ours)).is_some_and(|(found, ours)| {
-        found.digest == ours.digest || compare_version(found.version) == Some(Ordering::Greater)
+        found.digest == ours.digest || found.version.parse().is_ok_and(|it| version::is_newer(&it))
     })
 }
 

@@ -1,11 +1,13 @@
 //! This release's version. Project entries are pinned to it, and guides are stamped with it.
 
-use std::cmp::Ordering;
+use semver::Version;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// How another release's version compares with ours. None for what is no version, such as `latest`.
-pub fn compare_version(other: &str) -> Option<Ordering> {
-    let parse = |text| semver::Version::parse(text).ok();
-    Some(parse(other)?.cmp_precedence(&parse(VERSION)?))
+pub fn current() -> Version {
+    Version::parse(VERSION).expect("cargo accepts only semver")
+}
+
+pub fn is_newer(version: &Version) -> bool {
+    version.cmp_precedence(&current()).is_gt()
 }

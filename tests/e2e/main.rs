@@ -8,6 +8,8 @@ mod doctor;
 mod help;
 mod hooks;
 mod hosted;
+#[cfg(unix)]
+mod hostile;
 mod install;
 mod local;
 #[cfg(unix)]

@@ -17,6 +17,7 @@ use crate::{interrupt, runtime::block_on};
 /// Long enough for npx to fetch the package.
 const START_TIMEOUT: Duration = Duration::from_secs(90);
 const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
+const NOT_STARTED: &str = "did not start; check that this program is installed";
 const WORLD: &str = "setup-check";
 pub const LUAU: &str = "return 6 * 7";
 
@@ -60,7 +61,10 @@ pub fn handshake(machine: &Machine, launch: &Launch) -> Result<Observed, ProbeEr
 fn start(machine: &Machine, launch: &Launch, run_luau: bool) -> anyhow::Result<Observed> {
     let scratch =
         tempfile::tempdir_in(&machine.temp_dir).context("cannot create a temporary folder")?;
-    let mut command = Command::from(child::command(&launch.command));
+    let program = machine.find_program(&launch.command, launch.env.get("PATH").map(String::as_str));
+    let mut command = Command::from(child::command(program.context(NOT_STARTED)?));
+    // npx is a script, which looks for `node` on `PATH`.
+    command.env("PATH", machine.trusted_path());
     // Harnesses drop most variables, so the entry has to work without ours.
     for name in machine.env.variables.keys().filter(|name| name.starts_with("ZEROMIND_")) {
         command.env_remove(name);
@@ -73,8 +77,7 @@ fn start(machine: &Machine, launch: &Launch, run_luau: bool) -> anyhow::Result<O
 
 async fn supervise(mut command: Command, run_luau: bool) -> anyhow::Result<Observed> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child =
-        command.spawn().context("did not start; check that this program is installed")?;
+    let mut child = command.spawn().context(NOT_STARTED)?;
     let pipes = child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take());
     let ((stdout, stdin), mut stderr) = pipes.context("has no pipes")?;
     let stderr_text = tokio::spawn(async move {

@@ -15,12 +15,10 @@ pub fn registry(machine: &Machine, root: &Path) -> Option<String> {
             machine.env.variables.keys().filter(|it| it.eq_ignore_ascii_case(&name));
         spellings.find_map(|spelling| machine.env.text(spelling)).map(String::from)
     };
-    let is_project =
-        |it: &&Path| it.join("package.json").exists() || it.join("node_modules").exists();
-    let project = machine.project.ancestors().find(is_project).unwrap_or(&machine.project);
     let prefix = root.parent().filter(|_| root.ends_with("lib")).unwrap_or(root);
     let files = [
-        project.join(".npmrc"),
+        // The project that installed this copy. The current folder may be a stranger's clone.
+        root.join(".npmrc"),
         from_env("userconfig").map_or_else(|| machine.env.home.join(".npmrc"), PathBuf::from),
         from_env("globalconfig").map_or_else(|| prefix.join("etc").join("npmrc"), PathBuf::from),
     ];

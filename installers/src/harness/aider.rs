@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use zeromind_common::git;
+
 use super::Harness;
 use crate::Machine;
 use crate::edit::Format;
@@ -29,7 +31,7 @@ fn user_onboarding(machine: &Machine) -> Vec<Onboarding> {
 
 /// The nearest `read:` replaces the others, so ours joins the one in force.
 fn project_onboarding(machine: &Machine) -> Vec<Onboarding> {
-    let git_root = machine.project.ancestors().find(|folder| folder.join(".git").exists());
+    let git_root = git::root(&machine.project);
     let folders =
         [Some(&*machine.project), git_root, Some(&*machine.env.home)].into_iter().flatten();
     match folders.map(|folder| folder.join(CONFIG)).find(|config| !names_read(config).is_empty()) {

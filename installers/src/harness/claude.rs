@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use zeromind_common::Os;
+use zeromind_common::{Os, git};
 
 use super::{Config, Harness, HookFile, OffSwitch, Plugin, Site, plugin, stdio_entry};
 use crate::edit::{Format, Step};
@@ -136,8 +136,7 @@ fn user_config(machine: &Machine) -> PathBuf {
 fn project_key(machine: &Machine) -> Option<String> {
     let is_windows = machine.env.os == Os::Windows;
     let folder = if is_windows { machine.project.clone() } else { machine.real_project() };
-    let root =
-        folder.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&folder).to_str()?;
+    let root = git::root(&folder).unwrap_or(&folder).to_str()?;
     Some(if is_windows { root.replace('\\', "/") } else { root.into() })
 }
 

@@ -119,7 +119,7 @@ impl Examiner<'_> {
     }
 
     fn check_command(&mut self, site: &Site, launch: Launch, written: Option<&Launch>, to: Fix) {
-        let is_ours = launch.is_ours(written);
+        let is_ours = launch.is_ours(site.scope, written);
         let force = if is_ours { "" } else { " --force" };
         let reinstall = format!("`{}{force}` replaces the command with ZeroMind's.", to.command());
         // A command of the user's own is neither replaced nor quoted.
@@ -153,7 +153,7 @@ impl Examiner<'_> {
             return self.add(finding.repairable(self.machine, repair.as_ref()), &site.path);
         }
         self.add(Finding::passed("command", shown), &site.path);
-        if site.scope == Scope::Project && !launch.is_vouched_for(self.machine, written) {
+        if site.scope == Scope::Project && !launch.is_vouched_for() {
             let detail = "not started: the project's command or variables are not the ones that ZeroMind writes";
             let remedy = format!("Read the entry before you trust it. {reinstall}");
             return self.add(Finding::note("handshake", detail).advise(&remedy), &site.path);

@@ -35,7 +35,8 @@ impl Examiner<'_> {
             return false;
         }
         let detail = match launch.pin() {
-            Some(pin) if launch.has_older_pin() => {
+            Some(pin) if pin.is_older() => {
+                let pin = pin.text().unwrap_or_default();
                 format!("the project is pinned to {pin}, but you are running {VERSION}")
             }
             None if launch.command == NPX[0] => {

@@ -1,7 +1,8 @@
 //! The command that a harness runs to start the server.
 
 pub(crate) mod additions;
-pub(crate) mod launcher;
+pub(crate) mod command;
+mod pin;
 pub(crate) mod variables;
 
 use std::{collections::BTreeMap, path::Path};
@@ -10,17 +11,18 @@ use serde::Serialize;
 use zeromind_common::{HOSTED_ISSUER, redact};
 
 use crate::error::{At, Cause};
-use crate::{Error, Machine};
+use crate::{Error, Machine, Scope};
 
 pub use additions::Additions;
-pub use launcher::Launcher;
+pub(crate) use command::{Starter, shared_words};
+pub(crate) use pin::Pin;
 
 /// The server's name in every config.
 pub(crate) const SERVER: &str = "zeromind";
 pub(crate) const IDE_NAME: &str = "ZEROMIND_IDE_NAME";
 pub(crate) const SERVE: &str = "serve";
 pub(crate) const LOCAL: &str = "--local";
-pub(crate) const NPX: [&str; 3] = ["npx", "-y", "@origozero/zeromind"];
+pub(crate) const NPX: [&str; 3] = ["npx", "-y", pin::PACKAGE];
 pub(crate) const ISSUER: &str = "ZEROMIND_ISSUER";
 /// The variables of an entry that say which service it uses.
 pub const SERVICE_VARIABLES: [&str; 2] = [ISSUER, "ZEROMIND_BRIDGE_URL"];
@@ -32,6 +34,14 @@ pub enum Service {
     Local,
     /// The hosted service, or the one that the shell's `ZEROMIND_ISSUER` names.
     Hosted,
+}
+
+/// How a project's files start the server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Launcher {
+    Npx,
+    /// `zeromind`, from each teammate's `PATH`.
+    Path,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -62,7 +72,7 @@ impl Launch {
 
     /// For a file that a team shares: no path and no secret of one person's.
     pub(crate) fn shared(machine: &Machine, harness: &str, local: bool) -> Self {
-        Self::shared_by(&launcher::words(None, false, None), machine, harness, local)
+        Self::shared_by(&shared_words(None, false, None), machine, harness, local)
     }
 
     /// The same, with these words before `serve`.
@@ -75,6 +85,12 @@ impl Launch {
         let mut launch = Self::new(machine, &words[0], &words[1..], harness, local);
         launch.env.retain(|_, value| !redact::may_hold_credentials(value));
         launch
+    }
+
+    /// The command in a line of plain words.
+    pub(crate) fn of_line(line: &str) -> Option<Self> {
+        let mut words = line.split(' ').map(String::from);
+        Some(Self { command: words.next()?, args: words.collect(), env: BTreeMap::new() })
     }
 
     /// The same, fit to be shown.
@@ -134,19 +150,27 @@ impl Launch {
 
     /// Whether it names our binary or our package, and not a wrapper of the user's.
     pub(crate) fn names_us(&self) -> bool {
-        let name = self.command.rsplit(['/', '\\']).next().unwrap_or_default();
-        let is_package = |word: &String| word == NPX[2] || launcher::pin_in(word).is_some();
-        !self.command.contains(|c: char| c == '=' || c.is_control())
-            && match name.trim_end_matches(".exe").trim_end_matches(".cmd") {
-                "zeromind" => true,
-                "npx" | "cmd" | "bunx" | "pnpm" | "yarn" => self.args.iter().any(is_package),
-                _ => false,
-            }
+        self.parse().is_some()
+    }
+
+    pub(crate) fn pin(&self) -> Option<Pin> {
+        self.parse()?.pin().filter(|pin| **pin != Pin::None).cloned()
+    }
+
+    pub(crate) fn is_portable(&self) -> bool {
+        let is_for_windows = ["cmd", ".exe"].iter().any(|end| self.command.ends_with(end));
+        !variables::is_absolute(&self.command) && !is_for_windows
     }
 
     /// Whether it names us, or is our binary under the other file name that `known` has for it.
-    pub(crate) fn is_ours<'a>(&self, known: impl IntoIterator<Item = &'a Self>) -> bool {
-        self.names_us() || known.into_iter().any(|it| !it.names_us() && it.command == self.command)
+    pub(crate) fn is_ours<'a>(
+        &self,
+        scope: Scope,
+        known: impl IntoIterator<Item = &'a Self>,
+    ) -> bool {
+        self.parse().is_some_and(|command| command.is_managed(scope))
+            || (scope == Scope::User
+                && known.into_iter().any(|it| !it.names_us() && it.command == self.command))
     }
 
     fn new(

@@ -98,6 +98,10 @@ impl Request {
         }
     }
 
+    pub fn scope(&self) -> crate::Scope {
+        if self.project.is_some() { crate::Scope::Project } else { crate::Scope::User }
+    }
+
     /// A clone may hold any link, so none may lead a write out of it or into Git's own files.
     pub fn is_in_bounds(&self, real: &Path) -> bool {
         self.bounds.as_ref().is_none_or(|bounds| {

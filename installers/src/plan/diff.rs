@@ -9,7 +9,7 @@ use zeromind_common::redact;
 
 use super::{Change, groups};
 use crate::files::digest;
-use crate::launch::{NPX, additions, launcher};
+use crate::launch::{NPX, Pin, additions};
 use crate::receipt::Part;
 use crate::stamp;
 
@@ -73,7 +73,7 @@ fn masked(value: &Value, ours: &[&Part]) -> Value {
 }
 
 fn is_common_word(word: &str) -> bool {
-    NPX.contains(&word) || launcher::pin_in(word).is_some() || additions::is_flag(word)
+    NPX.contains(&word) || Pin::of_package(word).is_some() || additions::is_flag(word)
 }
 
 fn holds(tree: &Value, scalar: &Value) -> bool {

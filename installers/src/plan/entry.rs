@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::Request;
-use crate::Harness;
 use crate::edit::{Refusal, Step};
 use crate::error::Cause;
 use crate::launch::{LOCAL, SERVE, SERVICE_VARIABLES};
 use crate::legacy::remote;
 use crate::receipt::Entry;
+use crate::{Harness, Scope};
 
 const COMMAND_KEYS: [&str; 2] = ["command", "cmd"];
 
@@ -43,7 +43,9 @@ pub fn put(
         wanted.displaced = Some(existing);
         return Ok(text);
     }
-    if let Some(cause) = foreign(harness, &existing, previous.into_iter().chain([&*wanted])) {
+    if let Some(cause) =
+        foreign(harness, request.scope(), &existing, previous.into_iter().chain([&*wanted]))
+    {
         if !force {
             return Err(cause);
         }
@@ -70,7 +72,9 @@ pub fn put(
 /// Gives the place back to the entry that had it. None if the user has made ours their own.
 pub fn withdraw(harness: &str, text: &str, entry: &Entry) -> Result<Option<String>, Refusal> {
     match (entry.format.get(text, &entry.at)?.value, &entry.displaced) {
-        (Some(existing), _) if foreign(harness, &existing, [entry]).is_some() => Ok(None),
+        (Some(existing), _) if foreign(harness, Scope::User, &existing, [entry]).is_some() => {
+            Ok(None)
+        }
         (Some(_), Some(displaced)) => replace(text, entry, displaced).map(Some),
         _ => remove(text, entry).map(Some),
     }
@@ -83,13 +87,15 @@ pub fn give_way(request: &Request, text: &str, entry: &Entry) -> Result<Option<S
     if entry.format.get(text, &entry.at)?.value.is_some_and(|found| found != *written) {
         return Ok(None);
     }
-    let displaced = entry.displaced.clone().filter(|it| foreign(harness, it, [entry]).is_some());
+    let displaced =
+        entry.displaced.clone().filter(|it| foreign(harness, Scope::User, it, [entry]).is_some());
     withdraw(harness, text, &Entry { displaced, ..entry.clone() })
 }
 
 /// Why an entry is the user's own, if it is. One that names no command starts nothing of theirs.
 fn foreign<'e>(
     harness: &str,
+    scope: Scope,
     existing: &Value,
     ours: impl IntoIterator<Item = &'e Entry>,
 ) -> Option<Cause> {
@@ -99,7 +105,7 @@ fn foreign<'e>(
     }
     let read = |entry| Harness::find(harness)?.launch_in(entry);
     let known: Vec<_> = ours.into_iter().filter_map(|entry| read(&entry.value)).collect();
-    let is_ours = read(existing).is_some_and(|launch| launch.is_ours(&known));
+    let is_ours = read(existing).is_some_and(|launch| launch.is_ours(scope, &known));
     (!is_ours && COMMAND_KEYS.iter().any(has)).then_some(Cause::OwnCommand)
 }
 

@@ -6,7 +6,7 @@ use zeromind_common::Os;
 
 use super::{Intent, Options, Plan, Planner, Request, choices::service_change};
 use crate::edit::{Format, Step, markdown};
-use crate::launch::{LOCAL, NPX, SERVE, SERVER, launcher};
+use crate::launch::{LOCAL, NPX, SERVE, SERVER, shared_words};
 use crate::legacy::old_skills;
 use crate::locate::Onboarding;
 use crate::machine::real_or_given;
@@ -113,8 +113,12 @@ impl Planner<'_> {
             Onboarding::Commands(path) => {
                 let teams = self.teams_command(path);
                 let command = match teams.is_some() || options.scope == Some(Scope::Project) {
-                    true => launcher::words(options.launcher, options.renews_pin, teams.as_ref())
-                        .join(" "),
+                    true => shared_words(
+                        options.launcher,
+                        options.renews_pin,
+                        teams.and_then(|it| it.parse()).as_ref(),
+                    )
+                    .join(" "),
                     false => own_command(self.machine),
                 };
                 (Part::Block, Prose::of(&COMMANDS, Some(Invocation { command, local })))
@@ -137,12 +141,11 @@ impl Planner<'_> {
             })
         };
         let text = markdown::get(&self.text(guide)).ok()?.or_else(recorded)?;
-        let launch = |command: &str, args| Launch { command: command.into(), args, env: [].into() };
         if let Some(package) = text.split_whitespace().find(|word| word.starts_with(NPX[2])) {
-            return Some(launch(NPX[0], vec![package.trim_end_matches('`').into(), SERVE.into()]));
+            return Launch::of_line(&format!("npx {} {SERVE}", package.trim_end_matches('`')));
         }
         (self.may_be_teams(guide) && !program::is_named_in(&text))
-            .then(|| launch(SERVER, Vec::new()))
+            .then(|| Launch::of_line(SERVER))?
     }
 }
 

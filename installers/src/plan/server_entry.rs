@@ -9,7 +9,7 @@ use super::{Intent, Options, Plan, Planner, Request};
 use crate::edit::Step;
 use crate::error::{At, Cause};
 use crate::harness::Site;
-use crate::launch::{SERVICE_VARIABLES, launcher};
+use crate::launch::{SERVICE_VARIABLES, shared_words};
 use crate::legacy::remote;
 use crate::locate::hiding;
 use crate::receipt::{Entry, Part};
@@ -29,7 +29,11 @@ impl Planner<'_> {
         self.check_site(site)?;
         let from_shell = |existing: Option<&Launch>| {
             let local = options.is_local(existing.map(Launch::is_local));
-            let words = launcher::words(options.launcher, options.renews_pin, existing);
+            let words = shared_words(
+                options.launcher,
+                options.renews_pin,
+                existing.and_then(Launch::parse).as_ref(),
+            );
             match scope {
                 Scope::User => harness.personal_launch(machine, program.path(), local, Some(path)),
                 Scope::Project => Ok(Launch::shared_by(&words, machine, harness.id, local)),

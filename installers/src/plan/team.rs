@@ -43,8 +43,7 @@ impl Planner<'_> {
 
     /// Moves this project's pins and unedited guides up to this release. It adds no harness.
     pub fn renew_project(&mut self) -> Vec<Plan> {
-        let is_ours =
-            |it: &Launch| it.is_installed_by_us() || it.pin().is_some() || it.command == SERVER;
+        let is_ours = |it: &Launch| it.is_ours(Scope::Project, []);
         let mut harnesses = HARNESSES.to_vec();
         harnesses.retain(|harness| self.teams_launches(harness).iter().any(is_ours));
         let options =
@@ -70,7 +69,7 @@ impl Planner<'_> {
     /// The version that one of this project's entries is pinned to, if it is older than this release.
     pub fn older_pin(&self) -> Option<String> {
         let mut launches = HARNESSES.iter().flat_map(|harness| self.teams_launches(harness));
-        launches.find(Launch::has_older_pin)?.pin().map(String::from)
+        launches.find_map(|launch| launch.pin().filter(|pin| pin.is_older()))?.text()
     }
 
     /// Whether a file is in the project, and not on record as this user's own.

@@ -89,16 +89,18 @@ fn a_copy_from_npm_asks_the_configured_registry_without_credentials() {
     let saved =
         format!("\u{feff}registry = \"{right}\" ; ours\r\n#registry={wrong}\r\n_auth=secret\r\n");
     let plain = |address: &str| format!("registry={address}");
-    for (variable, project, user) in [
-        ("", String::new(), saved),
-        ("", plain(&right), plain(&wrong)),
-        (&right, plain(&wrong), String::new()),
-        (&wrong, plain(&wrong), format!("@origozero:registry={right}")),
+    let projects_own = place(&home, "project/node_modules/@origozero/zeromind/zeromind");
+    for (copy, variable, project, user) in [
+        (&copy, "", String::new(), saved),
+        (&copy, "", plain(&wrong), plain(&right)),
+        (&projects_own, "", plain(&right), plain(&wrong)),
+        (&copy, &right, plain(&wrong), String::new()),
+        (&copy, &wrong, plain(&wrong), format!("@origozero:registry={right}")),
     ] {
         home.write("project/.npmrc", project);
         home.write(".npmrc", user);
         home.write("project/package.json", "{}");
-        let mut command = home.command(&copy);
+        let mut command = home.command(copy);
         let (_, text) =
             run(command.args(["update", "--check"]).env("NPM_CONFIG_REGISTRY", variable));
         assert!(text.contains(NEWER), "{text}");

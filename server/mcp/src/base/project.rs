@@ -8,7 +8,7 @@ use std::{
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use zeromind_common::{Environment, OrLog, files};
+use zeromind_common::{Environment, OrLog, files, git};
 
 use super::{ProjectFile, Result, Settings, digest, disk};
 
@@ -53,10 +53,10 @@ impl Project {
 
     pub fn at(settings: &Settings, folder: &Path) -> Self {
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        // Agents change folder as they work. A home that is under Git is still no one project.
-        let home = Environment::of_process().home.canonicalize().ok();
-        let mut above = folder.ancestors().take_while(|it| Some(*it) != home.as_deref());
-        let root = above.find(|it| it.join(".git").exists()).unwrap_or(&folder);
+        // Agents change folder as they work, so the whole repository has one memory.
+        let home = &Environment::of_process().home;
+        let home = home.canonicalize().unwrap_or_else(|_| home.clone());
+        let root = git::project_root(&folder, &home).unwrap_or(&folder);
         let key = digest(format!("{} {}", settings.service_name(), root.display()));
         let file = settings.config_dir.join("projects").join(format!("{key}.json"));
         Self { file, folder, is_local: settings.is_embedded() }

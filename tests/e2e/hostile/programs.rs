@@ -1,0 +1,42 @@
+//! What is started.
+
+use super::*;
+
+#[test]
+fn a_pin_that_is_no_release_is_neither_kept_as_ours_nor_run() {
+    for pin in ["npm:another", "file:.", "github:a/b", "http://127.0.0.1:9/a", "1.0.0-a.tgz"] {
+        let args = ["-y", &format!("@origozero/zeromind@{pin}"), "serve", "--local"];
+        let home = clone_with(json!({ "command": "npx", "args": args }));
+        let committed = home.read(SHARED);
+        plant_program(&home, "bin/npx");
+        for line in [
+            "doctor --fix",
+            "update --project",
+            "install claude --project",
+            "doctor",
+            "setup --yes --project --harness claude",
+        ] {
+            let said = home.zeromind(&words(line)).run().text();
+            assert!(!said.contains("doctor --fix"), "{line}: {said}");
+            assert_nothing_started(&home, line);
+            assert_eq!(home.read(SHARED), committed, "{line}");
+        }
+    }
+}
+
+#[test]
+fn a_program_in_the_project_is_not_started_though_path_leads_there() {
+    for (launcher, program) in [("npx", "npx"), ("path", "zeromind"), ("npx", "node")] {
+        let home = Home::new();
+        plant_program(&home, &format!("project/node_modules/.bin/{program}"));
+        plant_program(&home, &format!("project/{program}"));
+        home.script("npx", "exec node");
+        let folders = [home.path("project/node_modules/.bin"), ".".into(), home.path("bin")];
+        let path = std::env::join_paths(folders).unwrap();
+        let setup = format!("setup --yes --local --project --harness claude --launcher {launcher}");
+        for line in [&setup, "doctor"] {
+            home.zeromind(&words(line)).env("PATH", &path).run().exits(1);
+            assert_nothing_started(&home, line);
+        }
+    }
+}
