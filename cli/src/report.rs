@@ -22,6 +22,10 @@ pub fn success(text: impl Display) {
     println!("{}", wrapped(&format!("{} ", style("✓").green()), &text.to_string()));
 }
 
+pub fn note(text: impl Display) {
+    println!("{}", wrapped(&format!("{} ", style("·").yellow()), &printable(&text.to_string())));
+}
+
 pub fn bad_usage(message: impl Display) -> ExitCode {
     eprintln!("error: {}", printable(&message.to_string()));
     ExitCode::from(2)

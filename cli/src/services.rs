@@ -33,10 +33,10 @@ pub struct State {
     pub engine_failure: Option<Failure>,
 }
 
-/// Groups the agents that reach a service alike. One whose variables are not known is left out.
+/// Groups the agents that reach a service alike. One that is in doubt is left out.
 pub fn usages(agents: &[Agent]) -> Vec<Usage<'_>> {
     let mut usages: Vec<Usage> = Vec::new();
-    for (agent, env) in agents.iter().filter_map(|agent| Some((agent, agent.env.as_ref()?))) {
+    for (agent, env) in agents.iter().filter_map(|agent| Some((agent, agent.env.as_ref().ok()?))) {
         match usages.iter_mut().find(|it| it.local == agent.is_local && it.env == env) {
             Some(usage) => usage.agents.push(agent),
             None => usages.push(Usage { local: agent.is_local, env, agents: vec![agent] }),

@@ -23,7 +23,7 @@ mod version;
 pub use apply::{apply, yield_to_plugin};
 pub use error::Error;
 pub use harness::{GENERIC, HARNESSES, Harness, snippets};
-pub use launch::{Additions, Launch, Launcher, Service};
+pub use launch::{Additions, Doubt, Launch, Launcher, Service};
 pub use machine::{Machine, Scope};
 pub use plan::{Action, Agent, Effect, Options, Plan, Planner, Reach};
 pub use program::Program;

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use console::style;
 use serde_json::{Value, json};
-use zeromind_installers::{Agent, Planner, Scope};
+use zeromind_installers::{Agent, Doubt, Planner, Scope};
 use zeromind_mcp::{Account, Failure};
 
 use crate::account::{self, LINK_LATER};
@@ -24,6 +24,8 @@ pub struct Args {
 
 /// A service, and the agents that use it.
 type Block<'a> = (State, Vec<&'a Agent>);
+/// An agent whose service is not asked, and the reason.
+type Unasked<'a> = (&'a Agent, &'a Doubt);
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (machine, local) = (machine::current(None)?, args.service.backend_for(".")?.local);
@@ -44,20 +46,27 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let mut harnesses = planner.installed();
     harnesses.extend(agents.iter().map(|agent| agent.harness.id.to_owned()));
+    let unasked: Vec<Unasked> =
+        agents.iter().filter_map(|agent| Some((agent, agent.env.as_ref().err()?))).collect();
     if args.json {
         let mut status = json!(blocks.first().map(|(state, _)| as_json(state)));
         status["harnesses"] = json!(harnesses);
-        status["agents"] = blocks.iter().flat_map(agents_as_json).collect();
+        let asked = blocks
+            .iter()
+            .flat_map(|(state, agents)| agents.iter().map(|it| agent_as_json(it, as_json(state))));
+        status["agents"] = asked.chain(unasked.iter().map(unasked_as_json)).collect();
         report::print_data(format_args!("{status:#}"));
     } else {
-        let is_shown =
-            |id: &String| blocks.iter().flat_map(|it| &it.1).any(|it| it.harness.id == id);
+        let is_shown = |id: &String| {
+            let shown = blocks.iter().flat_map(|it| &it.1).chain(unasked.iter().map(|it| &it.0));
+            shown.map(|agent| agent.harness.id).any(|shown| shown == id)
+        };
         let others: Vec<_> = harnesses
             .iter()
             .filter(|id| !is_shown(id))
             .map(|id| report::harness_name(id))
             .collect();
-        print(&blocks, &others);
+        print(&blocks, &unasked, &others);
     }
     Ok(ExitCode::from(u8::from(blocks.iter().any(|(state, _)| state.link.linked.is_none()))))
 }
@@ -71,18 +80,20 @@ fn as_json(State { issuer, local, credentials, link, .. }: &State) -> Value {
     })
 }
 
-fn agents_as_json((state, agents): &Block) -> Vec<Value> {
-    let with_state = |agent: &&Agent| {
-        let mut fields = as_json(state);
-        fields["harness"] = json!(agent.harness.id);
-        fields["scope"] = json!(if agent.scope == Scope::User { "user" } else { "project" });
-        fields
-    };
-    agents.iter().map(with_state).collect()
+fn agent_as_json(agent: &Agent, mut fields: Value) -> Value {
+    fields["harness"] = json!(agent.harness.id);
+    fields["scope"] = json!(if agent.scope == Scope::User { "user" } else { "project" });
+    fields
+}
+
+fn unasked_as_json((agent, doubt): &Unasked) -> Value {
+    let mut fields = as_json(&State { local: agent.is_local, ..State::default() });
+    fields["cause"] = json!(format!("Not asked: {doubt}."));
+    agent_as_json(agent, fields)
 }
 
 /// `others` are set up, and have no entry here whose service can be told.
-fn print(blocks: &[Block], others: &[&str]) {
+fn print(blocks: &[Block], unasked: &[Unasked], others: &[&str]) {
     for (at, (State { issuer, local, credentials, link, .. }, agents)) in blocks.iter().enumerate()
     {
         if at > 0 {
@@ -105,12 +116,15 @@ fn print(blocks: &[Block], others: &[&str]) {
             row("Set up in", &report::agent_names(agents));
         }
     }
+    for (agent, doubt) in unasked {
+        row("Not asked", &format!("{}: {doubt}", report::agent_names(&[agent])));
+    }
     if !others.is_empty() {
         row(
             "Elsewhere",
             &format!("{} (in another project, or not loaded here)", others.join(", ")),
         );
-    } else if blocks.iter().all(|(_, agents)| agents.is_empty()) {
+    } else if unasked.is_empty() && blocks.iter().all(|(_, agents)| agents.is_empty()) {
         row("Set up in", "no agent yet. Run `zeromind setup`.");
     }
 }

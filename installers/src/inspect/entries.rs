@@ -153,8 +153,10 @@ impl Examiner<'_> {
             return self.add(finding.repairable(self.machine, repair.as_ref()), &site.path);
         }
         self.add(Finding::passed("command", shown), &site.path);
-        if site.scope == Scope::Project && !launch.is_vouched_for() {
-            let detail = "not started: the project's command or variables are not the ones that ZeroMind writes";
+        if site.scope == Scope::Project
+            && let Err(doubt) = launch.check_trust(&self.planner.own_services())
+        {
+            let detail = format!("not started: {doubt}");
             let remedy = format!("Read the entry before you trust it. {reinstall}");
             return self.add(Finding::note("handshake", detail).advise(&remedy), &site.path);
         }

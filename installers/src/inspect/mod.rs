@@ -18,8 +18,6 @@ use crate::{Error, HARNESSES, Harness, Launch, Machine, Planner, Scope, Subject,
 pub use finding::{Finding, Fix, Status};
 pub use team::RENEW_PROJECT;
 
-pub use crate::launch::SERVICE_VARIABLES;
-
 pub struct Examination {
     pub harness: &'static Harness,
     pub findings: Vec<Finding>,

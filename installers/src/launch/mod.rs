@@ -3,6 +3,7 @@
 pub(crate) mod additions;
 pub(crate) mod command;
 mod pin;
+mod trust;
 pub(crate) mod variables;
 
 use std::{collections::BTreeMap, path::Path};
@@ -14,8 +15,10 @@ use crate::error::{At, Cause};
 use crate::{Error, Machine, Scope};
 
 pub use additions::Additions;
-pub(crate) use command::{Starter, shared_words};
+pub(crate) use command::shared_words;
 pub(crate) use pin::Pin;
+pub(crate) use trust::Addresses;
+pub use trust::Doubt;
 
 /// The server's name in every config.
 pub(crate) const SERVER: &str = "zeromind";
@@ -24,8 +27,9 @@ pub(crate) const SERVE: &str = "serve";
 pub(crate) const LOCAL: &str = "--local";
 pub(crate) const NPX: [&str; 3] = ["npx", "-y", pin::PACKAGE];
 pub(crate) const ISSUER: &str = "ZEROMIND_ISSUER";
+const BRIDGE: &str = "ZEROMIND_BRIDGE_URL";
 /// The variables of an entry that say which service it uses.
-pub const SERVICE_VARIABLES: [&str; 2] = [ISSUER, "ZEROMIND_BRIDGE_URL"];
+pub(crate) const SERVICE_VARIABLES: [&str; 2] = [ISSUER, BRIDGE];
 /// The variables of an entry that say where its identity and its local worlds are.
 pub(crate) const FOLDER_VARIABLES: [&str; 2] = ["ZEROMIND_CONFIG_DIR", "XDG_CONFIG_HOME"];
 

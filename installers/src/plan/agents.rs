@@ -9,7 +9,9 @@ use crate::harness::{
     Site,
     shape::{Slot, is_disabled},
 };
-use crate::launch::{FOLDER_VARIABLES, SERVICE_VARIABLES, is_placeholder, variables};
+use crate::launch::{
+    Addresses, Doubt, FOLDER_VARIABLES, SERVICE_VARIABLES, is_placeholder, variables,
+};
 use crate::legacy::remote;
 use crate::receipt::Part;
 use crate::{Error, HARNESSES, Harness, Launch, Scope, Subject};
@@ -27,8 +29,8 @@ pub struct Agent {
     pub harness: &'static Harness,
     pub scope: Scope,
     pub is_local: bool,
-    /// What its server is started with. None if that depends on a placeholder that the harness fills in.
-    pub env: Option<Environment>,
+    /// What its server is started with. Its service is not asked if that is in doubt.
+    pub env: Result<Environment, Doubt>,
 }
 
 impl Planner<'_> {
@@ -52,7 +54,7 @@ impl Planner<'_> {
         // Both of these kinds run with the shell's own variables.
         let is_local =
             self.taught_service(harness).or((harness.plugin)(self.machine).map(|_| false));
-        let env = Some(self.machine.env.clone());
+        let env = Ok(self.machine.env.clone());
         Vec::from_iter(is_local.map(|is_local| Agent {
             harness,
             scope: Scope::User,
@@ -61,22 +63,40 @@ impl Planner<'_> {
         }))
     }
 
-    fn environment(&self, scope: Scope, mut launch: Launch, entry: &Value) -> Option<Environment> {
+    /// The services that the user's own settings name.
+    pub(crate) fn own_services(&self) -> Vec<Addresses> {
+        let slots = HARNESSES.iter().flat_map(|harness| self.slots(harness, Scope::User)).flatten();
+        let entries = slots.filter_map(|(_, slot)| Some(Addresses::of_launch(&slot.launch?)));
+        entries.chain([Addresses::hosted(), Addresses::of_shell(&self.machine.env)]).collect()
+    }
+
+    /// Why one of a harness's entries in this project may not be started, if there is such an entry.
+    pub fn doubt_about(&self, harness: &Harness) -> Option<Doubt> {
+        let mut launches =
+            self.slots(harness, Scope::Project).flatten().filter_map(|it| it.1.launch);
+        launches.find_map(|launch| launch.check_trust(&self.own_services()).err())
+    }
+
+    fn environment(
+        &self,
+        scope: Scope,
+        mut launch: Launch,
+        entry: &Value,
+    ) -> Result<Environment, Doubt> {
+        if scope == Scope::Project {
+            launch.check_trust(&self.own_services())?;
+        }
         // Codex passes on those of its own variables that an entry lists here.
-        let is_forwarded =
-            |name: &str| entry["env_vars"].as_array().is_some_and(|it| it.contains(&name.into()));
-        // Anyone may have written a project's entry, so it picks no folder, proxy or certificate for us.
-        launch.env.retain(|name, _| match scope {
-            Scope::User => decides_connection(name),
-            Scope::Project => SERVICE_VARIABLES.contains(&name.as_str()),
-        });
+        let forwarded = entry["env_vars"].as_array().filter(|_| scope == Scope::User);
+        let is_forwarded = |name: &str| forwarded.is_some_and(|it| it.contains(&name.into()));
+        launch.env.retain(|name, _| decides_connection(name));
         if launch.env.values().any(|value| is_placeholder(value)) {
-            return None;
+            return Err(Doubt::Placeholder);
         }
         let mut env = self.machine.env.clone();
         env.variables.retain(|name, _| !decides_connection(name) || is_forwarded(name));
         env.variables.extend(launch.env.into_iter().map(|(name, value)| (name, value.into())));
-        Some(env)
+        Ok(env)
     }
 
     /// Whether the harness has our hooks, or the script that wakes it.

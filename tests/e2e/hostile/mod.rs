@@ -1,6 +1,7 @@
 //! A cloned project's files choose nothing that is started or contacted.
 
 mod programs;
+mod services;
 
 use std::{fs, os::unix::fs::PermissionsExt};
 

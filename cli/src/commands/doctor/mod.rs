@@ -68,7 +68,8 @@ impl Report {
 
     /// The shell's, and those that entries name.
     fn config_dirs(&self, machine: &Machine) -> BTreeSet<PathBuf> {
-        let named = self.agents.iter().filter_map(|agent| agent.env.as_ref()?.config_dir().ok());
+        let named =
+            self.agents.iter().filter_map(|agent| agent.env.as_ref().ok()?.config_dir().ok());
         named.chain([machine.config_dir.clone()]).collect()
     }
 

@@ -31,12 +31,11 @@ pub fn check(machine: &Machine, report: &mut Report) {
     if !report.agents.is_empty() && report.agents.iter().all(|agent| agent.is_local) {
         findings.push(Finding::passed("issuer", "not needed: every entry uses the local stack"));
     }
-    for agent in report.agents.iter().filter(|agent| agent.env.is_none()) {
-        let detail = format!(
-            "not checked for {}: its server entry has a placeholder that only the agent can expand",
-            agent.harness.name
-        );
-        findings.push(Finding::note("issuer", detail));
+    for agent in &report.agents {
+        if let Err(doubt) = &agent.env {
+            let detail = format!("not asked for {}: {doubt}", agent_names(&[agent]));
+            findings.push(Finding::note("issuer", detail));
+        }
     }
     report.add("service", "Service", findings);
 }

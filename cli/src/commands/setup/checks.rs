@@ -2,19 +2,43 @@
 
 use std::{path::Path, sync::Once};
 
-use zeromind_installers::{Harness, Launch, Machine, Plan, Subject};
+use zeromind_installers::{Doubt, Harness, Launch, Machine, Plan, Planner, Scope, Subject};
 
 use crate::probe::{self, Observed};
 use crate::runtime::in_parallel;
 use crate::{interrupt, report};
 
-/// Gives the harnesses whose entries all work.
-pub fn run(
+/// A harness that has been given its entry.
+pub struct Check<'p> {
+    harness: &'static Harness,
+    plan: &'p Plan,
+    /// An entry in a project keeps what its earlier author put there, so it may not be safe to start.
+    doubt: Option<Doubt>,
+}
+
+impl Check<'_> {
+    /// The commands that may be started, and whose service may be asked.
+    pub fn launches(&self) -> &[Launch] {
+        if self.doubt.is_none() { &self.plan.launches } else { &[] }
+    }
+}
+
+pub fn prepare<'p>(
     machine: &Machine,
     harnesses: &[&'static Harness],
-    plans: &[Plan],
-) -> Vec<&'static Harness> {
-    let written: Vec<_> = harnesses.iter().zip(plans).filter(|(_, plan)| has_entry(plan)).collect();
+    plans: &'p [Plan],
+    scope: Option<Scope>,
+) -> anyhow::Result<Vec<Check<'p>>> {
+    let planner = Planner::new(machine)?;
+    let check = |(&harness, plan)| {
+        let doubt = (scope == Some(Scope::Project)).then(|| planner.doubt_about(harness)).flatten();
+        Check { harness, plan, doubt }
+    };
+    Ok(harnesses.iter().zip(plans).filter(|(_, plan)| has_entry(plan)).map(check).collect())
+}
+
+/// Gives the harnesses that are set up, and for which no check failed.
+pub fn run(machine: &Machine, checks: &[Check]) -> Vec<&'static Harness> {
     let first_fetch = Once::new();
     let check = |launch: &Launch| {
         let start = || probe::check(machine, launch);
@@ -29,12 +53,12 @@ pub fn run(
     let spinner = report::spinner("Starting the server as each agent will");
     // Ctrl-C ends the servers too, so the checks soon return and remove their scratch folders.
     let outcomes: Vec<anyhow::Result<Vec<Observed>>> = interrupt::deferred(|| {
-        in_parallel(&written, |(_, plan)| plan.launches.iter().map(check).collect())
+        in_parallel(checks, |of_harness| of_harness.launches().iter().map(check).collect())
     });
     drop(spinner);
 
     let mut working = Vec::new();
-    for ((&harness, plan), outcome) in written.into_iter().zip(outcomes) {
+    for (&Check { harness, plan, ref doubt }, outcome) in checks.iter().zip(outcomes) {
         match outcome {
             Ok(_) if plan.is_switched_off => {
                 report::failure(format_args!(
@@ -43,8 +67,16 @@ pub fn run(
                 ));
             }
             Ok(results) => {
-                let seen = results.first().map_or("no server entry to check".into(), describe);
-                report::success(format_args!("{}: {seen}", harness.name));
+                let (name, seen) = (harness.name, results.first().map(describe));
+                match doubt {
+                    Some(doubt) => report::note(format_args!(
+                        "{name}: not started, because {doubt}. Read the entry before you let the agent trust it"
+                    )),
+                    None => report::success(format_args!(
+                        "{name}: {}",
+                        seen.as_deref().unwrap_or("no server entry to check")
+                    )),
+                }
                 working.push(harness);
             }
             Err(error) => report::failure(format_args!("{}: {error:#}", harness.name)),

@@ -12,10 +12,9 @@ use std::{
 };
 
 use console::style;
-use zeromind_installers::{
-    Harness, Launch, Machine, Plan, Planner, Service, inspect::SERVICE_VARIABLES,
-};
+use zeromind_installers::{Harness, Launch, Machine, Plan, Planner, Service};
 
+use self::checks::Check;
 use crate::account::{self, LINK_LATER};
 use crate::backend::{Backend, Selection};
 use crate::choices::{self, Choices};
@@ -74,9 +73,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     interrupt::set_exit_message(UNFINISHED);
     let plans = carry_out(&machine, plans, previewed);
-    let working = checks::run(&machine, &chosen, &plans);
+    let checks = checks::prepare(&machine, &chosen, &plans, options.scope)?;
+    let working = checks::run(&machine, &checks);
     plans.iter().try_for_each(|plan| report::print_generic_entry(plan, View::Done))?;
-    let launches = || plans.iter().flat_map(|plan| &plan.launches);
+    let launches = || checks.iter().flat_map(Check::launches);
     let hosted = launches().find(|launch| !launch.is_local());
     let asked_local = options.service == Some(Service::Local);
     let local = asked_local || (hosted.is_none() && launches().next().is_some());
@@ -119,11 +119,7 @@ fn carry_out(machine: &Machine, plans: Vec<Plan>, previewed: bool) -> Vec<Plan> 
 
 /// Says whether the service of `launch` ends up linked. The setup stands either way.
 fn link(machine: &Machine, launch: Option<&Launch>, asks: bool) -> anyhow::Result<bool> {
-    let mut env = machine.env.clone();
-    if let Some(launch) = launch {
-        env.variables.retain(|name, _| !SERVICE_VARIABLES.contains(&name.as_str()));
-        env.variables.extend(launch.env.iter().map(|(name, value)| (name.clone(), value.into())));
-    }
+    let env = launch.map_or_else(|| machine.env.clone(), |launch| launch.in_shell(&machine.env));
     Backend::default().run_in(&env, &Selection::default(), async |server| {
         let current = tokio::time::timeout(LINK_CHECK_TIMEOUT, account::current(server));
         let current = interrupt::while_waiting(current).await.ok();
