@@ -104,7 +104,7 @@ impl Backend {
     }
 
     /// The local stack runs until it is dropped.
-    fn start(
+    pub fn start(
         &self,
         env: &Environment,
         selection: &Selection,
@@ -119,6 +119,13 @@ impl Backend {
         }
         Ok((settings, stack))
     }
+}
+
+/// An error of a command's, for a place that takes only a tool's failure.
+pub fn as_failure(error: anyhow::Error) -> Failure {
+    error
+        .downcast()
+        .unwrap_or_else(|error| Failure::new(Kind::ExecutionFailed, format!("{error:#}")))
 }
 
 /// Where the local stack keeps its database, embedded or not.

@@ -6,10 +6,10 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use zeromind_common::{Environment, child};
 use zeromind_installers::{Agent, Machine};
-use zeromind_mcp::{Failure, IdentitySource, Kind, LinkState, Route, Settings};
+use zeromind_mcp::{Failure, IdentitySource, LinkState, Route, Settings};
 
 use crate::account;
-use crate::backend::{Backend, Selection, data_dir};
+use crate::backend::{Backend, Selection, as_failure, data_dir, is_local_project};
 use crate::runtime::in_parallel;
 
 /// One service as one or more agents reach it.
@@ -31,6 +31,13 @@ pub struct State {
     /// The tools and arguments that we rely on, and that the service's catalogue lacks.
     pub shortfalls: Vec<String>,
     pub engine_failure: Option<Failure>,
+}
+
+/// A server that learns its folder uses the local stack there, if the folder's world is local.
+pub fn follow_project(agents: &mut [Agent]) {
+    if is_local_project(".".as_ref()).unwrap_or(false) {
+        agents.iter_mut().for_each(|agent| agent.is_local |= agent.knows_project);
+    }
 }
 
 /// Groups the agents that reach a service alike. One that is in doubt is left out.
@@ -125,6 +132,5 @@ pub fn ask_here(local: bool, thorough: bool) -> State {
 }
 
 fn unknown(error: anyhow::Error) -> LinkState {
-    let other = |error| Failure::new(Kind::ExecutionFailed, format!("{error:#}"));
-    LinkState { failure: Some(error.downcast().unwrap_or_else(other)), ..LinkState::default() }
+    LinkState { failure: Some(as_failure(error)), ..LinkState::default() }
 }

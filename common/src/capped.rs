@@ -19,10 +19,12 @@ pub fn file(path: &Path, max_mib: u64) -> io::Result<Vec<u8>> {
 
 /// All of standard input, without a byte order mark.
 pub fn stdin(max_mib: u64) -> io::Result<String> {
-    match io::read_to_string(io::stdin().take((max_mib << 20) + 1))? {
-        text if text.len() as u64 > max_mib << 20 => Err(too_large(max_mib)),
-        text => Ok(text.trim_start_matches('\u{feff}').into()),
+    let mut bytes = Vec::new();
+    if io::stdin().take((max_mib << 20) + 1).read_to_end(&mut bytes)? as u64 > max_mib << 20 {
+        return Err(too_large(max_mib));
     }
+    let text = crate::text(bytes).map_err(|cause| io::Error::new(ErrorKind::InvalidData, cause))?;
+    Ok(text.trim_start_matches('\u{feff}').into())
 }
 
 /// Stops soon after `max_bytes`, so a longer result means that the body was cut. `progress` is

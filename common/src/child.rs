@@ -1,6 +1,14 @@
 //! Starting other programs, none of which gets our secrets.
 
-use std::{collections::BTreeSet, ffi::OsStr, process::Command};
+use std::{
+    collections::BTreeSet,
+    ffi::OsStr,
+    io::{self, Read, Write},
+    process::{Command, ExitStatus, Stdio},
+    sync::mpsc,
+    thread,
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 
@@ -26,6 +34,32 @@ pub fn without_secrets(mut command: Command) -> Command {
         command.env_remove(name);
     }
     command
+}
+
+/// Runs a command to its end, and gives its status and standard output.
+pub fn output_within(
+    command: &mut Command,
+    input: &[u8],
+    timeout: Duration,
+) -> io::Result<(ExitStatus, Vec<u8>)> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn()?;
+    let (Some(mut stdin), Some(mut stdout)) = (child.stdin.take(), child.stdout.take()) else {
+        return Err(io::ErrorKind::BrokenPipe.into());
+    };
+    let (input, (sender, receiver)) = (input.to_vec(), mpsc::channel());
+    thread::spawn(move || {
+        // A program that ends without reading its input says why in its status.
+        stdin.write_all(&input).ok();
+        drop(stdin);
+        let mut output = Vec::new();
+        sender.send(stdout.read_to_end(&mut output).map(|_| output))
+    });
+    let Ok(output) = receiver.recv_timeout(timeout) else {
+        child.kill().and_then(|()| child.wait())?;
+        return Err(io::Error::new(io::ErrorKind::TimedOut, "it hangs"));
+    };
+    Ok((child.wait()?, output?))
 }
 
 pub fn is_our_secret(variable: &str) -> bool {

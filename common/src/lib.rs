@@ -11,9 +11,11 @@ pub mod redact;
 pub mod secrets;
 pub mod shell;
 pub mod signal;
+mod text;
 
 pub use environment::{Environment, NotAbsolute, Os};
 pub use log::OrLog;
+pub use text::{NotUtf8, text};
 
 /// The service that is used unless `ZEROMIND_ISSUER` names another.
 pub const HOSTED_ISSUER: &str = "https://origozero.ai";

@@ -3,11 +3,14 @@
 use std::{
     io,
     path::{Path, PathBuf},
+    sync::Arc,
 };
+
+use zeromind_common::NotUtf8;
 
 use crate::edit::Refusal;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{}. {remedy}", self.problem())]
 pub struct Error {
     pub path: PathBuf,
@@ -15,18 +18,18 @@ pub struct Error {
     pub remedy: &'static str,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Cause {
     #[error("{}", .0.cause)]
     Refused(#[from] Refusal),
     #[error("{0}")]
-    Io(#[from] io::Error),
+    Io(Arc<io::Error>),
     #[error("not a regular file")]
     NotAFile,
     #[error("larger than the {0} MiB that ZeroMind edits")]
     TooLarge(u64),
-    #[error("not UTF-8 text")]
-    NotUtf8,
+    #[error("{0}")]
+    NotUtf8(#[from] NotUtf8),
     #[error("read-only")]
     ReadOnly,
     #[error("holds text that ZeroMind did not write, so it was kept")]
@@ -35,6 +38,10 @@ pub(crate) enum Cause {
     Remote,
     #[error("its `zeromind` entry runs a command of your own, so it was kept")]
     OwnCommand,
+    #[error("its `zeromind` entry starts ZeroMind in the team's own way, so it was not changed")]
+    TeamsOwnCommand,
+    #[error("this may be a symbolic link that git checked out as text, and git could not be asked")]
+    MayBeLink,
     #[error("starts with a byte order mark, which this agent cannot read")]
     Bom,
     #[error("this location holds your personal config, so it cannot be used as a project")]
@@ -61,6 +68,12 @@ pub(crate) enum Cause {
     DamagedReceipt(usize),
     #[error("this path is not Unicode, so no config can name it")]
     NotUnicode,
+}
+
+impl From<io::Error> for Cause {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error.into())
+    }
 }
 
 impl Error {
@@ -90,9 +103,13 @@ impl Cause {
             Self::Io(_) => "Check this path and its permissions, and run this again",
             Self::NotAFile => "Move it away and run this again",
             Self::TooLarge(_) => "Trim it and run this again",
-            Self::NotUtf8 => "Save it as UTF-8 and run this again",
+            Self::NotUtf8(_) => "Save it as UTF-8 and run this again",
             Self::ReadOnly => "Make it writable, or make the change by hand, and run this again",
             Self::NotOurs | Self::Remote | Self::OwnCommand => "`install --force` replaces it",
+            Self::TeamsOwnCommand => "Edit it by hand, or replace it with `install --force`",
+            Self::MayBeLink => {
+                "Put git on PATH or, if it is no link, end the file with a new line. Then run this again"
+            }
             Self::Bom => "Save it as UTF-8 without a BOM and run this again",
             Self::NoProject => "Run this in a project's folder, or without `--project`",
             Self::WouldHide(_) => {

@@ -14,7 +14,7 @@ const MAX_MIB: u64 = 256;
 /// A file's text, or `None` when there is no such file.
 pub fn read(path: &Path) -> Result<Option<String>, Cause> {
     match capped::file(path, MAX_MIB) {
-        Ok(bytes) => String::from_utf8(bytes).map(Some).map_err(|_| Cause::NotUtf8),
+        Ok(bytes) => Ok(Some(zeromind_common::text(bytes)?)),
         Err(error) => match error.kind() {
             io::ErrorKind::NotFound => Ok(None),
             io::ErrorKind::InvalidInput => Err(Cause::NotAFile),
@@ -22,6 +22,13 @@ pub fn read(path: &Path) -> Result<Option<String>, Cause> {
             _ => Err(error.into()),
         },
     }
+}
+
+/// Whether `real_path` is among the files of the project in `folder`. A clone may hold any link, so
+/// none may lead a write out of it or into Git's own files.
+pub fn is_within(real_path: &Path, folder: &Path) -> bool {
+    let below = real_path.strip_prefix(folder);
+    below.is_ok_and(|below| !below.iter().any(|part| part.eq_ignore_ascii_case(".git")))
 }
 
 /// For choosing a place: a file that cannot be read is reported when it comes to be edited.

@@ -1,12 +1,15 @@
 //! Plans, applies and undoes our entries in the configs of coding agents.
 //!
-//! It runs one way: a [`Harness`] says where things go, a [`Planner`] turns that into the actions
-//! of a [`Plan`], the editors in [`edit`] compute each file's new text, and only [`apply`] writes.
+//! It runs one way: a [`Harness`] says where things go, a [`Survey`] says what is there and whose it
+//! is, a [`Planner`] turns that into the actions of a [`Plan`], the editors in [`edit`] compute each
+//! file's new text, and only [`apply`] writes.
 
 mod apply;
+mod change;
 pub mod edit;
 mod error;
 mod files;
+mod git;
 mod harness;
 pub mod inspect;
 mod launch;
@@ -17,14 +20,18 @@ mod onboarding;
 mod plan;
 mod program;
 mod receipt;
+mod snapshot;
 mod stamp;
+mod survey;
 mod version;
 
 pub use apply::{apply, yield_to_plugin};
+pub use change::Effect;
 pub use error::Error;
 pub use harness::{GENERIC, HARNESSES, Harness, snippets};
-pub use launch::{Additions, Doubt, Launch, Launcher, Service};
+pub use launch::{Additions, Doubt, Launch, Launcher, Service, is_placeholder};
 pub use machine::{Machine, Scope};
-pub use plan::{Action, Agent, Effect, Options, Plan, Planner, Reach};
+pub use plan::{Action, Options, Plan, Planner, Reach};
 pub use program::Program;
 pub use receipt::Subject;
+pub use survey::{Agent, Survey};

@@ -12,7 +12,7 @@ pub struct Template {
 }
 
 /// How an agent with no MCP runs us from a shell.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Invocation {
     pub command: String,
     pub local: bool,
@@ -60,6 +60,14 @@ pub const OPENCODE_PLUGIN: Template = Template {
 
 /// An empty file that a harness looks for.
 pub const MARKER: Template = Template { name: "marker", text: "" };
+
+impl Invocation {
+    /// Reads it back from a guide made of [`COMMANDS`].
+    pub fn taught_in(guide: &str) -> Option<Self> {
+        let command = guide.split('`').find_map(|code| code.strip_suffix(" tools"))?;
+        Some(Self { command: command.into(), local: guide.contains(" --local") })
+    }
+}
 
 impl Template {
     pub fn render(&self, invocation: Option<&Invocation>) -> String {

@@ -4,15 +4,18 @@ use std::{
     fs::{self, File},
     io::{self, Read},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
-use zeromind_common::Os;
+use semver::Version;
+use zeromind_common::{Os, child};
 
-use crate::{Machine, machine::real_or_given};
+use crate::{Machine, machine::real_or_given, version};
 
 /// Folders that get emptied, or that are on `PATH` for one command only.
 const TEMPORARY: [&str; 7] = ["_npx", "dlx", ".pnpm", ".cache", "Caches", "Downloads", "tmp"];
 const PIECE_BYTES: u64 = 128 << 10;
+const START_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub enum Program {
     /// The running binary can be named where it is.
@@ -22,10 +25,36 @@ pub enum Program {
 }
 
 impl Program {
-    /// The place of this user's copy.
+    /// The place of this user's copy. On Windows it is not in `AppData`, since new folders there
+    /// are visible only to Claude Desktop if one of its children creates them.
     pub fn copy(machine: &Machine) -> PathBuf {
-        let name = if machine.env.os == Os::Windows { "zeromind.exe" } else { "zeromind" };
-        machine.in_local_data("zeromind/bin").join(name)
+        match machine.env.os {
+            Os::Windows => machine.in_home(".zeromind/bin/zeromind.exe"),
+            _ => machine.in_local_data("zeromind/bin/zeromind"),
+        }
+    }
+
+    /// The user's copies that exist. Entries on Windows may name one in `AppData`, which is kept
+    /// current, and is deleted with the last of them.
+    pub fn existing_copies(machine: &Machine) -> Vec<PathBuf> {
+        let mut copies = vec![Self::copy(machine)];
+        if machine.env.os == Os::Windows {
+            copies.push(machine.in_local_data("zeromind/bin/zeromind.exe"));
+        }
+        copies.retain(|copy| copy.exists());
+        copies
+    }
+
+    /// Starts one of our own programs, to ask for its version.
+    pub fn version_at(program: &Path) -> io::Result<Version> {
+        let mut command = child::command(program);
+        let (status, output) = child::output_within(command.arg("--version"), &[], START_TIMEOUT)?;
+        if !status.success() {
+            return Err(io::Error::other(format!("it ended with {status}")));
+        }
+        let text = String::from_utf8_lossy(&output);
+        let version = text.trim().strip_prefix("zeromind ").and_then(|it| it.parse().ok());
+        version.ok_or_else(|| io::Error::other("it names no version"))
     }
 
     pub fn locate(machine: &Machine) -> Self {
@@ -39,7 +68,7 @@ impl Program {
 
     /// Whether `command` is this user's copy, and another build than the one that is running.
     pub fn is_outdated_copy(machine: &Machine, command: &Path) -> bool {
-        command == Self::copy(machine)
+        Self::existing_copies(machine).iter().any(|copy| copy == command)
             && !has_same_bytes(&machine.executable, command).unwrap_or(true)
     }
 
@@ -96,12 +125,24 @@ fn is_temporary(machine: &Machine, executable: &Path) -> bool {
         || (is_under(&machine.temp_dir) && !holds_home)
 }
 
-/// Whether `copy` exists, is the same program as `source`, and is a file of its own.
-pub fn is_current(source: &Path, copy: &Path) -> io::Result<bool> {
-    let Ok(metadata) = fs::metadata(copy) else { return Ok(false) };
+/// How a copy stands to the running program.
+#[derive(PartialEq)]
+pub enum CopyState {
+    Missing,
+    Same,
+    /// Another build of this release or an earlier one, or something that does not start.
+    Outdated,
+    Newer(Version),
+}
+
+pub fn state_of_copy(running: &Path, copy: &Path) -> io::Result<CopyState> {
+    let Ok(metadata) = fs::metadata(copy) else { return Ok(CopyState::Missing) };
     // A hard link changes along with the download that it was made from.
-    let is_linked = crate::files::has_other_names(&metadata);
-    Ok(!is_linked && has_same_bytes(source, copy)?)
+    if !crate::files::has_other_names(&metadata) && has_same_bytes(running, copy)? {
+        return Ok(CopyState::Same);
+    }
+    let newer = Program::version_at(copy).ok().filter(version::is_newer);
+    Ok(newer.map_or(CopyState::Outdated, CopyState::Newer))
 }
 
 /// A copy has the time of its source, so with that and the length alike, the start is proof enough.

@@ -31,9 +31,9 @@ pub fn read(text: &str) -> Option<Stamped<'_>> {
     (is_alone && digest == short_digest(body)).then_some(Stamped { digest, version })
 }
 
-/// Whether a Markdown file has a stamp anywhere, whatever has happened to its text.
+/// Whether a guide has a stamp anywhere, whatever has happened to its text.
 pub fn is_in(text: &str) -> bool {
-    text.contains("<!-- zeromind ")
+    [MARKDOWN, JAVASCRIPT].iter().any(|[open, _]| text.contains(&format!("{open} zeromind ")))
 }
 
 /// Whether `found` is to stay in place of our text: it says the same, or a newer release wrote it.

@@ -41,7 +41,8 @@ export async function ZeroMind({ client }) {
     const text = `ZeroMind watcher ${watcher} has ended. Call wait with that id for the outcome.`;
     // Without these, a session that only plans would wake up allowed to build.
     const { agent, model } = modes.get(id) ?? {};
-    const body = { agent, model, variant: model?.variant, parts: [{ type: "text", text }] };
+    const parts = [{ type: "text", text }];
+    const body = { agent, model, variant: model?.variant, parts };
     return client.session.promptAsync({ path: { id }, body });
   }
 
@@ -81,8 +82,10 @@ export async function ZeroMind({ client }) {
 function startedBy(tool, result) {
   try {
     const json = JSON.parse(result.content?.[0].text ?? "");
-    const { watcher_id: id, fire_path: path } = tool.endsWith("_watch") ? json : json._meta;
-    return typeof id === "string" && /^wat_[A-Za-z0-9]+$/.test(id) ? { id, path } : undefined;
+    const record = tool.endsWith("_watch") ? json : json._meta;
+    const { watcher_id: id, fire_path: path } = record;
+    const isWatcher = typeof id === "string" && /^wat_[A-Za-z0-9]+$/.test(id);
+    return isWatcher ? { id, path } : undefined;
   } catch {
     // Most results start no watcher, and some are not JSON.
     return undefined;
@@ -93,8 +96,9 @@ function startedBy(tool, result) {
 async function endsUnheard({ id, path }) {
   const read = async () => JSON.parse(await readFile(path, "utf8"));
   // These timers must not keep `opencode run` from exiting.
-  while ((await read()).state === "watching") await sleep(POLL_MS, null, { ref: false });
-  await sleep(GRACE_MS, null, { ref: false });
+  const pause = (/** @type {number} */ ms) => sleep(ms, null, { ref: false });
+  while ((await read()).state === "watching") await pause(POLL_MS);
+  await pause(GRACE_MS);
   const { watcher_id, state, delivered } = await read();
   return watcher_id === id && ENDINGS.includes(state) && delivered !== true;
 }

@@ -3,7 +3,7 @@
 use std::{io, path::PathBuf, process::ExitCode};
 
 use rmcp::model::JsonObject;
-use zeromind_common::capped;
+use zeromind_common::{Os, capped};
 
 use crate::backend::Selection;
 use crate::one_call::{self, Destination, OneCall};
@@ -34,7 +34,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let arguments = match parse(args.input.unwrap_or(args.arguments)) {
         Ok(arguments) => arguments,
         Err(error) => {
-            let advice = r#"Give one JSON object, such as '{"name":"kart"}'."#;
+            let advice = advice(&args.tool);
             return Ok(bad_usage(format!("The arguments cannot be read: {error}. {advice}")));
         }
     };
@@ -50,6 +50,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let call =
         OneCall { tool: &args.tool, arguments, selection: &args.selection, lists_uploads: false };
     call.run(args.destination, |outcome| one_call::print(outcome, args.output.as_deref()))
+}
+
+/// Windows PowerShell 5.1 drops the double quotes inside an argument. Standard input keeps them in every shell.
+fn advice(tool: &str) -> String {
+    const EXAMPLE: &str = r#"'{"name":"kart"}'"#;
+    match Os::CURRENT {
+        Os::Windows => format!(
+            "Give one JSON object on standard input, since Windows PowerShell drops the quotes in an argument: {EXAMPLE} | zeromind call {tool} -"
+        ),
+        _ => format!("Give one JSON object, such as {EXAMPLE}."),
+    }
 }
 
 fn parse(argument: String) -> io::Result<JsonObject> {

@@ -4,7 +4,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use console::style;
 use serde_json::{Value, json};
-use zeromind_installers::{HARNESSES, Harness, Machine, Options, Planner, Scope};
+use zeromind_installers::{HARNESSES, Harness, Machine, Options, Planner, Scope, Survey};
 
 use crate::choices::{self, Choices};
 use crate::report::{self, View};
@@ -36,11 +36,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let machine = machine::current(args.cwd.as_deref())?;
-    let mut planner = Planner::new(&machine)?;
     if args.list {
-        list(&machine, &planner, args.json);
+        list(&machine, &Survey::here(&machine)?, args.json);
         return Ok(ExitCode::SUCCESS);
     }
+    let mut planner = Planner::new(&machine)?;
     interrupt::handle(interrupt::UNFINISHED)?;
     let (asked, dry_run) = (args.choices.options(), args.choices.dry_run);
     let scope = args.global.then_some(Scope::User).or(asked.scope);
@@ -66,9 +66,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(report::exit_code(&plans))
 }
 
-fn list(machine: &Machine, planner: &Planner, as_json: bool) {
-    let mut installed = planner.installed();
-    installed.extend(planner.agents().iter().map(|agent| agent.harness.id.to_owned()));
+fn list(machine: &Machine, survey: &Survey, as_json: bool) {
+    let mut installed = survey.recorded_harnesses().clone();
+    installed.extend(survey.agents(machine).iter().map(|agent| agent.harness.id.to_owned()));
     let rows = HARNESSES.iter().map(|h| (h, h.is_detected(machine), installed.contains(h.id)));
     if as_json {
         let rows = rows.map(|(harness, detected, installed)| {

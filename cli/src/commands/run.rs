@@ -36,5 +36,5 @@ fn code_of(script: String) -> anyhow::Result<String> {
     }
     let bytes = capped::file(script.as_ref(), MAX_SCRIPT_MIB)
         .with_context(|| format!("cannot read {script}"))?;
-    String::from_utf8(bytes).with_context(|| format!("{script} has to be saved as UTF-8"))
+    zeromind_common::text(bytes).with_context(|| format!("{script} has to be saved as UTF-8"))
 }

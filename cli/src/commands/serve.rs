@@ -1,11 +1,15 @@
 //! `zeromind serve`: the MCP server.
 
-use std::{convert::Infallible, path::PathBuf, process::ExitCode};
+use std::{mem, path::PathBuf, process::ExitCode, sync::Arc};
 
+use parking_lot::Mutex;
+use zeromind_common::Environment;
+use zeromind_local::Embedded;
 use zeromind_mcp::{Loopback, Server, enter_named_project, keep_tidy, serve_http, serve_stdio};
 
-use crate::backend::{Backend, Selection, is_local_project};
+use crate::backend::{Backend, Selection, as_failure, is_local_project};
 use crate::report::{bad_usage, printable};
+use crate::runtime::block_on;
 use crate::update;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:3004";
@@ -37,32 +41,74 @@ impl Default for Args {
     }
 }
 
+impl Args {
+    pub fn is_for_stdio(&self) -> bool {
+        matches!((self.transport, &self.listen), (Transport::Stdio, None))
+    }
+}
+
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let (Transport::Stdio, Some(_)) = (args.transport, args.listen) {
         return Ok(bad_usage("--listen needs --transport http."));
     }
     enter_named_project();
-    // With a broken zeromind.toml the server still starts, and its tools tell the agent what is wrong.
-    let local = args.backend.local || is_local_project(".".as_ref()).unwrap_or(false);
-    let backend = Backend { local };
-    backend.run_with(&args.selection, async |server| {
-        server.check_updates_with(update::check_for_agent(backend.local));
-        tokio::select! {
-            biased;
-            outcome = serve(server, args.listen) => outcome,
-            never = server.keep_discovering() => match never {},
-            never = keep_tidy(server.settings()) => match never {},
-            never = report_outage(server) => match never {},
+    let servers = Arc::new(Servers {
+        is_local_asked: args.backend.local,
+        selection: args.selection,
+        started: Mutex::default(),
+    });
+    block_on(async {
+        let outcome = serve(&servers, args.listen).await;
+        let started = mem::take(&mut *servers.started.lock());
+        for (server, _stack) in &started {
+            server.finish().await;
         }
+        outcome
     })
 }
 
-async fn serve(server: &Server, listen: Option<Loopback>) -> anyhow::Result<ExitCode> {
-    match listen {
-        Some(address) => serve_http(server, address, announce).await?,
-        None => serve_stdio(server).await,
+/// A server for each service that has been needed, with the local stack that it runs on.
+struct Servers {
+    is_local_asked: bool,
+    selection: Selection,
+    started: Mutex<Vec<(Server, Option<Embedded>)>>,
+}
+
+impl Servers {
+    /// The server for the project in the working folder.
+    fn for_project(&self) -> anyhow::Result<Server> {
+        // With a broken zeromind.toml the server still starts, and its tools tell the agent what is wrong.
+        let local = self.is_local_asked || is_local_project(".".as_ref()).unwrap_or(false);
+        let mut started = self.started.lock();
+        if let Some((server, _)) = started.iter().find(|(_, stack)| stack.is_some() == local) {
+            return Ok(server.clone());
+        }
+        let (settings, stack) =
+            Backend { local }.start(Environment::of_process(), &self.selection)?;
+        let server = Server::new(settings);
+        server.check_updates_with(update::check_for_agent(local));
+        tokio::spawn(server.keep_discovering());
+        tokio::spawn(report_outage(server.clone()));
+        started.push((server.clone(), stack));
+        Ok(server)
     }
-    Ok(ExitCode::SUCCESS)
+}
+
+async fn serve(servers: &Arc<Servers>, listen: Option<Loopback>) -> anyhow::Result<ExitCode> {
+    let (server, servers) = (servers.for_project()?, servers.clone());
+    let for_project = move || servers.for_project().map_err(as_failure);
+    let serving = async {
+        match listen {
+            Some(address) => serve_http(&server, address, announce).await?,
+            None => serve_stdio(&server, for_project).await,
+        }
+        Ok(ExitCode::SUCCESS)
+    };
+    tokio::select! {
+        biased;
+        outcome = serving => outcome,
+        never = keep_tidy(server.settings()) => match never {},
+    }
 }
 
 fn announce(url: String, token_file: Option<PathBuf>) {
@@ -71,10 +117,9 @@ fn announce(url: String, token_file: Option<PathBuf>) {
     println!("{url}");
 }
 
-async fn report_outage(server: &Server) -> Infallible {
+async fn report_outage(server: Server) {
     eprintln!(
         "zeromind: {} Issue reports are saved, and sent once the service answers.",
         printable(server.first_outage().await)
     );
-    std::future::pending().await
 }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use console::style;
 use serde_json::{Value, json};
-use zeromind_installers::{Agent, Doubt, Planner, Scope};
+use zeromind_installers::{Agent, Doubt, Scope, Survey};
 use zeromind_mcp::{Account, Failure};
 
 use crate::account::{self, LINK_LATER};
@@ -29,8 +29,11 @@ type Unasked<'a> = (&'a Agent, &'a Doubt);
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (machine, local) = (machine::current(None)?, args.service.backend_for(".")?.local);
-    let planner = Planner::new(&machine)?;
-    let agents = planner.agents();
+    let survey = Survey::here(&machine)?;
+    let mut agents = survey.agents(&machine);
+    if local {
+        services::follow_project(&mut agents);
+    }
     let mut usages = services::usages(&agents);
     usages.retain(|usage| usage.local || !local);
     let shell = Usage::of_shell(&machine, local);
@@ -44,7 +47,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             None => blocks.push((state, usage.agents)),
         }
     }
-    let mut harnesses = planner.installed();
+    let mut harnesses = survey.recorded_harnesses().clone();
     harnesses.extend(agents.iter().map(|agent| agent.harness.id.to_owned()));
     let unasked: Vec<Unasked> =
         agents.iter().filter_map(|agent| Some((agent, agent.env.as_ref().err()?))).collect();

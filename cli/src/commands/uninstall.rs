@@ -1,6 +1,6 @@
 //! `zeromind uninstall`: takes out what `setup` and `install` put in.
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{collections::BTreeSet, path::PathBuf, process::ExitCode};
 
 use zeromind_installers::{Effect, HARNESSES, Harness, Plan, Planner, Reach};
 
@@ -34,36 +34,35 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let machine = machine::current(args.cwd.as_deref())?;
     let machine = if args.project { machine.in_nearest_project() } else { machine };
     let (mut planner, is_for_all) = (Planner::new(&machine)?, args.harnesses.is_empty());
-    let ids: Vec<String> = match is_for_all {
-        true => {
-            let mut ids = planner.installed();
-            ids.extend(HARNESSES.iter().map(|harness| harness.id.to_owned()));
-            ids.into_iter().collect()
-        }
-        false => args.harnesses.iter().map(|harness| harness.id.into()).collect(),
-    };
-    let reach = match (args.project, args.all || args.global) {
-        (true, _) => Reach::Project,
-        (_, true) => Reach::Everywhere,
+    let named = if is_for_all { HARNESSES } else { &args.harnesses };
+    let mut ids: BTreeSet<_> = named.iter().map(|harness| harness.id.to_owned()).collect();
+    if is_for_all {
+        ids.extend(planner.recorded_harnesses());
+    }
+    let reach = match args {
+        Args { project: true, .. } => Reach::Project,
+        Args { all: true, global: false, .. } => Reach::Everywhere,
+        Args { global: true, .. } => Reach::User,
         _ => Reach::Here,
     };
     let mut plans = Vec::new();
-    for id in ids {
-        let plan = planner.uninstall(&id, reach);
-        if is_empty(&plan) && !is_for_all {
-            println!(
-                "Nothing to remove: ZeroMind is not set up in {} here.",
-                report::harness_name(&id)
-            );
-        }
+    for plan in planner.uninstall(&Vec::from_iter(ids.iter().map(String::as_str)), reach) {
         let mut plan = if args.dry_run { plan } else { interrupt::apply(&machine, plan) };
         plan.actions.retain(|action| action.effect != Effect::Unchanged);
-        drop_overtaken(&mut plans, &plan);
         plans.push(plan);
     }
-    if is_for_all && plans.iter().all(|plan| is_empty(plan) && plan.notes(&machine).is_empty()) {
-        let place = if args.project { " in this project" } else { "" };
-        println!("Nothing to remove: ZeroMind is set up in no agent{place}.");
+    if plans.iter().all(|plan| is_empty(plan) && plan.notes(&machine).is_empty()) {
+        let names: Vec<_> = named.iter().map(|harness| harness.name).collect();
+        match (is_for_all, args.project) {
+            (true, true) => {
+                println!("Nothing to remove: ZeroMind is set up in no agent in this project.")
+            }
+            (true, false) => println!("Nothing to remove: ZeroMind is set up in no agent."),
+            (false, _) => println!(
+                "Nothing to remove: ZeroMind is not set up in {} here.",
+                names.join(" or ")
+            ),
+        }
     }
     let view = if args.dry_run { View::Diff } else { View::Done };
     plans.iter().for_each(|plan| report::print(&machine, plan, view));
@@ -72,17 +71,4 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 fn is_empty(plan: &Plan) -> bool {
     plan.actions.is_empty() && plan.problems.is_empty()
-}
-
-/// What was left for a harness that goes in the same run is reported once, under the last of them.
-fn drop_overtaken(earlier: &mut [Plan], later: &Plan) {
-    for plan in earlier {
-        plan.actions.retain(|kept| {
-            kept.effect != Effect::Shared
-                || !later
-                    .actions
-                    .iter()
-                    .any(|it| it.path == kept.path && it.subject == kept.subject)
-        });
-    }
 }

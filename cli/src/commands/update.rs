@@ -4,10 +4,14 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
 use zeromind_common::{child, files::real_path};
-use zeromind_installers::{Effect, Machine, Plan, Planner, inspect::RENEW_PROJECT};
+use zeromind_installers::{Effect, Machine, Plan, Planner, Survey, inspect::RENEW_PROJECT};
 
 use crate::report::{self, View};
-use crate::update::{self, CURRENT, NETWORK_TIMEOUT, Owner, Publisher, Status, release, swap};
+use crate::update::{
+    self, CURRENT, NETWORK_TIMEOUT, Owner, Publisher, Status,
+    release::{self, Release},
+    swap,
+};
 use crate::{interrupt, machine};
 
 const UNCHANGED: &str = "Nothing was changed.";
@@ -43,23 +47,30 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if owner == Owner::Us {
         return replace(&machine);
     }
-    match ask() {
-        Ok(status) if !status.update_available => return up_to_date(&machine, &status),
+    let status = ask();
+    match &status {
+        Ok(status) if !status.update_available => return up_to_date(&machine, status),
         Ok(status) => println!("{}", status.summary()),
-        Err(error) => report::failure(error),
+        Err(_) => {}
     }
     println!(
         "This copy of ZeroMind was installed by another tool, so it cannot update itself. {}",
         owner.advice(&machine)
     );
-    Ok(ExitCode::SUCCESS)
+    // That tool may have updated this copy already, whatever the latest version is.
+    let refreshed = refresh(&machine);
+    status.and(refreshed)
 }
 
 fn replace(machine: &Machine) -> anyhow::Result<ExitCode> {
-    let Some(release) = release::latest(machine, NETWORK_TIMEOUT).map_err(cannot_check)? else {
-        return up_to_date(machine, &Status::new(machine, &update::current()));
+    let with_version = |release: Release| Ok((release.version()?, release));
+    let latest =
+        release::latest(machine, NETWORK_TIMEOUT).and_then(|it| it.map(with_version).transpose());
+    let (version, release) = match latest {
+        Ok(Some(latest)) => latest,
+        Ok(None) => return up_to_date(machine, &Status::new(machine, &update::current())),
+        Err(error) => return refresh(machine).and(Err(cannot_check(error))),
     };
-    let version = release.version().map_err(cannot_check)?;
     let status = Status::new(machine, &version);
     if !status.update_available {
         return up_to_date(machine, &status);
@@ -89,21 +100,20 @@ fn up_to_date(machine: &Machine, status: &Status) -> anyhow::Result<ExitCode> {
 
 fn refresh(machine: &Machine) -> anyhow::Result<ExitCode> {
     interrupt::set_exit_message(interrupt::UNFINISHED);
-    if let Some(copy) = interrupt::deferred(|| swap::renew_user_copy(machine))? {
+    for copy in interrupt::deferred(|| swap::renew_user_copies(machine))? {
         report::success(format_args!(
             "Updated the copy that your agents start, {}",
             copy.display()
         ));
     }
-    let mut planner = Planner::new(machine)?;
     let mut plans = Vec::new();
-    for harness in planner.installed() {
-        let mut plan = interrupt::apply(machine, planner.refresh(&harness));
+    for plan in Planner::new(machine)?.update_guides() {
+        let mut plan = interrupt::apply(machine, plan);
         plan.actions.retain(|action| action.effect != Effect::Unchanged);
         plans.push(plan);
     }
     report::print_all(machine, &plans, View::Done);
-    if let Some(pin) = Planner::new(&machine.clone().in_nearest_project())?.older_pin() {
+    if let Some(pin) = Survey::here(&machine.clone().in_nearest_project())?.older_pin() {
         println!("This project stays pinned to {pin}. {RENEW_PROJECT}");
     }
     Ok(report::exit_code(&plans))
@@ -111,7 +121,7 @@ fn refresh(machine: &Machine) -> anyhow::Result<ExitCode> {
 
 fn renew_project(machine: &Machine) -> anyhow::Result<ExitCode> {
     interrupt::set_exit_message(interrupt::UNFINISHED);
-    let plans = Planner::new(machine)?.renew_project();
+    let plans = Planner::new(machine)?.update_project();
     ensure!(
         !plans.is_empty(),
         "ZeroMind is not set up in this project. Run `zeromind install AGENT --project`"

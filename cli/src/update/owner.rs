@@ -52,7 +52,7 @@ impl Owner {
             Self::Winget
         } else if is_listed_by_cargo(&program) {
             Self::Cargo
-        } else if is_program(&Program::copy(machine))
+        } else if Program::existing_copies(machine).iter().any(|copy| is_program(copy))
             || installer_places(machine).is_some_and(|it| it.iter().any(|it| is_program(it)))
         {
             Self::Us

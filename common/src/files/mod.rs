@@ -125,8 +125,18 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
 
 /// `path` with every link followed, dangling ones included.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
-    // Windows resolves to the form `\\?\C:\`, which no other path starts with or equals.
-    Ok(dunce::simplified(&follow_links(path)?).into())
+    let real = follow_links(path)?;
+    let plain = real.to_str().filter(|_| cfg!(windows)).and_then(without_verbatim_prefix);
+    Ok(plain.map_or(real, PathBuf::from))
+}
+
+/// Windows resolves to the form `\\?\C:\`, which no other path starts with or equals. The standard
+/// library adds that prefix again to a path that is too long without it.
+fn without_verbatim_prefix(path: &str) -> Option<String> {
+    match path.strip_prefix(r"\\?\")? {
+        on_drive if on_drive.get(1..3) == Some(r":\") => Some(on_drive.into()),
+        other => Some(format!(r"\\{}", other.strip_prefix(r"UNC\")?)),
+    }
 }
 
 fn follow_links(path: &Path) -> io::Result<PathBuf> {
@@ -139,5 +149,23 @@ fn follow_links(path: &Path) -> io::Result<PathBuf> {
             }
         }
         (resolved, ..) => resolved,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_resolved_windows_path_starts_with_its_folders_at_any_length() {
+        let long = format!(r"C:\game\{}", "a".repeat(300));
+        for (resolved, plain) in [
+            (&*format!(r"\\?\{long}"), Some(&*long)),
+            (r"\\?\UNC\server\share\game", Some(r"\\server\share\game")),
+            (r"\\?\Volume{1}\game", None),
+            (r"C:\game", None),
+        ] {
+            assert_eq!(without_verbatim_prefix(resolved).as_deref(), plain);
+        }
     }
 }

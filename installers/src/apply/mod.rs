@@ -4,17 +4,19 @@ mod disk;
 mod locks;
 mod tidy;
 
-use std::{fs, io, mem, path::Path, sync::Arc};
+use std::{collections::BTreeSet, fs, io, mem, path::Path, sync::Arc};
 
 use zeromind_common::files::{Access, create_folder, folder_of, remove, write_private_synced};
 
+use crate::change::{Change, FileState, Intent, Request};
 use crate::error::At;
 use crate::legacy::Repair;
-use crate::plan::{Change, Intent, Request, State, Work};
+use crate::plan::Work;
+use crate::program::{CopyState, state_of_copy};
 use crate::receipt::{Part, Receipt};
-use crate::{
-    Action, Effect, Error, Harness, Machine, Plan, Planner, Program, Subject, files, program,
-};
+use crate::snapshot::Snapshot;
+use crate::survey::file_naming_copy;
+use crate::{Action, Effect, Error, Harness, Machine, Plan, Planner, Program, Subject, files};
 
 /// Does what it can of `plan`, and gives it back with what was really done and what failed.
 pub fn apply(machine: &Machine, mut plan: Plan) -> Plan {
@@ -46,13 +48,11 @@ pub fn apply(machine: &Machine, mut plan: Plan) -> Plan {
 }
 
 /// Withdraws what the plugin of `harness` provides too, and gives what was done, if anything.
-/// It is for a start hook: unless the receipt holds something to withdraw, nothing else is read.
-pub fn yield_to_plugin(machine: &Machine, harness: &Harness) -> Result<Option<Plan>, Error> {
-    let mut planner = Planner::new(machine)?;
-    if !planner.may_double(harness) {
-        return Ok(None);
-    }
-    let plan = (harness.plugin)(machine).and_then(|it| planner.make_way(harness, &it, false).ok());
+pub fn yield_to_plugin(
+    machine: &Machine,
+    harness: &'static Harness,
+) -> Result<Option<Plan>, Error> {
+    let plan = Planner::new(machine)?.yield_to_plugin(harness);
     Ok(plan.filter(|plan| !plan.actions.is_empty()).map(|plan| apply(machine, plan)))
 }
 
@@ -81,7 +81,7 @@ impl<'m> Ledger<'m> {
             }
             Work::CopyProgram => self.copy_program(harness, path, &real).map(|()| action.effect),
             Work::Link => link(self.machine, path, action.effect).at(path),
-            Work::ReleaseProgram { .. } => self.release_program(harness, path, &real),
+            Work::ReleaseProgram { leaving, .. } => self.release_program(leaving, path, &real),
         };
         self.remove_empty_folders(&real);
         let saved = self.save(path);
@@ -102,7 +102,7 @@ impl<'m> Ledger<'m> {
             None => None,
         };
         // Harnesses rewrite their files at any time, so the request is put to what is there now.
-        let now = State::new(files::read(real).at(path)?.map(Arc::from), &self.receipt, real);
+        let now = FileState::new(files::read(real).at(path)?.map(Arc::from), &self.receipt, real);
         if now != change.before {
             *change = request.resolve(now, real, &self.machine.config_dir).at(path)?;
         }
@@ -116,11 +116,15 @@ impl<'m> Ledger<'m> {
             self.receipt.record(real, after.record.clone());
         }
         if after.text.is_some() {
+            self.note_empty_folder(request, real);
             self.create_folders(path, real)?;
         }
         let written = disk::swap(real, before.text(), after.text(), request.access);
         self.receipt.record(real, if written.is_ok() { after } else { before }.record.clone());
         written.at(path)?;
+        if let Some(project) = request.project.as_ref().filter(|_| after.text.is_none()) {
+            self.remove_folders_in_project(project, real);
+        }
         // A harness complains of a bundle's or a skill's empty folder, so that goes with its last file.
         let own_folder = match &request.intent {
             Intent::Repair(Repair { bundle, .. }) => bundle.as_deref(),
@@ -144,7 +148,7 @@ impl<'m> Ledger<'m> {
     fn copy_program(&mut self, harness: &str, path: &Path, real: &Path) -> Result<(), Error> {
         self.receipt.programs.entry(real.into()).or_default().insert(harness.into());
         let source = &self.machine.executable;
-        if !program::is_current(source, real).at(path)? {
+        if let CopyState::Missing | CopyState::Outdated = state_of_copy(source, real).at(path)? {
             self.create_folders(path, real)?;
             zeromind_common::files::replace_program(source, real).at(path)?;
         }
@@ -153,15 +157,16 @@ impl<'m> Ledger<'m> {
 
     fn release_program(
         &mut self,
-        harness: &str,
+        leaving: &BTreeSet<String>,
         path: &Path,
         real: &Path,
     ) -> Result<Effect, Error> {
         let users = self.receipt.programs.entry(real.into()).or_default();
-        users.remove(harness);
+        users.retain(|harness| !leaving.contains(harness));
         let has_users = !users.is_empty();
         if has_users
-            || Planner::over(self.machine, self.receipt.clone()).file_naming_program().is_some()
+            || file_naming_copy(&Snapshot::with_receipt(self.machine, self.receipt.clone()))
+                .is_some()
         {
             return Ok(Effect::Shared);
         }
@@ -178,6 +183,29 @@ impl<'m> Ledger<'m> {
         self.receipt.folders.extend(missing.map(Path::to_path_buf));
         self.save(path)?;
         create_folder(folder_of(real), Access::Usual).at(path)
+    }
+
+    /// Remembers a project's folder that is about to get its first file, so that it outlasts that file.
+    fn note_empty_folder(&mut self, request: &Request, file: &Path) {
+        let nearest = file.ancestors().skip(1).find(|folder| folder.exists());
+        let is_empty =
+            |folder: &&Path| fs::read_dir(folder).is_ok_and(|mut it| it.next().is_none());
+        let is_in_project =
+            |folder: &&Path| request.project.as_ref().is_some_and(|it| it != folder);
+        if let Some(folder) = nearest.filter(is_in_project).filter(is_empty) {
+            self.receipt.empty_folders.insert(folder.into());
+        }
+    }
+
+    /// A teammate's install may have made a project's folders, so the receipt need not have them.
+    fn remove_folders_in_project(&mut self, project: &Path, deleted: &Path) {
+        let is_below_project = |folder: &&Path| folder.starts_with(project) && *folder != project;
+        for folder in deleted.ancestors().skip(1).take_while(is_below_project) {
+            // The first folder that is not empty ends this.
+            if self.receipt.empty_folders.contains(folder) || fs::remove_dir(folder).is_err() {
+                break;
+            }
+        }
     }
 
     /// Of the folders above `file`, those that we created go once nothing is in them.

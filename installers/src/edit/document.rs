@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::text::split_bom;
 use super::tree::{self, Data, Layout, Node};
-use super::{Format, Found, Refusal, Step};
+use super::{Format, Lookup, Refusal, Step};
 
 /// A parsed text, so that a look and the edit that follows it share one parse.
 pub struct Document<'t> {
@@ -20,14 +20,14 @@ impl<'t> Document<'t> {
         Ok(Self { format, bom, body, root: format.syntax().parse(body)? })
     }
 
-    pub fn get(&self, path: &[Step]) -> Result<Found, Refusal> {
+    pub fn get(&self, path: &[Step]) -> Result<Lookup, Refusal> {
         let trail = self.root.follow(self.body, path)?;
         // In YAML, a container that has lost its last member is a key with nothing after it.
         let value = |node: &&Node| match node.data {
             Data::Null if node.span.is_empty() => json!({}),
             _ => node.to_value(),
         };
-        Ok(Found { value: trail.get(path.len()).map(value), depth: trail.len() - 1 })
+        Ok(Lookup { value: trail.get(path.len()).map(value), depth: trail.len() - 1 })
     }
 
     /// The text with `value` set at `path`. None if it is there already.

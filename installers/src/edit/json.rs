@@ -50,7 +50,7 @@ impl Syntax for Json {
         let (style, container) = (Style::of(text, trail[0]), trail[trail.len() - 1]);
         if container.layout == Layout::Implied {
             let root = key.map(|key| (key, value.clone())).into_iter().collect();
-            return append_paragraph(text, &style.render(&root, true));
+            return append_paragraph(text, &style.render(&root, Some(Position::default())));
         }
         let opens_up = container.children().is_empty() && !style.is_one_line;
         let indent = match brackets::member_indentation(text, container) {
@@ -59,7 +59,7 @@ impl Syntax for Json {
             }
             indent => indent.map(String::from),
         };
-        let member = style.member(key, value, indent.is_some());
+        let member = style.member(key, value, indent.as_ref().map(|indent| indent.len()));
         match indent {
             Some(indent) => brackets::push_line(text, container, &indent, &member),
             None => brackets::push_inline(text, container, style.gap, &member),
@@ -68,8 +68,9 @@ impl Syntax for Json {
 
     fn replace(&self, text: &str, trail: &[&Node], value: &Value) -> String {
         let old = trail[trail.len() - 1];
-        let spread = text[old.span.clone()].contains('\n')
-            || (value.is_object() && starts_line(text, old.start));
+        let may_spread = text[old.span.clone()].contains('\n') || starts_line(text, old.start);
+        let indent = indentation(text, old.start).len();
+        let spread = may_spread.then(|| Position { indent, label: old.span.start - old.start });
         let new_line = [eol(text), indentation(text, old.start)].concat();
         let new = Style::of(text, trail[0]).render(value, spread).replace('\n', &new_line);
         splice(text, vec![(old.span.clone(), &new)])
@@ -135,6 +136,16 @@ fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
     if lone.is_empty() { text.into() } else { splice(text, lone).into() }
 }
 
+/// Prettier's default, so that a project's formatter leaves our lines as they are.
+const LINE_WIDTH: usize = 80;
+
+/// The columns that a line takes before a value.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    indent: usize,
+    label: usize,
+}
+
 /// How the file is laid out.
 struct Style<'t> {
     /// One level of indentation.
@@ -155,23 +166,31 @@ impl<'t> Style<'t> {
         }
     }
 
-    fn member(&self, key: Option<&str>, value: &Value, spread: bool) -> String {
-        let label = key.map(|key| format!("{}:{}", Value::from(key), self.gap));
-        label.unwrap_or_default() + &self.render(value, spread)
+    /// `indent` is that of its line, if it has one of its own.
+    fn member(&self, key: Option<&str>, value: &Value, indent: Option<usize>) -> String {
+        let label = key.map(|key| format!("{}:{}", Value::from(key), self.gap)).unwrap_or_default();
+        let spread = indent.map(|indent| Position { indent, label: label.len() });
+        label + &self.render(value, spread)
     }
 
-    /// With `spread`, maps and lists of maps take a line a member.
-    fn render(&self, value: &Value, spread: bool) -> String {
+    /// With `spread`, a container takes a line a member, unless it is a list of scalars that fits on its line.
+    fn render(&self, value: &Value, spread: Option<Position>) -> String {
+        let inner = spread.map(|position| position.indent + self.unit.len());
         let (open, close, members): (_, _, Vec<_>) = match value {
             Value::Object(map) => {
-                ('{', '}', map.iter().map(|(key, v)| self.member(Some(key), v, spread)).collect())
+                ('{', '}', map.iter().map(|(key, v)| self.member(Some(key), v, inner)).collect())
             }
-            Value::Array(list) => ('[', ']', list.iter().map(|v| self.render(v, spread)).collect()),
+            Value::Array(list) => {
+                ('[', ']', list.iter().map(|v| self.member(None, v, inner)).collect())
+            }
             scalar => return scalar.to_string(),
         };
+        let on_one_line = format!("{open}{}{close}", members.join(&format!(",{}", self.gap)));
         let is_flat = value.as_array().is_some_and(|list| !list.iter().any(Value::is_object));
-        if !spread || is_flat || members.is_empty() {
-            return format!("{open}{}{close}", members.join(&format!(",{}", self.gap)));
+        let fits =
+            |Position { indent, label }| is_flat && indent + label + on_one_line.len() < LINE_WIDTH;
+        if members.is_empty() || spread.is_none_or(fits) {
+            return on_one_line;
         }
         let body = format!("\n{}", members.join(",\n")).replace('\n', &format!("\n{}", self.unit));
         format!("{open}{body}\n{close}")

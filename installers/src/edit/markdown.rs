@@ -8,8 +8,15 @@ use super::{Refusal, normalized};
 const BEGIN: &str = "<!-- BEGIN ZEROMIND -->";
 const END: &str = "<!-- END ZEROMIND -->";
 
-/// The text between the markers, with plain line ends.
+/// The text between the markers, with plain line ends and without the blank lines around it.
 pub fn get(text: &str) -> Result<Option<String>, Refusal> {
+    Ok(between_markers(text)?.map(|inside| match inside.trim_matches('\n') {
+        "" => String::new(),
+        body => format!("{body}\n"),
+    }))
+}
+
+fn between_markers(text: &str) -> Result<Option<String>, Refusal> {
     let (_, text) = split_bom(text);
     Ok(find(text)?.map(|[begin, end]| normalized(&text[begin.end..end.start])))
 }
@@ -21,17 +28,19 @@ pub fn end(text: &str) -> Option<usize> {
 
 /// Replaces the block in place, or adds it at the end. `body` ends with a line end.
 pub fn set(text: &str, body: &str) -> Result<String, Refusal> {
-    if get(text)?.as_deref() == Some(body) {
+    // Formatters such as Prettier part the marker from a heading by a blank line.
+    let inside = format!("\n{body}");
+    if between_markers(text)?.is_some_and(|old| old.trim_end() == inside.trim_end()) {
         return Ok(text.into());
     }
     let (bom, text) = split_bom(text);
     let edited = match find(text)? {
         Some([begin, end]) => {
-            splice(text, vec![(begin.end..end.start, &body.replace('\n', eol(text)))])
+            splice(text, vec![(begin.end..end.start, &inside.replace('\n', eol(text)))])
         }
-        None => append_paragraph(text, &format!("{BEGIN}\n{body}{END}")),
+        None => append_paragraph(text, &format!("{BEGIN}\n{inside}{END}")),
     };
-    if get(&edited)?.as_deref() != Some(body) {
+    if between_markers(&edited)? != Some(inside) {
         return Err(Refusal::new(text, text.len(), "a code fence is still open here"));
     }
     Ok([bom, &edited].concat())

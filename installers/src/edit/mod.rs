@@ -47,7 +47,7 @@ impl From<&str> for Step {
 }
 
 /// Why a text was not edited. It never quotes the text.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {cause}")]
 pub struct Refusal {
     pub line: usize,
@@ -76,7 +76,7 @@ trait Syntax {
 }
 
 /// What a text holds at a path.
-pub struct Found {
+pub struct Lookup {
     pub value: Option<Value>,
     /// How many steps of the path exist.
     pub depth: usize,
@@ -101,7 +101,7 @@ impl Format {
         Ok(document)
     }
 
-    pub fn get(self, text: &str, path: &[Step]) -> Result<Found, Refusal> {
+    pub fn get(self, text: &str, path: &[Step]) -> Result<Lookup, Refusal> {
         self.open(text, path, &mut String::new())?.get(path)
     }
 

@@ -19,10 +19,12 @@ pub static AIDER: Harness = Harness {
     },
     configs: &[],
     onboarding: Places::project_first(project_onboarding, user_onboarding),
+    other_guides: |machine| guide(machine, machine.in_project(CONFIG), PROJECT_GUIDE),
     ..Harness::USUAL
 };
 
 const CONFIG: &str = ".aider.conf.yml";
+const PROJECT_GUIDE: &str = "CONVENTIONS.md";
 const READ: &str = "read";
 
 fn user_onboarding(machine: &Machine) -> Vec<Onboarding> {
@@ -37,7 +39,7 @@ fn project_onboarding(machine: &Machine) -> Vec<Onboarding> {
     match folders.map(|folder| folder.join(CONFIG)).find(|config| !names_read(config).is_empty()) {
         Some(config) if config == machine.in_home(CONFIG) => user_onboarding(machine),
         in_force => {
-            guide(machine, in_force.unwrap_or_else(|| machine.in_project(CONFIG)), "CONVENTIONS.md")
+            guide(machine, in_force.unwrap_or_else(|| machine.in_project(CONFIG)), PROJECT_GUIDE)
         }
     }
 }

@@ -27,6 +27,7 @@ pub static AMP: Harness = Harness {
         |machine| vec![project_onboarding(machine)],
         |machine| vec![Onboarding::Block(folder(machine).join("AGENTS.md"), &RULE)],
     ),
+    other_guides: |machine| Onboarding::blocks_and_skill(machine, &hiding::AMP_GUIDES, ".agents"),
     ..Harness::USUAL
 };
 

@@ -23,16 +23,15 @@ pub static ANTIGRAVITY: Harness = Harness {
     }],
     onboarding: Places::project_first(
         |machine| {
-            vec![Onboarding::rule(
-                first_existing(&machine.project, &[".agents/rules", ".agent/rules"]),
-                &TRIGGER_RULE,
-            )]
+            vec![Onboarding::rule(first_existing(&machine.project, &RULE_FOLDERS), &TRIGGER_RULE)]
         },
         |machine| vec![Onboarding::Block(machine.in_home(".gemini/GEMINI.md"), &RULE)],
     ),
+    other_guides: |machine| Onboarding::rules(machine, &RULE_FOLDERS, &TRIGGER_RULE),
     ..Harness::USUAL
 };
 
+const RULE_FOLDERS: [&str; 2] = [".agents/rules", ".agent/rules"];
 /// Its folders in `~/.gemini`. The second is that of releases before 2.0.
 pub(super) const FOLDERS: [&str; 3] = ["config", "antigravity", "antigravity-cli"];
 

@@ -25,6 +25,7 @@ pub static CLAUDE_DESKTOP: Harness = Harness {
         ..Config::USUAL
     }],
     onboarding: Places::NONE,
+    names_project: false,
     ..Harness::USUAL
 };
 

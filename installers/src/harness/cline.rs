@@ -31,6 +31,7 @@ pub static CLINE: Harness = Harness {
         |machine| vec![Onboarding::rule(project_rules(machine), &RULE)],
         |machine| vec![Onboarding::rule(folder(machine).join("rules"), &RULE)],
     ),
+    other_guides: |machine| Onboarding::rules(machine, &[".clinerules", ".cline/rules"], &RULE),
     ..Harness::USUAL
 };
 

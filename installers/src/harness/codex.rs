@@ -35,6 +35,9 @@ pub static CODEX: Harness = Harness {
     repairs: |machine| leftovers::codex(machine, user_config(machine)),
     hooks: Some(&HOOKS),
     plugin,
+    other_guides: |machine| {
+        Onboarding::blocks_and_skill(machine, &["AGENTS.override.md", "AGENTS.md"], ".agents")
+    },
     ..Harness::USUAL
 };
 

@@ -45,6 +45,7 @@ pub static COPILOT: Harness = Harness {
     onboarding: Places::project_first(|machine| vec![project_onboarding(machine)], user_onboarding),
     repairs: leftovers::copilot,
     off_switch,
+    other_guides: project_guides,
     ..Harness::USUAL
 };
 
@@ -97,9 +98,19 @@ fn user_onboarding(machine: &Machine) -> Vec<Onboarding> {
     guides
 }
 
+const OWN_INSTRUCTIONS: &str = ".github/copilot-instructions.md";
+const SHARED_INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+const INSTRUCTIONS_FOLDER: &str = ".github/instructions";
+
 fn project_onboarding(machine: &Machine) -> Onboarding {
-    let own = ".github/copilot-instructions.md";
-    hiding::block(machine, &[own], own)
-        .or_else(|| hiding::block(machine, &["AGENTS.md", "CLAUDE.md"], own))
-        .unwrap_or_else(|| instructions_in(&machine.in_project(".github/instructions")))
+    hiding::block(machine, &[OWN_INSTRUCTIONS], OWN_INSTRUCTIONS)
+        .or_else(|| hiding::block(machine, &SHARED_INSTRUCTIONS, OWN_INSTRUCTIONS))
+        .unwrap_or_else(|| instructions_in(&machine.in_project(INSTRUCTIONS_FOLDER)))
+}
+
+fn project_guides(machine: &Machine) -> Vec<Onboarding> {
+    let names = [&[OWN_INSTRUCTIONS][..], &SHARED_INSTRUCTIONS].concat();
+    let mut guides = Onboarding::blocks(machine, &names);
+    guides.push(instructions_in(&machine.in_project(INSTRUCTIONS_FOLDER)));
+    guides
 }

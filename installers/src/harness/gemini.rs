@@ -35,6 +35,7 @@ pub static GEMINI: Harness = Harness {
     hooks: Some(&HOOKS),
     plugin,
     off_switch,
+    other_guides: |machine| Onboarding::blocks_and_skill(machine, &[CONTEXT], ".gemini"),
     ..Harness::USUAL
 };
 

@@ -25,12 +25,14 @@ pub static JUNIE: Harness = Harness {
         |machine| vec![project_onboarding(machine)],
         |machine| vec![Onboarding::Block(folder(machine).join("AGENTS.md"), &RULE)],
     ),
+    other_guides: |machine| Onboarding::blocks_and_skill(machine, &LOADED, ".junie"),
     ..Harness::USUAL
 };
 
+const LOADED: [&str; 3] = [".junie/AGENTS.md", "AGENTS.md", ".junie/guidelines.md"];
+
 fn project_onboarding(machine: &Machine) -> Onboarding {
-    let loaded = [".junie/AGENTS.md", "AGENTS.md", ".junie/guidelines.md"];
-    hiding::block(machine, &loaded, "AGENTS.md")
+    hiding::block(machine, &LOADED, "AGENTS.md")
         .unwrap_or_else(|| Onboarding::skill(machine.in_project(".junie")))
 }
 

@@ -20,8 +20,8 @@ pub static KILO: Harness = Harness {
     },
     configs: &[Config {
         files: Places::user_first(
-            |machine| vec![merged_file(&folder(machine), &NAMES[..2], "mcp")],
-            |machine| vec![merged_file(&machine.project, &NAMES, "mcp")],
+            |machine| vec![merged_file(&folder(machine), &USER_NAMES, "mcp")],
+            |machine| vec![merged_file(&machine.project, &PROJECT_NAMES, "mcp")],
         ),
         format: Format::Jsonc,
         at: |_| under("mcp"),
@@ -44,7 +44,9 @@ pub static KILO: Harness = Harness {
     ..Harness::USUAL
 };
 
-const NAMES: [&str; 4] = ["kilo.jsonc", "kilo.json", ".kilo/kilo.jsonc", ".kilo/kilo.json"];
+const USER_NAMES: [&str; 2] = ["kilo.jsonc", "kilo.json"];
+/// A new file is plain JSON, since versions of Prettier disagree on trailing commas in the other kind.
+const PROJECT_NAMES: [&str; 4] = ["kilo.json", "kilo.jsonc", ".kilo/kilo.jsonc", ".kilo/kilo.json"];
 const GLOBAL_CONFIGS: [&str; 6] =
     ["config", "config.json", "kilo.json", "kilo.jsonc", "opencode.json", "opencode.jsonc"];
 

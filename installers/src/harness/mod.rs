@@ -45,14 +45,14 @@ use serde_json::Value;
 
 use self::expansion::Expansion;
 use crate::edit::{Format, Step};
-use crate::error::{At, Cause};
+use crate::error::Cause;
 use crate::launch::{NPX, unicode};
 use crate::legacy::Repair;
 use crate::locate::{Locator, Onboarding, Places, traces, under};
-use crate::{Error, Launch, Machine, Scope, files};
+use crate::{Error, Launch, Machine, Scope};
 
 pub use generic::{GENERIC, snippets};
-pub(crate) use hooks::{HookFile, NEVER_BLOCK, is_our_hook};
+pub(crate) use hooks::{HookCommand, HookFile};
 pub(crate) use off_switch::OffSwitch;
 pub(crate) use plugin::Plugin;
 
@@ -103,7 +103,11 @@ pub struct Harness {
     pub(crate) programs: &'static [&'static str],
     pub(crate) traces: Locator<PathBuf>,
     pub(crate) configs: &'static [Config],
+    /// Whether it starts a server of the user's own in the open project, or names that project to it.
+    pub(crate) names_project: bool,
     pub(crate) onboarding: Places<Onboarding>,
+    /// Where else in a project its guide may be, since the place depends on the project's other files.
+    pub(crate) other_guides: Locator<Onboarding>,
     /// What the TypeScript package may have left wrong.
     pub(crate) repairs: Locator<Repair>,
     pub(crate) hooks: Option<&'static HookFile>,
@@ -150,27 +154,11 @@ pub(crate) struct Config {
 }
 
 /// A file in which a harness looks for its servers.
+#[derive(Clone)]
 pub(crate) struct Site {
     pub config: &'static Config,
     pub scope: Scope,
     pub path: PathBuf,
-}
-
-impl Site {
-    /// Its text, unless the harness could not read that.
-    pub fn read(&self) -> Result<Option<String>, Error> {
-        let text = files::read(&self.path).at(&self.path)?;
-        text.iter().try_for_each(|text| self.config.check_readable(text)).at(&self.path)?;
-        Ok(text)
-    }
-
-    /// Why it cannot be parsed.
-    pub fn fault(&self) -> Option<Error> {
-        let parse = |text: Option<String>| {
-            self.config.format.get(&text.unwrap_or_default(), &[]).at(&self.path)
-        };
-        self.read().and_then(parse).err()
-    }
 }
 
 impl Harness {
@@ -182,7 +170,9 @@ impl Harness {
         programs: &[],
         traces: nothing,
         configs: &[],
+        names_project: true,
         onboarding: Places::NONE,
+        other_guides: nothing,
         repairs: nothing,
         hooks: None,
         waker: None,
@@ -200,19 +190,17 @@ impl Harness {
         self.hooks.is_some() || self.waker.is_some()
     }
 
-    /// The files that list its servers. A config that lacks the scope gives the one that it has.
-    pub(crate) fn sites(&self, machine: &Machine, asked: Option<Scope>) -> Vec<Site> {
-        self.configs.iter().flat_map(|config| config.sites(machine, asked)).collect()
+    /// The files that list its servers in one scope.
+    pub(crate) fn sites(&self, machine: &Machine, scope: Scope) -> Vec<Site> {
+        let sites_of = |config: &'static Config| {
+            let paths = config.files.in_scope(machine, scope).into_iter();
+            paths.map(move |path| Site { config, scope, path })
+        };
+        self.configs.iter().flat_map(sites_of).collect()
     }
 
-    pub(crate) fn sites_in(
-        &self,
-        machine: &Machine,
-        scope: Scope,
-    ) -> impl Iterator<Item = Site> + use<> {
-        let configs = self.configs.iter().filter(|config| config.files.has(scope));
-        let sites: Vec<_> = configs.flat_map(|config| config.sites(machine, Some(scope))).collect();
-        sites.into_iter()
+    pub fn has_project_config(&self) -> bool {
+        self.configs.iter().any(|config| config.files.has(Scope::Project))
     }
 
     /// The command for a file of this user's, with the folders that the harness would not pass on.
@@ -234,14 +222,10 @@ impl Harness {
         Ok(launch)
     }
 
-    pub(crate) fn hook_files(&self, machine: &Machine, scope: Scope) -> Vec<PathBuf> {
-        self.hooks.map(|it| it.files.locate(machine, Some(scope)).1).unwrap_or_default()
-    }
-
     /// The folder by which it locks the user's config, if it does.
     pub(crate) fn lock(&self, machine: &Machine) -> Option<PathBuf> {
         let config = self.configs.iter().find(|config| config.lock_suffix.is_some())?;
-        config.lock_of(config.files.locate(machine, Some(Scope::User)).1.first()?)
+        config.lock_of(config.files.in_scope(machine, Scope::User).first()?)
     }
 
     pub fn is_detected(&self, machine: &Machine) -> bool {
@@ -263,11 +247,6 @@ impl Config {
         refuses_bom: false,
         dropped_folders: &[],
     };
-
-    fn sites(&'static self, machine: &Machine, asked: Option<Scope>) -> Vec<Site> {
-        let (scope, paths) = self.files.locate(machine, asked);
-        paths.into_iter().map(|path| Site { config: self, scope, path }).collect()
-    }
 
     pub fn lock_of(&self, file: &Path) -> Option<PathBuf> {
         let mut name = file.as_os_str().to_owned();

@@ -33,6 +33,7 @@ pub static QWEN: Harness = Harness {
     off_switch: |machine, _, server| {
         gemini::excluding_list([project_config(machine), user_config(machine)], server)
     },
+    other_guides: |machine| Onboarding::blocks_and_skill(machine, &[CONTEXT, "AGENTS.md"], ".qwen"),
     ..Harness::USUAL
 };
 

@@ -17,6 +17,7 @@ pub static ROO: Harness = Harness {
         ..Config::USUAL
     }],
     onboarding: ONBOARDING,
+    other_guides: project_guides,
     ..Harness::USUAL
 };
 
@@ -30,12 +31,14 @@ pub static ZOO: Harness = Harness {
         ..Config::USUAL
     }],
     onboarding: ONBOARDING,
+    other_guides: project_guides,
     ..Harness::USUAL
 };
 
 const ROO_EXTENSION: &str = "rooveterinaryinc.roo-cline";
 const ZOO_EXTENSION: &str = "zoocodeorganization.zoo-code";
 const FILE: &str = "mcp_settings.json";
+const OLDER_FILES: [&str; 2] = [".roorules", ".clinerules"];
 const ONBOARDING: Places<Onboarding> = Places::project_first(
     |machine| vec![project_onboarding(machine)],
     |machine| vec![Onboarding::skill(machine.in_home(".roo"))],
@@ -55,7 +58,7 @@ fn project_config(machine: &Machine) -> Vec<PathBuf> {
 /// anything in it.
 fn project_onboarding(machine: &Machine) -> Onboarding {
     let rules = machine.in_project(".roo/rules");
-    let older = first_existing(&machine.project, &[".roorules", ".clinerules"]);
+    let older = first_existing(&machine.project, &OLDER_FILES);
     if !older.is_file() || !files::children(&rules).is_empty() {
         Onboarding::rule(rules, &RULE)
     } else if files::children(&machine.in_home(".roo/rules")).is_empty() {
@@ -63,4 +66,10 @@ fn project_onboarding(machine: &Machine) -> Onboarding {
     } else {
         Onboarding::skill(machine.in_project(".roo"))
     }
+}
+
+fn project_guides(machine: &Machine) -> Vec<Onboarding> {
+    let mut guides = Onboarding::blocks_and_skill(machine, &OLDER_FILES, ".roo");
+    guides.extend(Onboarding::rules(machine, &[".roo/rules"], &RULE));
+    guides
 }

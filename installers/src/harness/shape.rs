@@ -1,41 +1,89 @@
-//! Reading entries: the command in one, and which of a file's entries is ours.
+//! Reading an entry: its command, and what kind of entry that makes it.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Config, Harness, OffSwitch, Site, expansion::Expansion};
-use crate::edit::{Refusal, Step};
-use crate::launch::{IDE_NAME, SERVER};
-use crate::receipt::{Part, Record};
-use crate::{Launch, Machine};
+use super::{Config, Harness};
+use crate::legacy::remote;
+use crate::{Launch, Scope};
 
 const COMMAND: &str = "<command>";
 const ARGUMENT: &str = "<argument>";
 const VARIABLE: &str = "<variable>";
+const COMMAND_KEYS: [&str; 2] = ["command", "cmd"];
+/// Keys whose text only names or describes things.
+const HARMLESS_KEYS: [&str; 7] = [
+    "alwaysAllow",
+    "autoApprove",
+    "description",
+    "disabledTools",
+    "disabled_tools",
+    "enabled_tools",
+    "tools",
+];
 
-/// An entry written with markers, which show where a harness keeps each part of a command.
-pub struct Shape {
-    marked: Value,
-    expansion: Expansion,
+#[derive(Clone, Debug, PartialEq)]
+pub enum EntryKind {
+    /// It starts ZeroMind, in a form that an install may rewrite.
+    Managed,
+    /// A project's entry that starts ZeroMind in a form of the team's own, such as with `bunx`.
+    TeamsOwn,
+    /// It starts something else, or its command cannot be read.
+    OtherProgram,
+    Remote,
+    /// A remote entry of the TypeScript package, with its service.
+    OldRemote(String),
+    NoCommand,
 }
 
-impl Shape {
-    pub fn of(config: &Config) -> Self {
+impl Config {
+    /// An entry written with markers, which show where the harness keeps each part of a command.
+    fn shape(&self) -> Value {
         let env = BTreeMap::from([(VARIABLE.into(), String::new())]);
-        let marked = Launch { command: COMMAND.into(), args: vec![ARGUMENT.into()], env };
-        Self { marked: (config.entry)(&marked), expansion: config.expansion }
+        (self.entry)(&Launch { command: COMMAND.into(), args: vec![ARGUMENT.into()], env })
     }
 
-    pub fn read(&self, entry: &Value) -> Option<Launch> {
+    /// The command as it is spelled in `entry`. `None` if it is missing, or a part has the wrong type.
+    pub fn spelled_launch(&self, entry: &Value) -> Option<Launch> {
         let mut launch = Launch { command: String::new(), args: vec![], env: BTreeMap::new() };
-        fill(&mut launch, &self.marked, entry)?;
-        launch.command = self.expansion.program_in(launch.command);
-        Some(launch).filter(|launch| !launch.command.is_empty())
+        fill(&mut launch, &self.shape(), entry)?;
+        Some(launch).filter(|launch| !launch.command.trim().is_empty())
+    }
+
+    /// What the harness starts for `entry`.
+    pub fn launch_in(&self, entry: &Value) -> Option<Launch> {
+        self.spelled_launch(entry).map(|launch| self.expansion.read(launch))
+    }
+
+    /// A key that an install does not write, and that might change what runs, such as `cwd`.
+    /// Switches and timeouts cannot.
+    pub fn unknown_key<'e>(&self, entry: &'e Value) -> Option<&'e str> {
+        let shape = self.shape();
+        let is_unknown = |(key, value): &(&String, &Value)| {
+            let is_harmless =
+                value.is_boolean() || value.is_number() || HARMLESS_KEYS.contains(&key.as_str());
+            shape.get(key).is_none()
+                && !is_harmless
+                && (*key, *value) != (&"type".into(), &json!("stdio"))
+        };
+        entry.as_object()?.iter().find(is_unknown).map(|(key, _)| key.as_str())
+    }
+
+    /// The key that has to name the transport, with the value that it needs, if `entry` lacks that.
+    pub fn wrong_transport(&self, entry: &Value) -> Option<(&'static str, String)> {
+        let shape = self.shape();
+        ["type", "transport"].into_iter().find_map(|key| {
+            let needed = shape[key].as_str().or((key == "type").then_some("stdio"))?;
+            let is_optional = (key, needed) == ("type", "stdio");
+            let is_right = entry[key] == needed
+                || (is_optional && (entry[key].is_null() || entry[key] == "local"));
+            (!is_right).then(|| (key, needed.into()))
+        })
     }
 }
 
-/// Gives None if a part has the wrong type.
+/// Gives `None` if a part has the wrong type.
 fn fill(launch: &mut Launch, shape: &Value, found: &Value) -> Option<()> {
     let words = || serde_json::from_value::<Vec<String>>(found.clone()).ok();
     match shape {
@@ -46,7 +94,7 @@ fn fill(launch: &mut Launch, shape: &Value, found: &Value) -> Option<()> {
             (launch.command, launch.args) = (words.next()?, words.collect());
         }
         Value::Array(markers) if markers.iter().any(|marker| marker == ARGUMENT) => {
-            launch.args = words()?;
+            launch.args.extend(words()?);
         }
         Value::Object(markers) if markers.contains_key(VARIABLE) => {
             for (name, value) in found.as_object()? {
@@ -65,104 +113,42 @@ fn fill(launch: &mut Launch, shape: &Value, found: &Value) -> Option<()> {
 impl Harness {
     /// The command in an entry of any of its configs.
     pub(crate) fn launch_in(&self, entry: &Value) -> Option<Launch> {
-        self.configs.iter().find_map(|config| Shape::of(config).read(entry))
+        self.configs.iter().find_map(|config| config.launch_in(entry))
     }
 
-    /// The setting that keeps it from loading the entry in `slot`, be that in the entry or not.
-    pub(crate) fn switched_off(
-        &self,
-        machine: &Machine,
-        site: &Site,
-        slot: &Slot,
-    ) -> Option<OffSwitch> {
-        if let Some(setting) = slot.value.as_ref().and_then(disabling_key) {
-            return Some(OffSwitch { file: site.path.clone(), setting });
+    /// `written` are entries of ours for the same place. They show our program's name, if the user has renamed it.
+    pub(crate) fn kind_of(&self, entry: &Value, scope: Scope, written: &[&Value]) -> EntryKind {
+        let has = |key: &&str| entry.get(key).or(entry["transport"].get(key)).is_some();
+        if remote::ADDRESS_KEYS.iter().any(has) {
+            return remote::issuer_of(entry).map_or(EntryKind::Remote, EntryKind::OldRemote);
         }
-        let server = match slot.at.last()? {
-            Step::Key(name) => name,
-            Step::Item(fields) => fields["name"].as_str()?,
-            Step::Index(_) => return None,
+        let launch = self.launch_in(entry);
+        let is_renamed_program = |launch: &Launch| {
+            let mut ours = written.iter().filter_map(|entry| self.launch_in(entry));
+            ours.any(|ours| ours.parse().is_none() && ours.command == launch.command)
         };
-        (self.off_switch)(machine, site, server)
-    }
-}
-
-impl Launch {
-    /// Harnesses share some of a project's files. An entry's label says which of them it was made for.
-    pub(crate) fn is_for_another(&self, harness: &str) -> bool {
-        let owner = self.env.get(IDE_NAME).and_then(|label| Harness::find(label));
-        owner.is_some_and(|owner| owner.id != harness)
-    }
-}
-
-impl Config {
-    /// Our entry in `text`. Failing the usual one, it is one that we took over before, or one that
-    /// starts us under another name and that `suits`.
-    pub fn find_entry(
-        &self,
-        machine: &Machine,
-        text: &str,
-        record: Option<&Record>,
-        suits: impl Fn(&Launch) -> bool,
-    ) -> Result<Slot, Refusal> {
-        let mut at = (self.at)(machine);
-        let Some(usual) = at.pop() else { return Ok(Slot { at, value: None, launch: None }) };
-        let listed = self.listed(text, &at, record)?;
-        let mut claims = record.into_iter().flat_map(|record| &record.claims);
-        let recorded = claims.find_map(|claim| match &claim.part {
-            Part::Entry(entry) => entry.at.split_last().filter(|it| it.1 == at).map(|it| it.0),
-            _ => None,
-        });
-        let shape = Shape::of(self);
-        let renamed = listed.iter().find(|(_, entry)| {
-            !is_disabled(entry) && shape.read(entry).is_some_and(|it| it.names_us() && suits(&it))
-        });
-        let named = |name: &Step| listed.iter().find(|(step, _)| step == name);
-        let name = named(&usual)
-            .map(|it| &it.0)
-            .or(recorded)
-            .or(renamed.map(|it| &it.0))
-            .unwrap_or(&usual);
-        let value = named(name).map(|(_, entry)| entry.clone());
-        at.push(name.clone());
-        Ok(Slot { at, launch: value.as_ref().and_then(|entry| shape.read(entry)), value })
-    }
-
-    fn listed(
-        &self,
-        text: &str,
-        list: &[Step],
-        record: Option<&Record>,
-    ) -> Result<Vec<(Step, Value)>, Refusal> {
-        // This spares a large file that has nothing of ours a parse.
-        if record.is_none() && !text.contains(SERVER) {
-            return Ok(Vec::new());
+        match launch.as_ref().map(|launch| (launch, launch.parse())) {
+            Some((_, Some(command))) if command.is_managed(scope) => EntryKind::Managed,
+            Some((_, Some(_))) => EntryKind::TeamsOwn,
+            Some((launch, _)) if scope == Scope::User && is_renamed_program(launch) => {
+                EntryKind::Managed
+            }
+            _ if COMMAND_KEYS.iter().any(has) => EntryKind::OtherProgram,
+            _ => EntryKind::NoCommand,
         }
-        Ok(match self.format.get(text, list)?.value {
-            Some(Value::Object(entries)) => {
-                entries.into_iter().map(|(name, it)| (Step::Key(name), it)).collect()
-            }
-            Some(Value::Array(entries)) => {
-                let named = entries.into_iter().filter(|it| it["name"].is_string());
-                named.map(|it| (Step::Item(json!({"name": it["name"]})), it)).collect()
-            }
-            _ => Vec::new(),
-        })
+    }
+
+    /// Whether an uninstall removes this entry, though the receipt lacks it. Among the user's own
+    /// files, one that was written by hand stays.
+    pub(crate) fn is_installed_entry(&self, entry: &Value, scope: Scope) -> bool {
+        let has_marks = || self.launch_in(entry).is_some_and(|launch| launch.has_install_marks());
+        self.kind_of(entry, scope, &[]) == EntryKind::Managed
+            && (scope == Scope::Project || has_marks())
     }
 }
 
-/// The place of our entry in a config, and what is there now.
-pub struct Slot {
-    pub at: Vec<Step>,
-    pub value: Option<Value>,
-    pub launch: Option<Launch>,
-}
-
-pub fn is_disabled(entry: &Value) -> bool {
-    disabling_key(entry).is_some()
-}
-
-fn disabling_key(entry: &Value) -> Option<&'static str> {
+/// The key by which an entry is switched off.
+pub fn disabling_key(entry: &Value) -> Option<&'static str> {
     let switches =
         [("disabled", json!(true)), ("enabled", json!(false)), ("exposure", json!("hidden"))];
     switches.into_iter().find(|(key, off)| entry[key] == *off).map(|(key, _)| key)

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Config, Harness};
+use super::{Config, Harness, expansion::Expansion};
 use crate::Machine;
 use crate::edit::Format;
 use crate::locate::{Onboarding, Places, existing_or_first};
@@ -19,6 +19,7 @@ pub static TRAE: Harness = Harness {
             |machine| vec![machine.in_project(".trae/mcp.json")],
         ),
         format: Format::Jsonc,
+        expansion: Expansion::OneWord,
         ..Config::USUAL
     }],
     onboarding: Places::project_first(

@@ -35,10 +35,12 @@ pub static WINDSURF: Harness = Harness {
         },
     ],
     onboarding: Places::project_first(|machine| vec![project_onboarding(machine)], user_onboarding),
+    other_guides: project_guides,
     ..Harness::USUAL
 };
 
 const FILE: &str = "mcp_config.json";
+const RULE_FOLDERS: [&str; 2] = [".devin/rules", ".windsurf/rules"];
 /// Cascade reads this many characters of the file.
 const MAX_GLOBAL_RULES: usize = 6000;
 
@@ -67,7 +69,13 @@ fn user_onboarding(machine: &Machine) -> Vec<Onboarding> {
 
 fn project_onboarding(machine: &Machine) -> Onboarding {
     // The second folder is read only while there is no first.
-    let rules = || first_existing(&machine.project, &[".devin/rules", ".windsurf/rules"]);
+    let rules = || first_existing(&machine.project, &RULE_FOLDERS);
     hiding::block(machine, &["AGENTS.md"], "AGENTS.md")
         .unwrap_or_else(|| Onboarding::rule(rules(), &TRIGGER_RULE))
+}
+
+fn project_guides(machine: &Machine) -> Vec<Onboarding> {
+    let mut guides = Onboarding::blocks(machine, &["AGENTS.md"]);
+    guides.extend(Onboarding::rules(machine, &RULE_FOLDERS, &TRIGGER_RULE));
+    guides
 }

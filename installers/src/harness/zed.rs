@@ -32,6 +32,7 @@ pub static ZED: Harness = Harness {
         let files = [site.path.clone(), folder(machine).join(SETTINGS)];
         OffSwitch::nearest(files, Format::Jsonc, "disable_ai", |is_off| is_off == true)
     },
+    names_project: false,
     ..Harness::USUAL
 };
 

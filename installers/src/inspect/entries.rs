@@ -1,188 +1,257 @@
-//! The checks of one config: that it is valid, and that our entry in it can start.
+//! The checks of a config: that it is valid, and that our entry in it can start on this machine.
 
-use serde_json::Value;
 use zeromind_common::Os;
 
-use super::{Examiner, Finding, Fix, Startable, finding::FixScope};
-use crate::edit::Step;
-use crate::error::At;
-use crate::harness::{
-    OffSwitch, Site,
-    shape::{Shape, Slot, is_disabled},
-};
+use super::examiner::Examiner;
+use super::fix::install_command;
+use super::{Examination, Finding, Startable, Status};
+use crate::harness::OffSwitch;
+use crate::harness::shape::{EntryKind, disabling_key};
 use crate::launch::{NPX, SERVER};
-use crate::receipt::{Entry, Part};
-use crate::{Error, Launch, Machine, Scope, Subject};
-
-impl Site {
-    /// All the entries of the list that has ours at `at`.
-    fn entries(&self, at: &[Step]) -> Result<Vec<Value>, Error> {
-        let Self { config, path, .. } = self;
-        let Some(text) = self.read()? else { return Ok(Vec::new()) };
-        // This refuses a file that has our entry twice under one name.
-        config.format.get(&text, at).at(path)?;
-        Ok(match config.format.get(&text, &at[..at.len().saturating_sub(1)]).at(path)?.value {
-            Some(Value::Object(entries)) => entries.into_values().collect(),
-            Some(Value::Array(entries)) => entries,
-            _ => Vec::new(),
-        })
-    }
-}
+use crate::survey::{Found, Owner, ServerEntry, State, Thing};
+use crate::{Launch, Scope, Subject};
 
 impl Examiner<'_> {
-    /// Tells whether the site has anything to do with us. What is wrong with one that
-    /// `awaits_repair` is told as a leftover.
-    pub(super) fn check_site(&mut self, site: &Site, awaits_repair: bool) -> bool {
-        let Site { config, path, .. } = site;
-        let slot = self.planner.slot(site, |_| true);
-        // A file that cannot be parsed is reported below.
-        let slot = slot.unwrap_or_else(|_| Slot {
-            at: (config.at)(self.machine),
-            value: None,
-            launch: None,
-        });
-        let (shape, written) = (Shape::of(config), self.written_entry(site, &slot.at));
-        let entries = match site.entries(&slot.at) {
-            Ok(entries) => entries,
-            Err(_) if awaits_repair => return true,
-            Err(error) if self.concerns_us(site) => {
-                self.add(Finding::of_error("config", &error), path);
-                return true;
+    pub fn check_entries(&self, report: &mut Examination) {
+        let main = self.survey.main_entries(self.harness, |_| true);
+        let mut vacant = Vec::new();
+        for (found, entry) in self.found().filter_map(|found| Some((found, found.entry()?))) {
+            let first = report.findings.len();
+            if !main.iter().any(|main| std::ptr::eq(*main, found)) {
+                // A second server is the user's affair, but in a project it has to work for teammates.
+                if found.scope == Scope::Project && found.is_used() && entry.off_switch.is_none() {
+                    self.check_for_teammates(found, entry, report);
+                }
+            } else if let State::Unreadable(error) = &found.state {
+                if !self.awaits_repair(found) && self.concerns_us(found) {
+                    report.findings.push(Finding::of_error("config", error));
+                }
+            } else if found.is_used() || self.is_missing(found) {
+                self.check_entry(found, entry, report);
+            } else if found.scope == Scope::User {
+                vacant.push(found);
             }
-            Err(_) => return false,
-        };
-        if written.is_none() && slot.value.is_none() {
-            return false;
+            for finding in &mut report.findings[first..] {
+                finding.path.get_or_insert_with(|| found.path.clone());
+            }
         }
-        let read = |entry: &Value| shape.read(entry);
-        let written = written.and_then(|written| read(&written.value));
-        self.has_entry = true;
-        let share = FixScope::File(Subject::Server, path.clone());
-        let repair = Fix { scope: Some(site.scope), share, ..self.install() };
+        report.findings.extend(self.note_coverage(&vacant));
+    }
 
-        self.add(Finding::passed("config", path.display().to_string()), path);
-        let off_switch = self.report.harness.switched_off(self.machine, site, &slot);
-        let counts = |switch: &OffSwitch| {
-            slot.value.is_some() && (self.is_here || switch.file.starts_with(&self.machine.project))
+    /// What is wrong with such a file is told as a leftover.
+    fn awaits_repair(&self, entry: &Found) -> bool {
+        self.found().any(|it| {
+            matches!(it.thing, Thing::Leftover(_)) && it.is_present() && it.path == entry.path
+        })
+    }
+
+    /// Whether a config that cannot be read may hold an entry of ours. A file that several
+    /// harnesses read is reported for those that use it, or else for the first.
+    fn concerns_us(&self, config: &Found) -> bool {
+        if config.owner != Owner::Handwritten {
+            return config.is_used();
+        }
+        let is_first = || {
+            self.survey
+                .found
+                .iter()
+                .find(|it| it.is_same_as(config))
+                .is_some_and(|it| it.harness == config.harness)
         };
-        if let Some(OffSwitch { file, setting }) = off_switch.filter(counts) {
+        let has_guide = || {
+            self.found().any(|it| {
+                it.project.is_some()
+                    && it.subject() == Subject::Onboarding
+                    && it.is_present()
+                    && it.is_usual_place
+            })
+        };
+        config.scope == Scope::Project && ((self.only_project && is_first()) || has_guide())
+    }
+
+    fn check_entry(&self, found: &Found, entry: &ServerEntry, report: &mut Examination) {
+        report.findings.push(Finding::passed("config", found.path.display().to_string()));
+        if !found.is_present() {
+            return report.findings.push(self.repairable(
+                "entry",
+                "it has been removed",
+                self.fix_for(found),
+            ));
+        }
+        let counts = |switch: &&OffSwitch| {
+            self.is_on_machine || switch.file.starts_with(&self.machine.project)
+        };
+        if let Some(OffSwitch { file, setting }) = entry.off_switch.as_ref().filter(counts) {
             let detail = format!("it is switched off by `{setting}` in {}", file.display());
             let remedy = "Switch it on in the agent, or in that file.";
-            self.add(Finding::failed("entry", detail, remedy), &file);
-            return true;
+            return report.findings.push(Finding::failed("entry", detail, remedy).about(file));
         }
-        let entry = match (&slot.value, &slot.launch) {
-            (None, _) => repair.offer(self.machine, "entry", "it has been removed"),
-            (Some(_), None) if awaits_repair => return true,
-            (Some(_), None) if written.is_none() => Finding::note(
-                "entry",
-                "not checked: it is a remote server, or in a format that ZeroMind does not recognise",
-            ),
-            (Some(_), None) => {
-                let remedy = format!("`{} --force` replaces it.", repair.command());
-                Finding::failed("entry", "it has no command that can be started", &remedy)
-                    .repairable(self.machine, Some(&repair))
-            }
-            (Some(entry), Some(launch)) => {
-                let others = entries.iter().filter(|it| *it != entry && !is_disabled(it));
-                let copies = entries.iter().filter(|it| *it == entry).skip(1);
-                let is_twin =
-                    |other: &Launch| other.names_us() && launch.choices() == other.choices();
-                match others.chain(copies).filter_map(read).filter(is_twin).count() {
-                    0 => Finding::passed("entry", "listed once"),
-                    twins => Finding::failed(
-                        "entry",
-                        format!(
-                            "listed {} times, so the agent gets each tool more than once",
-                            twins + 1
-                        ),
-                        "Keep the entry named `zeromind` in this file, and remove the others.",
-                    ),
-                }
-            }
-        };
-        self.add(entry, path);
-        let Some(launch) = slot.launch else { return true };
-        if site.scope == Scope::Project && !self.check_is_for_everyone(site, &launch, &repair) {
-            return true;
+        if entry.launch.is_none() && self.awaits_repair(found) {
+            return;
         }
-        match self.is_here {
-            true => self.check_command(site, launch, written.as_ref(), repair),
-            false if launch.names_us() => {
-                self.add(Finding::passed("command", launch.command), path)
-            }
-            false => {
-                self.add(Finding::note("command", "not checked: it is a custom command"), path)
-            }
+        let first = report.findings.len();
+        report.findings.push(self.check_form(found, entry));
+        if found.scope == Scope::Project {
+            self.check_for_teammates(found, entry, report);
         }
-        true
+        let has_bad_command = report.findings[first..]
+            .iter()
+            .any(|it| it.check == "command" && it.status == Status::Failed);
+        match &entry.launch {
+            Some(launch) if self.is_on_machine && !has_bad_command => {
+                self.check_command(found, entry, launch, report)
+            }
+            Some(launch) if entry.kind == Some(EntryKind::Managed) && !has_bad_command => {
+                report.findings.push(Finding::passed("command", &launch.command));
+            }
+            _ => {}
+        }
     }
 
-    fn check_command(&mut self, site: &Site, launch: Launch, written: Option<&Launch>, to: Fix) {
-        let is_ours = launch.is_ours(site.scope, written);
-        let force = if is_ours { "" } else { " --force" };
-        let reinstall = format!("`{}{force}` replaces the command with ZeroMind's.", to.command());
+    fn check_form(&self, found: &Found, entry: &ServerEntry) -> Finding {
+        let is_remote = matches!(entry.kind, Some(EntryKind::Remote | EntryKind::OldRemote(_)));
+        let Some(launch) = &entry.launch else {
+            if found.claim.is_none() && (is_remote || found.scope == Scope::User) {
+                let detail = "not checked: it is a remote server, or in a format that ZeroMind does not recognise";
+                return Finding::note("entry", detail);
+            }
+            let fix = self.fix_for(found);
+            let remedy = format!("`{} --force` replaces it.", fix.command());
+            return self.offer(
+                Finding::failed("entry", "it has no command that can be started", &remedy),
+                fix,
+            );
+        };
+        if let Some((key, needed)) =
+            entry.value.as_ref().and_then(|it| entry.site.config.wrong_transport(it))
+        {
+            let detail = format!("it has a command, but its `{key}` is not \"{needed}\"");
+            return self.offer(
+                Finding::failed("entry", detail, "Correct the entry."),
+                self.fix_for(found),
+            );
+        }
+        match self.count_listings(found, entry, launch) {
+            ..=1 => Finding::passed("entry", "listed once"),
+            times => Finding::failed(
+                "entry",
+                format!("listed {times} times, so the agent gets each tool more than once"),
+                "Keep the entry named `zeromind` in this file, and remove the others.",
+            ),
+        }
+    }
+
+    /// How many entries of the same list start ZeroMind on the same service, this one included.
+    fn count_listings(&self, found: &Found, entry: &ServerEntry, launch: &Launch) -> usize {
+        let is_twin = |other: &&Found| {
+            other.entry().is_some_and(|twin| {
+                other.path == found.path
+                    && twin.at != entry.at
+                    && twin.at.split_last().map(|at| at.1) == entry.at.split_last().map(|at| at.1)
+                    && twin.value.as_ref().and_then(disabling_key).is_none()
+                    && twin.launch.as_ref().is_some_and(|it| it.choices() == launch.choices())
+            })
+        };
+        1 + self.found().filter(is_twin).count()
+    }
+
+    fn check_command(
+        &self,
+        found: &Found,
+        entry: &ServerEntry,
+        launch: &Launch,
+        report: &mut Examination,
+    ) {
         // A command of the user's own is neither replaced nor quoted.
-        let repair = is_ours.then_some(to);
-        let shown = if is_ours { launch.command.as_str() } else { "a command of your own" };
+        let repair = (entry.kind == Some(EntryKind::Managed)).then(|| self.fix_for(found));
+        let force = if repair.is_some() { "" } else { " --force" };
+        let reinstall = format!(
+            "`{}{force}` replaces the command with ZeroMind's.",
+            self.fix_for(found).command()
+        );
         if launch.has_placeholder() {
             let detail = "not checked: it has a placeholder that only the agent can expand";
-            return self.add(Finding::note("command", detail), &site.path);
+            return report.findings.push(Finding::note("command", detail));
         }
-        if let Some(program) = launch.programs().find(|it| !self.exists(site, &launch, it)) {
-            let named = if is_ours { program } else { "the entry's command" };
-            let finding = if program == NPX[0] {
-                let remedy = format!(
-                    "Install Node.js, or run `zeromind install {}` for an entry that needs none.",
-                    self.report.harness.id
-                );
-                Finding::failed("command", "npx is not on PATH", &remedy)
-            } else if program == SERVER {
-                let remedy = "Install ZeroMind so that it is on PATH, as the entry expects.";
-                Finding::failed("command", "zeromind is not on PATH", remedy)
-            } else if is_for_another_system(program, self.machine.env.os) {
-                Finding::failed(
-                    "command",
-                    format!("{named} is for another operating system"),
-                    &reinstall,
-                )
-            } else {
-                let detail = format!("{named} is missing, or is not a program");
-                Finding::failed("command", detail, &reinstall)
-            };
-            return self.add(finding.repairable(self.machine, repair.as_ref()), &site.path);
+        if let Some(failure) = self.find_fault_in_command(entry, &reinstall) {
+            return report.findings.push(match repair {
+                Some(repair) => self.offer(failure, repair),
+                None => failure,
+            });
         }
-        self.add(Finding::passed("command", shown), &site.path);
-        if site.scope == Scope::Project
-            && let Err(doubt) = launch.check_trust(&self.planner.own_services())
-        {
-            let detail = format!("not started: {doubt}");
-            let remedy = format!("Read the entry before you trust it. {reinstall}");
-            return self.add(Finding::note("handshake", detail).advise(&remedy), &site.path);
+        match (&repair, found.scope) {
+            (Some(_), _) => report.findings.push(Finding::passed("command", &launch.command)),
+            (None, Scope::User) => {
+                report.findings.push(Finding::passed("command", "a command of your own"))
+            }
+            (None, Scope::Project) => {}
         }
-        let position = self.report.findings.len();
-        self.report.servers.push(Startable {
-            launch,
-            scope: site.scope,
-            path: site.path.clone(),
-            repair,
-            position,
-        });
+        match self.survey.check_trust(self.machine, found) {
+            Ok(()) => {
+                let (path, position) = (found.path.clone(), report.findings.len());
+                report.servers.push(Startable {
+                    launch: launch.clone(),
+                    scope: found.scope,
+                    path,
+                    repair,
+                    position,
+                });
+            }
+            Err(doubt) => {
+                let finding = Finding::note("handshake", format!("not started: {doubt}"));
+                report
+                    .findings
+                    .push(finding.advise("Read the entry before you let the agent trust it."));
+            }
+        }
     }
 
-    fn exists(&self, site: &Site, launch: &Launch, program: &str) -> bool {
-        let own_path = launch.env.get("PATH").map(AsRef::as_ref);
-        let path = own_path.or(self.machine.env.get("PATH"));
-        let Machine { env, project, .. } = self.machine;
-        which::which_in(program, path, if site.scope == Scope::User { &env.home } else { project })
-            .is_ok()
+    fn find_fault_in_command(&self, entry: &ServerEntry, reinstall: &str) -> Option<Finding> {
+        let (config, os) = (entry.site.config, self.machine.env.os);
+        let failed =
+            |detail: String, remedy: &str| Some(Finding::failed("command", detail, remedy));
+        let spelled = config.spelled_launch(entry.value.as_ref()?)?;
+        let is_managed = entry.kind == Some(EntryKind::Managed);
+        if is_managed && !config.expansion.can_start(os, &spelled.command) {
+            return failed(
+                "this agent cannot start a path that is spelled this way".into(),
+                reinstall,
+            );
+        }
+        let program = entry.missing_program.as_deref()?;
+        let named = if is_managed { program } else { "the entry's command" };
+        if program == NPX[0] {
+            let remedy = format!(
+                "Install Node.js, or run `{}` for an entry that needs none.",
+                install_command(self.harness, None)
+            );
+            failed("npx is not on PATH".into(), &remedy)
+        } else if program == SERVER {
+            failed(
+                "zeromind is not on PATH".into(),
+                "Install ZeroMind so that it is on PATH, as the entry expects.",
+            )
+        } else if is_for_another_system(program, os) {
+            failed(format!("{named} is for another operating system"), reinstall)
+        } else {
+            failed(format!("{named} is missing, or is not a program"), reinstall)
+        }
     }
 
-    fn written_entry(&self, site: &Site, at: &[Step]) -> Option<Entry> {
-        self.claims(&site.path).find_map(|part| match part {
-            Part::Entry(entry) if entry.at == at => Some(entry),
-            _ => None,
-        })
+    /// Notes an entry in both scopes, and a config of the user's that has appeared since the install.
+    fn note_coverage(&self, vacant: &[&Found]) -> Vec<Finding> {
+        if !self.has_entry_in(Scope::User) {
+            return Vec::new();
+        }
+        let both = "both your config and the project's have a ZeroMind entry. That is fine: the agent uses only one, usually the project's";
+        let both = self.has_entry_in(Scope::Project).then(|| Finding::note("entry", both));
+        let remedy = format!("`{}` adds it.", install_command(self.harness, None));
+        let none_in = |found: &&Found| {
+            Finding::note("entry", format!("none in {}", found.path.display()))
+                .advise(&remedy)
+                .about(&found.path)
+        };
+        both.into_iter().chain(vacant.iter().map(none_in)).collect()
     }
 }
 

@@ -1,96 +1,66 @@
-//! The checks of our hooks, and of a plugin beside a direct install.
+//! The checks of our hooks.
 
-use super::{Examiner, Finding, Fix, finding::FixScope};
-use crate::harness::NEVER_BLOCK;
-use crate::launch::LOCAL;
-use crate::plan::groups;
-use crate::receipt::{Hooks, Part};
-use crate::{Error, Planner, Scope, Subject, files};
+use zeromind_common::Os;
+
+use super::Finding;
+use super::examiner::Examiner;
+use crate::Scope;
+use crate::harness::HookCommand;
+use crate::survey::{Found, FoundHooks, State, Thing};
 
 impl Examiner<'_> {
-    /// Tells whether the plugin stands in for every entry, so that none is left to check.
-    pub(super) fn check_plugin(&mut self) -> Result<bool, Error> {
-        let harness = self.report.harness;
-        let Some(plugin) = (harness.plugin)(self.machine) else { return Ok(false) };
-        let mut planner = Planner::new(self.machine)?;
-        let (shared, plan) =
-            (planner.team_entry(harness), planner.make_way(harness, &plugin, false));
-        let is_double = plan.as_ref().is_ok_and(|plan| plan.changes_anything());
-        let stays = plan.err().or(shared);
-        let finding = match stays {
-            _ if is_double => {
-                let detail =
-                    "enabled, but the agent is also set up without it, so ZeroMind loads twice";
-                let repair = Fix { share: FixScope::Double, ..self.install() };
-                repair.offer(self.machine, "plugin", detail)
-            }
-            Some(_) if !planner.has_entry(harness) => Finding::passed("plugin", "enabled here"),
-            Some(reason) => Finding::note("plugin", "enabled").advise(&plugin.doubles(reason)),
-            None => Finding::passed("plugin", "provides the server, the guide and the hooks"),
+    pub fn check_hooks(&self) -> Vec<Finding> {
+        let check = |found: &Found| match &found.thing {
+            Thing::Hooks(hooks) => Some(self.check_hook_file(found, hooks)?.about(&found.path)),
+            _ => None,
         };
-        self.report.findings.push(finding);
-        Ok(stays.is_none())
+        self.found().filter_map(check).collect()
     }
 
-    pub(super) fn check_hooks(&mut self) {
-        let Some(file) = self.report.harness.hooks else { return };
-        let planner = self.planner;
-        for scope in planner.scopes().filter(|it| self.scopes().contains(it)).collect::<Vec<_>>() {
-            let commands = planner.hook_commands(self.report.harness, scope);
-            let entries = planner.agents_of(self.report.harness);
-            let is_local = entries.iter().find(|it| it.scope == scope).map(|it| it.is_local);
-            for path in file.files.locate(self.machine, Some(scope)).1 {
-                let held = self.claims(&path).find_map(|part| match part {
-                    Part::Hooks(hooks) => Some(hooks),
-                    _ => None,
-                });
-                let Hooks { groups, program } = held.unwrap_or_default();
-                let text = files::text_or_empty(&path);
-                let may_have_ours =
-                    text.contains("zeromind hook ") && file.format.get(&text, &[]).is_err();
-                if groups.is_empty() && commands.is_empty() && !may_have_ours {
-                    continue;
-                }
-                let share = FixScope::File(Subject::Hooks, path.clone());
-                let repair = Fix { scope: Some(scope), share, ..self.install() };
-                let shown = path.display();
-                let failed =
-                    |state: &str| repair.offer(self.machine, "hooks", format!("{shown} {state}"));
-                let finding = if let Err(refusal) = file.format.get(&text, &[]) {
-                    Finding::failed("hooks", format!("{shown}: {refusal}"), "Correct the file.")
-                } else if !groups.iter().all(|it| groups::is_in(&text, it)) {
-                    let finding = failed("lacks a hook that ZeroMind wrote");
-                    match finding.repair {
-                        Some(_) => finding,
-                        None => {
-                            Finding::note("hooks", format!("{shown} has hooks that you edited"))
-                        }
-                    }
-                } else if !commands.iter().all(|command| command.ends_with(NEVER_BLOCK)) {
-                    failed("has a hook of an older form, which can block prompts")
-                } else if scope == Scope::Project
-                    && !commands.iter().all(|it| it.starts_with("zeromind "))
-                {
-                    failed("has a hook that works on one machine only")
-                } else if commands.iter().any(|it| is_local == Some(!it.contains(LOCAL))) {
-                    failed(
-                        "has hooks that use a different service (local or hosted) from the server entry",
-                    )
-                } else if program.is_some_and(|it| !it.is_file()) {
-                    failed("names a program that is missing")
-                } else if self.is_here
-                    && scope == Scope::Project
-                    && !self.machine.has_program("zeromind")
-                {
-                    Finding::note(
-                        "hooks",
-                        "the project's hooks do nothing until `zeromind` is on your PATH",
-                    )
-                } else {
-                    Finding::passed("hooks", shown.to_string())
-                };
-                self.add(finding, &path);
+    fn check_hook_file(&self, found: &Found, hooks: &FoundHooks) -> Option<Finding> {
+        let path = found.path.display();
+        let failed =
+            |fault: &str| self.repairable("hooks", format!("{path} {fault}"), self.fix_for(found));
+        let is_projects = found.scope == Scope::Project;
+        match &found.state {
+            State::Unreadable(error) => {
+                let is_config_too =
+                    self.found().any(|it| it.entry().is_some() && it.path == found.path);
+                let matters =
+                    found.is_present() || (is_projects && self.has_entry_in(Scope::Project));
+                return (matters && !is_config_too).then(|| Finding::of_error("hooks", error));
             }
+            State::Missing if self.is_missing(found) => {
+                return Some(failed("lacks a hook that ZeroMind wrote"));
+            }
+            State::Absent | State::Missing => return None,
+            _ => {}
         }
+        let entries = self.survey.main_entries(self.harness, |_| true).into_iter();
+        let entry =
+            entries.filter(|it| it.scope == found.scope && it.is_used()).find_map(Found::launch);
+        let any_hook = |is_so: &dyn Fn(&HookCommand) -> bool| hooks.commands.iter().any(is_so);
+        Some(if hooks.lacks_event && !self.only_project {
+            failed("lacks a hook that ZeroMind wrote")
+        } else if any_hook(&|hook| hook.can_block) {
+            failed("has a hook of an older form, which can block prompts")
+        } else if is_projects && any_hook(&|hook| hook.program != "zeromind" || hook.needs_sh) {
+            failed("has a hook that works on one machine only")
+        } else if self.machine.env.os == Os::Windows && any_hook(&|hook| hook.needs_sh) {
+            failed("has a hook that PowerShell cannot run")
+        } else if entry.is_some_and(|entry| any_hook(&|hook| hook.is_local != entry.is_local())) {
+            failed("has hooks that use a different service (local or hosted) from the server entry")
+        } else if hooks.lacks_program && !is_projects {
+            failed("names a program that is missing")
+        } else if hooks.lacks_program && self.is_on_machine {
+            Finding::note(
+                "hooks",
+                "the project's hooks do nothing until `zeromind` is on your PATH",
+            )
+        } else if let State::Edited = found.state {
+            Finding::note("hooks", format!("{path} has hooks that you edited"))
+        } else {
+            Finding::passed("hooks", path.to_string())
+        })
     }
 }

@@ -6,17 +6,20 @@ mod pin;
 mod trust;
 pub(crate) mod variables;
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use serde::Serialize;
 use zeromind_common::{HOSTED_ISSUER, redact};
 
 use crate::error::{At, Cause};
-use crate::{Error, Machine, Scope};
+use crate::{Error, Machine};
 
 pub use additions::Additions;
-pub(crate) use command::shared_words;
-pub(crate) use pin::Pin;
+pub(crate) use command::{Command, Starter, shared_words};
+pub(crate) use pin::{PACKAGE, Pin};
 pub(crate) use trust::Addresses;
 pub use trust::Doubt;
 
@@ -25,7 +28,7 @@ pub(crate) const SERVER: &str = "zeromind";
 pub(crate) const IDE_NAME: &str = "ZEROMIND_IDE_NAME";
 pub(crate) const SERVE: &str = "serve";
 pub(crate) const LOCAL: &str = "--local";
-pub(crate) const NPX: [&str; 3] = ["npx", "-y", pin::PACKAGE];
+pub(crate) const NPX: [&str; 3] = ["npx", "-y", PACKAGE];
 pub(crate) const ISSUER: &str = "ZEROMIND_ISSUER";
 const BRIDGE: &str = "ZEROMIND_BRIDGE_URL";
 /// The variables of an entry that say which service it uses.
@@ -137,11 +140,34 @@ impl Launch {
         self
     }
 
-    /// Whether it has the form that an install writes. The TypeScript package wrote no `serve`.
-    pub(crate) fn is_installed_by_us(&self) -> bool {
-        self.names_us()
-            && self.args.iter().any(|word| word == SERVE)
-            && self.env.contains_key(IDE_NAME)
+    /// The harnesses that the entry is for. Several can share one entry in a project.
+    pub(crate) fn labels(&self) -> impl Iterator<Item = &str> {
+        self.env.get(IDE_NAME).into_iter().flat_map(|labels| labels.split(','))
+    }
+
+    pub(crate) fn labelled<'h>(mut self, harnesses: impl IntoIterator<Item = &'h str>) -> Self {
+        let harnesses: BTreeSet<_> = harnesses.into_iter().collect();
+        self.env.insert(IDE_NAME.into(), Vec::from_iter(harnesses).join(","));
+        self
+    }
+
+    /// The same without the harness's label, which has no bearing on whether it starts.
+    pub fn unlabelled(&self) -> Self {
+        let mut launch = self.clone();
+        launch.env.remove(IDE_NAME);
+        launch
+    }
+
+    /// Whether it has the marks that an install leaves. The TypeScript package wrote no `serve`.
+    pub(crate) fn has_install_marks(&self) -> bool {
+        self.args.iter().any(|word| word == SERVE) && self.env.contains_key(IDE_NAME)
+    }
+
+    /// Whether it holds a variable that the harness fills in.
+    pub(crate) fn has_placeholder(&self) -> bool {
+        let settings = self.env.iter().filter(|(name, _)| name.starts_with("ZEROMIND_"));
+        let words = self.args.iter().chain([&self.command]);
+        words.chain(settings.map(|(_, value)| value)).any(|word| is_placeholder(word))
     }
 
     /// The stack and the service that it chooses, which are none for the hosted one.
@@ -150,31 +176,6 @@ impl Launch {
             .into_iter()
             .filter_map(|name| Some((name, self.env.get(name)?.as_str())));
         named.chain(self.is_local().then_some((LOCAL, ""))).collect()
-    }
-
-    /// Whether it names our binary or our package, and not a wrapper of the user's.
-    pub(crate) fn names_us(&self) -> bool {
-        self.parse().is_some()
-    }
-
-    pub(crate) fn pin(&self) -> Option<Pin> {
-        self.parse()?.pin().filter(|pin| **pin != Pin::None).cloned()
-    }
-
-    pub(crate) fn is_portable(&self) -> bool {
-        let is_for_windows = ["cmd", ".exe"].iter().any(|end| self.command.ends_with(end));
-        !variables::is_absolute(&self.command) && !is_for_windows
-    }
-
-    /// Whether it names us, or is our binary under the other file name that `known` has for it.
-    pub(crate) fn is_ours<'a>(
-        &self,
-        scope: Scope,
-        known: impl IntoIterator<Item = &'a Self>,
-    ) -> bool {
-        self.parse().is_some_and(|command| command.is_managed(scope))
-            || (scope == Scope::User
-                && known.into_iter().any(|it| !it.names_us() && it.command == self.command))
     }
 
     fn new(
@@ -196,7 +197,7 @@ impl Launch {
 }
 
 /// Whether a harness would fill in part of this value.
-pub(crate) fn is_placeholder(value: &str) -> bool {
+pub fn is_placeholder(value: &str) -> bool {
     ["${", "{env:", "{file:"].iter().any(|mark| value.contains(mark))
 }
 

@@ -6,10 +6,10 @@ use serde_json::Value;
 use zeromind_common::Os;
 
 use super::Repair;
-use super::repair::{PACKAGE, SKILLS, old_entry, without_entry, without_list};
+use super::repair::{SKILLS, old_entry, without_entry, without_list};
 use crate::Machine;
 use crate::edit::Format;
-use crate::launch::SERVER;
+use crate::launch::{PACKAGE, SERVER};
 use crate::locate::{keys, traces::CONTINUE_SKELETON, under, vscode};
 
 pub fn claude(machine: &Machine) -> Vec<Repair> {

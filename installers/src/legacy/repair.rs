@@ -11,11 +11,11 @@ use crate::launch::{NPX, SERVER};
 use crate::locate::{keys, look_up};
 use crate::machine::below;
 
-pub const PACKAGE: &str = NPX[2];
 /// The skills that came in its bundles.
 pub const SKILLS: [&str; 2] =
     ["skills/zeromind-getting-started/SKILL.md", "skills/zeromind-library/SKILL.md"];
 
+#[derive(Clone)]
 pub struct Repair {
     pub path: PathBuf,
     /// What goes away, for the plan.
@@ -61,10 +61,6 @@ impl Repair {
             |path| Self { bundle: Some(folder.clone()), ..Self::edit(path, summary, mend) };
         // The proof goes last, so that an interrupted run can be finished.
         paths.into_iter().rev().map(deletion).collect()
-    }
-
-    pub fn is_needed(&self) -> bool {
-        files::read(&self.path).ok().flatten().as_deref().and_then(self.mend).is_some()
     }
 }
 

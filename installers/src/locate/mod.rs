@@ -8,7 +8,7 @@ pub(crate) mod vscode;
 use std::path::{Path, PathBuf};
 
 use crate::launch::SERVER;
-use crate::onboarding::{SKILL, Template};
+use crate::onboarding::{RULE, SKILL, Template};
 use crate::{Machine, Scope};
 
 pub(crate) use settings::{
@@ -54,10 +54,13 @@ impl<T> Places<T> {
         self.locator(scope).is_some()
     }
 
-    /// The scope that applies, and its places.
-    pub fn locate(&self, machine: &Machine, asked: Option<Scope>) -> (Scope, Vec<T>) {
-        let scope = asked.filter(|&scope| self.has(scope)).unwrap_or(self.default);
-        (scope, self.locator(scope).map_or_else(Vec::new, |locate| locate(machine)))
+    /// The scope that an install uses when it is asked for this one.
+    pub fn scope_for(&self, asked: Option<Scope>) -> Scope {
+        asked.filter(|&scope| self.has(scope)).unwrap_or(self.default)
+    }
+
+    pub fn in_scope(&self, machine: &Machine, scope: Scope) -> Vec<T> {
+        self.locator(scope).map_or_else(Vec::new, |locate| locate(machine))
     }
 }
 
@@ -87,6 +90,23 @@ impl Onboarding {
 
     pub fn skill_in(skills: PathBuf) -> Self {
         Self::File(skills.join(SERVER).join("SKILL.md"), &SKILL)
+    }
+
+    /// Our rule, as a block in each of these files of the project.
+    pub fn blocks(machine: &Machine, names: &[&str]) -> Vec<Self> {
+        names.iter().map(|name| Self::Block(machine.in_project(name), &RULE)).collect()
+    }
+
+    /// The same, and our skill under the project's folder `base`.
+    pub fn blocks_and_skill(machine: &Machine, names: &[&str], base: &str) -> Vec<Self> {
+        let mut guides = Self::blocks(machine, names);
+        guides.push(Self::skill(machine.in_project(base)));
+        guides
+    }
+
+    /// Our file in each of these folders of rules in the project.
+    pub fn rules(machine: &Machine, folders: &[&str], template: &'static Template) -> Vec<Self> {
+        folders.iter().map(|folder| Self::rule(machine.in_project(folder), template)).collect()
     }
 
     /// Our file in a folder of rules.

@@ -1,174 +1,121 @@
-//! The plan of an install: repairs, server entries, the copy of the binary, onboarding and hooks.
+//! What an install of one harness proposes: repairs, server entries, and what comes with them.
 
-use std::path::Path;
+use super::Options;
+use super::proposal::Proposal;
+use crate::change::Intent;
+use crate::onboarding::{COMMANDS, MARKER};
+use crate::receipt::{Part, Prose};
+use crate::survey::{Found, State, Thing};
+use crate::{Harness, Launch, Machine, Program, Scope, Survey, program};
 
-use zeromind_common::files::folder_of;
+pub(super) struct Install<'a> {
+    pub machine: &'a Machine,
+    pub survey: &'a Survey,
+    pub harness: &'static Harness,
+    pub options: Options<'a>,
+    /// What the user's own entries are to start.
+    pub program: Program,
+}
 
-use super::{Action, Effect, Intent, Options, Plan, Planner, Request, Work};
-use crate::error::{At, Cause};
-use crate::legacy::Repair;
-use crate::locate::Onboarding;
-use crate::machine::real_or_given;
-use crate::receipt::{Part, Repaired};
-use crate::{Error, Harness, Machine, Program, Scope, program};
-
-impl Planner<'_> {
-    pub fn install(&mut self, harness: &Harness, options: Options) -> Plan {
-        let Some(plugin) = (harness.plugin)(self.machine) else {
-            return self.install_directly(harness, options);
-        };
-        self.install_beside(harness, &plugin, options).unwrap_or_else(|reason| {
-            let mut plan = self.install_directly(harness, options);
-            plan.remarks.push(plugin.doubles(reason));
-            plan
-        })
-    }
-
-    pub(crate) fn install_directly(&mut self, harness: &Harness, options: Options) -> Plan {
-        let mut plan = Plan::new(harness.id);
-        if options.scope == Some(Scope::Project) && self.machine.is_at_home() {
-            plan.problems.push(Cause::NoProject.at(&self.machine.project));
-            return plan;
-        }
-        let program = self.program_for(harness, options);
-        if let Err(problem) = self.register(&mut plan, harness, &program, options) {
-            plan.problems.push(problem);
-        }
-        // Onboarding with no server would teach tools that the agent does not have.
-        if plan.launches.is_empty() {
-            return plan;
-        }
-        self.remark_on_limits(&mut plan, harness, options);
-        self.guides(&mut plan, harness, options);
-        self.waker(&mut plan, harness, options);
-        self.hooks(&mut plan, harness, options);
-        plan
-    }
-
-    fn teaches_commands(&self, harness: &Harness, options: Options) -> bool {
-        let guides = harness.onboarding.locate(self.machine, options.scope).1;
-        guides.iter().any(|guide| matches!(guide, Onboarding::Commands(_)))
-    }
-
-    fn program_for(&self, harness: &Harness, options: Options) -> Program {
-        let (machine, teaches_commands) = (self.machine, self.teaches_commands(harness, options));
+impl<'a> Install<'a> {
+    pub fn new(
+        machine: &'a Machine,
+        survey: &'a Survey,
+        harness: &'static Harness,
+        options: Options<'a>,
+    ) -> Self {
+        let teaches_commands = teaches_commands(survey, harness);
         let is_sandboxed =
-            harness.sites_in(machine, Scope::User).any(|site| machine.is_in_flatpak(&site.path));
-        if teaches_commands && options.scope == Some(Scope::Project) {
+            survey.of(harness.id).any(|it| it.entry().is_some() && machine.is_in_flatpak(&it.path));
+        let program = if teaches_commands && options.is_for_team() {
             // The guide names npx or `PATH`, so no copy is needed.
             Program::Stable(machine.executable.clone())
         } else if is_sandboxed || (teaches_commands && !program::is_on_path(machine)) {
             Program::Copied(Program::copy(machine))
         } else {
             Program::locate(machine)
+        };
+        Self { machine, survey, harness, options, program }
+    }
+
+    pub fn found(&self) -> impl Iterator<Item = &'a Found> + Clone + use<'a> {
+        self.survey.of(self.harness.id)
+    }
+
+    /// The repairs of the files that are about to get an entry.
+    pub fn repairs_of_configs(&self) -> Vec<Proposal> {
+        let targets = self.targets();
+        repairs(self.found().filter(|found| targets.iter().any(|entry| entry.path == found.path)))
+    }
+
+    pub fn other_repairs(&self) -> Vec<Proposal> {
+        let targets = self.targets();
+        repairs(self.found().filter(|found| targets.iter().all(|entry| entry.path != found.path)))
+    }
+
+    /// The marker that has to be there before the user's own entry is, if the harness needs one and lacks it.
+    pub fn safeguard(&self) -> Proposal {
+        let is_lacking = |found: &&Found| {
+            matches!(found.thing, Thing::Safeguard { is_for_our_entry: true })
+                && !found.is_present()
+        };
+        let create = |found: &Found| {
+            let (prose, text) = Prose::of(&MARKER, None);
+            found.write(Part::File(prose), Intent::Put { text, force: false })
+        };
+        Proposal {
+            requests: self.found().filter(is_lacking).map(create).collect(),
+            ..Proposal::default()
         }
+    }
+
+    /// The guides and hooks for an entry that has `launch`.
+    pub fn companions(&self, launch: &Launch) -> Vec<Proposal> {
+        let mut proposals =
+            vec![Proposal { remarks: self.remarks_on_limits(), ..Proposal::default() }];
+        proposals.extend(self.guides(launch.is_local()));
+        proposals.extend(self.waker());
+        proposals.extend(self.hooks(launch));
+        proposals
     }
 
     /// Says what was asked for that this harness cannot take.
-    fn remark_on_limits(&self, plan: &mut Plan, harness: &Harness, options: Options) {
-        let Harness { id, name, configs, .. } = harness;
-        let has_project_config = configs.iter().any(|it| it.files.has(Scope::Project));
-        if options.scope == Some(Scope::Project) && !has_project_config && !configs.is_empty() {
-            plan.remark(format!(
+    fn remarks_on_limits(&self) -> Vec<String> {
+        let (&Harness { id, name, configs, .. }, options) = (self.harness, self.options);
+        let mut remarks = Vec::new();
+        if options.is_for_team() && !self.harness.has_project_config() && !configs.is_empty() {
+            remarks.push(format!(
                 "{name} has no project config for MCP servers, so the entry goes in your own config. Each teammate needs to run `zeromind install {id}`."
             ));
         }
-        if options.additions.are_asked_for() && self.teaches_commands(harness, options) {
-            plan.remark(format!(
+        if options.additions.are_asked_for() && teaches_commands(self.survey, self.harness) {
+            remarks.push(format!(
                 "{name} does not start the MCP server, so --read-only, --toolsets and --env do not apply to it."
             ));
         }
+        if options.hooks && !self.harness.has_hooks() {
+            remarks.push(format!("ZeroMind has no hooks for {name}."));
+        }
+        remarks
     }
 
-    pub(super) fn request(
-        &self,
-        harness: &Harness,
-        scope: Scope,
-        path: &Path,
-        part: Part,
-        intent: Intent,
-    ) -> Request {
-        let Machine { project, env, .. } = self.machine;
-        // Aider's list may lie above the project, at the root of its repository.
-        let above = Some(folder_of(path)).filter(|it| project.starts_with(it) && *it != env.home);
-        let folder = path.starts_with(project).then_some(&**project).or(above);
-        let folder = folder.filter(|_| scope == Scope::Project && !self.machine.is_at_home());
-        Request {
-            project: folder.map(|_| self.machine.real_project()),
-            bounds: folder.map(real_or_given),
-            ..Request::new(harness.id, part, intent)
-        }
+    /// The scope of the hooks and of the script that wakes the agent.
+    pub fn scope_of_hooks(&self) -> Scope {
+        self.options.scope.unwrap_or(Scope::User)
     }
+}
 
-    /// Plans the server entries, and the copy of the binary that they name.
-    fn register(
-        &mut self,
-        plan: &mut Plan,
-        harness: &Harness,
-        program: &Program,
-        options: Options,
-    ) -> Result<(), Error> {
-        let mut repairs = (harness.repairs)(self.machine);
-        let repaired_issuer = repairs.iter().find_map(|repair| repair.issuer.clone());
-        let mut names_program = harness.configs.is_empty();
-        if names_program {
-            let local = options.is_local(self.taught_service(harness));
-            let launch = harness.personal_launch(self.machine, program.path(), local, None)?;
-            plan.launches.push(options.additions.added_to(launch));
+/// Corrects what the TypeScript package left wrong among these things.
+pub(super) fn repairs<'f>(found: impl Iterator<Item = &'f Found>) -> Vec<Proposal> {
+    let repair = |found: &Found| match (&found.thing, &found.state) {
+        (Thing::Leftover(repair), State::Outdated) => {
+            Some(Proposal::of(Ok(found.request(Intent::Repair(repair.clone())))))
         }
-        for site in harness.sites(self.machine, options.scope) {
-            self.repair(plan, repairs.extract_if(.., |repair| repair.path == site.path));
-            if site.scope == Scope::User && !self.add_safeguard(plan, harness) {
-                continue;
-            }
-            match self.server_entry(
-                plan,
-                harness,
-                &site,
-                program,
-                options,
-                repaired_issuer.as_deref(),
-            ) {
-                Ok(()) => names_program |= site.scope == Scope::User,
-                Err(problem) => plan.problems.push(problem),
-            }
-        }
-        if names_program {
-            // Only now is there something to take the place of what the user had for all projects.
-            self.repair(plan, repairs);
-        }
-        let is_to_be_pasted =
-            options.scope != Some(Scope::Project) && plan.entries_to_paste().count() > 0;
-        if let Program::Copied(copy) = program
-            && (names_program || is_to_be_pasted)
-        {
-            let copying = self.copy_program(copy).inspect_err(|_| {
-                plan.actions.clear();
-                plan.launches.clear();
-            })?;
-            plan.actions.insert(0, copying);
-        }
-        Ok(())
-    }
+        _ => None,
+    };
+    found.filter_map(repair).collect()
+}
 
-    pub(super) fn repair(&mut self, plan: &mut Plan, repairs: impl IntoIterator<Item = Repair>) {
-        for repair in repairs.into_iter().filter(Repair::is_needed) {
-            let path = repair.path.clone();
-            let part = Part::Repair(Repaired { summary: repair.summary.into() });
-            let request = Request::new(&plan.harness, part, Intent::Repair(repair));
-            plan.add(self.file(&path, request));
-        }
-    }
-
-    pub(super) fn copy_program(&mut self, copy: &Path) -> Result<Action, Error> {
-        let is_current =
-            self.copies_program || program::is_current(&self.machine.executable, copy).at(copy)?;
-        self.copies_program = true;
-        let effect = match (is_current, copy.exists()) {
-            (true, _) => Effect::Unchanged,
-            (false, true) => Effect::Update,
-            (false, false) => Effect::Create,
-        };
-        Ok(Action::program(copy, effect, Work::CopyProgram))
-    }
+fn teaches_commands(survey: &Survey, harness: &Harness) -> bool {
+    survey.of(harness.id).filter_map(Found::guide).any(|guide| guide.template.name == COMMANDS.name)
 }

@@ -1,41 +1,30 @@
 //! Plans: all the work as data, which the preview and `apply` share.
+//!
+//! The modules here turn a [`Survey`](crate::Survey) into proposals, and read no file. The
+//! [`Planner`] takes the survey, and works out what each proposal does to the files.
 
-mod agents;
-mod change;
-mod choices;
-mod diff;
-mod draft;
-mod entry;
-pub(crate) mod groups;
 mod guides;
 mod hooks;
 mod install;
-mod link;
-mod plugin;
-mod resolve;
-mod safeguard;
+mod planner;
+pub(crate) mod plugin;
+mod program;
+mod proposal;
+mod remarks;
 mod server_entry;
-mod team;
 mod uninstall;
+mod update;
 
 use std::{
-    collections::{BTreeSet, HashMap},
-    fs,
+    collections::BTreeSet,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
-use serde::Serialize;
+use crate::change::{Change, Request, diff};
+use crate::receipt::Receipt;
+use crate::{Additions, Effect, Error, Launch, Launcher, Machine, Scope, Service, Subject};
 
-use crate::error::{At, Cause};
-use crate::receipt::{Part, Receipt};
-use crate::{
-    Additions, Error, Harness, Launch, Launcher, Machine, Scope, Service, Subject, files,
-    onboarding,
-};
-
-pub use agents::Agent;
-pub(crate) use change::{Change, Intent, Request, State, Text};
+pub use planner::Planner;
 
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
@@ -48,17 +37,27 @@ pub struct Options<'a> {
     pub hooks: bool,
     /// With none, a project's entry keeps its launcher, and a new one gets npx.
     pub launcher: Option<Launcher>,
-    /// Moves a project's pin up to this release, and leaves edited guides as they are.
-    pub renews_pin: bool,
     pub additions: Additions<'a>,
 }
 
+impl Options<'_> {
+    fn is_local(&self, was_local: Option<bool>) -> bool {
+        self.service.map(|service| service == Service::Local).or(was_local).unwrap_or(false)
+    }
+
+    fn is_for_team(&self) -> bool {
+        self.scope == Some(Scope::Project)
+    }
+}
+
 /// What an uninstall covers.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reach {
     /// This project's files.
     Project,
-    /// Those, and the user's own.
+    /// The user's own config, and no project's files.
+    User,
+    /// Both of those.
     Here,
     /// The user's own files, in every project, and none of a team's.
     Everywhere,
@@ -87,124 +86,17 @@ pub struct Action {
     pub(crate) work: Work,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Effect {
-    Create,
-    Update,
-    Delete,
-    Unchanged,
-    /// Left in place for another harness.
-    Shared,
-    /// Left in place because the user has edited it.
-    Edited,
-}
-
 pub(crate) enum Work {
     File(Box<(Request, Change)>),
     CopyProgram,
     /// Creates or deletes the link to the copy.
     Link,
+    /// Deletes a copy, unless a harness that stays or a file still needs it.
     ReleaseProgram {
+        leaving: BTreeSet<String>,
         /// A file that is not ours to change, and for whose sake the copy stays.
         named_in: Option<PathBuf>,
     },
-}
-
-/// Plans harness after harness, each on the files as the earlier plans will leave them.
-pub struct Planner<'m> {
-    machine: &'m Machine,
-    receipt: Receipt,
-    texts: HashMap<PathBuf, Option<Text>>,
-    copies_program: bool,
-}
-
-impl<'m> Planner<'m> {
-    pub fn new(machine: &'m Machine) -> Result<Self, Error> {
-        Ok(Self::over(machine, Receipt::load(machine)?))
-    }
-
-    pub(crate) fn over(machine: &'m Machine, receipt: Receipt) -> Self {
-        Self { machine, receipt, texts: HashMap::new(), copies_program: false }
-    }
-
-    /// The ids of the harnesses that the receipt knows.
-    pub fn installed(&self) -> BTreeSet<String> {
-        let claims = self.receipt.files.values().flat_map(|record| &record.claims);
-        let users = claims.map(|claim| &claim.harnesses).chain(self.receipt.programs.values());
-        users.flatten().cloned().collect()
-    }
-
-    /// Brings a harness's onboarding up to this release, wherever it is still as we wrote it and is not a team's.
-    pub fn refresh(&mut self, harness: &str) -> Plan {
-        let mut plan = Plan::new(harness);
-        for (path, mut part) in self.parts_of(harness) {
-            let (Part::Block(written) | Part::File(written)) = &mut part else { continue };
-            if let Some(template) = onboarding::named(&written.template)
-                && !self.is_teams(harness, &path)
-            {
-                let text = template.render(written.invocation.as_ref());
-                written.digest = files::digest(&text);
-                let intent = Intent::Refresh { text };
-                plan.add(self.file(&path, Request::new(harness, part, intent)));
-            }
-        }
-        plan
-    }
-
-    fn parts_of(&self, harness: &str) -> Vec<(PathBuf, Part)> {
-        let claims = self
-            .receipt
-            .files
-            .iter()
-            .flat_map(|(path, record)| record.claims.iter().map(move |claim| (path, claim)));
-        let held = claims.filter(|(_, claim)| claim.harnesses.contains(harness));
-        held.map(|(path, claim)| (path.clone(), claim.part.clone())).collect()
-    }
-
-    pub(crate) fn parts_in(&self, harness: &Harness, path: &Path) -> Vec<Part> {
-        let real = files::real_path(path).ok();
-        let parts = self.parts_of(harness.id).into_iter();
-        parts.filter(|(path, _)| Some(path) == real.as_ref()).map(|(_, part)| part).collect()
-    }
-
-    /// A file's real path, and its text as the plans so far leave it.
-    fn read(&self, path: &Path) -> Result<(PathBuf, Option<Text>), Error> {
-        if path.is_relative() {
-            return Err(Cause::Relative(self.machine.variables_behind(path)).at(path));
-        }
-        let real = files::real_path(path).at(path)?;
-        let text = match self.texts.get(&real) {
-            Some(planned) => planned.clone(),
-            None => files::read(&real).at(path)?.map(Arc::from),
-        };
-        Ok((real, text))
-    }
-
-    /// Empty for a file that cannot be read, which is reported when it comes to be edited.
-    fn text(&self, path: &Path) -> Text {
-        self.read(path).ok().and_then(|(_, text)| text).unwrap_or_default()
-    }
-
-    fn file(&mut self, path: &Path, request: Request) -> Result<Action, Error> {
-        let (real, text) = self.read(path)?;
-        let before = State::new(text, &self.receipt, &real);
-        let change = request.resolve(before, &real, &self.machine.config_dir).at(path)?;
-        request.check_bounds(&real, &change).at(path)?;
-        let is_read_only = fs::metadata(&real).is_ok_and(|file| file.permissions().readonly());
-        if is_read_only && change.before.text != change.after.text {
-            return Err(Cause::ReadOnly.at(path));
-        }
-        self.receipt.record(&real, change.after.record.clone());
-        self.texts.insert(real, change.after.text.clone());
-        let subject = request.part.subject();
-        Ok(Action {
-            path: path.into(),
-            subject,
-            effect: change.effect,
-            work: Work::File(Box::new((request, change))),
-        })
-    }
 }
 
 impl Plan {
@@ -212,7 +104,7 @@ impl Plan {
         Self { harness: harness.into(), ..Self::default() }
     }
 
-    /// Files an action or the problem in its way, and tells whether it was an action.
+    /// Adds an action, or the problem that prevents it. Returns whether it was an action.
     pub(crate) fn add(&mut self, action: Result<Action, Error>) -> bool {
         action.map(|action| self.actions.push(action)).map_err(|e| self.problems.push(e)).is_ok()
     }
@@ -228,7 +120,7 @@ impl Plan {
                     Receipt::backups(&machine.config_dir).join(name).display()
                 ))
             }
-            Work::ReleaseProgram { named_in: Some(file) } => Some(format!(
+            Work::ReleaseProgram { named_in: Some(file), .. } => Some(format!(
                 "The copy of `zeromind` that setup made is kept, because {} still refers to it.",
                 file.display()
             )),

@@ -1,24 +1,36 @@
 //! Making way for our plugin, so that the server, the guide and the hooks load once.
 
-use std::path::PathBuf;
-
 use serde_json::Value;
 
-use super::{Intent, Options, Plan, Planner, Request, Work, choices::service_change};
-use crate::harness::{Plugin, Site, shape::Slot};
+use super::install::{Install, repairs};
+use super::proposal::Proposal;
+use super::{Options, remarks};
+use crate::change::{Intent, Request};
+use crate::harness::Plugin;
 use crate::launch::variables::is_network;
 use crate::receipt::Part;
-use crate::{Harness, Launch, Scope, Subject};
+use crate::survey::{Found, Owner, State, Thing};
+use crate::{Harness, Launch, Machine, Scope, Subject, Survey};
 
 /// Why a direct install stays beside the plugin.
-const SHARED: &str = "the project's entry is for everyone who works on it";
-const CHOSEN: &str = "your entry names its own stack or service";
-const ADDED: &str = "your entry has flags or variables of its own";
-const EDITED: &str = "your entry has been edited";
-const PARTIAL: &str = "the plugin is not enabled for all your projects";
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ReasonToStay {
+    Shared,
+    OwnService,
+    Additions,
+    Edited,
+    PluginIsPartial,
+}
 
 impl Plugin {
-    pub(crate) fn doubles(&self, reason: &str) -> String {
+    pub(crate) fn explain_double(&self, reason: ReasonToStay) -> String {
+        let reason = match reason {
+            ReasonToStay::Shared => "the project's entry is for everyone who works on it",
+            ReasonToStay::OwnService => "your entry names its own stack or service",
+            ReasonToStay::Additions => "your entry has flags or variables of its own",
+            ReasonToStay::Edited => "your entry has been edited",
+            ReasonToStay::PluginIsPartial => "the plugin is not enabled for all your projects",
+        };
         format!(
             "The ZeroMind plugin is enabled too, so ZeroMind may load twice. The server entry is kept because {reason}. To turn the plugin off, {}.",
             self.switch
@@ -26,136 +38,130 @@ impl Plugin {
     }
 }
 
-impl Planner<'_> {
-    /// The install for a harness that has the plugin, or the reason to make a direct one.
-    pub(super) fn install_beside(
-        &mut self,
-        harness: &Harness,
-        plugin: &Plugin,
-        options: Options,
-    ) -> Result<Plan, &'static str> {
-        if options.scope == Some(Scope::Project) {
-            return Err(SHARED);
-        }
-        if options.additions.are_asked_for() {
-            return Err(ADDED);
-        }
-        let from_shell = Launch::shared(self.machine, harness.id, options.is_local(None));
-        if !from_shell.choices().is_empty() {
-            return Err(CHOSEN);
-        }
-        let mut plan = self.make_way(harness, plugin, options.service.is_some())?;
-        self.repair(&mut plan, (harness.repairs)(self.machine));
-        if let Some(file) = harness.hooks.filter(|_| options.hooks) {
-            for path in file.files.locate(self.machine, options.scope).1 {
-                self.allow_host(&mut plan, harness, file, &path, &from_shell, options);
-            }
-        }
-        Ok(plan)
+/// The install for a harness that has the plugin, or the reason to make a direct one.
+pub(super) fn install_beside(
+    machine: &Machine,
+    survey: &Survey,
+    harness: &'static Harness,
+    options: Options,
+) -> Result<Vec<Proposal>, ReasonToStay> {
+    let from_shell = Launch::shared(machine, harness.id, options.is_local(None));
+    if options.is_for_team() {
+        return Err(ReasonToStay::Shared);
+    } else if options.additions.are_asked_for() {
+        return Err(ReasonToStay::Additions);
+    } else if !from_shell.choices().is_empty() {
+        return Err(ReasonToStay::OwnService);
     }
-
-    /// Withdraws our unchanged parts, or tells why the user's entry stays with its guide and hooks.
-    /// `--hosted` `overrules` an earlier choice of another.
-    pub(crate) fn make_way(
-        &mut self,
-        harness: &Harness,
-        plugin: &Plugin,
-        overrules: bool,
-    ) -> Result<Plan, &'static str> {
-        if !plugin.is_everywhere {
-            return Err(PARTIAL);
-        }
-        let mut doubled = Vec::new();
-        let mut plan = Plan::new(harness.id);
-        for slot in self.slots(harness, Scope::User) {
-            let (Site { path, .. }, Slot { at, value: found, launch }) =
-                slot.map_err(|_| EDITED)?;
-            if let Some(launch) = launch.filter(|it| !it.choices().is_empty()) {
-                plan.remark(service_change(&launch.service_name(), "the hosted service"));
-            }
-            let mut parts = self.parts_in(harness, &path).into_iter();
-            let written = parts.find(|part| matches!(part, Part::Entry(it) if it.at == at));
-            match (&found, &written) {
-                (None, _) => {}
-                (Some(found), _) if !overrules && is_choice(harness, found) => return Err(CHOSEN),
-                (Some(found), Some(Part::Entry(written)))
-                    if self.without_shells_network(found) == written.value => {}
-                (Some(_), _) => return Err(EDITED),
-            }
-            doubled.extend(written.map(|part| (path, part, found)));
-        }
-        for path in self.companions(harness) {
-            let parts = self.parts_in(harness, &path).into_iter();
-            let parts =
-                parts.filter(|it| matches!(it.subject(), Subject::Onboarding | Subject::Hooks));
-            doubled.extend(parts.map(|part| (path.clone(), part, None)));
-        }
-        for (path, part, whole_entry) in doubled {
-            plan.add(self.file(
-                &path,
-                Request { whole_entry, ..Request::new(harness.id, part, Intent::Yield) },
-            ));
-        }
-        plan.actions
-            .retain(|it| matches!(&it.work, Work::File(work) if work.1.before != work.1.after));
-        plan.remarks.push(format!(
-            "The ZeroMind plugin already provides the server, the guide and the hooks, so they are not installed again. To install them without the plugin, first {}.",
-            plugin.switch
-        ));
-        Ok(plan)
+    let mut proposals = make_way(machine, survey, harness, options.service.is_some())?;
+    proposals.extend(repairs(survey.of(harness.id)));
+    if let Some(file) = harness.hooks.filter(|_| options.hooks) {
+        let install = Install::new(machine, survey, harness, options);
+        proposals
+            .extend(install.hook_files().map(|it| install.allowed_host(file, it, &from_shell)));
     }
-
-    /// An entry without the proxy and certificates that an install takes from this environment.
-    fn without_shells_network(&self, entry: &Value) -> Value {
-        let mut entry = entry.clone();
-        if let Some(env) = entry.get_mut("env").and_then(Value::as_object_mut) {
-            env.retain(|name, value| {
-                !is_network(name) || self.machine.env.text(name) != value.as_str()
-            });
-        }
-        entry
-    }
-
-    /// Why the plugin's tools are there twice in this project, though nothing can be withdrawn.
-    pub(crate) fn team_entry(&self, harness: &Harness) -> Option<&'static str> {
-        (!self.machine.is_at_home() && self.has_entry_in(harness, Scope::Project)).then_some(SHARED)
-    }
-
-    pub(crate) fn has_entry(&self, harness: &Harness) -> bool {
-        self.scopes().any(|scope| self.has_entry_in(harness, scope))
-    }
-
-    fn has_entry_in(&self, harness: &Harness, scope: Scope) -> bool {
-        self.slots(harness, scope).flatten().any(|(_, slot)| slot.value.is_some())
-    }
-
-    pub(crate) fn may_double(&self, harness: &Harness) -> bool {
-        let here = self.machine.real_project();
-        let records = self.receipt.files.values();
-        let records = records.filter(|it| it.project.as_ref().is_none_or(|it| *it == here));
-        let claims =
-            records.flat_map(|it| &it.claims).filter(|it| it.harnesses.contains(harness.id));
-        let parts: Vec<_> = claims.map(|it| &it.part).collect();
-        parts.iter().any(|it| !matches!(it.subject(), Subject::Sandbox | Subject::Repair))
-            && !parts
-                .iter()
-                .any(|it| matches!(it, Part::Entry(it) if is_choice(harness, &it.value)))
-    }
-
-    /// The files of the guides and hooks that come with the user's entry. The receipt may know
-    /// others, from a profile of the harness that has no plugin.
-    fn companions(&self, harness: &Harness) -> Vec<PathBuf> {
-        let project = self.team_entry(harness).is_none().then_some(Scope::Project);
-        let scopes = [Scope::User].into_iter().chain(project);
-        let guides = scopes.flat_map(|it| harness.onboarding.locate(self.machine, Some(it)).1);
-        let guides = guides.map(|guide| guide.path().to_owned());
-        let mut paths: Vec<_> =
-            guides.chain(harness.hook_files(self.machine, Scope::User)).collect();
-        paths.dedup();
-        paths
-    }
+    Ok(proposals)
 }
 
-fn is_choice(harness: &Harness, entry: &Value) -> bool {
-    harness.launch_in(entry).as_ref().map(Launch::choices).is_some_and(|it| !it.is_empty())
+/// Removes the user's unedited entry, guides and hooks, or tells why they all stay.
+/// With `wants_hosted`, an entry's earlier choice of another service is no reason.
+pub(crate) fn make_way(
+    machine: &Machine,
+    survey: &Survey,
+    harness: &'static Harness,
+    wants_hosted: bool,
+) -> Result<Vec<Proposal>, ReasonToStay> {
+    let plugin = survey.plugin(harness).filter(|plugin| plugin.is_everywhere);
+    let plugin = plugin.ok_or(ReasonToStay::PluginIsPartial)?;
+    let mut proposals = Vec::new();
+    for found in
+        survey.main_entries(harness, |_| true).into_iter().filter(|it| it.scope == Scope::User)
+    {
+        let value = found.entry().and_then(|entry| entry.value.clone());
+        if let Some(launch) = found.launch().filter(|launch| !launch.choices().is_empty()) {
+            if !wants_hosted {
+                return Err(ReasonToStay::OwnService);
+            }
+            let change = remarks::service_change(&launch.service_name(), "the hosted service");
+            proposals.push(Proposal::of_remark(change));
+        }
+        let is_as_written = |value: &Value| {
+            let written = found.claim.as_ref().map(|claim| &claim.part);
+            matches!(written, Some(Part::Entry(written)) if without_shells_network(machine, value) == written.value)
+        };
+        if found.is_present() && !value.as_ref().is_some_and(is_as_written) {
+            return Err(ReasonToStay::Edited);
+        }
+        if found.is_claimed() {
+            let request = Request { whole_entry: value, ..found.request(Intent::RemoveIfUnedited) };
+            proposals.push(Proposal::of(Ok(request)));
+        }
+    }
+    // The receipt may know other files, from a profile of the harness that has no plugin.
+    let comes_with_entry = |found: &&Found| {
+        matches!(found.subject(), Subject::Onboarding | Subject::Hooks)
+            && !matches!(
+                (&found.thing, &found.state),
+                (Thing::Recorded, _) | (_, State::Unreadable(_))
+            )
+            && found.owner == Owner::User
+            && found.is_claimed()
+    };
+    let companions = survey.of(harness.id).filter(comes_with_entry);
+    proposals
+        .extend(companions.map(|found| Proposal::of(Ok(found.request(Intent::RemoveIfUnedited)))));
+    proposals.push(Proposal::of_remark(format!(
+        "The ZeroMind plugin already provides the server, the guide and the hooks, so they are not installed again. To install them without the plugin, first {}.",
+        plugin.switch
+    )));
+    Ok(proposals)
+}
+
+/// An entry without the proxy and certificates that an install takes from this environment.
+fn without_shells_network(machine: &Machine, entry: &Value) -> Value {
+    let mut entry = entry.clone();
+    if let Some(env) = entry.get_mut("env").and_then(Value::as_object_mut) {
+        env.retain(|name, value| !is_network(name) || machine.env.text(name) != value.as_str());
+    }
+    entry
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ReasonToStay::*;
+    use super::*;
+    use crate::survey::sample::{entry, guide, machine, survey};
+
+    #[test]
+    fn only_what_this_users_install_wrote_makes_way() {
+        let own = |line| entry("claude", ".claude.json", line, "claude");
+        let skill = || guide("claude", "game/SKILL.md").claimed();
+        let teams = || entry("claude", "game/.mcp.json", "zeromind serve", "claude");
+        for (case, found, is_everywhere, expected) in [
+            ("as written", vec![own("zeromind serve").claimed(), skill()], true, Ok(2)),
+            (
+                "beside the team's",
+                vec![own("zeromind serve").claimed(), teams(), skill()],
+                true,
+                Ok(1),
+            ),
+            ("nothing", vec![own("")], true, Ok(0)),
+            ("not recorded", vec![own("zeromind serve"), skill()], true, Err(Edited)),
+            ("local", vec![own("zeromind serve --local").claimed()], true, Err(OwnService)),
+            (
+                "in some projects",
+                vec![own("zeromind serve").claimed()],
+                false,
+                Err(PluginIsPartial),
+            ),
+        ] {
+            let survey = survey(found).with_plugin("claude", is_everywhere);
+            let proposals = make_way(&machine(), &survey, Harness::find("claude").unwrap(), false);
+            assert_eq!(
+                proposals.map(|all| all.iter().flat_map(|it| &it.requests).count()),
+                expected,
+                "{case}"
+            );
+        }
+    }
 }

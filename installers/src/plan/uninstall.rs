@@ -1,246 +1,188 @@
-//! The plan of an uninstall: what the receipt records, then whatever else is ours by its looks.
+//! What an uninstall removes, and what it leaves for others.
 
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-};
+use std::path::Path;
 
-use super::{
-    Action, Effect, Intent, Options, Plan, Planner, Reach, Request, Work, hooks::allowed_host,
-};
-use crate::edit::markdown;
-use crate::harness::shape::Slot;
-use crate::launch::{IDE_NAME, LOCAL, SERVE};
-use crate::locate::Onboarding;
-use crate::machine::real_or_given;
-use crate::receipt::{Entry, Hooks, Part, Receipt};
-use crate::{HARNESSES, Harness, Launch, Machine, Program, Scope, Subject, program};
+use super::proposal::Proposal;
+use super::{Reach, remarks};
+use crate::change::Intent;
+use crate::harness::shape::EntryKind;
+use crate::survey::{Found, Owner, Thing};
+use crate::{Effect, Scope, Subject, Survey};
 
-impl Planner<'_> {
-    /// `id` may be that of a harness which only the receipt knows.
-    pub fn uninstall(&mut self, id: &str, reach: Reach) -> Plan {
-        let mut plan = Plan::new(id);
-        let is_recorded = self.installed().contains(id);
-        if reach == Reach::Here
-            && Harness::find(id).is_some_and(|it| !self.teams_launches(it).is_empty())
-        {
-            plan.remark("ZeroMind is removed from this project's files too, which affects the whole team once you commit. `--global` removes it from your own config only.");
-        }
-        self.withdraw_recorded(&mut plan, reach);
-        if let Some(harness) = Harness::find(id) {
-            if reach != Reach::Project {
-                self.clear(&mut plan, harness, Scope::User);
-                self.withdraw_safeguard(&mut plan, harness);
-            }
-            if !self.machine.is_at_home()
-                && (reach != Reach::Everywhere
-                    || self.is_own_by_looks(&mut plan, harness, is_recorded))
-            {
-                self.clear(&mut plan, harness, Scope::Project);
-            }
-        }
-        // An entry that could not be removed still needs its program.
-        if plan.problems.is_empty() && reach != Reach::Project {
-            self.release_programs(&mut plan);
-        }
-        plan
-    }
-
-    fn withdraw_recorded(&mut self, plan: &mut Plan, reach: Reach) {
-        let here = self.machine.real_project();
-        let parts = self.parts_of(&plan.harness).into_iter();
-        for (path, part) in parts.filter(|(_, part)| part.subject() != Subject::Safeguard) {
-            let project = self.receipt.files.get(&path).and_then(|record| record.project.clone());
-            match (reach, project.filter(|it| it.exists())) {
-                (Reach::Project, project) if project.as_ref() != Some(&here) => {}
-                (Reach::Here, Some(other)) if other != here => plan.remark(format!(
-                    "ZeroMind is still set up in the project {}. To remove it, run this command there, or name that folder with `--cwd`.",
-                    other.display()
-                )),
-                (Reach::Everywhere, Some(project)) if self.is_teams(&plan.harness, &path) => {
-                    plan.remark(left_for_team(&project));
-                }
-                _ => {
-                    let stays = part.subject() == Subject::Onboarding
-                        && self.is_needed_unrecorded(&plan.harness, &path);
-                    let intent = if stays { Intent::Leave } else { Intent::Withdraw };
-                    plan.add(self.file(&path, Request::new(&plan.harness, part, intent)));
-                }
-            }
-        }
-    }
-
-    /// A project's files may be a team's. They pass for the user's only where the receipt is lost.
-    fn is_own_by_looks(&self, plan: &mut Plan, harness: &Harness, is_recorded: bool) -> bool {
-        if self.has_installed_entry(harness, Scope::Project) {
-            plan.remark(left_for_team(&self.machine.real_project()));
-            return false;
-        }
-        let is_users_own = |guide: &Onboarding| matches!(guide, Onboarding::Commands(path) if program::is_named_in(&self.text(path)));
-        !is_recorded
-            && (!plan.actions.is_empty()
-                || self.guides_in(harness, Scope::Project).iter().any(is_users_own))
-    }
-
-    /// Removes what is ours by its looks and is still there.
-    fn clear(&mut self, plan: &mut Plan, harness: &Harness, scope: Scope) {
-        let host =
-            self.teams_launches(harness).first().and_then(|it| allowed_host(harness.hooks?, it));
-        // One at a time, since two entries may be in one file.
-        for site in harness.sites_in(self.machine, scope) {
-            match self.slot(&site, Launch::is_installed_by_us) {
-                Ok(Slot { at, launch: Some(launch), .. })
-                    if is_installed_for(harness, scope, &launch) =>
-                {
-                    // A diff shows only what the part holds, and the user's additions may be secret.
-                    let bare =
-                        Launch { args: vec![SERVE.into()], env: Default::default(), ..launch };
-                    let entry = Entry::new(site.config.format, at, (site.config.entry)(&bare));
-                    let request = self.entry_request(harness, &site, entry, Intent::Clear);
-                    self.clear_file(plan, &site.path, request);
-                }
-                Err(problem)
-                    if self.text(&site.path).contains(IDE_NAME)
-                        && !plan.has_problem_with(&site.path) =>
-                {
-                    plan.problems.push(problem);
-                }
-                _ => {}
-            }
-        }
-        if !self.hook_commands(harness, scope).is_empty() {
-            for path in harness.hook_files(self.machine, scope) {
-                let part =
-                    Part::Hooks(Hooks { groups: self.hook_events(harness, scope), program: None });
-                let request = self.request(harness, scope, &path, part, Intent::Clear);
-                self.clear_file(plan, &path, request);
-                // It came with the project's hooks.
-                if let Some(host) = host.clone().filter(|_| scope == Scope::Project) {
-                    let request =
-                        self.request(harness, scope, &path, Part::Entry(host), Intent::Clear);
-                    self.clear_file(plan, &path, request);
-                }
-            }
-        }
-        let mut has_deleted_guide = false;
-        for guide in self.guides_in(harness, scope) {
-            let (path, text) = (guide.path(), self.text(guide.path()));
-            let block = markdown::get(&text).ok().flatten();
-            let is_there = match guide {
-                Onboarding::Block(..) | Onboarding::Commands(_) => block.is_some(),
-                Onboarding::File(..) => !text.is_empty(),
-                Onboarding::Listed { is_there, .. } => is_there && has_deleted_guide,
-            };
-            if is_there && !self.serves_another(harness, scope, path) {
-                let local = block.is_some_and(|block| block.contains(LOCAL));
-                let (part, _) = self.guide_part(&guide, Options::default(), local);
-                let request = self.request(harness, scope, path, part, Intent::Clear);
-                self.clear_file(plan, path, request);
-                has_deleted_guide = plan.has_action_on(path, Effect::Delete);
-            }
-        }
-    }
-
-    /// A file that stays is mentioned once at most, and not at all if it is another harness's.
-    fn clear_file(&mut self, plan: &mut Plan, path: &Path, request: Request) {
-        if plan.has_problem_with(path) || !request.is_in_bounds(&real_or_given(path)) {
-            return;
-        }
-        let is_news =
-            !plan.actions.iter().any(|action| real_or_given(&action.path) == real_or_given(path));
-        match self.file(path, request) {
-            Ok(action) if action.effect == Effect::Shared => {}
-            Ok(action) if action.effect == Effect::Edited && !is_news => {}
-            outcome => _ = plan.add(outcome),
-        }
-    }
-
-    /// The guides and the waking script of one scope.
-    pub(super) fn guides_in(&self, harness: &Harness, scope: Scope) -> Vec<Onboarding> {
-        let (found, guides) = harness.onboarding.locate(self.machine, Some(scope));
-        let waker = harness.waker.as_ref().map(|waker| (waker.script)(self.machine, scope));
-        guides.into_iter().filter(|_| found == scope).chain(waker).collect()
-    }
-
-    /// Whether a harness that stays set up has its guide in the same file.
-    fn serves_another(&self, leaving: &Harness, scope: Scope, path: &Path) -> bool {
-        HARNESSES.iter().filter(|other| other.id != leaving.id).any(|other| {
-            self.guides_in(other, scope).iter().any(|guide| guide.path() == path)
-                && self.scopes().any(|scope| self.has_installed_entry(other, scope))
-        })
-    }
-
-    pub(super) fn has_installed_entry(&self, harness: &Harness, scope: Scope) -> bool {
-        let mut launches = self.slots(harness, scope).flatten().filter_map(|(_, slot)| slot.launch);
-        launches.any(|launch| is_installed_for(harness, scope, &launch))
-    }
-
-    fn release_programs(&mut self, plan: &mut Plan) {
-        let copy = real_or_given(&Program::copy(self.machine));
-        if plan.changes_anything() && copy.exists() {
-            self.receipt.programs.entry(copy).or_default();
-        }
-        for (path, mut users) in self.receipt.programs.clone() {
-            // One that has no users stayed for a file that named it, which may have changed.
-            if !users.remove(&plan.harness) && !users.is_empty() {
-                continue;
-            }
-            let named_in = users.is_empty().then(|| self.file_naming_program()).flatten();
-            let is_kept = !users.is_empty() || named_in.is_some();
-            if is_kept && plan.actions.is_empty() && self.receipt.programs[&path] == users {
-                continue;
-            }
-            let effect = if is_kept { Effect::Shared } else { Effect::Delete };
-            plan.actions.push(Action::program(&path, effect, Work::ReleaseProgram { named_in }));
-            plan.actions.extend((!is_kept).then(|| self.unlink_program()).flatten());
-            match is_kept {
-                true => self.receipt.programs.insert(path, users),
-                false => self.receipt.programs.remove(&path),
-            };
-        }
-    }
-
-    /// A config, hook or guide of any harness that names the per-user copy of the program.
-    pub(crate) fn file_naming_program(&self) -> Option<PathBuf> {
-        // Installs that have another config folder share the copy.
-        let config_dir = self.machine.env.default_config_dir();
-        let usual = Receipt::load(&Machine { config_dir, ..self.machine.clone() });
-        let mut paths: BTreeSet<_> =
-            usual.into_iter().flat_map(|it| it.files.into_keys()).collect();
-        paths.extend(self.receipt.files.keys().chain(self.texts.keys()).cloned());
-        for (harness, scope) in
-            HARNESSES.iter().flat_map(|it| self.scopes().map(move |scope| (it, scope)))
-        {
-            paths.extend(harness.sites(self.machine, Some(scope)).into_iter().map(|it| it.path));
-            for path in harness.hook_files(self.machine, scope) {
-                // Claude Code also reads hooks from `settings.local.json`.
-                paths.extend([path.with_extension("local.json"), path]);
-            }
-            paths.extend(self.guides_in(harness, scope).iter().map(|it| it.path().to_owned()));
-        }
-        paths.into_iter().find(|path| program::is_named_in(&self.text(path)))
-    }
+/// What becomes of one thing when its harness leaves.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Verdict {
+    /// It is not there, or is no concern of this harness.
+    Ignore,
+    Remove,
+    KeepForOthers,
+    /// A project's entry that no install wrote.
+    KeepTeamsOwn,
+    /// It stays, and leaves the receipt.
+    Forget,
+    /// It is in a project that this uninstall does not cover.
+    OutOfReach,
 }
 
-impl Plan {
-    pub(super) fn has_problem_with(&self, path: &Path) -> bool {
-        self.problems.iter().any(|problem| real_or_given(&problem.path) == real_or_given(path))
-    }
-
-    fn has_action_on(&self, path: &Path, effect: Effect) -> bool {
-        self.actions
+pub(super) fn proposals<'h>(
+    survey: &Survey,
+    leaving: &[&'h str],
+    reach: Reach,
+) -> Vec<(&'h str, Vec<Proposal>)> {
+    let judge = |found| (found, verdict(survey, found, leaving, reach));
+    let mut verdicts: Vec<_> =
+        leaving.iter().flat_map(|harness| survey.of(harness)).map(judge).collect();
+    verdicts.retain(|(_, verdict)| *verdict != Verdict::Ignore);
+    // A thing that several of them share is removed once, with the last that uses it.
+    let is_remover = |found: &Found| {
+        let sharers = verdicts
             .iter()
-            .any(|it| it.effect == effect && real_or_given(&it.path) == real_or_given(path))
+            .filter(|(other, verdict)| *verdict == Verdict::Remove && other.is_same_as(found));
+        let last = sharers.max_by_key(|(other, _)| other.is_used() || other.is_claimed());
+        last.is_some_and(|(last, _)| std::ptr::eq(*last, found))
+    };
+    let propose = |&(found, verdict): &(&Found, Verdict)| match verdict {
+        Verdict::Remove if is_remover(found) => Some(removal(found, reach)),
+        Verdict::Remove | Verdict::Ignore => None,
+        Verdict::KeepForOthers => Some(hand_over(found, leaving)),
+        Verdict::KeepTeamsOwn => Some(Proposal::of_remark(remarks::on_teams_own_left(found))),
+        Verdict::Forget => Some(Proposal::of(Ok(found.request(Intent::Forget(Effect::Unchanged))))),
+        Verdict::OutOfReach => found
+            .project
+            .as_deref()
+            .and_then(|it| left_in(it, found, reach))
+            .map(Proposal::of_remark),
+    };
+    let of_harness = |&harness: &&'h str| {
+        (
+            harness,
+            verdicts
+                .iter()
+                .filter(|(found, _)| found.harness == harness)
+                .filter_map(propose)
+                .collect(),
+        )
+    };
+    leaving.iter().map(of_harness).collect()
+}
+
+fn verdict(survey: &Survey, found: &Found, leaving: &[&str], reach: Reach) -> Verdict {
+    let is_unused = found.is_present() && found.users.is_empty();
+    let is_ours =
+        found.is_claimed() || ((found.is_used() || is_unused) && found.owner != Owner::Handwritten);
+    let is_teams_own = found.is_used() && found.entry().is_some() && found.scope == Scope::Project;
+    let is_in_reach = match reach {
+        Reach::Project => survey.is_in_project(found),
+        Reach::User => found.project.is_none(),
+        Reach::Here => found.project.is_none() || survey.is_in_project(found),
+        Reach::Everywhere => found.project.is_none() || found.owner == Owner::User,
+    };
+    let has_other_users = found.users.iter().any(|user| !leaving.contains(&user.as_str()));
+    match (is_ours, is_in_reach) {
+        (false, true) if is_teams_own => Verdict::KeepTeamsOwn,
+        (false, _) => Verdict::Ignore,
+        (true, false) => Verdict::OutOfReach,
+        _ if has_other_users => Verdict::KeepForOthers,
+        _ if found.subject() == Subject::Safeguard && protects_other_settings(survey, found) => {
+            Verdict::Forget
+        }
+        _ => Verdict::Remove,
     }
 }
 
-fn left_for_team(project: &Path) -> String {
-    format!(
-        "ZeroMind's files in {} are shared with your team, so they stay. To remove them, run `zeromind uninstall --project` there.",
-        project.display()
-    )
+/// Whether the harness would be less safe without its marker, even when our entry is gone.
+fn protects_other_settings(survey: &Survey, marker: &Found) -> bool {
+    let is_own_entry = |found: &Found| {
+        found.entry().is_some()
+            && found.scope == Scope::User
+            && found.is_present()
+            && found.owner == Owner::Handwritten
+    };
+    !matches!(marker.thing, Thing::Safeguard { is_for_our_entry: true })
+        || survey.of(&marker.harness).any(is_own_entry)
 }
 
-fn is_installed_for(harness: &Harness, scope: Scope, launch: &Launch) -> bool {
-    launch.is_installed_by_us() && (scope == Scope::User || !launch.is_for_another(harness.id))
+fn removal(found: &Found, reach: Reach) -> Proposal {
+    let mut proposal = Proposal::of(Ok(found.remove()));
+    if reach == Reach::Here && found.owner == Owner::Team && found.is_present() {
+        proposal.remarks.push("ZeroMind is removed from this project's files too, which affects the whole team once you commit. `--global` removes it from your own config only.".into());
+    }
+    proposal
+}
+
+/// A project's entry then names only the harnesses that stay.
+fn hand_over(found: &Found, leaving: &[&str]) -> Proposal {
+    let reason = if found.is_used() { Effect::Shared } else { Effect::Unchanged };
+    let mut proposal = Proposal::of(Ok(found.request(Intent::Forget(reason))));
+    let is_managed = found.entry().is_some_and(|entry| entry.kind == Some(EntryKind::Managed));
+    let is_labelled =
+        found.launch().is_some_and(|it| it.labels().any(|label| label == found.harness));
+    if found.scope == Scope::Project && is_managed && is_labelled {
+        let staying = found.users.iter().map(String::as_str).filter(|user| !leaving.contains(user));
+        proposal.requests.extend(found.amend(|launch| launch.labelled(staying)).map(Ok));
+    }
+    proposal
+}
+
+fn left_in(project: &Path, found: &Found, reach: Reach) -> Option<String> {
+    let project = project.display();
+    match reach {
+        Reach::Project => None,
+        _ if found.owner == Owner::User || reach == Reach::Here => Some(format!(
+            "ZeroMind is still set up in the project {project}. To remove it, run `zeromind uninstall {}` there, or name that folder with `--cwd`.",
+            found.harness
+        )),
+        _ => Some(format!(
+            "ZeroMind's files in {project} are shared with your team, so they stay. To remove them, run `zeromind uninstall --project` there."
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Verdict::*;
+    use super::*;
+    use crate::survey::sample::{entry, guide, survey};
+
+    const SERVE: &str = "zeromind serve";
+
+    #[test]
+    fn each_reach_covers_its_own_files() {
+        let survey = survey(vec![
+            entry("cursor", ".cursor/mcp.json", SERVE, "cursor").claimed(),
+            guide("cursor", "game/rule.mdc").claimed(),
+            entry("cursor", "game/.cursor/mcp.json", "", ""),
+            entry("codex", "game/.codex/config.toml", SERVE, "codex"),
+        ]);
+        for (reach, expected) in [
+            (Reach::User, [Remove, OutOfReach, Ignore, OutOfReach]),
+            (Reach::Project, [OutOfReach, Remove, Ignore, Remove]),
+            (Reach::Here, [Remove, Remove, Ignore, Remove]),
+            (Reach::Everywhere, [Remove, Remove, Ignore, OutOfReach]),
+        ] {
+            let verdicts = survey
+                .found
+                .iter()
+                .map(|found| verdict(&survey, found, &["cursor", "codex"], reach));
+            assert_eq!(verdicts.collect::<Vec<_>>(), expected, "{reach:?}");
+        }
+    }
+
+    #[test]
+    fn an_entry_goes_only_with_its_last_user_and_only_if_an_install_wrote_it() {
+        for (file, line, labels, leaving, expected) in [
+            ("game/.mcp.json", SERVE, "claude,copilot", &["claude"][..], KeepForOthers),
+            ("game/.mcp.json", SERVE, "claude,copilot", &["claude", "copilot"], Remove),
+            ("game/.mcp.json", SERVE, "copilot", &["claude"], Ignore),
+            ("game/.mcp.json", SERVE, "", &["claude"], Remove),
+            ("game/.mcp.json", "./tools/zeromind serve", "claude", &["claude"], KeepTeamsOwn),
+            (".mcp.json", SERVE, "claude", &["claude"], Remove),
+            (".mcp.json", SERVE, "", &["claude"], Ignore),
+        ] {
+            let survey =
+                survey(["claude", "copilot"].map(|id| entry(id, file, line, labels)).into());
+            let found = verdict(&survey, &survey.found[0], leaving, Reach::Here);
+            assert_eq!(found, expected, "{file}: {line} for {labels}, without {leaving:?}");
+        }
+    }
 }

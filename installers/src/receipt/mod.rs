@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::edit::{Format, Refusal, Step, markdown, normalized};
 use crate::error::{At, Cause};
 use crate::onboarding::{Invocation, MARKER, OPENCODE_PLUGIN, Template};
-use crate::{Error, Machine, files};
+use crate::{Error, Machine, files, stamp};
 
 const VERSION: u32 = 1;
 
@@ -29,6 +29,9 @@ pub struct Receipt {
     pub programs: BTreeMap<PathBuf, BTreeSet<String>>,
     /// Folders that we created.
     pub folders: BTreeSet<PathBuf>,
+    /// A project's folders that were empty before we put a file in them. Its others go with their last file.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub empty_folders: BTreeSet<PathBuf>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -109,6 +112,11 @@ impl Entry {
 }
 
 impl Prose {
+    /// For a guide that the receipt lacks. Only its stamp can show that it is unedited.
+    pub fn unrecorded(template: &Template) -> Self {
+        Self { template: template.name.into(), digest: String::new(), invocation: None }
+    }
+
     /// A template's record, and its text.
     pub fn of(template: &Template, invocation: Option<Invocation>) -> (Self, String) {
         let text = template.render(invocation.as_ref());
@@ -149,6 +157,12 @@ impl Part {
         let strict = self.entries().iter_mut().filter(|it| it.format == Format::Json);
         strict.for_each(|it| it.format = Format::Jsonc);
         self
+    }
+
+    /// Whether `prose` is as we wrote it here, or as any release would write it.
+    pub fn is_unedited(&self, prose: &str) -> bool {
+        let (Self::Block(written) | Self::File(written)) = self else { return false };
+        files::digest(prose) == written.digest || stamp::read(prose).is_some()
     }
 
     /// What `text` holds in the place of a block or a whole file.
@@ -220,6 +234,13 @@ impl Receipt {
             newer if newer > VERSION => Err(Cause::NewerReceipt(newer)),
             _ => serde_json::from_str(text).map_err(damaged),
         }
+    }
+
+    /// The ids of the harnesses that have a claim, or that start a copy of the program.
+    pub fn harnesses(&self) -> BTreeSet<String> {
+        let claims = self.files.values().flat_map(|record| &record.claims);
+        let users = claims.map(|claim| &claim.harnesses).chain(self.programs.values());
+        users.flatten().cloned().collect()
     }
 
     /// Keeps `record`, or forgets the file when nothing in it is ours any more.

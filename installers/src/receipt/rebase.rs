@@ -32,11 +32,12 @@ impl Receipt {
                 .filter_map(|(path, users)| Some((moved(&real_or_given(&path))?, users)))
                 .collect(),
             folders: self.folders.iter().filter_map(|it| moved(it)).collect(),
+            empty_folders: self.empty_folders.iter().filter_map(|it| moved(it)).collect(),
             home: Some(home),
         }
     }
 
-    /// The folder that stands to a recorded file as this home does to its counterpart here.
+    /// Guesses the home that the receipt was written in, by finding a recorded file at the same place in this one.
     fn inferred_home(&self, machine: &Machine) -> Option<PathBuf> {
         let home = machine.real_home();
         self.files.keys().find_map(|path| {

@@ -92,7 +92,7 @@ fn unpaired_and_doubled_markers_are_refused() {
     for (text, line) in [
         ("mine\n<!-- BEGIN ZEROMIND -->\nmine too\n", 2),
         ("<!-- END ZEROMIND -->\n", 1),
-        (&block.repeat(2), 4),
+        (&block.repeat(2), 5),
     ] {
         assert_eq!(markdown::set(text, "text\n").unwrap_err().line, line);
     }

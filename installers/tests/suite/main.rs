@@ -7,4 +7,6 @@ mod generate;
 mod plans;
 mod properties;
 mod systems;
+mod team;
+mod windows;
 mod yaml;

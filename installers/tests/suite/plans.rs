@@ -10,7 +10,7 @@ use zeromind_installers::{
 
 pub fn machine() -> (TempDir, Machine) {
     let root = tempfile::tempdir().unwrap();
-    let home = dunce::canonicalize(root.path()).unwrap();
+    let home = zeromind_common::files::real_path(root.path()).unwrap();
     let machine = Machine {
         project: home.join("project"),
         config_dir: home.join("state"),
@@ -36,7 +36,17 @@ pub fn install(machine: &Machine, harness: &str, scope: Scope) -> Plan {
     Planner::new(machine).unwrap().install(Harness::find(harness).unwrap(), options)
 }
 
-fn carry_out(machine: &Machine, plan: Plan) -> Vec<Effect> {
+fn uninstall(machine: &Machine, harness: &str, reach: Reach) -> Plan {
+    Planner::new(machine).unwrap().uninstall(&[harness], reach).remove(0)
+}
+
+#[cfg(unix)]
+fn refresh(machine: &Machine, harness: &str) -> Plan {
+    let plans = Planner::new(machine).unwrap().update_guides();
+    plans.into_iter().find(|plan| plan.harness == harness).unwrap()
+}
+
+pub fn carry_out(machine: &Machine, plan: Plan) -> Vec<Effect> {
     let done = apply(machine, plan);
     assert!(done.problems.is_empty(), "{:?}", done.problems);
     done.actions.iter().map(|action| action.effect).collect()
@@ -53,10 +63,10 @@ fn the_command_is_a_path_that_lasts() {
         (Os::Linux, ".local/bin/zeromind", ".local/bin/zeromind"),
         (Os::Linux, ".local/share/mise/installs/node/22.1.0/lib/node_modules/z/zeromind", copy),
         (Os::Linux, "nix/store/1f-zeromind-0.7.0/bin/zeromind", copy),
-        (Os::Windows, ".cargo/bin/zeromind.exe", "AppData/Local/zeromind/bin/zeromind.exe"),
+        (Os::Windows, ".cargo/bin/zeromind.exe", ".zeromind/bin/zeromind.exe"),
         (Os::Mac, "scratch/zeromind", copy),
         (Os::Mac, "brew/Cellar/zeromind/0.7.0/bin/zeromind", "brew/opt/zeromind/bin/zeromind"),
-        (Os::Windows, "npm-cache/_npx/z.exe", "AppData/Local/zeromind/bin/zeromind.exe"),
+        (Os::Windows, "npm-cache/_npx/z.exe", ".zeromind/bin/zeromind.exe"),
     ] {
         let (_root, mut machine) = machine();
         (machine.env.os, machine.executable) = (os, machine.env.home.join(running));
@@ -105,7 +115,7 @@ fn a_change_made_after_planning_is_kept() {
     write(&machine, ".claude.json", r#"{"starts":2}"#);
     carry_out(&machine, plan);
     assert!(read(&machine, ".claude.json").starts_with(r#"{"starts":2,"mcpServers":{"zeromind""#));
-    carry_out(&machine, Planner::new(&machine).unwrap().uninstall("claude", Reach::Here));
+    carry_out(&machine, uninstall(&machine, "claude", Reach::Here));
     assert_eq!(read(&machine, ".claude.json"), r#"{"starts":2}"#);
 }
 
@@ -131,12 +141,12 @@ fn home_of_version_1(adjust: fn(&str) -> String) -> (TempDir, Machine) {
 #[test]
 fn a_receipt_of_version_1_is_refreshed_and_undone() {
     let (_root, machine) = home_of_version_1(str::to_owned);
-    let refresh = Planner::new(&machine).unwrap().refresh("claude");
-    assert_eq!(carry_out(&machine, refresh), [Effect::Update; 2]);
+    let refreshed = refresh(&machine, "claude");
+    assert_eq!(carry_out(&machine, refreshed), [Effect::Update; 2]);
     assert!(read(&machine, "AGENTS.md").contains("zeromind_search"));
     assert!(read(&machine, "skills/SKILL.md").starts_with("---\nname: zeromind\n"));
 
-    carry_out(&machine, Planner::new(&machine).unwrap().uninstall("claude", Reach::Here));
+    carry_out(&machine, uninstall(&machine, "claude", Reach::Here));
     assert_eq!(read(&machine, "config.json"), "{ }");
     assert_eq!(read(&machine, "AGENTS.md"), "mine\n");
     assert!(!machine.env.home.join("skills").exists());
@@ -151,7 +161,7 @@ fn a_receipt_of_version_1_keeps_projects_hooks_and_displaced_entries() {
         "hooks": {"SessionStart": [{"hooks": [{"command": "zeromind hook session-start"}]}]},
     });
     write(&machine, "other/settings.json", &settings.to_string());
-    let uninstall = |reach| Planner::new(&machine).unwrap().uninstall("gemini", reach);
+    let uninstall = |reach| uninstall(&machine, "gemini", reach);
     assert!(uninstall(Reach::Here).actions.is_empty());
     let effects = carry_out(&machine, uninstall(Reach::Everywhere));
     assert_eq!(effects, [Effect::Unchanged, Effect::Update, Effect::Update]);
@@ -160,7 +170,7 @@ fn a_receipt_of_version_1_keeps_projects_hooks_and_displaced_entries() {
 
     let guide = "<!-- BEGIN ZEROMIND -->\nold guide\n<!-- END ZEROMIND -->\n";
     write(&machine, "other/CONVENTIONS.md", guide);
-    carry_out(&machine, Planner::new(&machine).unwrap().refresh("aider"));
+    carry_out(&machine, refresh(&machine, "aider"));
     let guide = read(&machine, "other/CONVENTIONS.md");
     assert!(guide.contains("~/bin/zm") && guide.contains("--local"), "{guide}");
 }
@@ -171,8 +181,8 @@ fn a_refresh_leaves_what_the_user_edited_or_deleted() {
     let (_root, machine) = home_of_version_1(str::to_owned);
     write(&machine, "skills/SKILL.md", "my guide\n");
     fs::remove_file(machine.env.home.join("AGENTS.md")).unwrap();
-    let refresh = Planner::new(&machine).unwrap().refresh("claude");
-    assert_eq!(carry_out(&machine, refresh), [Effect::Edited; 2]);
+    let refreshed = refresh(&machine, "claude");
+    assert_eq!(carry_out(&machine, refreshed), [Effect::Edited; 2]);
     assert_eq!(read(&machine, "skills/SKILL.md"), "my guide\n");
     assert!(!machine.env.home.join("AGENTS.md").exists());
 }
@@ -181,12 +191,10 @@ fn a_refresh_leaves_what_the_user_edited_or_deleted() {
 #[test]
 fn shared_files_stay_until_the_last_harness_leaves() {
     let (_root, machine) = home_of_version_1(|text| text.replace("\"claude\"", "\"a\", \"b\""));
-    let mut planner = Planner::new(&machine).unwrap();
-    let (first, last) = (planner.uninstall("a", Reach::Here), planner.uninstall("b", Reach::Here));
-    assert!(!first.changes_anything() && last.changes_anything());
+    let first = uninstall(&machine, "a", Reach::Here);
     assert_eq!(carry_out(&machine, first), [Effect::Shared; 4]);
     assert_eq!(read(&machine, "skills/SKILL.md"), "old guide\n");
-    carry_out(&machine, last);
+    carry_out(&machine, uninstall(&machine, "b", Reach::Here));
     assert!(!machine.env.home.join("skills").exists());
 }
 

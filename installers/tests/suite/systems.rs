@@ -18,7 +18,7 @@ fn portable(machine: &Machine, text: &str) -> String {
 }
 
 /// A line a file, and under it the entry or, for prose, its opening.
-fn outline(machine: &Machine, harness: &Harness, scope: Option<Scope>) -> String {
+fn outline(machine: &Machine, harness: &'static Harness, scope: Option<Scope>) -> String {
     let plan =
         Planner::new(machine).unwrap().install(harness, Options { scope, ..Options::default() });
     assert!(plan.problems.is_empty() && !plan.launches.is_empty(), "{:?}", plan.problems);
@@ -57,7 +57,7 @@ fn plans_are_pinned() {
 
 #[test]
 fn a_projects_files_are_the_same_bytes_whoever_writes_them_on_whichever_system() {
-    let project_files = |harness: &Harness, os, has_editors| {
+    let project_files = |harness: &'static Harness, os, has_editors| {
         let (_root, mut machine) = machine();
         machine.env.os = os;
         if has_editors {

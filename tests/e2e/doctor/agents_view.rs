@@ -167,3 +167,18 @@ fn a_removed_entry_comes_back_with_word_of_what_it_lacks() {
     let notes = doctor(&home, &["--fix"])["repairs"][0]["notes"].to_string();
     assert!(notes.contains("lacks any flags and variables"), "{notes}");
 }
+
+#[test]
+fn in_a_local_worlds_folder_an_agent_is_checked_on_the_service_that_it_will_use() {
+    let home = Home::new();
+    home.write("project/zeromind.toml", "version = 1\nworld = 'garden'\nlocal = true\n");
+    home.zeromind(&["install", "cursor"]).run().exits(0);
+    assert_finding(&doctor(&home, &[]), "issuer", "passed", "not needed");
+    home.zeromind(&["install", "claude-desktop"]).run().exits(0);
+    assert_finding(
+        &doctor(&home, &[]),
+        "world",
+        "note",
+        "Claude Desktop does not tell the server its folder",
+    );
+}

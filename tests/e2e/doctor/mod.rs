@@ -3,6 +3,8 @@
 mod agents_view;
 mod commands;
 mod files;
+#[cfg(unix)]
+mod gate;
 mod service;
 
 use std::process::Command;

@@ -51,6 +51,17 @@ async fn the_endpoint_comes_first_whatever_the_bridge_would_do() {
 }
 
 #[tokio::test]
+async fn the_client_names_itself_where_several_agents_share_the_entry() {
+    let service = service_in(DIALECTS[0]).await;
+    let mut mcp = service.attached_with(&[("ZEROMIND_IDE_NAME", "claude,copilot")]).await;
+    mcp.execute("a()").await;
+    let scene = service.scene();
+    let posts = scene.requests.iter().filter(|it| it.line == POST);
+    let names: Vec<_> = posts.map(|it| it.headers["x-zm-harness"].to_str().unwrap()).collect();
+    assert_eq!(names.last(), Some(&"tests"));
+}
+
+#[tokio::test]
 async fn an_endpoint_that_is_absent_or_is_not_mcp_leaves_the_bridge() {
     for (status, body) in [(404, ""), (405, ""), (200, "<html>"), (200, r#"{"ok":true}"#)] {
         let service = Scripted::start().await;

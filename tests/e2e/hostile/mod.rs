@@ -1,5 +1,6 @@
 //! A cloned project's files choose nothing that is started or contacted.
 
+mod every_agent;
 mod programs;
 mod services;
 

@@ -62,7 +62,8 @@ fn what_is_secret_or_personal_is_refused_for_a_project() {
     assert!(run(&home, "install claude --env ZEROMIND_ISSUER=http://a", 1).contains("--hosted"));
     assert!(run(&home, "install pi --env A=!whoami", 1).contains("would expand"));
     assert_eq!(home.path("project").read_dir().unwrap().count(), 0);
-    run(&home, "install claude --project --env MY_TOKEN=${MY_TOKEN} --env MAX_TOKENS=4000", 0);
+    let variables = "--env MY_TOKEN=${MY_TOKEN} --env MAX_TOKENS=4000";
+    run(&home, &format!("install claude --project --local {variables}"), 0);
     run(&home, "doctor --project", 0);
 }
 

@@ -9,6 +9,8 @@ mod every_harness;
 mod harmless;
 mod hooks;
 #[cfg(unix)]
+mod in_git;
+#[cfg(unix)]
 mod moved_homes;
 mod places;
 mod plugins;
@@ -19,6 +21,7 @@ mod relocations;
 mod repairs;
 mod safety;
 mod setup;
+mod teammates;
 mod teams;
 mod undo;
 mod without_receipt;

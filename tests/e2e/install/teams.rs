@@ -12,7 +12,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const SHARED: &str = "project/.mcp.json";
 
 /// The project's files, by their paths from the home.
-fn committed(home: &Home) -> BTreeMap<String, String> {
+pub fn committed(home: &Home) -> BTreeMap<String, String> {
     let named = |(path, text): (std::path::PathBuf, Option<String>)| {
         let name = path.strip_prefix(home.path("")).ok()?.to_str()?.replace('\\', "/");
         Some((name, text?)).filter(|(name, _)| name.starts_with("project/"))
@@ -21,7 +21,7 @@ fn committed(home: &Home) -> BTreeMap<String, String> {
 }
 
 /// A fresh home with these files in its project.
-fn clone(files: &BTreeMap<String, String>) -> Home {
+pub fn clone(files: &BTreeMap<String, String>) -> Home {
     let home = Home::new();
     files.iter().for_each(|(path, text)| _ = home.write(path, text));
     home
@@ -41,11 +41,11 @@ fn as_written_by(version: &str, text: &str) -> String {
     format!("{}{body}\n<!-- zeromind {version} {digest:.12} -->\n{rest}", &before[..start])
 }
 
-fn of_release(version: &str, files: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+pub fn of_release(version: &str, files: &BTreeMap<String, String>) -> BTreeMap<String, String> {
     files.iter().map(|(path, text)| (path.clone(), as_written_by(version, text))).collect()
 }
 
-fn lead(line: &str) -> Home {
+pub fn lead(line: &str) -> Home {
     let home = Home::new();
     home.write("project/.git/HEAD", "");
     home.write("project/src/kart.luau", "return 1");
@@ -184,7 +184,10 @@ fn a_teammates_own_install_and_uninstall_leave_the_teams_files() {
 #[test]
 fn files_that_harnesses_share_go_with_the_last_of_them() {
     let lead = lead("claude copilot codex junie");
-    run(&lead, "install claude --project --hosted --hooks", 0);
+    zeromind(&lead, "install claude --project --hosted --hooks")
+        .env_remove("ZEROMIND_ISSUER")
+        .run()
+        .exits(0);
     let home = clone(&committed(&lead));
     assert!(run(&home, "doctor --project", 0).contains("GitHub Copilot"));
     run(&home, "install codex --project", 0);

@@ -96,6 +96,7 @@ fn a_newcomers_slips_are_answered_with_the_next_step() {
 fn doctor_finds_an_agent_that_stayed_local_when_its_world_moved() {
     let mut reader = after_the_tutorial();
     reader.types("zeromind install codex --project --local --launcher path", "…");
+    reader.types("git add .", "");
     reader.types("zeromind doctor", "…✓ world      on the local stack…No problems found.");
     reader.types(r#"printf 'version = 1\nworld = "wld_1"\n' > zeromind.toml"#, "");
     reader.types(
@@ -110,6 +111,7 @@ fn doctor_finds_an_agent_that_stayed_local_when_its_world_moved() {
         "zeromind call world_sync --local --world garden",
         "…which this server does not use…",
     );
-    reader.types("zeromind install codex --hosted --project", "…");
+    // An entry would take the tests' issuer, which no teammate can reach.
+    reader.types("unset ZEROMIND_ISSUER; zeromind install codex --hosted --project", "…updated…");
     reader.types("zeromind doctor --project", "…on the hosted service…No problems found.");
 }

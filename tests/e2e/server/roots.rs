@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, mcp::Mcp};
+use crate::support::{Home, Run, mcp::Mcp, scripted::Scripted};
 
 fn at_home(home: &Home) -> Command {
     home.write("model.txt", "the home's");
@@ -29,6 +29,16 @@ async fn uploaded(mcp: &mut Mcp) -> Value {
     mcp.execute("return vfs.read('model.txt')").await
 }
 
+async fn editor(command: Command) -> Mcp {
+    let mut mcp = Mcp::spawn(command);
+    let (capabilities, client) =
+        (json!({ "roots": {} }), json!({ "name": "editor", "version": "1" }));
+    let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client });
+    mcp.request("initialize", hello).await;
+    mcp.notify("notifications/initialized", json!({})).await;
+    mcp
+}
+
 /// Makes a call, and answers the question that comes before its result.
 async fn open(mcp: &mut Mcp, home: &Home, folders: &[&str]) {
     let call = mcp.begin("world_list", json!({})).await;
@@ -43,12 +53,7 @@ async fn open(mcp: &mut Mcp, home: &Home, folders: &[&str]) {
 #[tokio::test]
 async fn relative_paths_follow_the_clients_roots() {
     let home = Home::new();
-    let mut mcp = Mcp::spawn(at_home(&home));
-    let (capabilities, client) =
-        (json!({ "roots": {} }), json!({ "name": "editor", "version": "1" }));
-    let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client });
-    mcp.request("initialize", hello).await;
-    mcp.notify("notifications/initialized", json!({})).await;
+    let mut mcp = editor(at_home(&home)).await;
     open(&mut mcp, &home, &["kart"]).await;
     attach(&mut mcp).await;
     assert_eq!(uploaded(&mut mcp).await, "kart's");
@@ -94,5 +99,29 @@ async fn zeds_folder_counts_only_where_the_project_has_the_entry() {
         mcp.initialize("Zed").await;
         attach(&mut mcp).await;
         assert_eq!(mcp.call("upload_file", upload()).await.is_ok(), has_entry);
+    }
+}
+
+#[tokio::test]
+async fn an_editor_follows_its_projects_service() {
+    let service = Scripted::start().await;
+    let home = &*service.home;
+    home.write("kart/zeromind.toml", "version = 1\nworld = 'garden'\nlocal = true\n");
+    service.command(&["call", "--local", "world_create", r#"{"name": "garden"}"#]).run().exits(0);
+    let mut command = service.command(&["serve"]);
+    command.current_dir(home.path(""));
+    let mut mcp = editor(command).await;
+
+    open(&mut mcp, home, &["kart"]).await;
+    mcp.receive(|message| message["method"] == "notifications/tools/list_changed").await;
+    assert_eq!(mcp.execute("return 6 * 7").await, 42);
+    assert!(service.scene().requests.is_empty());
+
+    for (folder, world) in [("project", "snowboard"), ("kart", "garden")] {
+        mcp.notify("notifications/roots/list_changed", json!({})).await;
+        mcp.request("ping", json!({})).await;
+        open(&mut mcp, home, &[folder]).await;
+        let listed = mcp.ok("world_list", json!({})).await.to_string();
+        assert!(listed.contains(world), "{listed}");
     }
 }

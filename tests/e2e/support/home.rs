@@ -41,6 +41,33 @@ impl Home {
         path
     }
 
+    /// Runs the real git in `project`, and from then on has it in `bin`.
+    #[cfg(unix)]
+    pub fn git(&self, args: &[&str]) -> String {
+        use super::Run;
+        let git = self.path("bin/git");
+        if !git.exists() {
+            fs::create_dir_all(self.path("bin")).unwrap();
+            std::os::unix::fs::symlink(which::which("git").unwrap(), &git).unwrap();
+        }
+        let author = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+        self.command(git)
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .args(author)
+            .args(args)
+            .run()
+            .exits(0)
+            .stdout
+    }
+
+    /// Commits every file of `project`, which becomes a repository if it is none.
+    #[cfg(unix)]
+    pub fn commit(&self) {
+        self.git(&["init", "--quiet"]);
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--allow-empty", "--message", "test"]);
+    }
+
     pub fn read(&self, relative: &str) -> String {
         fs::read_to_string(self.path(relative)).unwrap()
     }

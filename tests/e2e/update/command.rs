@@ -182,3 +182,25 @@ fn a_system_with_no_certificates_is_told_so() {
         .env("SSL_CERT_DIR", home.path("project"));
     assert!(command.run().exits(1).stderr.contains("Install its ca-certificates"));
 }
+
+#[test]
+fn without_word_of_the_latest_version_it_fails_and_still_renews_the_copy_and_the_guides() {
+    for is_ours in [true, false] {
+        let home = Home::new();
+        let current = install_old_skill(&home);
+        let copy = write_user_copy(&home, "0.1.0");
+        let program = if is_ours { from_installer(&home) } else { place(&home, NPX_COPY) };
+        let (succeeded, text) = run(home.command(program).arg("update"));
+        assert!(!succeeded && text.contains("cannot find the latest version"), "{text}");
+        assert_eq!((version_of(&home, &copy), home.read(SKILL)), (CURRENT.into(), current));
+    }
+}
+
+#[test]
+fn an_install_from_an_older_program_keeps_a_newer_copy() {
+    let home = Home::new();
+    let copy = write_user_copy(&home, NEWER);
+    let (succeeded, text) = run(&mut home.zeromind(&["install", "claude", "codex"]));
+    assert!(succeeded && text.contains(&format!("ZeroMind {NEWER}, which is kept")), "{text}");
+    assert_eq!(version_of(&home, &copy), NEWER);
+}

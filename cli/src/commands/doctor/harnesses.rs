@@ -5,13 +5,13 @@ use std::cmp::Ordering;
 use zeromind_common::redact;
 use zeromind_installers::{
     Launch, Machine, Program, Scope,
-    inspect::{self, Examination, Finding, Startable},
+    inspect::{self, Examination, Finding, Inspection, Startable},
 };
 
-use super::Report;
+use super::{Report, settings};
 use crate::probe::{self, Observed, ProbeError};
 use crate::runtime::in_parallel;
-use crate::update;
+use crate::{services, update};
 
 /// A value that is shorter is no secret, and hiding it would garble the message.
 const SHORTEST_SECRET: usize = 4;
@@ -19,13 +19,16 @@ const SHORTEST_SECRET: usize = 4;
 type Outcome = Result<Observed, ProbeError>;
 
 pub fn check(machine: &Machine, report: &mut Report) {
-    let examinations = match inspect::examine(machine, report.only_project) {
-        Ok(examinations) => examinations,
-        Err(error) => {
-            let finding = Finding::of_error("receipt", &error);
-            return report.add("setup", "Setup", vec![finding]);
-        }
-    };
+    let Inspection { harnesses: examinations, project, agents } =
+        match inspect::examine(machine, report.only_project) {
+            Ok(inspection) => inspection,
+            Err(error) => {
+                let finding = Finding::of_error("receipt", &error);
+                return report.add("setup", "Setup", vec![finding]);
+            }
+        };
+    report.agents = agents;
+    services::follow_project(&mut report.agents);
     if examinations.is_empty() && report.only_project {
         let remedy = "Run `zeromind install AGENT --project`, and commit its files.";
         report.add(
@@ -47,7 +50,13 @@ pub fn check(machine: &Machine, report: &mut Report) {
                 examination.findings.insert(server.position, finding);
             }
         }
+        examination
+            .findings
+            .extend(examination.settings.iter().filter_map(|it| settings::check(machine, it)));
         report.add(examination.harness.id, examination.harness.name, examination.findings);
+    }
+    if !project.is_empty() {
+        report.add("project", "This project's files", project);
     }
 }
 
@@ -72,7 +81,7 @@ fn judge(machine: &Machine, server: &Startable, outcome: &Outcome) -> Finding {
     let said = said.map(|words| format!(", and said \"{}\"", masked(words, &server.launch)));
     let detail = format!("the server {stage}{}", said.unwrap_or_default());
     let remedy = "Run the entry's command in a terminal to see why, and correct the entry.";
-    Finding::failed("handshake", detail, remedy).repairable(machine, server.repair.as_ref())
+    with_repair(machine, server, Finding::failed("handshake", detail, remedy))
 }
 
 fn judge_version(machine: &Machine, server: &Startable, observed: &Observed) -> Finding {
@@ -97,9 +106,16 @@ fn judge_version(machine: &Machine, server: &Startable, observed: &Observed) -> 
         // The team decides which version its entry starts, and its pin has been checked.
         Scope::Project => Finding::passed("handshake", format!("{completed}, version {version}")),
         Scope::User => {
-            Finding::failed("version", detail, "Update the program that the entry names.")
-                .repairable(machine, server.repair.as_ref())
+            let remedy = "Update the program that the entry names.";
+            with_repair(machine, server, Finding::failed("version", detail, remedy))
         }
+    }
+}
+
+fn with_repair(machine: &Machine, server: &Startable, failure: Finding) -> Finding {
+    match server.repair.clone().filter(|repair| repair.plan(machine).is_some()) {
+        Some(repair) => failure.fixed_by(repair),
+        None => failure,
     }
 }
 

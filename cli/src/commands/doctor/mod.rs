@@ -5,13 +5,14 @@ mod harnesses;
 mod own_tools;
 mod render;
 mod service;
+mod settings;
 mod version;
 mod world;
 
 use std::{collections::BTreeSet, path::PathBuf, process::ExitCode};
 
 use zeromind_installers::{
-    Agent, Machine, Plan, Planner,
+    Agent, Machine, Plan,
     inspect::{Finding, Status},
 };
 
@@ -53,9 +54,7 @@ struct Section {
 impl Report {
     fn of(machine: &Machine, only_project: bool) -> Self {
         let _spinner = spinner("Checking");
-        // A receipt that cannot be read is the first check's to report.
-        let agents = Planner::new(machine).map(|planner| planner.agents()).unwrap_or_default();
-        let mut report = Self { only_project, sections: Vec::new(), agents };
+        let mut report = Self { only_project, sections: Vec::new(), agents: Vec::new() };
         let checks =
             if only_project { &[harnesses::check as _, world::check as _] } else { CHECKS };
         checks.iter().for_each(|check| check(machine, &mut report));

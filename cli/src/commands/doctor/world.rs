@@ -1,6 +1,9 @@
 //! The folder's `zeromind.toml`: whether it can be read, and whether the agents can reach its world.
 
-use zeromind_installers::{Agent, Machine, Scope, inspect::Finding};
+use zeromind_installers::{
+    Agent, Machine, Scope,
+    inspect::{Finding, Status},
+};
 use zeromind_mcp::ProjectFile;
 
 use super::Report;
@@ -26,9 +29,11 @@ fn judge(file: &ProjectFile, report: &Report) -> Vec<Finding> {
     };
     // A server follows `local = true` by itself, but nothing overrides its entry's `--local`.
     let astray = report.agents.iter().filter(applies_here).filter(|it| it.is_local && !file.local);
-    let findings: Vec<_> = astray.map(cannot_reach).collect();
-    if findings.is_empty() {
-        return vec![Finding::passed(CHECK, format!("on {}", file.service()))];
+    let mut findings: Vec<_> = astray.map(cannot_reach).collect();
+    let unaware = report.agents.iter().filter(applies_here).filter(|it| file.local && !it.is_local);
+    findings.extend(unaware.map(stays_hosted));
+    if findings.iter().all(|finding| finding.status != Status::Failed) {
+        findings.insert(0, Finding::passed(CHECK, format!("on {}", file.service())));
     }
     findings
 }
@@ -40,4 +45,13 @@ fn cannot_reach(Agent { harness, scope, .. }: &Agent) -> Finding {
         format!("it is on the hosted service, but {} uses the local stack", harness.name),
         &format!("Run `zeromind install {} --hosted{flag}`.", harness.id),
     )
+}
+
+fn stays_hosted(Agent { harness, .. }: &Agent) -> Finding {
+    let detail = format!(
+        "{} does not tell the server its folder, so it uses the hosted service",
+        harness.name
+    );
+    Finding::note(CHECK, detail)
+        .advise(&format!("`zeromind install {} --local` changes that.", harness.id))
 }

@@ -32,6 +32,9 @@ pub struct Args {
     /// Report on this service, in place of the one in ZEROMIND_ISSUER
     #[arg(long, value_name = "URL")]
     issuer: Option<String>,
+    /// Read this config folder, in place of the one in ZEROMIND_CONFIG_DIR
+    #[arg(long, value_name = "DIR")]
+    config_dir: Option<String>,
     /// The agent whose ZeroMind plugin runs this hook
     #[arg(long, value_name = "AGENT", value_parser = crate::harnesses::parser())]
     plugin: Option<&'static Harness>,
@@ -95,13 +98,22 @@ pub fn exit_on(error: clap::Error) -> ! {
     process::exit(0)
 }
 
-fn answer(Args { event, local, issuer, plugin }: Args) -> anyhow::Result<Option<Value>> {
+fn answer(
+    Args { event, local, issuer, config_dir, plugin }: Args,
+) -> anyhow::Result<Option<Value>> {
     let input = read_input()?;
     if input.is_unheard(event) {
         return Ok(None);
     }
     let local = local || is_local_project(&input.folder()).unwrap_or(false);
-    let hook = Hook { input, settings: settings(local, issuer)?, local };
+    let hook = Hook {
+        input,
+        settings: settings(
+            local,
+            [("ZEROMIND_ISSUER", issuer), ("ZEROMIND_CONFIG_DIR", config_dir)],
+        )?,
+        local,
+    };
     if let (Event::SessionStart, Some(harness)) = (event, plugin)
         && let Err(error) = hook.withdraw_doubles(harness)
     {
@@ -133,9 +145,11 @@ fn read_input() -> anyhow::Result<Input> {
 }
 
 /// The local stack is not started, so its settings have no real address or credential.
-fn settings(local: bool, issuer: Option<String>) -> zeromind_mcp::Result<Settings> {
+fn settings(local: bool, overrides: [(&str, Option<String>); 2]) -> zeromind_mcp::Result<Settings> {
     let mut env = Environment::of_process().clone();
-    env.variables.extend(issuer.map(|issuer| ("ZEROMIND_ISSUER".into(), issuer.into())));
+    for (name, value) in overrides {
+        env.variables.extend(value.map(|value| (name.into(), value.into())));
+    }
     let settings = Settings::of(&env)?;
     if local {
         settings.embedded("http://localhost", String::new(), String::new())
@@ -171,7 +185,7 @@ impl Hook {
         Ambient::new(&self.settings, Project::at(&self.settings, &self.input.folder()))
     }
 
-    fn withdraw_doubles(&self, harness: &Harness) -> anyhow::Result<()> {
+    fn withdraw_doubles(&self, harness: &'static Harness) -> anyhow::Result<()> {
         let done = yield_to_plugin(&crate::machine::current(Some(&self.input.folder()))?, harness)?;
         done.and_then(|plan| plan.problems.into_iter().next()).map_or(Ok(()), |it| Err(it.into()))
     }

@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Once};
 
-use zeromind_installers::{Doubt, Harness, Launch, Machine, Plan, Planner, Scope, Subject};
+use zeromind_installers::{Doubt, Harness, Launch, Machine, Plan, Scope, Subject, Survey};
 
 use crate::probe::{self, Observed};
 use crate::runtime::in_parallel;
@@ -12,14 +12,14 @@ use crate::{interrupt, report};
 pub struct Check<'p> {
     harness: &'static Harness,
     plan: &'p Plan,
-    /// An entry in a project keeps what its earlier author put there, so it may not be safe to start.
-    doubt: Option<Doubt>,
+    /// The commands to start. A project's entry keeps what its earlier author put there, so it may not be safe to.
+    launches: Result<Vec<Launch>, Doubt>,
 }
 
 impl Check<'_> {
     /// The commands that may be started, and whose service may be asked.
     pub fn launches(&self) -> &[Launch] {
-        if self.doubt.is_none() { &self.plan.launches } else { &[] }
+        self.launches.as_deref().unwrap_or_default()
     }
 }
 
@@ -29,10 +29,13 @@ pub fn prepare<'p>(
     plans: &'p [Plan],
     scope: Option<Scope>,
 ) -> anyhow::Result<Vec<Check<'p>>> {
-    let planner = Planner::new(machine)?;
-    let check = |(&harness, plan)| {
-        let doubt = (scope == Some(Scope::Project)).then(|| planner.doubt_about(harness)).flatten();
-        Check { harness, plan, doubt }
+    let survey = (scope == Some(Scope::Project)).then(|| Survey::here(machine)).transpose()?;
+    let check = |(&harness, plan): (&&'static Harness, &'p Plan)| {
+        let launches = match survey.as_ref().filter(|_| harness.has_project_config()) {
+            Some(survey) => survey.project_launches(machine, harness),
+            None => Ok(plan.launches.clone()),
+        };
+        Check { harness, plan, launches }
     };
     Ok(harnesses.iter().zip(plans).filter(|(_, plan)| has_entry(plan)).map(check).collect())
 }
@@ -58,7 +61,7 @@ pub fn run(machine: &Machine, checks: &[Check]) -> Vec<&'static Harness> {
     drop(spinner);
 
     let mut working = Vec::new();
-    for (&Check { harness, plan, ref doubt }, outcome) in checks.iter().zip(outcomes) {
+    for (&Check { harness, plan, ref launches }, outcome) in checks.iter().zip(outcomes) {
         match outcome {
             Ok(_) if plan.is_switched_off => {
                 report::failure(format_args!(
@@ -68,11 +71,11 @@ pub fn run(machine: &Machine, checks: &[Check]) -> Vec<&'static Harness> {
             }
             Ok(results) => {
                 let (name, seen) = (harness.name, results.first().map(describe));
-                match doubt {
-                    Some(doubt) => report::note(format_args!(
+                match launches {
+                    Err(doubt) => report::note(format_args!(
                         "{name}: not started, because {doubt}. Read the entry before you let the agent trust it"
                     )),
-                    None => report::success(format_args!(
+                    Ok(_) => report::success(format_args!(
                         "{name}: {}",
                         seen.as_deref().unwrap_or("no server entry to check")
                     )),

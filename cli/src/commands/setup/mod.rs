@@ -12,7 +12,7 @@ use std::{
 };
 
 use console::style;
-use zeromind_installers::{Harness, Launch, Machine, Plan, Planner, Service};
+use zeromind_installers::{Harness, Launch, Machine, Plan, Planner, Service, Survey};
 
 use self::checks::Check;
 use crate::account::{self, LINK_LATER};
@@ -48,7 +48,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     interrupt::handle(UNCHANGED)?;
     let machine = machine::current(None)?;
     let mut planner = Planner::new(&machine)?;
-    let Some((chosen, options)) = questions::choose(&machine, &planner, &args, asks)? else {
+    let Some((chosen, options)) =
+        questions::choose(&machine, &Survey::here(&machine)?, &args, asks)?
+    else {
         return Ok(cancelled());
     };
     choices::check(options)?;

@@ -3,7 +3,7 @@
 use std::io;
 
 use zeromind_installers::{
-    Agent, GENERIC, HARNESSES, Harness, Machine, Options, Plan, Planner, Scope, Service,
+    Agent, GENERIC, HARNESSES, Harness, Machine, Options, Plan, Scope, Service, Survey,
 };
 
 use super::list::{Item, styled};
@@ -15,15 +15,15 @@ type Harnesses = Vec<&'static Harness>;
 /// What to set up and how, or `None` if the user backs out.
 pub fn choose<'a>(
     machine: &Machine,
-    planner: &Planner,
+    survey: &Survey,
     args: &'a Args,
     asks: bool,
 ) -> io::Result<Option<(Harnesses, Options<'a>)>> {
     if asks {
         eprintln!("{}", styled("ZeroMind setup").bold());
     }
-    let agents = planner.agents();
-    let Some(chosen) = harnesses(machine, planner, &agents, &args.harness, asks)? else {
+    let agents = survey.agents(machine);
+    let Some(chosen) = harnesses(machine, survey, &agents, &args.harness, asks)? else {
         return Ok(None);
     };
     let service = match args.choices.options().service {
@@ -43,7 +43,7 @@ pub fn choose<'a>(
         ("This project", "files in this folder, to commit for your team"),
     ];
     let is_project_only =
-        planner.has_recorded_project_entry() && agents.iter().all(|it| it.scope == Scope::Project);
+        survey.has_recorded_project_entry() && agents.iter().all(|it| it.scope == Scope::Project);
     let Some(project) =
         is_second_answer(args.choices.project, is_project_only, "Set it up for whom?", scopes)?
     else {
@@ -59,7 +59,7 @@ pub fn choose<'a>(
             "they brief the agent as it starts, and let Claude Code use ZeroMind's read-only tools without asking you",
         ),
     ];
-    let all_have_hooks = hookable.iter().all(|harness| planner.has_hooks(harness));
+    let all_have_hooks = hookable.iter().all(|harness| survey.has_hooks(harness));
     let hooks = match hookable.is_empty() {
         true => Some(args.choices.hooks),
         false => is_second_answer(args.choices.hooks, all_have_hooks, "Add hooks?", answers)?,
@@ -109,7 +109,7 @@ fn service(
 
 fn harnesses(
     machine: &Machine,
-    planner: &Planner,
+    survey: &Survey,
     agents: &[Agent],
     named: &[&'static Harness],
     asks: bool,
@@ -121,7 +121,7 @@ fn harnesses(
     let is_set_up = |harness: &Harness| {
         let has = |scope| agents.iter().any(|it| it.harness.id == harness.id && it.scope == scope);
         has(Scope::User)
-            || planner.has_remote_entry(harness)
+            || survey.has_remote_entry(harness)
             || (has(Scope::Project) && harness.is_detected(machine))
     };
     let (mut chosen, mut others): (Harnesses, Harnesses) =

@@ -123,9 +123,9 @@ impl ProjectFile {
 
 fn read(path: &Path) -> Result<Option<String>> {
     match capped::file(path, MAX_MIB) {
-        Ok(bytes) => {
-            String::from_utf8(bytes).map(Some).map_err(|_| invalid(path, "it is not UTF-8"))
-        }
+        Ok(bytes) => zeromind_common::text(bytes)
+            .map(Some)
+            .map_err(|cause| invalid(path, &format!("it is {cause}"))),
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(None)
         }

@@ -110,7 +110,8 @@ impl Settings {
             zero_config_dir: env.zero_config_dir()?,
             state_dir: env.state_dir(),
             context: env.text("ZERO_CONTEXT").map(String::from),
-            harness: env.text("ZEROMIND_IDE_NAME").map(String::from),
+            // An entry that several harnesses share lists them all, and the client says which it is.
+            harness: env.text("ZEROMIND_IDE_NAME").filter(|it| !it.contains(',')).map(String::from),
             tool_timeout_is_default: env.text("ZEROMIND_TOOL_TIMEOUT_MS").is_none(),
             tool_timeout: duration(env, "ZEROMIND_TOOL_TIMEOUT_MS", 120_000)?,
             dotted_names: choice(env, "ZEROMIND_TOOL_NAMES", &["underscored", "dotted"])?

@@ -27,14 +27,15 @@ impl Server {
 
     /// Loads the tools that are on disk at once, so that the first listing has them. The future runs
     /// beside the server, which answers without waiting for it.
-    pub fn keep_discovering(&self) -> impl Future<Output = Infallible> {
+    pub fn keep_discovering(&self) -> impl Future<Output = Infallible> + use<> {
         self.serve_known_tools();
         let interval = self.service.settings.discovery_interval.min(TOOLS_FILE_INTERVAL);
         let following = self.load_tools_file().follow(interval);
-        async {
+        let server = self.clone();
+        async move {
             tokio::select! {
                 never = following => never,
-                never = self.follow_platform() => never,
+                never = server.follow_platform() => never,
             }
         }
     }
@@ -78,8 +79,11 @@ impl Server {
     }
 
     /// Also with `own` off, since the file names secrets that no child may see.
-    fn load_tools_file(&self) -> Reloader<'_> {
-        Reloader::load(ToolsFile::in_folder(&self.service.settings.config_dir), &self.registry)
+    fn load_tools_file(&self) -> Reloader {
+        Reloader::load(
+            ToolsFile::in_folder(&self.service.settings.config_dir),
+            self.registry.clone(),
+        )
     }
 
     /// Only a user who names this toolset has the service polled.

@@ -13,15 +13,20 @@ use rmcp::{
     service::{NotificationContext, RequestContext, SubscriptionContext},
     task_manager::TaskManager,
 };
-use tokio::sync::{Semaphore, SemaphorePermit, watch};
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
-    client::Client, codex::Queue, prompts, resources, roots::Roots, shared_key, stdout::Stdout,
+    client::Client,
+    current::{CurrentSession, Serving},
+    prompts, resources,
+    roots::Roots,
+    shared_key,
+    stdout::Stdout,
     tasks,
 };
-use crate::base::{Kind, VERSION, failure, output};
-use crate::server::Session;
+use crate::base::{Kind, Result, VERSION, failure, output};
+use crate::server::{Server, Session};
 use crate::tools::{Declaration, builtin::wait::Wait, instructions};
 use crate::watch::{Caller, Wake};
 
@@ -32,20 +37,23 @@ type McpResult<T> = Result<T, ErrorData>;
 /// Further calls of one client queue.
 const CONCURRENT_CALLS: usize = 32;
 
+/// Gives the server for the service of the project that is now the working folder.
+pub(super) type ServerForProject = Box<dyn Fn() -> Result<Server> + Send + Sync>;
+
 pub(super) enum Via {
-    /// With the output, where replies wait for the client to read them.
-    Stdio(Stdout),
+    Stdio {
+        /// Where replies wait for the client to read them.
+        output: Stdout,
+        server_for_project: ServerForProject,
+    },
     Http,
     /// HTTP, under a key that several clients may have in common.
     SharedKey,
 }
 
 pub(super) struct ClientHandler {
-    pub session: Arc<Session>,
+    pub current: CurrentSession,
     tasks: TaskManager,
-    codex: Arc<Queue>,
-    /// From before the first listing, so that no change falls between that and a subscription.
-    changes: watch::Receiver<()>,
     call_slots: Semaphore,
     via: Via,
     roots: Roots,
@@ -61,16 +69,29 @@ impl ClientHandler {
             roots: Roots::default(),
             announcer: OnceLock::new(),
             tasks: TaskManager::new(),
-            codex: Queue::new(&session.workspace.watchers),
-            changes: session.server.registry.changes(),
-            session,
+            current: CurrentSession::new(session),
         }
+    }
+
+    /// Over HTTP, many clients share the process and its folder, so only a client on stdio is followed.
+    async fn follow_project(&self, context: &Context) -> Result<()> {
+        let Via::Stdio { server_for_project, .. } = &self.via else { return Ok(()) };
+        self.roots
+            .follow(context, || server_for_project().map(|it| self.current.move_to(&it)))
+            .await
+    }
+
+    /// The session for a request that tells of the project, and that has no result in which to fail.
+    async fn session_in_project(&self, context: &Context) -> McpResult<Arc<Session>> {
+        let followed = self.follow_project(context).await;
+        followed.map_err(|failure| ErrorData::internal_error(failure.to_string(), None))?;
+        Ok(self.current.session())
     }
 
     /// No call starts while earlier replies are unread, so that replies cannot pile up.
     async fn wait_for_turn(&self) -> Option<SemaphorePermit<'_>> {
         let slot = self.call_slots.acquire().await.ok();
-        if let Via::Stdio(output) = &self.via {
+        if let Via::Stdio { output, .. } = &self.via {
             output.drained().await;
         }
         slot
@@ -80,8 +101,8 @@ impl ClientHandler {
 impl Drop for ClientHandler {
     /// A task may hold the session for as long as its watcher runs.
     fn drop(&mut self) {
-        if !matches!(self.via, Via::Stdio(_)) {
-            self.session.close("The client disconnected, or was idle for too long.");
+        if !matches!(self.via, Via::Stdio { .. }) {
+            self.current.session().close("The client disconnected, or was idle for too long.");
         }
     }
 }
@@ -89,6 +110,7 @@ impl Drop for ClientHandler {
 impl ServerHandler for ClientHandler {
     #[expect(deprecated, reason = "clients of the older revisions still set a log level")]
     fn get_info(&self) -> ServerConfig {
+        let server = &self.current.session().server;
         let capabilities = ServerCapabilities::builder()
             .enable_completions()
             .enable_logging()
@@ -98,10 +120,7 @@ impl ServerHandler for ClientHandler {
             .enable_tool_list_changed();
         ServerConfig::new(capabilities.enable_tasks().build())
             .with_server_info(Implementation::new("zeromind", VERSION).with_title("ZeroMind"))
-            .with_instructions(instructions(
-                &self.session.server.registry,
-                self.session.server.settings(),
-            ))
+            .with_instructions(instructions(&server.registry, server.settings()))
     }
 
     /// We send no log messages, which satisfies every level.
@@ -111,11 +130,9 @@ impl ServerHandler for ClientHandler {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let mut changes = self.changes.clone();
+        let mut changes = self.current.tool_changes();
         let announce = async move {
-            while changes.changed().await.is_ok()
-                && context.peer.notify_tool_list_changed().await.is_ok()
-            {}
+            while changes.next().await && context.peer.notify_tool_list_changed().await.is_ok() {}
         };
         self.announcer.get_or_init(|| AbortOnDropHandle::new(tokio::spawn(announce)));
     }
@@ -129,9 +146,9 @@ impl ServerHandler for ClientHandler {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> McpResult<()> {
-        let mut changes = self.changes.clone();
+        let mut changes = self.current.tool_changes();
         let telling = async {
-            while changes.changed().await.is_ok() {
+            while changes.next().await {
                 // A client may listen for other things only.
                 context.sink().notify_tool_list_changed().await.ok();
             }
@@ -141,7 +158,7 @@ impl ServerHandler for ClientHandler {
     }
 
     async fn list_tools(&self, _: Page, _: Context) -> McpResult<ListToolsResult> {
-        let server = &self.session.server;
+        let server = &self.current.session().server;
         let tools = server.tools().into_iter().map(|it| it.listing(server.settings().dotted_names));
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
@@ -151,12 +168,13 @@ impl ServerHandler for ClientHandler {
         request: CallToolRequestParams,
         context: Context,
     ) -> McpResult<CallToolResponse> {
-        let (session, settings) = (self.session.clone(), self.session.server.settings().clone());
-        // Over HTTP, many clients share the process and its folder.
-        if let Via::Stdio(_) = self.via {
-            self.roots.follow(&context).await;
+        let followed = self.follow_project(&context).await;
+        let Serving { session, codex, .. } = self.current.serving();
+        let settings = session.server.settings().clone();
+        if let Err(failure) = followed {
+            return Ok(output::to_mcp(Err(failure), &settings).await.into());
         }
-        let client = Client::of(&context, &self.codex);
+        let client = Client::of(&context, &codex);
         let cancelled = || failure!(Cancelled, "The call was cancelled.");
         let tool = context.ct.run_until_cancelled(session.tool(&request.name, &client)).await;
         let tool = match tool.unwrap_or_else(|| Err(cancelled())) {
@@ -210,9 +228,9 @@ impl ServerHandler for ClientHandler {
     async fn get_prompt(
         &self,
         request: GetPromptRequestParams,
-        _: Context,
+        context: Context,
     ) -> McpResult<GetPromptResponse> {
-        Ok(prompts::get(&self.session, &request)?.into())
+        Ok(prompts::get(&*self.session_in_project(&context).await?, &request)?.into())
     }
 
     async fn list_resources(&self, _: Page, _: Context) -> McpResult<ListResourcesResult> {
@@ -222,8 +240,8 @@ impl ServerHandler for ClientHandler {
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
-        _: Context,
+        context: Context,
     ) -> McpResult<ReadResourceResponse> {
-        Ok(resources::read(&self.session, &request.uri)?.into())
+        Ok(resources::read(&*self.session_in_project(&context).await?, &request.uri)?.into())
     }
 }

@@ -2,6 +2,7 @@
 
 mod client;
 mod codex;
+mod current;
 mod handler;
 mod http;
 mod messages;

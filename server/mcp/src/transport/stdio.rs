@@ -16,6 +16,7 @@ use zeromind_common::{OrLog, signal};
 use super::handler::{ClientHandler, Via};
 use super::messages::{self, Incoming, MAX_LINE_BYTES};
 use super::stdout::Stdout;
+use crate::base::Result;
 use crate::server::{Role, Server, Session};
 
 /// After the end of input, calls in flight get this long to answer.
@@ -27,9 +28,12 @@ const MAX_UNANSWERED_BYTES: usize = 64 << 20;
 
 type Input = BufReader<Box<dyn AsyncRead + Send + Unpin>>;
 
-/// Returns when the input ends or the process is told to stop.
-pub async fn serve_stdio(server: &Server) {
-    let session = Session::new(server, Role::OnlyWindow);
+/// Returns when the input ends or the process is told to stop. `server_for_project` is asked which
+/// server to go on with, whenever the client has named its project.
+pub async fn serve_stdio(
+    server: &Server,
+    server_for_project: impl Fn() -> Result<Server> + Send + Sync + 'static,
+) {
     let (reader, writer) = streams();
     let (reader, writer) =
         (BufReader::with_capacity(BUFFER_BYTES, reader), Stdout(Arc::new(Mutex::new(writer))));
@@ -38,11 +42,14 @@ pub async fn serve_stdio(server: &Server) {
         read(reader, &writer, sender).await.or_log("read from the client");
         tokio::time::sleep(EXIT_TIMEOUT).await;
     };
+    let via =
+        Via::Stdio { output: writer.clone(), server_for_project: Box::new(server_for_project) };
+    // In an `Arc` as over HTTP, so that rmcp's dispatch is compiled once.
+    let handler = Arc::new(ClientHandler::new(Session::new(server, Role::OnlyWindow), via));
     let serving = async {
-        // In an `Arc` as over HTTP, so that rmcp's dispatch is compiled once.
-        let handler = Arc::new(ClientHandler::new(session.clone(), Via::Stdio(writer.clone())));
         // A failed handshake is not logged, since its error quotes the client's message.
-        if let Ok(service) = handler.serve(Lines { incoming, writer: writer.clone() }).await {
+        if let Ok(service) = handler.clone().serve(Lines { incoming, writer: writer.clone() }).await
+        {
             service.waiting().await.or_log("serve the client");
         }
     };
@@ -51,7 +58,7 @@ pub async fn serve_stdio(server: &Server) {
         () = serving => {}
         () = signal::stop() => {}
     }
-    session.close("The server stopped.");
+    handler.current.session().close("The server stopped.");
 }
 
 /// Node gives its children sockets, not pipes. Either is read without a thread in between.

@@ -91,11 +91,11 @@ fetch() {
 }
 
 locate() {
-  name=zeromind data=${XDG_DATA_HOME:-$HOME/.local/share}
-  [ "${OS:-}" != Windows_NT ] || name=zeromind.exe data=$LOCALAPPDATA
+  name=zeromind copies=${XDG_DATA_HOME:-$HOME/.local/share}/zeromind/bin
+  [ "${OS:-}" != Windows_NT ] || name=zeromind.exe copies=$USERPROFILE/.zeromind/bin
   mkdir -p "$state"
   accept path "$(on_path)" ||
-    accept user "$data/zeromind/bin/$name" ||
+    accept user "$copies/$name" ||
     accept npx "$state/npx/$name" ||
     accept download "$state/download/$name" ||
     { command -v npx && fetch npx; } ||

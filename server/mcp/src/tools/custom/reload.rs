@@ -1,6 +1,6 @@
 //! Keeps the registry in step with `tools.toml`.
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use tokio::time::sleep;
 use tracing::warn;
@@ -12,15 +12,15 @@ use crate::tools::Registry;
 /// An editor may empty a file before it writes it, so a change has to last this long.
 const SETTLE_TIME: Duration = Duration::from_millis(250);
 
-pub(crate) struct Reloader<'a> {
+pub(crate) struct Reloader {
     file: ToolsFile,
-    registry: &'a Registry,
+    registry: Arc<Registry>,
     text: String,
 }
 
-impl<'a> Reloader<'a> {
+impl Reloader {
     /// The tools are in the registry when this returns.
-    pub fn load(file: ToolsFile, registry: &'a Registry) -> Self {
+    pub fn load(file: ToolsFile, registry: Arc<Registry>) -> Self {
         let text = file.read().unwrap_or_default();
         let mut reloader = Self { file, registry, text: String::new() };
         if !text.is_empty() {

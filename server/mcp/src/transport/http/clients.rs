@@ -77,7 +77,7 @@ impl Clients {
 
     pub fn stop(&self) {
         for handler in self.all.lock().iter().filter_map(Weak::upgrade) {
-            handler.session.close("The server stopped.");
+            handler.current.session().close("The server stopped.");
         }
     }
 }

@@ -4,11 +4,11 @@ use serde_json::Value;
 
 use super::entry;
 use crate::edit::{Refusal, Step};
-use crate::harness::is_our_hook;
+use crate::harness::HookCommand;
 use crate::receipt::{Entry, Hooks};
 
 /// A hook in a file.
-struct Place {
+struct Slot {
     /// The path to its group.
     at: Vec<Step>,
     group: Value,
@@ -25,12 +25,23 @@ pub fn is_in(text: &str, group: &Entry) -> bool {
 
 /// The commands of our hooks for these events, whichever install wrote them.
 pub fn found(text: &str, groups: &[Entry]) -> Vec<String> {
-    let command_in = |group| {
-        let Place { group, index, .. } = find(text, group, is_our_hook).ok()??;
-        Some(group["hooks"][index]["command"].as_str()?.into())
-    };
-    // This spares a file that has nothing of ours the parses.
-    groups.iter().filter(|_| text.contains("zeromind")).filter_map(command_in).collect()
+    groups
+        .iter()
+        .flat_map(|group| commands_beside(text, group))
+        .filter(|it| is_our_hook(it))
+        .collect()
+}
+
+/// The commands of all the hooks for the event of `group`.
+pub fn commands_beside(text: &str, group: &Entry) -> Vec<String> {
+    let groups = group.format.get(text, list(group)).ok().and_then(|found| found.value);
+    let hooks = groups.iter().filter_map(Value::as_array).flatten();
+    let hooks = hooks.filter_map(|group| group["hooks"].as_array()).flatten();
+    hooks.filter_map(|hook| Some(hook["command"].as_str()?.into())).collect()
+}
+
+fn is_our_hook(command: &str) -> bool {
+    HookCommand::parse(command).is_some()
 }
 
 /// Updates our hooks where they stand, since Codex knows the user's by their position, and `adds`
@@ -50,11 +61,11 @@ pub fn put(
         let is_ours =
             |it: &str| it == command(&group) || Some(it) == earlier.map(command) || is_our_hook(it);
         text = match find(&text, &group, is_ours)? {
-            Some(Place { at, index, .. }) => {
+            Some(Slot { at, index, .. }) => {
                 let at = [at, vec!["hooks".into(), Step::Index(index), "command".into()]].concat();
                 group.format.set(&text, &at, &command(&group).into())?
             }
-            None if adds && find(&text, &group, is_users_version)?.is_none() => {
+            None if adds && find(&text, &group, HookCommand::is_run_by)?.is_none() => {
                 group.format.set(&text, &group.at, &group.value)?
             }
             None => continue,
@@ -68,7 +79,7 @@ pub fn put(
 pub fn withdraw(text: &str, hooks: &Hooks, spares_edited: bool) -> Result<String, Refusal> {
     let mut text = text.to_owned();
     for ours in hooks.groups.iter().rev() {
-        while let Some(Place { at, group, index }) =
+        while let Some(Slot { at, group, index }) =
             find(&text, ours, |it| it == command(ours) || is_our_hook(it))?
             && (!spares_edited || group == ours.value)
         {
@@ -84,15 +95,8 @@ pub fn withdraw(text: &str, hooks: &Hooks, spares_edited: bool) -> Result<String
     Ok(text)
 }
 
-/// Whether the user already runs our hook for this event, in words of their own.
-fn is_users_version(command: &str) -> bool {
-    command.split_once(" hook ").is_some_and(|(program, _)| {
-        program.trim_end_matches(['\'', '"']).trim_end_matches(".exe").ends_with("zeromind")
-    })
-}
-
 /// The path to the groups of the same event.
-fn list(group: &Entry) -> &[Step] {
+pub fn list(group: &Entry) -> &[Step] {
     group.at.split_last().map_or(&[], |(_, list)| list)
 }
 
@@ -100,13 +104,13 @@ fn find(
     text: &str,
     ours: &Entry,
     is_meant: impl Fn(&str) -> bool,
-) -> Result<Option<Place>, Refusal> {
+) -> Result<Option<Slot>, Refusal> {
     let Some(Value::Array(groups)) = ours.format.get(text, list(ours))?.value else {
         return Ok(None);
     };
     Ok(groups.into_iter().enumerate().find_map(|(position, group)| {
         let mut hooks = group["hooks"].as_array()?.iter();
         let index = hooks.position(|hook| hook["command"].as_str().is_some_and(&is_meant))?;
-        Some(Place { at: [list(ours), &[Step::Index(position)]].concat(), group, index })
+        Some(Slot { at: [list(ours), &[Step::Index(position)]].concat(), group, index })
     }))
 }

@@ -5,22 +5,21 @@ use serde_json::Value;
 use super::Request;
 use crate::edit::{Refusal, Step};
 use crate::error::Cause;
-use crate::launch::{LOCAL, SERVE, SERVICE_VARIABLES};
+use crate::harness::shape::EntryKind;
+use crate::launch::{LOCAL, SERVE, SERVER, SERVICE_VARIABLES};
 use crate::legacy::remote;
 use crate::receipt::Entry;
-use crate::{Harness, Scope};
-
-const COMMAND_KEYS: [&str; 2] = ["command", "cmd"];
+use crate::{HARNESSES, Harness};
 
 /// Sets the entry, and notes in `wanted` what the file had in its place.
 pub fn put(
     request: &Request,
     text: &str,
     wanted: &mut Entry,
-    previous: Option<&Entry>,
+    recorded: Option<&Entry>,
     force: bool,
 ) -> Result<String, Cause> {
-    let (harness, format) = (request.harness.as_str(), wanted.format);
+    let format = wanted.format;
     let whole = request.whole_entry.clone().unwrap_or_else(|| wanted.value.clone());
     let mut listed = String::new();
     let document = format.open(text, &wanted.at, &mut listed)?;
@@ -28,12 +27,14 @@ pub fn put(
         document.set(at, value).map(|new| new.unwrap_or_else(|| text.into()))
     };
     let found = document.get(&wanted.at)?;
-    wanted.found = previous.map_or(found.depth, |previous| previous.found.min(found.depth));
-    wanted.displaced = previous.and_then(|previous| previous.displaced.clone());
+    wanted.found = recorded.map_or(found.depth, |recorded| recorded.found.min(found.depth));
+    wanted.displaced = recorded.and_then(|recorded| recorded.displaced.clone());
     let Some(existing) = found.value else {
         return Ok(set(&wanted.at, &whole)?);
     };
-    if remote::issuer_of(&existing).is_some() {
+    let written = recorded.map_or(&Value::Null, |recorded| &recorded.value);
+    let kind = kind_of(request, &existing, &[written, &wanted.value]);
+    if let EntryKind::OldRemote(_) = kind {
         let remove = |text: String, key: &str| {
             format.remove(&text, &[&wanted.at[..], &[key.into()]].concat())
         };
@@ -43,9 +44,7 @@ pub fn put(
         wanted.displaced = Some(existing);
         return Ok(text);
     }
-    if let Some(cause) =
-        foreign(harness, request.scope(), &existing, previous.into_iter().chain([&*wanted]))
-    {
+    if let Some(cause) = reason_to_keep(&kind) {
         if !force {
             return Err(cause);
         }
@@ -53,14 +52,12 @@ pub fn put(
         return Ok(replace(text, wanted, &whole)?);
     }
     let value = with_users_choices(&whole, &existing);
-    let written = previous.map_or(&Value::Null, |previous| &previous.value);
     let outdated = outdated(&wanted.at, written, &whole, &existing);
-    let is_as_wanted = contains(&existing, &value) && outdated.is_empty();
-    if previous.is_none() && (!is_as_wanted || is_for_another(harness, &existing)) {
-        wanted.displaced = Some(existing.clone());
-    }
-    if is_as_wanted {
+    if contains(&existing, &value) && outdated.is_empty() {
         return Ok(text.into());
+    }
+    if recorded.is_none() && !is_installed(request, &existing) {
+        wanted.displaced = Some(existing);
     }
     let mut text = set(&wanted.at, &value)?;
     for path in outdated {
@@ -69,49 +66,94 @@ pub fn put(
     Ok(text)
 }
 
-/// Gives the place back to the entry that had it. None if the user has made ours their own.
-pub fn withdraw(harness: &str, text: &str, entry: &Entry) -> Result<Option<String>, Refusal> {
-    match (entry.format.get(text, &entry.at)?.value, &entry.displaced) {
-        (Some(existing), _) if foreign(harness, Scope::User, &existing, [entry]).is_some() => {
-            Ok(None)
+/// Sets some fields of the entry. `None` if it is gone, or is no longer ours to change.
+pub fn amend(
+    request: &Request,
+    text: &str,
+    entry: &Entry,
+    fields: &Value,
+) -> Result<Option<String>, Refusal> {
+    match entry.format.get(text, &entry.at)?.value {
+        Some(existing) if kind_of(request, &existing, &[]) == EntryKind::Managed => {
+            entry.format.set(text, &entry.at, fields).map(Some)
         }
-        (Some(_), Some(displaced)) => replace(text, entry, displaced).map(Some),
-        _ => remove(text, entry).map(Some),
+        _ => Ok(None),
     }
 }
 
-/// Removes an entry that is as we wrote it. One that we displaced returns, unless it starts us too.
-pub fn give_way(request: &Request, text: &str, entry: &Entry) -> Result<Option<String>, Refusal> {
-    let (harness, written) =
-        (&request.harness, request.whole_entry.as_ref().unwrap_or(&entry.value));
+/// Sets `fields` in `value`, as an editor does in a text.
+pub fn merge(value: &mut Value, fields: &Value) {
+    match (value, fields) {
+        (Value::Object(old), Value::Object(new)) => {
+            new.iter().for_each(|(key, field)| merge(old.entry(key).or_insert(Value::Null), field));
+        }
+        (value, _) => *value = fields.clone(),
+    }
+}
+
+/// Removes the entry, or gives its place back to the one that it displaced. `None` if the user has
+/// made it their own.
+pub fn withdraw(
+    request: &Request,
+    text: &str,
+    entry: &Entry,
+    is_recorded: bool,
+) -> Result<Option<String>, Refusal> {
+    let Some(existing) = entry.format.get(text, &entry.at)?.value else {
+        return remove(text, entry).map(Some);
+    };
+    let is_ours = match is_recorded {
+        true => reason_to_keep(&kind_of(request, &existing, &[&entry.value])).is_none(),
+        false => is_installed(request, &existing),
+    };
+    match entry.displaced.as_ref().filter(|displaced| !is_installed(request, displaced)) {
+        _ if !is_ours => Ok(None),
+        Some(displaced) => replace(text, entry, displaced).map(Some),
+        None => remove(text, entry).map(Some),
+    }
+}
+
+/// Removes an entry that is as we wrote it. One that we displaced returns, unless it starts ZeroMind too.
+pub fn withdraw_if_unedited(
+    request: &Request,
+    text: &str,
+    entry: &Entry,
+) -> Result<Option<String>, Refusal> {
+    let written = request.whole_entry.as_ref().unwrap_or(&entry.value);
     if entry.format.get(text, &entry.at)?.value.is_some_and(|found| found != *written) {
         return Ok(None);
     }
-    let displaced =
-        entry.displaced.clone().filter(|it| foreign(harness, Scope::User, it, [entry]).is_some());
-    withdraw(harness, text, &Entry { displaced, ..entry.clone() })
+    let is_anothers =
+        |displaced: &Value| reason_to_keep(&kind_of(request, displaced, &[&entry.value])).is_some();
+    let displaced = entry.displaced.clone().filter(is_anothers);
+    withdraw(request, text, &Entry { displaced, ..entry.clone() }, true)
 }
 
-/// Why an entry is the user's own, if it is. One that names no command starts nothing of theirs.
-fn foreign<'e>(
-    harness: &str,
-    scope: Scope,
-    existing: &Value,
-    ours: impl IntoIterator<Item = &'e Entry>,
-) -> Option<Cause> {
-    let has = |key: &&str| existing.get(key).or(existing["transport"].get(key)).is_some();
-    if remote::ADDRESS_KEYS.iter().any(has) {
-        return Some(Cause::Remote);
+pub fn is_installed_in(request: &Request, text: &str, entry: &Entry) -> bool {
+    // This spares a large file that has no server of ours a parse.
+    let may_hold_it = !entry.value.is_object() || text.contains(SERVER);
+    let found = may_hold_it.then(|| entry.format.get(text, &entry.at).ok()?.value).flatten();
+    found.is_some_and(|found| is_installed(request, &found))
+}
+
+/// An item of a list, such as a host or a guide's name, has no content that could be another's.
+fn is_installed(request: &Request, entry: &Value) -> bool {
+    let harness = Harness::find(&request.harness);
+    entry.is_string() || harness.is_some_and(|it| it.is_installed_entry(entry, request.scope()))
+}
+
+/// A harness that only the receipt knows keeps its entries in the usual shape, as far as we can tell.
+fn kind_of(request: &Request, entry: &Value, written: &[&Value]) -> EntryKind {
+    Harness::find(&request.harness).unwrap_or(HARNESSES[0]).kind_of(entry, request.scope(), written)
+}
+
+fn reason_to_keep(kind: &EntryKind) -> Option<Cause> {
+    match kind {
+        EntryKind::Managed | EntryKind::NoCommand => None,
+        EntryKind::TeamsOwn => Some(Cause::TeamsOwnCommand),
+        EntryKind::OtherProgram => Some(Cause::OwnCommand),
+        EntryKind::Remote | EntryKind::OldRemote(_) => Some(Cause::Remote),
     }
-    let read = |entry| Harness::find(harness)?.launch_in(entry);
-    let known: Vec<_> = ours.into_iter().filter_map(|entry| read(&entry.value)).collect();
-    let is_ours = read(existing).is_some_and(|launch| launch.is_ours(scope, &known));
-    (!is_ours && COMMAND_KEYS.iter().any(has)).then_some(Cause::OwnCommand)
-}
-
-fn is_for_another(harness: &str, entry: &Value) -> bool {
-    let launch = Harness::find(harness).and_then(|harness| harness.launch_in(entry));
-    launch.is_some_and(|launch| launch.is_for_another(harness))
 }
 
 /// Makes the entry equal `value` field by field, so that the comments among the fields stay.
@@ -123,7 +165,7 @@ fn replace(text: &str, entry: &Entry, value: &Value) -> Result<String, Refusal> 
     format.set(&text, at, value)
 }
 
-/// What has to go from `existing` before `wanted` can be set over it.
+/// The paths to remove from `existing` before `wanted` can be set over it.
 fn surplus(at: &[Step], existing: &Value, wanted: &Value) -> Vec<Vec<Step>> {
     let Value::Object(fields) = existing else {
         return Vec::from_iter(wanted.is_object().then(|| at.to_vec()));
@@ -184,7 +226,7 @@ fn contains(existing: &Value, wanted: &Value) -> bool {
     }
 }
 
-/// The fields that we want no more: those of another service, and those that are as we wrote them.
+/// The paths of the fields to remove: those of another service, and those that we wrote and no longer set.
 fn outdated(at: &[Step], written: &Value, wanted: &Value, existing: &Value) -> Vec<Vec<Step>> {
     let fields = existing.as_object().into_iter().flatten();
     fields

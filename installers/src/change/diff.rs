@@ -8,10 +8,8 @@ use similar::TextDiff;
 use zeromind_common::redact;
 
 use super::{Change, groups};
-use crate::files::digest;
 use crate::launch::{NPX, Pin, additions};
 use crate::receipt::Part;
-use crate::stamp;
 
 pub fn render(part: &Part, Change { before, after, .. }: &Change) -> String {
     if before.text == after.text {
@@ -48,10 +46,7 @@ fn excerpt(part: &Part, ours: &[&Part], text: &str) -> Option<String> {
         }
         _ => part.prose_in(text).ok()??,
     };
-    let found = digest(&prose);
-    let is_ours =
-        |part: &&Part| matches!(part, Part::Block(p) | Part::File(p) if p.digest == found);
-    if ours.iter().any(is_ours) || stamp::read(&prose).is_some() {
+    if ours.iter().any(|part| part.is_unedited(&prose)) {
         return Some(prose);
     }
     Some(format!(

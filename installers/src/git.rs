@@ -1,0 +1,112 @@
+//! Asking git about a project's files. It is started so that the repository can make it run nothing.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use zeromind_common::child;
+
+use crate::Machine;
+use crate::machine::{below, real_or_given};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+const LINK_MODE: &str = "120000";
+/// A folder that came as an archive has its author's `.git/config`, where these name programs.
+const SAFE_OPTIONS: [&str; 5] =
+    ["-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "--no-optional-locks"];
+
+pub(crate) struct Repository<'m> {
+    machine: &'m Machine,
+    /// Its real path.
+    pub root: PathBuf,
+}
+
+/// A file in git's index, which is what the next commit will hold.
+pub(crate) struct Tracked {
+    pub is_link: bool,
+    object: String,
+}
+
+impl<'m> Repository<'m> {
+    pub fn of(machine: &'m Machine) -> Option<Self> {
+        Some(Self { machine, root: real_or_given(machine.repository()?) })
+    }
+
+    /// The tracked files at or below these paths, by their paths below [`Self::root`].
+    pub fn tracked(&self, paths: &[&Path]) -> io::Result<BTreeMap<PathBuf, Tracked>> {
+        let names = self.names_of(paths);
+        let mut arguments = vec!["--literal-pathspecs", "ls-files", "--stage", "-z", "--"];
+        arguments.extend(names.iter().map(String::as_str));
+        let listing = if names.is_empty() { String::new() } else { self.run(&arguments, "")? };
+        let parse = |row: &str| {
+            let (fields, name) = row.split_once('\t')?;
+            let mut fields = fields.split(' ');
+            let (is_link, object) = (fields.next()? == LINK_MODE, fields.next()?.into());
+            Some((below(&self.root, name), Tracked { is_link, object }))
+        };
+        Ok(listing.split('\0').filter_map(parse).collect())
+    }
+
+    /// Those of these real paths that `git add` would pass over. They need not exist.
+    pub fn ignored(&self, paths: &[&Path]) -> io::Result<BTreeSet<PathBuf>> {
+        // After `./`, no name is read as a pattern's options.
+        let names: String = self.names_of(paths).iter().map(|name| format!("./{name}\0")).collect();
+        let listing = self.run(&["check-ignore", "--stdin", "-z"], &names)?;
+        let names = listing.split_terminator('\0').map(|name| name.trim_start_matches("./"));
+        Ok(names.map(|name| below(&self.root, name)).collect())
+    }
+
+    pub fn text_of(&self, file: &Tracked) -> io::Result<String> {
+        self.run(&["cat-file", "blob", &file.object], "")
+    }
+
+    /// The tracked files in which this extended regular expression matches, as they are on the disk.
+    pub fn files_matching(&self, pattern: &str) -> io::Result<Vec<PathBuf>> {
+        self.grep(&["-e", pattern])
+    }
+
+    /// The same for some files, as they are in the index.
+    pub fn staged_files_matching(
+        &self,
+        pattern: &str,
+        paths: &[&Path],
+    ) -> io::Result<Vec<PathBuf>> {
+        let names = self.names_of(paths);
+        let mut arguments = vec!["--cached", "-e", pattern, "--"];
+        arguments.extend(names.iter().map(String::as_str));
+        if names.is_empty() { Ok(Vec::new()) } else { self.grep(&arguments) }
+    }
+
+    fn grep(&self, arguments: &[&str]) -> io::Result<Vec<PathBuf>> {
+        let options = ["--no-textconv", "--no-recurse-submodules", "--no-color", "-IlzE"];
+        let listing =
+            self.run(&[&["--literal-pathspecs", "grep"], &options[..], arguments].concat(), "")?;
+        Ok(listing.split_terminator('\0').map(|name| below(&self.root, name)).collect())
+    }
+
+    fn names_of(&self, paths: &[&Path]) -> BTreeSet<String> {
+        let name = |path: &&Path| {
+            let parts = path.strip_prefix(&self.root).ok()?.iter().map(|part| part.to_str());
+            Some(parts.collect::<Option<Vec<_>>>()?.join("/")).filter(|name| !name.is_empty())
+        };
+        paths.iter().filter_map(name).collect()
+    }
+
+    fn run(&self, arguments: &[&str], input: &str) -> io::Result<String> {
+        let program = self.machine.find_program("git", None);
+        let mut git = child::command(program.ok_or_else(|| io::Error::other("it is not on PATH"))?);
+        git.args(SAFE_OPTIONS).args(arguments).current_dir(&self.root);
+        // A partial clone would fetch what it lacks, by whichever protocol its own config allows.
+        git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
+        match child::output_within(&mut git, input.as_bytes(), TIMEOUT)? {
+            // A search that finds nothing ends with 1.
+            (status, output) if matches!(status.code(), Some(0 | 1)) => {
+                Ok(String::from_utf8_lossy(&output).into())
+            }
+            (status, _) => Err(io::Error::other(format!("it ended with {status}"))),
+        }
+    }
+}

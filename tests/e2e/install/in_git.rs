@@ -1,0 +1,77 @@
+//! Installing into a real repository.
+
+use std::os::unix::fs::symlink;
+
+use super::*;
+
+/// A checkout in which git has written each link as a file holding its target, as it does on Windows.
+fn with_text_links(links: &[(&str, &str)]) -> Home {
+    let home = Home::new();
+    home.write("project/docs/guide.md", "Ours.\n");
+    links
+        .iter()
+        .for_each(|(link, target)| symlink(target, home.path("project").join(link)).unwrap());
+    home.commit();
+    home.git(&["config", "core.symlinks", "false"]);
+    links.iter().for_each(|(link, _)| fs::remove_file(home.path("project").join(link)).unwrap());
+    home.git(&["checkout", "--quiet", "."]);
+    home
+}
+
+#[test]
+fn a_link_that_git_checked_out_as_text_is_followed_and_never_written() {
+    for (links, agent, written) in [
+        (&[("AGENTS.md", "docs/guide.md")][..], "codex", "docs/guide.md"),
+        (&[("AGENTS.md", "CLAUDE.md"), ("CLAUDE.md", "./docs/guide.md")], "amp", "docs/guide.md"),
+        (&[(".mcp.json", "docs/servers.json")], "claude", "docs/servers.json"),
+        (&[(".claude", "docs")], "claude", "docs/skills/zeromind/SKILL.md"),
+    ] {
+        let home = with_text_links(links);
+        let said = run(&home, &format!("install {agent} --project --local"), 0);
+        assert!(said.contains("core.symlinks=true"), "{said}");
+        assert!(home.read(&format!("project/{written}")).contains("zeromind"));
+        for (link, target) in links {
+            assert_eq!(home.read(&format!("project/{link}")), *target);
+        }
+        run(&home, "uninstall --project", 0);
+        assert_eq!(home.git(&["status", "--porcelain"]), "");
+    }
+}
+
+#[test]
+fn such_a_link_is_refused_if_it_leaves_the_project_or_git_cannot_be_asked() {
+    let home = with_text_links(&[("AGENTS.md", "../notes.md")]);
+    home.write("notes.md", "Mine.\n");
+    assert!(run(&home, "install codex --project", 1).contains("outside the project"));
+    fs::remove_file(home.path("bin/git")).unwrap();
+    assert!(run(&home, "install codex --project", 1).contains("may be a symbolic link"));
+    assert_eq!([home.read("notes.md"), home.read("project/AGENTS.md")], ["Mine.\n", "../notes.md"]);
+}
+
+#[test]
+fn a_guide_of_one_line_that_is_no_link_is_edited() {
+    let home = Home::new();
+    home.write("project/README.md", "");
+    home.write("project/AGENTS.md", "README.md");
+    home.commit();
+    run(&home, "install codex --project", 0);
+    assert!(home.read("project/AGENTS.md").starts_with("README.md\n\n<!-- BEGIN"));
+}
+
+#[test]
+fn an_install_names_each_of_its_files_that_git_ignores() {
+    let home = Home::new();
+    home.write("project/.gitignore", ".mcp.json\r\n.cursor/\r\n");
+    home.commit();
+    for flags in ["--dry-run", "--local"] {
+        let said = run(&home, &format!("install claude cursor codex --project {flags}"), 0);
+        let ignored = said
+            .split("Git ignores ")
+            .skip(1)
+            .filter_map(|rest| rest.split(", so your teammates").next());
+        assert_eq!(
+            Vec::from_iter(ignored),
+            [".mcp.json", ".cursor/mcp.json", ".cursor/rules/zeromind.mdc"]
+        );
+    }
+}
