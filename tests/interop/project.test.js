@@ -8,6 +8,7 @@ import { gemini } from "./harnesses/gemini.js";
 import { opencode } from "./harnesses/opencode.js";
 import { GEMINI_ENV } from "./support/bundles.js";
 import { Home } from "./support/home.js";
+import { npmProgram } from "./support/packages.js";
 import { assertConnects, homeWith, turn, writeFiles } from "./support/scenarios.js";
 import { test } from "./support/test.js";
 
@@ -67,6 +68,18 @@ for (const harness of [claude, teammatesCodex, teammatesGemini]) {
 test("opencode: a teammate connects", async (t) => {
   await assertConnects(t, await teammatesHome(t, opencode, []), opencode);
 });
+
+for (const flags of [[], ["--local", "--read-only", "--toolsets", "worlds,library,engine"]]) {
+  test(`Prettier passes every agent's project files, with the flags [${flags}]`, async (t) => {
+    const home = await Home.create(t);
+    const known = JSON.parse((await home.run("zeromind", ["install", "--list", "--json"])).stdout);
+    const agents = known.map(({ id }) => id).filter((id) => id !== "generic");
+    writeFiles(home, { "project/AGENTS.md": "# Notes\n\nOur own text.\n" });
+    await home.run("zeromind", ["install", ...agents, "--project", "--hooks", ...flags]);
+    assert.match(home.read("project/AGENTS.md"), /BEGIN ZEROMIND/);
+    await home.run(npmProgram("prettier@3.10.3", "prettier"), ["--check", "."]);
+  });
+}
 
 /** A home without `zeromind` on its PATH, whose project has pulled someone else's install. */
 async function teammatesHome(t, harness, flags) {
