@@ -34,14 +34,16 @@ fn excerpt(part: &Part, ours: &[&Part], text: &str) -> Option<String> {
             return entry.format.set("", &entry.at, &masked(&value, ours)).ok();
         }
         Part::Hooks(_) => {
-            let known =
-                ours.iter().filter_map(|it| if let Part::Hooks(it) = it { Some(it) } else { None });
-            let groups: Vec<_> = known.flat_map(|it| it.groups.clone()).collect();
-            let present = groups.iter().filter(|it| groups::is_in(text, it));
+            let known = ours
+                .iter()
+                .filter_map(|part| if let Part::Hooks(hooks) = part { Some(hooks) } else { None });
+            let groups: Vec<_> = known.flat_map(|hooks| hooks.groups.clone()).collect();
+            let present = groups.iter().filter(|group| groups::is_in(text, group));
             let commands = present
-                .map(|it| groups::command(it).to_owned())
+                .map(|group| groups::command(group).to_owned())
                 .chain(groups::found(text, &groups));
-            let lines: BTreeSet<_> = commands.map(|it| format!("{}\n", redact::url(&it))).collect();
+            let lines: BTreeSet<_> =
+                commands.map(|line| format!("{}\n", redact::url(&line))).collect();
             return Some(lines.into_iter().collect());
         }
         _ => part.prose_in(text).ok()??,

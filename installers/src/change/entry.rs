@@ -139,7 +139,8 @@ pub fn is_installed_in(request: &Request, text: &str, entry: &Entry) -> bool {
 /// An item of a list, such as a host or a guide's name, has no content that could be another's.
 fn is_installed(request: &Request, entry: &Value) -> bool {
     let harness = Harness::find(&request.harness);
-    entry.is_string() || harness.is_some_and(|it| it.is_installed_entry(entry, request.scope()))
+    entry.is_string()
+        || harness.is_some_and(|harness| harness.is_installed_entry(entry, request.scope()))
 }
 
 /// A harness that only the receipt knows keeps its entries in the usual shape, as far as we can tell.

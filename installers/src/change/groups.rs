@@ -20,7 +20,7 @@ pub fn command(group: &Entry) -> &str {
 }
 
 pub fn is_in(text: &str, group: &Entry) -> bool {
-    find(text, group, |it| it == command(group)).is_ok_and(|place| place.is_some())
+    find(text, group, |line| line == command(group)).is_ok_and(|place| place.is_some())
 }
 
 /// The commands of our hooks for these events, whichever install wrote them.
@@ -28,7 +28,7 @@ pub fn found(text: &str, groups: &[Entry]) -> Vec<String> {
     groups
         .iter()
         .flat_map(|group| commands_beside(text, group))
-        .filter(|it| is_our_hook(it))
+        .filter(|line| is_our_hook(line))
         .collect()
 }
 
@@ -54,10 +54,10 @@ pub fn put(
 ) -> Result<String, Refusal> {
     let mut text = text.to_owned();
     for mut group in std::mem::take(&mut wanted.groups) {
-        let mut earlier = previous.into_iter().flat_map(|it| &it.groups);
-        let earlier = earlier.find(|it| list(it) == list(&group));
+        let mut earlier = previous.into_iter().flat_map(|hooks| &hooks.groups);
+        let earlier = earlier.find(|earlier| list(earlier) == list(&group));
         let depth = group.format.get(&text, list(&group))?.depth;
-        group.found = earlier.map_or(depth, |it| it.found.min(depth));
+        group.found = earlier.map_or(depth, |earlier| earlier.found.min(depth));
         let is_ours =
             |it: &str| it == command(&group) || Some(it) == earlier.map(command) || is_our_hook(it);
         text = match find(&text, &group, is_ours)? {
@@ -80,7 +80,7 @@ pub fn withdraw(text: &str, hooks: &Hooks, spares_edited: bool) -> Result<String
     let mut text = text.to_owned();
     for ours in hooks.groups.iter().rev() {
         while let Some(Slot { at, group, index }) =
-            find(&text, ours, |it| it == command(ours) || is_our_hook(it))?
+            find(&text, ours, |line| line == command(ours) || is_our_hook(line))?
             && (!spares_edited || group == ours.value)
         {
             text = if group["hooks"].as_array().is_some_and(|hooks| hooks.len() > 1) {

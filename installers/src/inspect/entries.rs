@@ -40,9 +40,8 @@ impl Examiner<'_> {
 
     /// What is wrong with such a file is told as a leftover.
     fn awaits_repair(&self, entry: &Found) -> bool {
-        self.found().any(|it| {
-            matches!(it.thing, Thing::Leftover(_)) && it.is_present() && it.path == entry.path
-        })
+        let is_leftover = |found: &&Found| matches!(found.thing, Thing::Leftover(_));
+        self.found().filter(is_leftover).any(|found| found.is_present() && found.path == entry.path)
     }
 
     /// Whether a config that cannot be read may hold an entry of ours. A file that several
@@ -55,16 +54,13 @@ impl Examiner<'_> {
             self.survey
                 .found
                 .iter()
-                .find(|it| it.is_same_as(config))
-                .is_some_and(|it| it.harness == config.harness)
+                .find(|other| other.is_same_as(config))
+                .is_some_and(|first| first.harness == config.harness)
         };
         let has_guide = || {
-            self.found().any(|it| {
-                it.project.is_some()
-                    && it.subject() == Subject::Onboarding
-                    && it.is_present()
-                    && it.is_usual_place
-            })
+            let guides = self.found().filter(|found| found.subject() == Subject::Onboarding);
+            let mut usual = guides.filter(|guide| guide.is_usual_place);
+            usual.any(|guide| guide.project.is_some() && guide.is_present())
         };
         config.scope == Scope::Project && ((self.only_project && is_first()) || has_guide())
     }
@@ -96,7 +92,7 @@ impl Examiner<'_> {
         }
         let has_bad_command = report.findings[first..]
             .iter()
-            .any(|it| it.check == "command" && it.status == Status::Failed);
+            .any(|finding| finding.check == "command" && finding.status == Status::Failed);
         match &entry.launch {
             Some(launch) if self.is_on_machine && !has_bad_command => {
                 self.check_command(found, entry, launch, report)
@@ -123,7 +119,7 @@ impl Examiner<'_> {
             );
         };
         if let Some((key, needed)) =
-            entry.value.as_ref().and_then(|it| entry.site.config.wrong_transport(it))
+            entry.value.as_ref().and_then(|value| entry.site.config.wrong_transport(value))
         {
             let detail = format!("it has a command, but its `{key}` is not \"{needed}\"");
             return self.offer(
@@ -149,7 +145,7 @@ impl Examiner<'_> {
                     && twin.at != entry.at
                     && twin.at.split_last().map(|at| at.1) == entry.at.split_last().map(|at| at.1)
                     && twin.value.as_ref().and_then(disabling_key).is_none()
-                    && twin.launch.as_ref().is_some_and(|it| it.choices() == launch.choices())
+                    && twin.launch.as_ref().is_some_and(|other| other.choices() == launch.choices())
             })
         };
         1 + self.found().filter(is_twin).count()

@@ -37,7 +37,7 @@ impl<'a> Examiner<'a> {
             report.findings.extend(self.check_safeguard());
             report.findings.extend(self.check_committed());
             let has_only_guides =
-                report.findings.iter().all(|it| ["guide", "waker"].contains(&it.check));
+                report.findings.iter().all(|finding| ["guide", "waker"].contains(&finding.check));
             if self.is_on_machine && has_only_guides && !self.has_entry() {
                 report.findings.insert(0, self.note_no_entry());
             }
@@ -75,7 +75,7 @@ impl<'a> Examiner<'a> {
     /// Whether it has an entry, or a guide that stands in for one.
     pub fn has_entry(&self) -> bool {
         let counts = |found: &Found| {
-            found.entry().is_some() || found.guide().is_some_and(|it| it.invocation.is_some())
+            found.entry().is_some() || found.guide().is_some_and(|guide| guide.invocation.is_some())
         };
         self.found().any(|found| counts(found) && (found.is_used() || self.is_missing(found)))
     }
@@ -148,7 +148,7 @@ impl<'a> Examiner<'a> {
         let is_in_use =
             |found: &&Found| found.is_usual_place && (self.is_on_machine || found.is_used());
         let mut folders: Vec<_> =
-            self.found().filter(is_in_use).flat_map(|it| old_skills(&it.path)).collect();
+            self.found().filter(is_in_use).flat_map(|found| old_skills(&found.path)).collect();
         folders.sort();
         folders.dedup();
         let note = |folder: &std::path::PathBuf| {

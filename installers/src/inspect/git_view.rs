@@ -75,7 +75,7 @@ impl GitView {
     fn holds(&self, found: &Found) -> bool {
         self.staged.get(&found.real_path).is_none_or(|text| match &found.part {
             Part::Entry(entry) => {
-                entry.format.get(text, &entry.at).is_ok_and(|it| it.value.is_some())
+                entry.format.get(text, &entry.at).is_ok_and(|lookup| lookup.value.is_some())
             }
             _ => text.contains(SERVER),
         })
@@ -108,6 +108,6 @@ pub(super) fn files_behind(machine: &Machine, found: &Found) -> Vec<PathBuf> {
     links
         .filter_map(in_git)
         .chain([found.real_path.clone()])
-        .chain(program.map(|it| real_or_given(&it)))
+        .chain(program.map(|program| real_or_given(&program)))
         .collect()
 }

@@ -36,8 +36,11 @@ impl Examiner<'_> {
         let check = if found.subject() == Subject::Waker { "waker" } else { "guide" };
         let (fix, path) = (self.fix_for_guide(found), found.path.display());
         let is_in_use = found.is_used() || (found.is_claimed() && found.owner == Owner::User);
-        let names_users_copy =
-            found.guide()?.invocation.as_ref().is_some_and(|it| program::is_named_in(&it.command));
+        let names_users_copy = found
+            .guide()?
+            .invocation
+            .as_ref()
+            .is_some_and(|taught| program::is_named_in(&taught.command));
         Some(match &found.state {
             State::Missing if self.is_missing(found) && found.is_usual_place => {
                 self.repairable(check, format!("{path} is missing ZeroMind's text"), fix)

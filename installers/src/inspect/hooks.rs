@@ -25,7 +25,7 @@ impl Examiner<'_> {
         match &found.state {
             State::Unreadable(error) => {
                 let is_config_too =
-                    self.found().any(|it| it.entry().is_some() && it.path == found.path);
+                    self.found().any(|other| other.entry().is_some() && other.path == found.path);
                 let matters =
                     found.is_present() || (is_projects && self.has_entry_in(Scope::Project));
                 return (matters && !is_config_too).then(|| Finding::of_error("hooks", error));
@@ -37,8 +37,9 @@ impl Examiner<'_> {
             _ => {}
         }
         let entries = self.survey.main_entries(self.harness, |_| true).into_iter();
-        let entry =
-            entries.filter(|it| it.scope == found.scope && it.is_used()).find_map(Found::launch);
+        let entry = entries
+            .filter(|entry| entry.scope == found.scope && entry.is_used())
+            .find_map(Found::launch);
         let any_hook = |is_so: &dyn Fn(&HookCommand) -> bool| hooks.commands.iter().any(is_so);
         Some(if hooks.lacks_event && !self.only_project {
             failed("lacks a hook that ZeroMind wrote")

@@ -33,11 +33,11 @@ pub(super) fn check(machine: &Machine, survey: &Survey, everywhere: bool) -> Vec
     let repository = Repository::of(machine);
     let paths: Vec<_> = leaks.iter().map(PathBuf::as_path).collect();
     let ignored =
-        repository.as_ref().filter(|_| !leaks.is_empty()).and_then(|it| it.ignored(&paths).ok());
+        repository.as_ref().filter(|_| !leaks.is_empty()).and_then(|git| git.ignored(&paths).ok());
     // By every agent's convention, a file such as `settings.local.json` is not committed.
     let is_personal = |file: &PathBuf| {
         file.file_stem()
-            .is_some_and(|stem| Path::new(stem).extension().is_some_and(|it| it == "local"))
+            .is_some_and(|stem| Path::new(stem).extension().is_some_and(|end| end == "local"))
     };
     leaks.retain(|file| {
         !ignored.as_ref().map_or_else(|| is_personal(file), |ignored| ignored.contains(file))
@@ -93,7 +93,7 @@ fn agents_files(survey: &Survey) -> BTreeSet<PathBuf> {
     for _ in 0..MAX_DEPTH {
         level = level
             .iter()
-            .filter(|it| !it.is_symlink())
+            .filter(|folder| !folder.is_symlink())
             .flat_map(|folder| files::children(folder))
             .collect();
         all.extend(level.iter().filter(|file| !file.is_symlink()).cloned());

@@ -43,14 +43,16 @@ impl Examiner<'_> {
         }
         let Some(launch) = &entry.launch else { return };
         let command = launch.parse();
-        report.findings.extend(match (&entry.kind, command.as_ref().map(|it| &it.starter)) {
-            (Some(EntryKind::Managed), Some(Starter::WindowsNpx(_))) => {
-                Some(self.repairable("command", ONE_MACHINE, self.fix_for(found)))
-            }
-            (Some(EntryKind::Managed), Some(Starter::Npx(pin))) => note_pin(pin),
-            (Some(EntryKind::Managed), _) => None,
-            _ => Some(self.check_teams_own(found, entry, launch)),
-        });
+        report.findings.extend(
+            match (&entry.kind, command.as_ref().map(|command| &command.starter)) {
+                (Some(EntryKind::Managed), Some(Starter::WindowsNpx(_))) => {
+                    Some(self.repairable("command", ONE_MACHINE, self.fix_for(found)))
+                }
+                (Some(EntryKind::Managed), Some(Starter::Npx(pin))) => note_pin(pin),
+                (Some(EntryKind::Managed), _) => None,
+                _ => Some(self.check_teams_own(found, entry, launch)),
+            },
+        );
         // A later release may have flags and values that this one lacks.
         if let Some(command) = command.filter(|command| !command.pin().is_some_and(Pin::is_newer)) {
             let (arguments, variables) = (command.arguments, launch.env.clone());
@@ -139,7 +141,7 @@ fn note_pin(pin: &Pin) -> Option<Finding> {
 fn personal_settings(entry: &Value, launch: Option<&Launch>) -> Vec<String> {
     let variables = launch.iter().flat_map(|launch| &launch.env);
     let mut names: Vec<_> = variables
-        .filter(|(name, it)| variables::is_personal(name, it))
+        .filter(|(name, value)| variables::is_personal(name, value))
         .map(|(name, _)| name.clone())
         .collect();
     let is_personal = |text: &str| {

@@ -19,14 +19,16 @@ impl Install<'_> {
     pub fn guides(&self, local: bool) -> Vec<Proposal> {
         let scope = self.harness.onboarding.scope_for(self.options.scope);
         let mut proposals = Vec::new();
-        if let Some(was_local) = self.survey.taught_service(self.harness).filter(|it| *it != local)
+        if let Some(was_local) =
+            self.survey.taught_service(self.harness).filter(|was_local| *was_local != local)
         {
             let name = |local| Launch::shared(self.machine, self.harness.id, local).service_name();
             proposals
                 .push(Proposal::of_remark(remarks::service_change(&name(was_local), &name(local))));
         }
-        for found in
-            self.found().filter(|it| it.scope == scope && it.subject() == Subject::Onboarding)
+        for found in self
+            .found()
+            .filter(|found| found.scope == scope && found.subject() == Subject::Onboarding)
         {
             let Some(guide) = found.guide() else { continue };
             match (&found.part, proposals.last_mut()) {
@@ -51,9 +53,9 @@ impl Install<'_> {
     /// Adds the script if hooks are asked for. Otherwise one that is there is kept current.
     pub fn waker(&self) -> Option<Proposal> {
         let (waker, scope) = (self.harness.waker.as_ref()?, self.scope_of_hooks());
-        let found = self
-            .found()
-            .find(|it| it.subject() == Subject::Waker && it.scope == scope && it.is_usual_place)?;
+        let found = self.found().find(|found| {
+            found.subject() == Subject::Waker && found.scope == scope && found.is_usual_place
+        })?;
         let template = found.guide()?.template;
         let mut proposal = match found.state {
             _ if self.options.hooks => self.guide(found, template, false),

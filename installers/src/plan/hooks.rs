@@ -47,10 +47,10 @@ impl<'a> Install<'a> {
         let issuer = launch.env.get(ISSUER).map(String::as_str);
         let wanted = file.allowed_host(issuer).filter(|_| !launch.is_local()).map(Part::Entry);
         let is_wanted =
-            |host: &Found| wanted.as_ref().is_some_and(|it| it.is_in_place_of(&host.part));
+            |host: &Found| wanted.as_ref().is_some_and(|wanted| wanted.is_in_place_of(&host.part));
         let mut listed = self
             .found()
-            .filter(|it| matches!(it.thing, Thing::SandboxHost) && it.path == hooks.path);
+            .filter(|found| matches!(found.thing, Thing::SandboxHost) && found.path == hooks.path);
         let outdated =
             listed.clone().filter(|host| host.owner != Owner::Handwritten && !is_wanted(host));
         let mut requests: Vec<_> = outdated.map(|host| Ok(host.remove())).collect();

@@ -25,8 +25,9 @@ impl<'a> Install<'a> {
         options: Options<'a>,
     ) -> Self {
         let teaches_commands = teaches_commands(survey, harness);
-        let is_sandboxed =
-            survey.of(harness.id).any(|it| it.entry().is_some() && machine.is_in_flatpak(&it.path));
+        let is_sandboxed = survey
+            .of(harness.id)
+            .any(|found| found.entry().is_some() && machine.is_in_flatpak(&found.path));
         let program = if teaches_commands && options.is_for_team() {
             // The guide names npx or `PATH`, so no copy is needed.
             Program::Stable(machine.executable.clone())

@@ -79,7 +79,7 @@ impl<'m> Planner<'m> {
                 let written = entry
                     .launch
                     .clone()
-                    .filter(|it| entry.is_written && !plan.launches.contains(it));
+                    .filter(|launch| entry.is_written && !plan.launches.contains(launch));
                 plan.launches.extend(written);
                 first_launch = first_launch.or(entry.launch);
             }
@@ -151,8 +151,9 @@ impl<'m> Planner<'m> {
     /// read unless the receipt has something to remove.
     pub(crate) fn yield_to_plugin(&mut self, harness: &'static Harness) -> Option<Plan> {
         let claims = self.snapshot.receipt.files.values().flat_map(|record| &record.claims);
-        let mut subjects =
-            claims.filter(|it| it.harnesses.contains(harness.id)).map(|it| it.part.subject());
+        let mut subjects = claims
+            .filter(|claim| claim.harnesses.contains(harness.id))
+            .map(|claim| claim.part.subject());
         subjects.find(|subject| !matches!(subject, Subject::Sandbox | Subject::Repair))?;
         let survey = Survey::take(&self.snapshot, Extent::ProjectAnd(&[harness]), &[]);
         let proposals = plugin::make_way(self.snapshot.machine, &survey, harness, false).ok()?;
@@ -163,8 +164,9 @@ impl<'m> Planner<'m> {
     fn plan_changes(&mut self, harness: &Harness, proposals: Vec<Proposal>) -> Plan {
         let mut plan = Plan::new(harness.id);
         self.accept_all(&mut plan, proposals);
-        plan.actions
-            .retain(|it| matches!(&it.work, Work::File(work) if work.1.before != work.1.after));
+        plan.actions.retain(
+            |action| matches!(&action.work, Work::File(work) if work.1.before != work.1.after),
+        );
         plan
     }
 

@@ -57,8 +57,9 @@ pub(super) fn install_beside(
     proposals.extend(repairs(survey.of(harness.id)));
     if let Some(file) = harness.hooks.filter(|_| options.hooks) {
         let install = Install::new(machine, survey, harness, options);
-        proposals
-            .extend(install.hook_files().map(|it| install.allowed_host(file, it, &from_shell)));
+        proposals.extend(
+            install.hook_files().map(|hooks| install.allowed_host(file, hooks, &from_shell)),
+        );
     }
     Ok(proposals)
 }
@@ -74,8 +75,10 @@ pub(crate) fn make_way(
     let plugin = survey.plugin(harness).filter(|plugin| plugin.is_everywhere);
     let plugin = plugin.ok_or(ReasonToStay::PluginIsPartial)?;
     let mut proposals = Vec::new();
-    for found in
-        survey.main_entries(harness, |_| true).into_iter().filter(|it| it.scope == Scope::User)
+    for found in survey
+        .main_entries(harness, |_| true)
+        .into_iter()
+        .filter(|found| found.scope == Scope::User)
     {
         let value = found.entry().and_then(|entry| entry.value.clone());
         if let Some(launch) = found.launch().filter(|launch| !launch.choices().is_empty()) {
@@ -158,7 +161,7 @@ mod tests {
             let survey = survey(found).with_plugin("claude", is_everywhere);
             let proposals = make_way(&machine(), &survey, Harness::find("claude").unwrap(), false);
             assert_eq!(
-                proposals.map(|all| all.iter().flat_map(|it| &it.requests).count()),
+                proposals.map(|all| all.iter().flat_map(|proposal| &proposal.requests).count()),
                 expected,
                 "{case}"
             );

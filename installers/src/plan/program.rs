@@ -74,8 +74,8 @@ impl Planner<'_> {
             let effect = if is_kept { Effect::Shared } else { Effect::Delete };
             let work = Work::ReleaseProgram { leaving: leaving.clone(), named_in };
             plan.actions.push(Action::program(&path, effect, work));
-            let has_link =
-                fs::read_link(link_path(machine)).is_ok_and(|it| it == Program::copy(machine));
+            let has_link = fs::read_link(link_path(machine))
+                .is_ok_and(|target| target == Program::copy(machine));
             plan.actions
                 .extend((has_link && !is_kept).then(|| link_action(machine, Effect::Delete)));
         }

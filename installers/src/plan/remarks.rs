@@ -13,7 +13,9 @@ pub fn on_state(found: &Found) -> Vec<String> {
     if let State::Missing = found.state {
         remarks.push("The entry had been removed. The new one lacks any flags and variables that you had added, such as `--read-only`.".into());
     }
-    if let Some(OffSwitch { file, setting }) = found.entry().and_then(|it| it.off_switch.as_ref()) {
+    if let Some(OffSwitch { file, setting }) =
+        found.entry().and_then(|entry| entry.off_switch.as_ref())
+    {
         remarks
             .push(format!("The server stays switched off, by `{setting}` in {}.", file.display()));
     }

@@ -42,9 +42,9 @@ impl<'a> Install<'a> {
         let suits =
             |other: &Launch| other.choices().is_empty() || other.choices() == asked.choices();
         let is_in_scope = |found: &&Found| {
-            found
-                .entry()
-                .is_some_and(|it| it.site.config.files.scope_for(self.options.scope) == found.scope)
+            found.entry().is_some_and(|entry| {
+                entry.site.config.files.scope_for(self.options.scope) == found.scope
+            })
         };
         self.survey.main_entries(self.harness, suits).into_iter().filter(is_in_scope).collect()
     }
@@ -183,8 +183,9 @@ impl<'a> Install<'a> {
 
     /// An entry under a name of the user's may be a second server, on another service, so it does not count.
     fn installed_launch(&self, scope: Scope) -> Option<&'a Launch> {
-        let is_managed =
-            |found: &Found| found.entry().is_some_and(|it| it.kind == Some(EntryKind::Managed));
+        let is_managed = |found: &Found| {
+            found.entry().is_some_and(|entry| entry.kind == Some(EntryKind::Managed))
+        };
         let usual = self
             .found()
             .filter(|found| found.scope == scope && found.is_usual_place && is_managed(found));

@@ -50,7 +50,7 @@ pub(super) fn proposals<'h>(
         Verdict::OutOfReach => found
             .project
             .as_deref()
-            .and_then(|it| left_in(it, found, reach))
+            .and_then(|project| left_in(project, found, reach))
             .map(Proposal::of_remark),
     };
     let of_harness = |&harness: &&'h str| {
@@ -116,7 +116,7 @@ fn hand_over(found: &Found, leaving: &[&str]) -> Proposal {
     let mut proposal = Proposal::of(Ok(found.request(Intent::Forget(reason))));
     let is_managed = found.entry().is_some_and(|entry| entry.kind == Some(EntryKind::Managed));
     let is_labelled =
-        found.launch().is_some_and(|it| it.labels().any(|label| label == found.harness));
+        found.launch().is_some_and(|launch| launch.labels().any(|label| label == found.harness));
     if found.scope == Scope::Project && is_managed && is_labelled {
         let staying = found.users.iter().map(String::as_str).filter(|user| !leaving.contains(user));
         proposal.requests.extend(found.amend(|launch| launch.labelled(staying)).map(Ok));

@@ -36,8 +36,9 @@ pub(super) fn project<'s>(machine: &Machine, survey: &'s Survey) -> Vec<(&'s str
             }
         }
         let entries = survey.main_entries(harness, |_| true).into_iter();
-        if let Some(launch) =
-            entries.filter(|it| it.scope == Scope::Project && it.is_used()).find_map(Found::launch)
+        if let Some(launch) = entries
+            .filter(|other| other.scope == Scope::Project && other.is_used())
+            .find_map(Found::launch)
         {
             let options = Options { scope: Some(Scope::Project), ..Options::default() };
             proposals.extend(Install::new(machine, survey, harness, options).hooks(launch));

@@ -34,7 +34,8 @@ impl Surveyor<'_> {
             Part::Entry(entry) => entry.at.split_last().filter(|at| at.1 == list).map(|at| at.0),
             _ => None,
         });
-        let starts_us = |entry| site.config.launch_in(entry).is_some_and(|it| it.parse().is_some());
+        let starts_us =
+            |entry| site.config.launch_in(entry).is_some_and(|launch| launch.parse().is_some());
         let other_names = listed.iter().filter(|(_, entry)| starts_us(entry)).map(|(name, _)| name);
         let mut names = vec![usual_name];
         for name in recorded_names.chain(other_names) {
@@ -129,7 +130,7 @@ impl Surveyor<'_> {
         if self.is_thorough {
             entry.off_switch = self.off_switch(site, &at, value);
             entry.missing_program =
-                entry.launch.as_ref().and_then(|it| self.missing_program(site, it));
+                entry.launch.as_ref().and_then(|launch| self.missing_program(site, launch));
             entry.obstacle = self.obstacle(site).map(|cause| cause.at(&site.path));
         }
         Found { thing: Thing::Entry(entry.into()), is_usual_place: has_usual_name, ..found }

@@ -22,7 +22,7 @@ impl Surveyor<'_> {
             Vec::new()
         };
         others.retain(|other| {
-            other.path().exists() && usual.iter().all(|it| it.path() != other.path())
+            other.path().exists() && usual.iter().all(|guide| guide.path() != other.path())
         });
 
         let mut found: Vec<Found> = Vec::new();

@@ -46,14 +46,16 @@ impl Surveyor<'_> {
         let (mut hooks, mut is_present, mut is_edited) = (FoundHooks::default(), false, false);
         for event in events.iter().filter(|_| place.mentions_us() || !recorded.is_empty()) {
             let commands = groups::commands_beside(text, event);
-            let ours: Vec<_> = commands.iter().filter_map(|it| HookCommand::parse(it)).collect();
+            let ours: Vec<_> =
+                commands.iter().filter_map(|line| HookCommand::parse(line)).collect();
             let written = recorded.iter().find(|group| groups::list(group) == groups::list(event));
             // Only the receipt knows a hook whose program the user has renamed.
             let has_ours = !ours.is_empty()
-                || written
-                    .is_some_and(|group| commands.iter().any(|it| it == groups::command(group)));
+                || written.is_some_and(|group| {
+                    commands.iter().any(|line| line == groups::command(group))
+                });
             if written.is_some() && !has_ours {
-                let has_users_version = commands.iter().any(|it| HookCommand::is_run_by(it));
+                let has_users_version = commands.iter().any(|line| HookCommand::is_run_by(line));
                 is_edited |= has_users_version;
                 hooks.lacks_event |= !has_users_version;
             }

@@ -100,7 +100,7 @@ impl Survey {
         let entries: Vec<_> = self
             .found
             .iter()
-            .filter(|it| it.harness == harness.id && it.entry().is_some())
+            .filter(|found| found.harness == harness.id && found.entry().is_some())
             .collect();
         let is_suitable = |found: &&&Found| {
             let value = found.entry().and_then(|entry| entry.value.as_ref());
@@ -137,7 +137,7 @@ impl Survey {
             matches!(found.thing, Thing::Entry(_) | Thing::Leftover(_)) && found.is_present()
         };
         self.recorded_harnesses.contains(harness.id)
-            || self.of(harness.id).any(|it| it.scope == Scope::User && is_sign(it))
+            || self.of(harness.id).any(|found| found.scope == Scope::User && is_sign(found))
     }
 
     /// Whether the harness has our hooks, or the script that wakes it.
@@ -145,12 +145,14 @@ impl Survey {
         let is_hook = |found: &&Found| matches!(found.subject(), Subject::Hooks | Subject::Waker);
         self.of(harness.id)
             .filter(is_hook)
-            .any(|it| it.is_present() && !matches!(it.thing, Thing::Recorded))
+            .any(|found| found.is_present() && !matches!(found.thing, Thing::Recorded))
     }
 
     /// Whether this user installed an entry into this project, as opposed to cloning one.
     pub fn has_recorded_project_entry(&self) -> bool {
-        self.found.iter().any(|it| it.entry().is_some() && it.project.is_some() && it.is_claimed())
+        self.found
+            .iter()
+            .any(|found| found.entry().is_some() && found.project.is_some() && found.is_claimed())
     }
 
     /// Whether the TypeScript package 0.8 set this harness up for the user, which shows that it is used.
@@ -166,7 +168,8 @@ impl Survey {
 
     /// What one of this project's entries is pinned to, if that is older than this release.
     pub fn older_pin(&self) -> Option<String> {
-        let teams = self.found.iter().filter(|it| it.owner == Owner::Team && it.is_present());
+        let teams =
+            self.found.iter().filter(|found| found.owner == Owner::Team && found.is_present());
         teams.filter_map(|found| found.command()?.pin().cloned()).find(Pin::is_older)?.text()
     }
 }
@@ -181,7 +184,8 @@ fn look(
     let project = Some(machine.real_project()).filter(|_| !machine.is_at_home());
     let mut found = Vec::new();
     for &harness in HARNESSES {
-        let is_among = |harnesses: &[&Harness]| harnesses.iter().any(|it| it.id == harness.id);
+        let is_among =
+            |harnesses: &[&Harness]| harnesses.iter().any(|other| other.id == harness.id);
         let surveyor = Surveyor {
             snapshot,
             machine,
@@ -205,7 +209,7 @@ fn only_recorded(receipt: &Receipt, seen: &[Found]) -> Vec<Found> {
         // The files of a project that is gone are nobody's to keep.
         let project = record.project.clone().filter(|project| project.exists());
         for (claim, harness) in
-            record.claims.iter().flat_map(|it| it.harnesses.iter().map(move |id| (it, id)))
+            record.claims.iter().flat_map(|claim| claim.harnesses.iter().map(move |id| (claim, id)))
         {
             let found = Found {
                 harness: harness.clone(),
@@ -238,12 +242,15 @@ fn only_recorded(receipt: &Receipt, seen: &[Found]) -> Vec<Found> {
 
 /// Whether a file in another project is the team's depends on what else that project has.
 fn attribute_in_other_projects(snapshot: &Snapshot, here: &Path, found: &mut [Found]) {
-    let projects: BTreeSet<_> =
-        found.iter().filter_map(|it| it.project.clone()).filter(|it| it != here).collect();
+    let projects: BTreeSet<_> = found
+        .iter()
+        .filter_map(|found| found.project.clone())
+        .filter(|project| project != here)
+        .collect();
     for project in projects {
         let mut there = look(snapshot, &snapshot.machine.with_project(&project), &[], &[]);
         ownership::attribute(&mut there);
-        for recorded in found.iter_mut().filter(|it| it.project.as_ref() == Some(&project)) {
+        for recorded in found.iter_mut().filter(|found| found.project.as_ref() == Some(&project)) {
             if there.iter().any(|seen| seen.is_same_as(recorded) && seen.owner != Owner::User) {
                 recorded.owner = Owner::Team;
             }

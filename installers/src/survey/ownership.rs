@@ -34,7 +34,7 @@ fn users_of(found: &Found, all: &[Found]) -> BTreeSet<String> {
         _ => true,
     };
     let mut users: BTreeSet<_> =
-        readers.clone().filter(needs_it).map(|it| it.harness.clone()).collect();
+        readers.clone().filter(needs_it).map(|reader| reader.harness.clone()).collect();
     // An entry that says nothing of whom it is for belongs to the first harness that reads its file.
     if users.is_empty() && found.entry().is_some() {
         users.extend(readers.next().map(|first| first.harness.clone()));
@@ -66,10 +66,11 @@ fn has_project_files_of_its_own(entry: &Found, all: &[Found]) -> bool {
             && matches!(found.state, State::Current | State::Outdated)
             && !is_personal
     };
-    let is_shared =
-        |found: &Found| all.iter().any(|it| it.harness != found.harness && it.is_same_as(found));
+    let is_shared = |found: &Found| {
+        all.iter().any(|other| other.harness != found.harness && other.is_same_as(found))
+    };
     let mut own = of_harness(all, &entry.harness)
-        .filter(|it| it.project == entry.project)
+        .filter(|found| found.project == entry.project)
         .filter(is_installed_for_team);
     own.any(|found| !found.is_same_as(entry) && !is_shared(found))
 }
@@ -108,7 +109,7 @@ fn is_personal_guide(found: &Found, users: &BTreeSet<String>, all: &[Found]) -> 
         return false;
     };
     let names_users_copy =
-        guide.invocation.as_ref().is_some_and(|it| program::is_named_in(&it.command));
+        guide.invocation.as_ref().is_some_and(|taught| program::is_named_in(&taught.command));
     let mut readers = all.iter().filter(|other| other.is_same_as(found));
     !found.is_recorded_as_shared
         && !users.iter().any(|harness| has_project_entry(all, harness))

@@ -157,7 +157,8 @@ fn an_entry_that_git_will_not_deliver_fails_the_gate_and_is_only_a_note_for_its_
         symlink("servers.json", home.path(SHARED)).unwrap();
         home.commit();
     };
-    let cases: [(&dyn Fn(&Home), _); 4] = [
+    type Mistake<'a> = &'a dyn Fn(&Home);
+    let cases: [(Mistake, _); 4] = [
         (&untrack, "not committed"),
         (&ignore, "ignored"),
         (&commit_without_entry, "not committed"),
