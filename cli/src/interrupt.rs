@@ -3,6 +3,7 @@
 use std::{
     future::poll_fn,
     io::{self, Write},
+    iter,
     pin::pin,
     process,
     sync::atomic::{AtomicBool, Ordering},
@@ -12,7 +13,7 @@ use std::{
 
 use console::Term;
 use parking_lot::Mutex;
-use zeromind_installers::{Machine, Plan};
+use zeromind_installers::{Error, Machine, Plan, Planner, plan_and_apply};
 
 pub const UNFINISHED: &str =
     "Stopped. No file was left half written. Run the command again to finish.";
@@ -51,9 +52,13 @@ pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
     result.filter(|_| !is_pending()).unwrap_or_else(|| exit())
 }
 
-/// Applies a plan whole.
-pub fn apply(machine: &Machine, plan: Plan) -> Plan {
-    deferred(|| zeromind_installers::apply(machine, plan))
+/// Makes plans and applies them. A Ctrl-C takes effect between two plans.
+pub fn apply(
+    machine: &Machine,
+    make_plans: impl Fn(&mut Planner) -> Vec<Plan>,
+) -> Result<Vec<Plan>, Error> {
+    let mut applying = plan_and_apply(machine, make_plans)?;
+    Ok(iter::from_fn(|| deferred(|| applying.next())).collect())
 }
 
 /// Lets a Ctrl-C take effect only while `work` is waiting.

@@ -24,6 +24,8 @@ pub(crate) enum Cause {
     Refused(#[from] Refusal),
     #[error("{0}")]
     Io(Arc<io::Error>),
+    #[error("has a merge conflict")]
+    MergeConflict { line: usize },
     #[error("not a regular file")]
     NotAFile,
     #[error("larger than the {0} MiB that ZeroMind edits")]
@@ -90,6 +92,7 @@ impl Error {
         let (path, cause) = (self.path.display(), &self.cause);
         match cause {
             Cause::Refused(refusal) => format!("{path}:{}: {cause}", refusal.line),
+            Cause::MergeConflict { line } => format!("{path}:{line}: {cause}"),
             Cause::Bom => format!("{path}:1: {cause}"),
             _ => format!("{path}: {cause}"),
         }
@@ -101,6 +104,7 @@ impl Cause {
         let remedy = match self {
             Self::Refused(_) => "The file is untouched; correct it and run this again",
             Self::Io(_) => "Check this path and its permissions, and run this again",
+            Self::MergeConflict { .. } => "Resolve it and run this again",
             Self::NotAFile => "Move it away and run this again",
             Self::TooLarge(_) => "Trim it and run this again",
             Self::NotUtf8(_) => "Save it as UTF-8 and run this again",

@@ -2,7 +2,7 @@
 //!
 //! It runs one way: a [`Harness`] says where things go, a [`Survey`] says what is there and whose it
 //! is, a [`Planner`] turns that into the actions of a [`Plan`], the editors in [`edit`] compute each
-//! file's new text, and only [`apply`] writes.
+//! file's new text, and only the [`Applier`] writes.
 
 mod apply;
 mod change;
@@ -25,7 +25,7 @@ mod stamp;
 mod survey;
 mod version;
 
-pub use apply::{apply, yield_to_plugin};
+pub use apply::{Applier, plan_and_apply, yield_to_plugin};
 pub use change::Effect;
 pub use error::Error;
 pub use harness::{GENERIC, HARNESSES, Harness, snippets};

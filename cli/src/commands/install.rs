@@ -40,16 +40,20 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         list(&machine, &Survey::here(&machine)?, args.json);
         return Ok(ExitCode::SUCCESS);
     }
-    let mut planner = Planner::new(&machine)?;
     interrupt::handle(interrupt::UNFINISHED)?;
     let (asked, dry_run) = (args.choices.options(), args.choices.dry_run);
     let scope = args.global.then_some(Scope::User).or(asked.scope);
     let options = Options { scope, force: args.force, ..asked };
     choices::check(options)?;
     let view = if dry_run { View::Diff } else { View::Done };
-    let plans = args.harnesses.iter().map(|harness| planner.install(harness, options));
-    let plans: Vec<_> =
-        plans.map(|plan| if dry_run { plan } else { interrupt::apply(&machine, plan) }).collect();
+    let plan = |planner: &mut Planner| {
+        args.harnesses.iter().map(|harness| planner.install(harness, options)).collect()
+    };
+    let plans: Vec<_> = if dry_run {
+        plan(&mut Planner::new(&machine)?)
+    } else {
+        interrupt::apply(&machine, plan)?
+    };
 
     if args.json {
         let plans: Value = plans.iter().map(|plan| report::to_json(&machine, plan, view)).collect();

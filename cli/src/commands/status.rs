@@ -29,6 +29,7 @@ type Unasked<'a> = (&'a Agent, &'a Doubt);
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (machine, local) = (machine::current(None)?, args.service.backend_for(".")?.local);
+    let machine = machine.in_nearest_project();
     let survey = Survey::here(&machine)?;
     let mut agents = survey.agents(&machine);
     if local {

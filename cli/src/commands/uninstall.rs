@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::PathBuf, process::ExitCode};
 
-use zeromind_installers::{Effect, HARNESSES, Harness, Plan, Planner, Reach};
+use zeromind_installers::{HARNESSES, Harness, Plan, Planner, Reach};
 
 use crate::report::{self, View};
 use crate::{harnesses, interrupt, machine};
@@ -33,24 +33,27 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     interrupt::handle(interrupt::UNFINISHED)?;
     let machine = machine::current(args.cwd.as_deref())?;
     let machine = if args.project { machine.in_nearest_project() } else { machine };
-    let (mut planner, is_for_all) = (Planner::new(&machine)?, args.harnesses.is_empty());
+    let is_for_all = args.harnesses.is_empty();
     let named = if is_for_all { HARNESSES } else { &args.harnesses };
-    let mut ids: BTreeSet<_> = named.iter().map(|harness| harness.id.to_owned()).collect();
-    if is_for_all {
-        ids.extend(planner.recorded_harnesses());
-    }
     let reach = match args {
         Args { project: true, .. } => Reach::Project,
         Args { all: true, global: false, .. } => Reach::Everywhere,
         Args { global: true, .. } => Reach::User,
         _ => Reach::Here,
     };
-    let mut plans = Vec::new();
-    for plan in planner.uninstall(&Vec::from_iter(ids.iter().map(String::as_str)), reach) {
-        let mut plan = if args.dry_run { plan } else { interrupt::apply(&machine, plan) };
-        plan.actions.retain(|action| action.effect != Effect::Unchanged);
-        plans.push(plan);
-    }
+    let plan = |planner: &mut Planner| {
+        let mut ids: BTreeSet<_> = named.iter().map(|harness| harness.id.to_owned()).collect();
+        if is_for_all {
+            ids.extend(planner.recorded_harnesses());
+        }
+        planner.uninstall(&Vec::from_iter(ids.iter().map(String::as_str)), reach)
+    };
+    let mut plans = if args.dry_run {
+        plan(&mut Planner::new(&machine)?)
+    } else {
+        interrupt::apply(&machine, plan)?
+    };
+    plans.iter_mut().for_each(Plan::drop_unchanged);
     if plans.iter().all(|plan| is_empty(plan) && plan.notes(&machine).is_empty()) {
         let names: Vec<_> = named.iter().map(|harness| harness.name).collect();
         match (is_for_all, args.project) {
@@ -62,6 +65,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 "Nothing to remove: ZeroMind is not set up in {} here.",
                 names.join(" or ")
             ),
+        }
+        let nearest = machine.clone().in_nearest_project().project;
+        if reach == Reach::Here && nearest != machine.project {
+            println!("Add `--project` to remove it from the project in {}.", nearest.display());
         }
     }
     let view = if args.dry_run { View::Diff } else { View::Done };

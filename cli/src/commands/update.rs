@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
 use zeromind_common::{child, files::real_path};
-use zeromind_installers::{Effect, Machine, Plan, Planner, Survey, inspect::RENEW_PROJECT};
+use zeromind_installers::{Machine, Plan, Survey, inspect::RENEW_PROJECT};
 
 use crate::report::{self, View};
 use crate::update::{
@@ -106,12 +106,8 @@ fn refresh(machine: &Machine) -> anyhow::Result<ExitCode> {
             copy.display()
         ));
     }
-    let mut plans = Vec::new();
-    for plan in Planner::new(machine)?.update_guides() {
-        let mut plan = interrupt::apply(machine, plan);
-        plan.actions.retain(|action| action.effect != Effect::Unchanged);
-        plans.push(plan);
-    }
+    let mut plans = interrupt::apply(machine, |planner| planner.update_guides())?;
+    plans.iter_mut().for_each(Plan::drop_unchanged);
     report::print_all(machine, &plans, View::Done);
     if let Some(pin) = Survey::here(&machine.clone().in_nearest_project())?.older_pin() {
         println!("This project stays pinned to {pin}. {RENEW_PROJECT}");
@@ -121,12 +117,11 @@ fn refresh(machine: &Machine) -> anyhow::Result<ExitCode> {
 
 fn renew_project(machine: &Machine) -> anyhow::Result<ExitCode> {
     interrupt::set_exit_message(interrupt::UNFINISHED);
-    let plans = Planner::new(machine)?.update_project();
+    let plans = interrupt::apply(machine, |planner| planner.update_project())?;
     ensure!(
         !plans.is_empty(),
         "ZeroMind is not set up in this project. Run `zeromind install AGENT --project`"
     );
-    let plans: Vec<_> = plans.into_iter().map(|plan| interrupt::apply(machine, plan)).collect();
     report::print_all(machine, &plans, View::Done);
     if plans.iter().any(Plan::changes_anything) {
         println!("\nCommit these changes, so that your team gets them.");

@@ -18,57 +18,77 @@ use crate::snapshot::Snapshot;
 use crate::survey::file_naming_copy;
 use crate::{Action, Effect, Error, Harness, Machine, Plan, Planner, Program, Subject, files};
 
-/// Does what it can of `plan`, and gives it back with what was really done and what failed.
-pub fn apply(machine: &Machine, mut plan: Plan) -> Plan {
-    let actions = mem::take(&mut plan.actions);
-    if actions.is_empty() && !machine.config_dir.exists() {
-        return plan;
-    }
-    let mut ledger = match Ledger::open(machine) {
-        Ok(ledger) => ledger,
-        Err(problem) => {
-            plan.problems.push(problem);
-            return plan;
-        }
+/// Plans while no other run of ours can change the files. Each step of the iterator applies one plan.
+pub fn plan_and_apply(
+    machine: &Machine,
+    make_plans: impl Fn(&mut Planner) -> Vec<Plan>,
+) -> Result<impl Iterator<Item = Plan>, Error> {
+    let plan = || Planner::new(machine).map(|mut planner| make_plans(&mut planner));
+    // The lock would create the config folder, which a run with nothing to do must not leave behind.
+    let unlocked = (!machine.config_dir.exists()).then(plan).transpose()?;
+    let (mut applier, plans) = match unlocked {
+        Some(plans) if plans.iter().all(|plan| plan.actions.is_empty()) => (None, plans),
+        _ => (Some(Applier::lock(machine)), plan()?),
     };
-    tidy::clear_leftovers(machine, &ledger.receipt);
-    for mut action in actions {
-        // Entries depend on these, so they come before the first entry and go after the last.
-        let is_needed_by_entries = matches!(action.subject, Subject::Program | Subject::Safeguard);
-        if is_needed_by_entries && action.effect == Effect::Delete && !plan.problems.is_empty() {
-            continue;
+    Ok(plans.into_iter().map(move |mut plan| match &mut applier {
+        None => plan,
+        Some(Ok(applier)) => applier.apply(plan),
+        Some(Err(problem)) => {
+            plan.actions.clear();
+            plan.problems.push(problem.clone());
+            plan
         }
-        let done = ledger.run(&plan.harness, &mut action);
-        if !plan.add(done.map(|()| action)) && is_needed_by_entries {
-            break;
-        }
-    }
-    tidy::drop_old_backups(machine, &ledger.stored);
-    plan
+    }))
 }
 
-/// Withdraws what the plugin of `harness` provides too, and gives what was done, if anything.
+/// Removes what the plugin of `harness` provides too, and gives what was done, if anything.
 pub fn yield_to_plugin(
     machine: &Machine,
     harness: &'static Harness,
 ) -> Result<Option<Plan>, Error> {
-    let plan = Planner::new(machine)?.yield_to_plugin(harness);
-    Ok(plan.filter(|plan| !plan.actions.is_empty()).map(|plan| apply(machine, plan)))
+    let plan = |planner: &mut Planner| {
+        Vec::from_iter(planner.yield_to_plugin(harness).filter(|plan| !plan.actions.is_empty()))
+    };
+    // A start hook calls this and nearly always has nothing to do, so it does not wait for the lock to learn that.
+    if plan(&mut Planner::new(machine)?).is_empty() {
+        return Ok(None);
+    }
+    Ok(plan_and_apply(machine, plan)?.next())
 }
 
-/// The receipt, held against other runs of ours for the length of one plan.
-struct Ledger<'m> {
+/// Writes the files and the receipt. Other runs of ours wait for as long as it lasts.
+pub struct Applier<'m> {
     machine: &'m Machine,
     receipt: Receipt,
     stored: Receipt,
     _lock: fs::File,
 }
 
-impl<'m> Ledger<'m> {
-    fn open(machine: &'m Machine) -> Result<Self, Error> {
+impl<'m> Applier<'m> {
+    pub fn lock(machine: &'m Machine) -> Result<Self, Error> {
         let lock = locks::own(&machine.config_dir).at(&machine.config_dir)?;
         let receipt = Receipt::load(machine)?;
+        tidy::clear_leftovers(machine, &receipt);
         Ok(Self { machine, stored: receipt.clone(), receipt, _lock: lock })
+    }
+
+    /// Does what it can of `plan`, and gives it back with what was really done and what failed.
+    pub fn apply(&mut self, mut plan: Plan) -> Plan {
+        for mut action in mem::take(&mut plan.actions) {
+            // Entries depend on these, so they come before the first entry and go after the last.
+            let is_needed_by_entries =
+                matches!(action.subject, Subject::Program | Subject::Safeguard);
+            if is_needed_by_entries && action.effect == Effect::Delete && !plan.problems.is_empty()
+            {
+                continue;
+            }
+            let done = self.run(&plan.harness, &mut action);
+            if !plan.add(done.map(|()| action)) && is_needed_by_entries {
+                break;
+            }
+        }
+        tidy::drop_old_backups(self.machine, &self.stored);
+        plan
     }
 
     fn run(&mut self, harness: &str, action: &mut Action) -> Result<(), Error> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Config, Harness};
 use crate::legacy::remote;
@@ -70,6 +70,12 @@ impl Config {
         entry.as_object()?.iter().find(is_unknown).map(|(key, _)| key.as_str())
     }
 
+    /// A variable whose value is a number, or anything else but a string.
+    pub fn variable_without_text<'e>(&self, entry: &'e Value) -> Option<&'e str> {
+        let variables = variables_in(&self.shape(), entry)?;
+        variables.iter().find(|(_, value)| !value.is_string()).map(|(name, _)| name.as_str())
+    }
+
     /// The key that has to name the transport, with the value that it needs, if `entry` lacks that.
     pub fn wrong_transport(&self, entry: &Value) -> Option<(&'static str, String)> {
         let shape = self.shape();
@@ -80,6 +86,14 @@ impl Config {
                 || (is_optional && (entry[key].is_null() || entry[key] == "local"));
             (!is_right).then(|| (key, needed.into()))
         })
+    }
+}
+
+fn variables_in<'e>(shape: &Value, found: &'e Value) -> Option<&'e Map<String, Value>> {
+    let fields = shape.as_object()?;
+    match fields.contains_key(VARIABLE) {
+        true => found.as_object(),
+        false => fields.iter().find_map(|(key, field)| variables_in(field, &found[key])),
     }
 }
 

@@ -33,6 +33,10 @@ impl Examiner<'_> {
                 "Take it out of .gitignore, or add it with `git add --force`.",
             ),
             Delivery::NotAdded => ("is not committed", "Add it with `git add`, and commit."),
+            Delivery::Changed => (
+                "has changes to the entry that are not committed",
+                "Add it with `git add`, and commit.",
+            ),
             Delivery::ThroughLink => (
                 "is reached through a symbolic link, which a clone on Windows has as a text file",
                 "Replace the link with a copy of what it leads to.",
@@ -44,7 +48,11 @@ impl Examiner<'_> {
         };
         let names_program =
             found.launch().is_some_and(|launch| own_program(self.machine, launch).is_some());
-        let program = if names_program { ", or the program that it names," } else { "" };
+        let program = if names_program && delivery != Delivery::Changed {
+            ", or the program that it names,"
+        } else {
+            ""
+        };
         let detail = format!(
             "{}{program} {fault}",
             found.text_link.as_ref().unwrap_or(&found.path).display()

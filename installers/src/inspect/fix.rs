@@ -25,9 +25,12 @@ pub(super) enum FixTarget {
 }
 
 impl Fix {
-    /// The plan for the files as they are now, unless it would change nothing.
-    pub fn plan(&self, machine: &Machine) -> Option<Plan> {
-        let mut planner = Planner::new(machine).ok()?;
+    pub fn changes_anything(&self, machine: &Machine) -> bool {
+        Planner::new(machine).is_ok_and(|mut planner| self.plan(&mut planner).is_some())
+    }
+
+    /// `None` if it would change nothing. It is only part of an install, so the planner is of no further use.
+    pub fn plan(&self, planner: &mut Planner) -> Option<Plan> {
         let (mut plan, path) = match &self.target {
             FixTarget::DirectInstall => {
                 return planner.yield_to_plugin(self.harness).filter(Plan::changes_anything);

@@ -8,7 +8,6 @@ use std::{
 
 use super::paths::own_program;
 use crate::git::Repository;
-use crate::launch::SERVER;
 use crate::machine::real_or_given;
 use crate::receipt::Part;
 use crate::survey::Found;
@@ -29,6 +28,8 @@ pub(super) enum Delivery {
     Committed,
     Ignored,
     NotAdded,
+    /// Git has an earlier version of the entry.
+    Changed,
     ThroughLink,
     /// Git has the file as a link, and our text was added to that link's target.
     InsideLink,
@@ -73,11 +74,14 @@ impl GitView {
 
     /// Whether the tracked version of its file has the thing, as far as that is known.
     fn holds(&self, found: &Found) -> bool {
-        self.staged.get(&found.real_path).is_none_or(|text| match &found.part {
-            Part::Entry(entry) => {
-                entry.format.get(text, &entry.at).is_ok_and(|lookup| lookup.value.is_some())
-            }
-            _ => text.contains(SERVER),
+        self.staged.get(&found.real_path).is_none_or(|text| found.part.is_in(text))
+    }
+
+    /// Whether the tracked version of an entry differs from the one that the other checks see.
+    fn has_other_entry(&self, found: &Found) -> bool {
+        found.entry().zip(self.staged.get(&found.real_path)).is_some_and(|(entry, text)| {
+            let staged = entry.site.config.format.get(text, &entry.at);
+            staged.is_ok_and(|staged| staged.value != entry.value)
         })
     }
 
@@ -88,10 +92,12 @@ impl GitView {
             Delivery::Ignored
         } else if files.iter().any(|file| self.links.contains(file)) {
             Delivery::ThroughLink
-        } else if files.iter().all(|file| self.tracked.contains(file)) && self.holds(found) {
-            Delivery::Committed
-        } else {
+        } else if !files.iter().all(|file| self.tracked.contains(file)) || !self.holds(found) {
             Delivery::NotAdded
+        } else if self.has_other_entry(found) {
+            Delivery::Changed
+        } else {
+            Delivery::Committed
         }
     }
 }

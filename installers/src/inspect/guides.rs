@@ -3,6 +3,7 @@
 use super::examiner::Examiner;
 use super::fix::install_command;
 use super::{Finding, Fix, RENEW_PROJECT};
+use crate::receipt::Part;
 use crate::survey::{Found, Owner, State};
 use crate::{Scope, Subject, program};
 
@@ -51,6 +52,11 @@ impl Examiner<'_> {
             {
                 Finding::of_error(check, error)
             }
+            State::Absent | State::Missing if self.fails_to_list_guide(found) => self.repairable(
+                check,
+                format!("{path} does not name the guide, so the agent never reads it"),
+                fix,
+            ),
             State::Absent | State::Missing | State::Unreadable(_) => return None,
             _ if !is_in_use => return None,
             _ if self.only_project && names_users_copy && found.command().is_some() => {
@@ -75,6 +81,16 @@ impl Examiner<'_> {
                     .advise(&format!("`{} --force` replaces it.", fix.command()))
             }
         })
+    }
+
+    /// Whether this is a list of files to load that lacks a guide which the team has.
+    fn fails_to_list_guide(&self, list: &Found) -> bool {
+        let is_teams_guide = |guide: &Found| {
+            matches!(guide.part, Part::Block(_)) && guide.owner == Owner::Team && guide.is_used()
+        };
+        matches!(list.part, Part::Entry(_))
+            && list.project.is_some()
+            && self.found().any(is_teams_guide)
     }
 
     /// Naming a scope moves the entry too, so it is named only if the user did.

@@ -64,7 +64,7 @@ pub fn examine(machine: &Machine, only_project: bool) -> Result<Inspection, Erro
     let extent = if only_project { Extent::Project } else { Extent::ProjectAnd(HARNESSES) };
     let survey = Survey::take(&Snapshot::load(machine)?, extent, HARNESSES);
     let git = GitView::ask(machine, &survey);
-    let can_repair = |fix: &Fix| fix.plan(machine).is_some();
+    let can_repair = |fix: &Fix| fix.changes_anything(machine);
     let examine_one = |&harness: &&'static Harness| {
         let is_on_machine =
             !only_project && (survey.is_set_up_for_user(harness) || harness.is_detected(machine));
@@ -85,6 +85,12 @@ pub fn examine(machine: &Machine, only_project: bool) -> Result<Inspection, Erro
         let detail = format!("not asked which files are committed, since {error}");
         project.push(Finding::note("git", detail).advise("Check that `git status` works here."));
     }
-    let harnesses = HARNESSES.iter().filter_map(examine_one).collect();
+    let harnesses: Vec<_> = HARNESSES.iter().filter_map(examine_one).collect();
+    if only_project && machine.repository().is_none() && !harnesses.is_empty() {
+        project.push(Finding::note(
+            "git",
+            "not asked which files are committed, since this is no git repository",
+        ));
+    }
     Ok(Inspection { harnesses, project, agents: survey.agents(machine) })
 }

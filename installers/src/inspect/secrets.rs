@@ -12,10 +12,11 @@ use super::Finding;
 use crate::git::Repository;
 use crate::{Machine, Survey, files};
 
-/// Git reads these patterns too. This one is long enough to pass over an example in a document.
-const ANYWHERE: &str = "ins_sec_[A-Za-z0-9_-]{6}";
+/// The hosted service's secrets and the local stack's. Git reads these patterns too. This one is
+/// long enough to pass over an example in a document.
+const ANYWHERE: &str = "ins_sec_[A-Za-z0-9_-]{6}|zms_[0-9a-f]{32}";
 const IN_SETTINGS: &str =
-    r#"ins_sec_[A-Za-z0-9]|ZEROMIND_INSTALL_SECRET["']? *[:=] *["']?[A-Za-z0-9]"#;
+    r#"ins_sec_[A-Za-z0-9]|zms_[0-9a-f]{32}|ZEROMIND_INSTALL_SECRET["']? *[:=] *["']?[A-Za-z0-9]"#;
 /// How far below an agent's folder, such as `.claude`, its settings lie.
 const MAX_DEPTH: usize = 2;
 const MAX_MIB: u64 = 8;

@@ -30,8 +30,9 @@ impl Examiner<'_> {
             Finding::failed("variable", detail, remedy)
         }));
         if names_loopback_service(value, entry.launch.as_ref()) {
+            let force = if entry.kind == Some(EntryKind::Managed) { "" } else { " --force" };
             let remedy = format!(
-                "Run `{}` with `--local`, or with `--hosted` in a shell that has no ZEROMIND_ISSUER.",
+                "Run `{}{force}` with `--local`, or with `--hosted` in a shell that has no ZEROMIND_ISSUER.",
                 self.fix_for(found).command()
             );
             let finding = Finding::failed(
@@ -42,6 +43,11 @@ impl Examiner<'_> {
             report.findings.push(self.for_teammates_only(finding));
         }
         let Some(launch) = &entry.launch else { return };
+        if let Some(name) = entry.site.config.variable_without_text(value) {
+            let detail =
+                format!("the value of {name} is not text, and most agents refuse such an entry");
+            report.findings.push(Finding::failed("variable", detail, "Put the value in quotes."));
+        }
         let command = launch.parse();
         report.findings.extend(
             match (&entry.kind, command.as_ref().map(|command| &command.starter)) {

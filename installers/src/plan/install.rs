@@ -77,7 +77,28 @@ impl<'a> Install<'a> {
         proposals.extend(self.guides(launch.is_local()));
         proposals.extend(self.waker());
         proposals.extend(self.hooks(launch));
+        proposals.extend(self.hooks_of_sharers(launch));
         proposals
+    }
+
+    /// The hooks of the other harnesses that use one of these entries follow it too.
+    fn hooks_of_sharers(&self, launch: &Launch) -> Vec<Proposal> {
+        let mut proposals = Vec::new();
+        for entry in self.targets() {
+            for harness in self.other_users_of(entry) {
+                let options = Options { scope: Some(entry.scope), ..Options::default() };
+                proposals.extend(
+                    Install::new(self.machine, self.survey, harness, options).hooks(launch),
+                );
+            }
+        }
+        proposals
+    }
+
+    pub fn other_users_of(&self, entry: &Found) -> Vec<&'static Harness> {
+        let others =
+            entry.users.iter().filter(|user| entry.is_present() && *user != self.harness.id);
+        others.filter_map(|user| Harness::find(user)).collect()
     }
 
     /// Says what was asked for that this harness cannot take.

@@ -45,6 +45,10 @@ impl Options<'_> {
         self.service.map(|service| service == Service::Local).or(was_local).unwrap_or(false)
     }
 
+    fn changes_command(&self) -> bool {
+        self.service.is_some() || self.launcher.is_some() || self.additions.are_asked_for()
+    }
+
     fn is_for_team(&self) -> bool {
         self.scope == Some(Scope::Project)
     }
@@ -141,6 +145,10 @@ impl Plan {
         if !self.remarks.contains(&remark) {
             self.remarks.push(remark);
         }
+    }
+
+    pub fn drop_unchanged(&mut self) {
+        self.actions.retain(|action| action.effect != Effect::Unchanged);
     }
 
     pub fn changes_anything(&self) -> bool {

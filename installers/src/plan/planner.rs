@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use super::install::Install;
 use super::proposal::Proposal;
-use super::{Action, Options, Plan, Reach, Work, plugin, uninstall, update};
+use super::{Action, Options, Plan, Reach, Work, plugin, remarks, uninstall, update};
 use crate::change::{FileState, Request};
 use crate::error::{At, Cause};
 use crate::git::Repository;
@@ -103,6 +103,10 @@ impl<'m> Planner<'m> {
         }
         if options.is_for_team() {
             self.remark_on_ignored_files(&mut plan);
+            let nearest = machine.clone().in_nearest_project().project;
+            if nearest != machine.project && plan.changes_anything() {
+                plan.remark(remarks::on_enclosing_project(&nearest));
+            }
         }
         plan
     }
@@ -127,7 +131,10 @@ impl<'m> Planner<'m> {
             Reach::Project | Reach::User | Reach::Here => Extent::ProjectAnd(HARNESSES),
             Reach::Everywhere => Extent::Everywhere,
         };
-        let survey = Survey::take(&self.snapshot, extent, &[]);
+        let mut survey = Survey::take(&self.snapshot, extent, &[]);
+        if reach == Reach::Everywhere {
+            survey.give_committed_guides_to_team(self.snapshot.machine);
+        }
         let mut plans = self.plan_each(uninstall::proposals(&survey, harnesses, reach));
         if reach != Reach::Project {
             self.release_copies(&mut plans);

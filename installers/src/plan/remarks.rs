@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::harness::OffSwitch;
 use crate::launch::SERVICE_VARIABLES;
 use crate::survey::{Found, State};
-use crate::{Launch, Machine, Scope};
+use crate::{Harness, Launch, Machine, Scope};
 
 /// Says that a removed entry comes back bare, that one stays switched off, or that its file is a link.
 pub fn on_state(found: &Found) -> Vec<String> {
@@ -28,6 +28,21 @@ pub fn on_text_link(found: &Found) -> Option<String> {
         found.text_link.as_ref()?.display(),
         found.path.display()
     ))
+}
+
+pub fn on_other_user(harness: &Harness, config: &Path) -> String {
+    format!(
+        "{} uses the entry in {} too, so your choices apply to it as well.",
+        harness.name,
+        config.display()
+    )
+}
+
+pub fn on_enclosing_project(folder: &Path) -> String {
+    format!(
+        "ZeroMind is already set up for your team in {}, and this folder now has a setup of its own. To change the existing one instead, run the install there.",
+        folder.display()
+    )
 }
 
 pub fn on_teams_own(found: &Found) -> String {

@@ -117,6 +117,12 @@ impl<'a> Install<'a> {
                 &launch,
             ),
         });
+        if self.options.changes_command() {
+            let others = self.other_users_of(found).into_iter();
+            proposal
+                .remarks_on_change
+                .extend(others.map(|other| remarks::on_other_user(other, path)));
+        }
         if found.scope == Scope::Project {
             proposal.remarks.extend(remarks::on_shared_variables(existing.as_ref(), &launch, path));
         }

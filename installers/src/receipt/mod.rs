@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use crate::edit::{Format, Refusal, Step, markdown, normalized};
 use crate::error::{At, Cause};
+use crate::launch::SERVER;
 use crate::onboarding::{Invocation, MARKER, OPENCODE_PLUGIN, Template};
 use crate::{Error, Machine, files, stamp};
 
@@ -171,6 +172,19 @@ impl Part {
             Self::Block(_) => markdown::get(text),
             Self::File(_) => Ok(Some(normalized(text))),
             _ => Ok(None),
+        }
+    }
+
+    /// Whether a file with this text has something in this part's place.
+    pub fn is_in(&self, text: &str) -> bool {
+        match self {
+            Self::Entry(entry) => {
+                entry.format.get(text, &entry.at).is_ok_and(|lookup| lookup.value.is_some())
+            }
+            Self::Block(_) | Self::File(_) => {
+                self.prose_in(text).is_ok_and(|prose| prose.is_some())
+            }
+            Self::Hooks(_) | Self::Repair(_) => text.contains(SERVER),
         }
     }
 

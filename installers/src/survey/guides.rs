@@ -1,6 +1,6 @@
 //! A harness's guides, and the script that wakes it.
 
-use super::surveyor::{Place, Surveyor};
+use super::surveyor::{Place, Surveyor, merge_conflict};
 use super::{Found, Guide, Owner, State, Thing};
 use crate::edit::{Format, Step};
 use crate::error::At;
@@ -76,7 +76,7 @@ impl Surveyor<'_> {
         let invocation = taught.or(recorded_invocation);
         let has_stamp = prose.as_deref().is_some_and(stamp::is_in);
         if let Some(prose) = prose {
-            found.state = if prose.lines().any(|line| line.starts_with("<<<<<<< ")) {
+            found.state = if merge_conflict(&prose).is_some() {
                 State::Conflicted
             } else if stamp::is_up_to_date(&prose, &template.render(invocation.as_ref())) {
                 State::Current

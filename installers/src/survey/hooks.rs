@@ -33,7 +33,7 @@ impl Surveyor<'_> {
         let mut found = self.at(place, part, Thing::Hooks(FoundHooks::default()));
         let Some(text) = place.text() else { return found };
         if let Err(error) = file.format.get(text, &[]).at(&place.path) {
-            found.state = State::Unreadable(error);
+            found.mark_unreadable(place, error);
             if found.claim.is_none() && !text.lines().any(HookCommand::is_run_by) {
                 found.owner = Owner::Handwritten;
             }

@@ -18,6 +18,7 @@ use std::{
 };
 
 use self::surveyor::Surveyor;
+use crate::git::Repository;
 use crate::harness::{
     Plugin,
     shape::{EntryKind, disabling_key},
@@ -76,6 +77,21 @@ impl Survey {
         let plugin_of = |harness: &&Harness| Some((harness.id, (harness.plugin)(machine)?));
         let plugins = personal.iter().filter_map(plugin_of).collect();
         Self { found, project, plugins, recorded_harnesses: snapshot.receipt.harnesses() }
+    }
+
+    /// Counts each guide of the user's own that they have committed as the team's, since teammates now rely on it.
+    pub(crate) fn give_committed_guides_to_team(&mut self, machine: &Machine) {
+        let is_committed = |found: &Found| {
+            let machine = machine.with_project(found.project.as_ref()?);
+            let repository = Repository::of(&machine)?;
+            let file = repository.tracked(&[&found.real_path]).ok()?.remove(&found.real_path)?;
+            Some(found.part.is_in(&repository.text_of(&file).ok()?))
+        };
+        for found in self.found.iter_mut().filter(|found| found.owner == Owner::User) {
+            if found.is_present() && is_committed(found) == Some(true) {
+                found.owner = Owner::Team;
+            }
+        }
     }
 
     pub(crate) fn of<'s>(&'s self, harness: &'s str) -> impl Iterator<Item = &'s Found> + Clone {

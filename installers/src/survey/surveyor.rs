@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use zeromind_common::files::folder_of;
 
 use super::{Found, Owner, State, Thing};
-use crate::error::At;
+use crate::error::{At, Cause};
 use crate::launch::SERVER;
 use crate::machine::real_or_given;
 use crate::onboarding::MARKER;
@@ -159,9 +159,15 @@ impl Place {
 
 impl Found {
     pub(super) fn mark_unreadable(&mut self, place: &Place, error: Error) {
-        self.state = State::Unreadable(error);
+        let conflict = place.text().and_then(merge_conflict);
+        self.state = State::Unreadable(conflict.map_or(error, |cause| cause.at(&place.path)));
         if self.claim.is_none() && !place.mentions_us() {
             self.owner = Owner::Handwritten;
         }
     }
+}
+
+pub(super) fn merge_conflict(text: &str) -> Option<Cause> {
+    let position = text.lines().position(|line| line.starts_with("<<<<<<< "))?;
+    Some(Cause::MergeConflict { line: position + 1 })
 }

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use tempfile::TempDir;
 use zeromind_common::{Environment, Os};
 use zeromind_installers::{
-    Effect, Harness, Machine, Options, Plan, Planner, Reach, Scope, Subject, apply,
+    Applier, Effect, Harness, Machine, Options, Plan, Planner, Reach, Scope, Subject,
 };
 
 pub fn machine() -> (TempDir, Machine) {
@@ -47,7 +47,7 @@ fn refresh(machine: &Machine, harness: &str) -> Plan {
 }
 
 pub fn carry_out(machine: &Machine, plan: Plan) -> Vec<Effect> {
-    let done = apply(machine, plan);
+    let done = Applier::lock(machine).unwrap().apply(plan);
     assert!(done.problems.is_empty(), "{:?}", done.problems);
     done.actions.iter().map(|action| action.effect).collect()
 }

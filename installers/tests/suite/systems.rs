@@ -4,7 +4,7 @@ use std::{fmt::Write, path::PathBuf};
 
 use zeromind_common::Os;
 use zeromind_installers::{
-    Action, Additions, HARNESSES, Harness, Machine, Options, Planner, Scope, Subject, apply,
+    Action, Additions, Applier, HARNESSES, Harness, Machine, Options, Planner, Scope, Subject,
 };
 
 use crate::plans::{install, machine, write};
@@ -75,7 +75,7 @@ fn a_projects_files_are_the_same_bytes_whoever_writes_them_on_whichever_system()
             let name = action.path.strip_prefix(&machine.project).unwrap().to_owned();
             (name, std::fs::read_to_string(&action.path).unwrap())
         };
-        apply(&machine, plan).actions.iter().map(file).collect::<Vec<_>>()
+        Applier::lock(&machine).unwrap().apply(plan).actions.iter().map(file).collect::<Vec<_>>()
     };
     assert_eq!(project_files(HARNESSES[0], Os::Linux, false).len(), 4);
     for harness in HARNESSES {
@@ -94,7 +94,9 @@ fn an_entry_takes_the_users_certificates_but_not_those_that_cargo_run_names() {
         machine.env.variables.insert("SSL_CERT_FILE".into(), bundle.into());
         let additions = Additions { takes_network: true, ..Additions::default() };
         let options = Options { scope: Some(Scope::User), additions, ..Options::default() };
-        apply(&machine, Planner::new(&machine).unwrap().install(HARNESSES[0], options));
+        Applier::lock(&machine)
+            .unwrap()
+            .apply(Planner::new(&machine).unwrap().install(HARNESSES[0], options));
         let config = std::fs::read_to_string(machine.env.home.join(".claude.json")).unwrap();
         assert_eq!(config.contains(bundle), is_taken, "{config}");
     }

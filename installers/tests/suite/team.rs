@@ -10,7 +10,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use zeromind_installers::{
-    Harness, Machine, Options, Plan, Planner, Reach, Scope, Service, apply,
+    Applier, Harness, Machine, Options, Plan, Planner, Reach, Scope, Service,
     inspect::{Status, examine},
 };
 
@@ -77,7 +77,7 @@ impl Person {
 
     fn carry_out(&self, model: &Model, plan: impl FnOnce(&mut Planner) -> Vec<Plan>) {
         for plan in plan(&mut Planner::new(&self.machine).unwrap()) {
-            let done = apply(&self.machine, plan);
+            let done = Applier::lock(&self.machine).unwrap().apply(plan);
             assert!(done.problems.is_empty(), "{:?} after {:#?}", done.problems, model.steps);
         }
     }

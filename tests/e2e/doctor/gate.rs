@@ -72,6 +72,7 @@ fn an_entry_that_would_not_start_for_a_teammate_fails() {
         (with_env("ZEROMIND_BRIDGE_URL", "ws://[::1]:3003"), "loopback"),
         (with_env("ZEROMIND_ISSUER", "origozero.ai"), "ZEROMIND_ISSUER must be"),
         (with_env("ZEROMIND_TOOL_TIMEOUT_MS", "soon"), "ZEROMIND_TOOL_TIMEOUT_MS must be"),
+        (json!({ "command": "zeromind", "env": { "ZEROMIND_LOG": 1 } }), "not text"),
         (with_env("ZEROMIND_TOOLSETS", "maps"), "toolset"),
         (with_env("ZEROMIND_CONFIG_DIR", "data"), "ZEROMIND_CONFIG_DIR must be"),
         (with_env("ZEROMIND_INSTALL_ID", "ins_1"), "needs ZEROMIND_INSTALL_SECRET"),
@@ -114,6 +115,7 @@ fn a_secret_fails_in_whichever_file_it_lies_unless_git_ignores_that() {
     let remote = format!(
         r#"{{"servers": {{"other": {{"url": "https://a.test", "headers": {{"A": "Bearer {SECRET}"}}}}}}}}"#
     );
+    let of_local_stack = format!("zms_{}", "4f9c".repeat(16));
     for (file, text) in [
         (".vscode/mcp.json", &*remote),
         (".kiro/settings/mcp.json", &remote),
@@ -121,6 +123,8 @@ fn a_secret_fails_in_whichever_file_it_lies_unless_git_ignores_that() {
         (".claude/settings.local.json", r#"{"env": {"ZEROMIND_INSTALL_SECRET": "abc"}}"#),
         ("CLAUDE.md", &remote),
         ("deploy/ci.sh", &remote),
+        (".env", &format!("ZEROMIND_INSTALL_SECRET={of_local_stack}")),
+        ("data/install.json", &json!({ "install_secret": of_local_stack }).to_string()),
     ] {
         let (home, path) = (project(), format!("project/{file}"));
         home.write(&path, text);
@@ -157,11 +161,18 @@ fn an_entry_that_git_will_not_deliver_fails_the_gate_and_is_only_a_note_for_its_
         symlink("servers.json", home.path(SHARED)).unwrap();
         home.commit();
     };
+    let commit_broken_entry = |home: &Home| {
+        let whole = home.read(SHARED);
+        home.write(SHARED, whole.replace("\"serve\"", "\"srve\""));
+        home.commit();
+        home.write(SHARED, whole);
+    };
     type Mistake<'a> = &'a dyn Fn(&Home);
-    let cases: [(Mistake, _); 4] = [
+    let cases: [(Mistake, _); 5] = [
         (&untrack, "not committed"),
         (&ignore, "ignored"),
         (&commit_without_entry, "not committed"),
+        (&commit_broken_entry, "changes to the entry that are not committed"),
         (&link, "symbolic link"),
     ];
     for (damage, phrase) in cases {
@@ -203,4 +214,33 @@ fn without_git_it_says_what_it_could_not_check() {
     let home = project();
     fs::remove_file(home.path("bin/git")).unwrap();
     assert_finding(&gate(&home), "git", "note", "not on PATH");
+    fs::remove_dir_all(home.path("project/.git")).unwrap();
+    assert_finding(&gate(&home), "git", "note", "no git repository");
+}
+
+#[test]
+fn a_guide_that_aider_would_not_read_fails() {
+    for config in [None, Some("model: sonnet\n"), Some("read: [NOTES.md]\n")] {
+        let home = installed(&["aider", "--project"]);
+        fs::remove_dir_all(home.path(".config")).unwrap();
+        home.commit();
+        assert_healthy(&gate(&home));
+        fs::remove_file(home.path("project/.aider.conf.yml")).unwrap();
+        config.map(|text| home.write("project/.aider.conf.yml", text));
+        home.commit();
+        assert_fails_in(&gate(&home), ".aider.conf.yml", "never reads it");
+        doctor(&home, &["--project", "--fix"]);
+        home.commit();
+        assert_healthy(&gate(&home));
+    }
+}
+
+#[test]
+fn a_merge_conflict_in_a_config_is_called_one() {
+    for file in [".mcp.json", ".codex/config.toml", ".claude/settings.json"] {
+        let (home, path) = (project(), format!("project/{file}"));
+        let text = home.read(&path);
+        home.write(&path, format!("<<<<<<< HEAD\n{text}=======\n{text}>>>>>>> theirs\n"));
+        assert_fails_in(&gate(&home), file, "merge conflict");
+    }
 }

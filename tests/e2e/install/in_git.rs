@@ -75,3 +75,38 @@ fn an_install_names_each_of_its_files_that_git_ignores() {
         );
     }
 }
+
+#[test]
+fn uninstalling_everything_of_ones_own_leaves_a_guide_that_has_been_committed() {
+    for (agent, guide) in [("cline", ".clinerules/zeromind.md"), ("junie", "AGENTS.md")] {
+        for is_committed in [true, false] {
+            let home = Home::new();
+            home.write("project/AGENTS.md", "We use zeromind.\n");
+            home.commit();
+            run(&home, &format!("install {agent} --local"), 0);
+            assert!(home.git(&["status", "--porcelain", "-uall"]).contains(guide));
+            if is_committed {
+                home.commit();
+            }
+            let said = run(&home, "uninstall --all", 0);
+            assert_eq!(said.contains("shared with your team"), is_committed, "{said}");
+            assert_eq!(home.git(&["status", "--porcelain"]), "");
+        }
+    }
+}
+
+#[test]
+fn commands_in_a_subfolder_know_of_the_project_above() {
+    let home = Home::new();
+    home.write("project/src/init.luau", "");
+    run(&home, "install claude --project --local", 0);
+    home.commit();
+    fs::remove_dir_all(home.path(".config")).unwrap();
+    let in_subfolder =
+        |line| zeromind(&home, line).current_dir(home.path("project/src")).run().exits(0).stdout;
+    assert!(in_subfolder("status").contains("Claude Code"));
+    assert!(in_subfolder("uninstall claude").contains("Add `--project`"));
+    assert!(
+        in_subfolder("install cursor --project --local").contains("already set up for your team")
+    );
+}

@@ -1,6 +1,6 @@
 //! A teammate has a project's files, and no receipt for them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, process::Stdio};
 
 use serde_json::json;
 use zeromind_installers::HARNESSES;
@@ -146,5 +146,39 @@ fn a_file_that_powershell_wrote_is_said_to_be_utf_16() {
             assert!(said.contains("UTF-16"), "{line}: {said}");
             assert_eq!(fs::read(home.path(file)).unwrap(), bytes);
         }
+    }
+}
+
+#[test]
+fn runs_at_the_same_moment_plan_on_each_others_changes() {
+    let at_once = |home: &Home, command: &str, agents: [&str; 2]| {
+        let start = |agent| {
+            zeromind(home, &format!("{command} {agent} --project")).stdout(Stdio::null()).spawn()
+        };
+        for mut run in agents.map(|agent| start(agent).unwrap()) {
+            assert!(run.wait().unwrap().success());
+        }
+    };
+    for _ in 0..5 {
+        let home = Home::new();
+        at_once(&home, "install --local", ["roo", "zoo"]);
+        assert!(home.read("project/.roo/mcp.json").contains("roo,zoo"));
+        at_once(&home, "uninstall", ["roo", "zoo"]);
+        assert_eq!(committed(&home), BTreeMap::new());
+    }
+}
+
+#[test]
+fn a_change_to_a_shared_entry_names_the_other_agent_and_its_hooks_follow() {
+    let (home, expected) = (Home::new(), Home::new());
+    for (home, service) in [(&home, "--hosted"), (&expected, "--local")] {
+        let install = format!("install claude copilot --project --hooks {service}");
+        zeromind(home, &install).env_remove("ZEROMIND_ISSUER").run().exits(0);
+    }
+    let teammate = clone(&committed(&home));
+    for home in [&home, &teammate] {
+        let said = run(home, "install copilot --project --local", 0);
+        assert!(said.contains("Claude Code uses the entry"), "{said}");
+        assert_eq!(committed(home), committed(&expected));
     }
 }

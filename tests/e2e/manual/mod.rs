@@ -113,5 +113,6 @@ fn doctor_finds_an_agent_that_stayed_local_when_its_world_moved() {
     );
     // An entry would take the tests' issuer, which no teammate can reach.
     reader.types("unset ZEROMIND_ISSUER; zeromind install codex --hosted --project", "…updated…");
+    reader.types("git add .", "");
     reader.types("zeromind doctor --project", "…on the hosted service…No problems found.");
 }

@@ -113,7 +113,7 @@ fn judge_version(machine: &Machine, server: &Startable, observed: &Observed) -> 
 }
 
 fn with_repair(machine: &Machine, server: &Startable, failure: Finding) -> Finding {
-    match server.repair.clone().filter(|repair| repair.plan(machine).is_some()) {
+    match server.repair.clone().filter(|repair| repair.changes_anything(machine)) {
         Some(repair) => failure.fixed_by(repair),
         None => failure,
     }

@@ -78,9 +78,12 @@ impl Report {
     }
 
     /// Each repair is planned on what the earlier ones left, so none is made twice.
-    fn repair(&self, machine: &Machine) -> Vec<Plan> {
-        let plans = self.failures().filter_map(|failure| failure.repair.as_ref()?.plan(machine));
-        plans.map(|plan| interrupt::apply(machine, plan)).collect()
+    fn repair(&self, machine: &Machine) -> anyhow::Result<Vec<Plan>> {
+        let mut done = Vec::new();
+        for fix in self.failures().filter_map(|failure| failure.repair.as_ref()) {
+            done.extend(interrupt::apply(machine, |planner| Vec::from_iter(fix.plan(planner)))?);
+        }
+        Ok(done)
     }
 }
 
@@ -88,7 +91,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     interrupt::handle("Stopped.")?;
     let machine = machine::current(None)?.in_nearest_project();
     let mut report = Report::of(&machine, args.project);
-    let repairs = if args.fix { report.repair(&machine) } else { Vec::new() };
+    let repairs = if args.fix { report.repair(&machine)? } else { Vec::new() };
     if !repairs.is_empty() {
         report = Report::of(&machine, args.project);
     }

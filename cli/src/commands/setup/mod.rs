@@ -47,34 +47,43 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     interrupt::handle(UNCHANGED)?;
     let machine = machine::current(None)?;
-    let mut planner = Planner::new(&machine)?;
     let Some((chosen, options)) =
         questions::choose(&machine, &Survey::here(&machine)?, &args, asks)?
     else {
         return Ok(cancelled());
     };
     choices::check(options)?;
-    let mut plans: Vec<_> =
-        chosen.iter().map(|harness| planner.install(harness, options)).collect();
-    if let Some(first) = plans.first_mut().filter(|_| asks && planner.can_link_program()) {
-        match questions::put_on_path()? {
-            Some(true) => planner.link_program(first),
-            Some(false) => {}
-            None => return Ok(cancelled()),
+    let links_program = match asks && Planner::new(&machine)?.can_link_program() {
+        true => questions::put_on_path()?,
+        false => Some(false),
+    };
+    let Some(links_program) = links_program else { return Ok(cancelled()) };
+    let plan = |planner: &mut Planner| {
+        let mut plans: Vec<_> =
+            chosen.iter().map(|harness| planner.install(harness, options)).collect();
+        if let Some(first) = plans.first_mut().filter(|_| links_program) {
+            planner.link_program(first);
         }
-    }
+        plans
+    };
+    let preview =
+        if asks || args.choices.dry_run { plan(&mut Planner::new(&machine)?) } else { Vec::new() };
     if args.choices.dry_run {
-        report::print_all(&machine, &plans, View::Diff);
-        plans.iter().try_for_each(|plan| report::print_generic_entry(plan, View::Diff))?;
-        return Ok(report::exit_code(&plans));
+        report::print_all(&machine, &preview, View::Diff);
+        preview.iter().try_for_each(|plan| report::print_generic_entry(plan, View::Diff))?;
+        return Ok(report::exit_code(&preview));
     }
-    let previewed = asks && plans.iter().any(Plan::changes_anything);
-    if previewed && !questions::confirm(&machine, &plans)? {
+    let previewed = preview.iter().any(Plan::changes_anything);
+    if previewed && !questions::confirm(&machine, &preview)? {
         return Ok(cancelled());
     }
 
     interrupt::set_exit_message(UNFINISHED);
-    let plans = carry_out(&machine, plans, previewed);
+    // The files may have changed while the user read the preview, so the plans are made again.
+    let plans = interrupt::apply(&machine, plan)?;
+    // A plan that went as its preview said is not listed again.
+    let listed = plans.iter().filter(|plan| !previewed || !plan.problems.is_empty());
+    report::print_all(&machine, listed, View::Done);
     let checks = checks::prepare(&machine, &chosen, &plans, options.scope)?;
     let working = checks::run(&machine, &checks);
     plans.iter().try_for_each(|plan| report::print_generic_entry(plan, View::Done))?;
@@ -108,15 +117,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 fn cancelled() -> ExitCode {
     eprintln!("{UNCHANGED}");
     ExitCode::FAILURE
-}
-
-/// Applies the plans. One that went as its preview said is not listed again.
-fn carry_out(machine: &Machine, plans: Vec<Plan>, previewed: bool) -> Vec<Plan> {
-    let plans = plans.into_iter().map(|plan| interrupt::apply(machine, plan));
-    let plans: Vec<_> = plans.collect();
-    let listed = plans.iter().filter(|plan| !previewed || !plan.problems.is_empty());
-    report::print_all(machine, listed, View::Done);
-    plans
 }
 
 /// Says whether the service of `launch` ends up linked. The setup stands either way.
