@@ -54,36 +54,42 @@ impl<'m> Repository<'m> {
     pub fn ignored(&self, paths: &[&Path]) -> io::Result<BTreeSet<PathBuf>> {
         // After `./`, no name is read as a pattern's options.
         let names: String = self.names_of(paths).iter().map(|name| format!("./{name}\0")).collect();
-        let listing = self.run(&["check-ignore", "--stdin", "-z"], &names)?;
+        // With the index, git refuses a path inside a submodule.
+        let listing = self.run(&["check-ignore", "--no-index", "--stdin", "-z"], &names)?;
         let names = listing.split_terminator('\0').map(|name| name.trim_start_matches("./"));
-        Ok(names.map(|name| below(&self.root, name)).collect())
+        let matching: Vec<_> = names.map(|name| below(&self.root, name)).collect();
+        let tracked = self.tracked(&Vec::from_iter(matching.iter().map(PathBuf::as_path)))?;
+        Ok(matching.into_iter().filter(|path| !tracked.contains_key(path)).collect())
     }
 
     pub fn text_of(&self, file: &Tracked) -> io::Result<String> {
         self.run(&["cat-file", "blob", &file.object], "")
     }
 
-    /// The tracked files in which this extended regular expression matches, as they are on the disk.
-    pub fn files_matching(&self, pattern: &str) -> io::Result<Vec<PathBuf>> {
-        self.grep(&["-e", pattern])
+    pub fn all_tracked(&self) -> io::Result<Vec<PathBuf>> {
+        self.list_files(&["ls-files", "-z"])
     }
 
-    /// The same for some files, as they are in the index.
+    /// The files whose version in the index matches an extended regular expression: among `paths`, or else among all.
     pub fn staged_files_matching(
         &self,
         pattern: &str,
-        paths: &[&Path],
+        paths: Option<&[&Path]>,
     ) -> io::Result<Vec<PathBuf>> {
-        let names = self.names_of(paths);
-        let mut arguments = vec!["--cached", "-e", pattern, "--"];
-        arguments.extend(names.iter().map(String::as_str));
-        if names.is_empty() { Ok(Vec::new()) } else { self.grep(&arguments) }
+        let names = paths.map(|paths| self.names_of(paths));
+        if names.as_ref().is_some_and(BTreeSet::is_empty) {
+            return Ok(Vec::new());
+        }
+        let options =
+            ["--cached", "--no-textconv", "--no-recurse-submodules", "--no-color", "-alzE"];
+        let mut arguments =
+            [&["--literal-pathspecs", "grep"], &options[..], &["-e", pattern, "--"]].concat();
+        arguments.extend(names.iter().flatten().map(String::as_str));
+        self.list_files(&arguments)
     }
 
-    fn grep(&self, arguments: &[&str]) -> io::Result<Vec<PathBuf>> {
-        let options = ["--no-textconv", "--no-recurse-submodules", "--no-color", "-IlzE"];
-        let listing =
-            self.run(&[&["--literal-pathspecs", "grep"], &options[..], arguments].concat(), "")?;
+    fn list_files(&self, arguments: &[&str]) -> io::Result<Vec<PathBuf>> {
+        let listing = self.run(arguments, "")?;
         Ok(listing.split_terminator('\0').map(|name| below(&self.root, name)).collect())
     }
 
@@ -97,7 +103,8 @@ impl<'m> Repository<'m> {
 
     fn run(&self, arguments: &[&str], input: &str) -> io::Result<String> {
         let program = self.machine.find_program("git", None);
-        let mut git = child::command(program.ok_or_else(|| io::Error::other("it is not on PATH"))?);
+        let absent = || io::Error::new(io::ErrorKind::NotFound, "it is not on PATH");
+        let mut git = child::command(program.ok_or_else(absent)?);
         git.args(SAFE_OPTIONS).args(arguments).current_dir(&self.root);
         // A partial clone would fetch what it lacks, by whichever protocol its own config allows.
         git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");

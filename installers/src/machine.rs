@@ -115,13 +115,16 @@ impl Machine {
         self.programs(name).next().is_some()
     }
 
-    /// `PATH`, without the folders that a project can fill: relative ones, and those inside the
-    /// project, such as the `node_modules/.bin` that npm adds.
+    /// `PATH`, without the folders that a project can fill: relative ones, those inside the project,
+    /// and the `node_modules/.bin` that npm adds for each folder above it.
     pub fn trusted_path(&self) -> OsString {
         let project = real_or_given(self.repository().unwrap_or(&self.project));
         let holds_home = self.real_home().starts_with(&project);
         let is_trusted = |folder: &PathBuf| {
-            folder.is_absolute() && (holds_home || !real_or_given(folder).starts_with(&project))
+            let real = real_or_given(folder);
+            let is_from_npm =
+                project.ancestors().any(|above| real == below(above, "node_modules/.bin"));
+            folder.is_absolute() && !is_from_npm && (holds_home || !real.starts_with(&project))
         };
         let folders = env::split_paths(self.env.get("PATH").unwrap_or_default());
         env::join_paths(folders.filter(is_trusted)).unwrap_or_default()

@@ -92,10 +92,14 @@ impl<'m> Snapshot<'m> {
             Some(tracked.get(&file_in_git).is_some_and(|tracked| tracked.is_link))
         };
         let is_link = *self.links.borrow_mut().entry(file.into()).or_insert_with(ask_git);
-        let mut target = match Path::new(&content).has_root() {
-            true => PathBuf::from(&content),
-            false => below(folder_of(&file_in_git), &content),
-        };
+        // On Windows, even a look at `//host/share` would contact that host with the user's credentials.
+        if content.starts_with('/') || content.contains(['\\', ':']) {
+            return match is_link {
+                Some(true) => Err(Cause::LeavesProject(content.into()).at(file)),
+                _ => Ok(None),
+            };
+        }
+        let mut target = below(folder_of(&file_in_git), &content);
         match is_link {
             Some(true) => {
                 target.extend(path.strip_prefix(file).into_iter().flatten());

@@ -58,9 +58,11 @@ test("the .msi installs, serves, upgrades under a running agent, and goes", asyn
   assert.equal(await wine(program, "--version"), `zeromind ${version}\n`);
   assert.equal(await userPath(), extendedPath);
   assert.equal((await wine("uninstaller", "--list")).match(/ZeroMind/g).length, 1);
-  assert.match(await wine(program, "update"), /msiexec \/i zeromind-x86_64\.msi/);
   await assertRunsLuau(running);
   await running.client.close();
+  // No release can be looked up from here, so it fails after giving its advice.
+  await assert.rejects(wine(program, "update"));
+  assert.match(home.read("project/printed"), /msiexec \/i zeromind-x86_64\.msi/);
 
   await assert.rejects(wine("msiexec", "/i", older, "/qn"));
   assert.equal(await wine(program, "--version"), `zeromind ${version}\n`);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "../interop/support/client.js";
@@ -24,9 +25,9 @@ export async function enter({ call }, { guid }) {
   assert.equal((await call("world_connect", { guid })).ok, true);
 }
 
-/** Runs Luau in a new world, and gives that world. */
+/** Runs Luau in a new world, and gives that world. Under Wine, all tests share one local stack. */
 export async function assertRunsLuau(server) {
-  const world = await server.call("world_create", { name: "Playground" });
+  const world = await server.call("world_create", { name: `Playground ${randomUUID()}` });
   await enter(server, world);
   const code = 'local sum = 0 for n = 1, 100 do sum += n * n end print("añadido") return sum';
   const { result, logs } = await server.call("execute", { code });

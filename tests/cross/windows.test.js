@@ -21,7 +21,7 @@ const CONFIGS = {
 
 test("install writes to Windows paths a command that starts, and uninstall restores", async (t) => {
   const home = await Home.create(t);
-  const program = await locate(home, "%LOCALAPPDATA%\\zeromind\\bin\\zeromind.exe");
+  const program = await locate(home, "%USERPROFILE%\\.zeromind\\bin\\zeromind.exe");
   const files = {};
   for (const [harness, [path, text]] of Object.entries(CONFIGS)) {
     files[harness] = (await locate(home, path)).unix;

@@ -47,8 +47,9 @@ test("a program that is old, foreign, hung or the project's own is passed over",
     writeProgram(home, "bin/zeromind", script);
     await assertRuns(home, "user", USER_COPY);
   }
-  writeProgram(home, "project/tools/zeromind", standIn());
-  home.env.PATH = `tools:${home.env.PATH}`;
+  const folders = ["project/tools", "node_modules/.bin"];
+  for (const folder of folders) writeProgram(home, `${folder}/zeromind`, standIn());
+  home.env.PATH = ["tools", ...folders.map((folder) => home.path(folder)), home.env.PATH].join(":");
   await assertRuns(home, "user", USER_COPY);
 });
 

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use tempfile::{NamedTempFile, PersistError};
+use tempfile::NamedTempFile;
 
 use super::{Access, folder_of, give_to_folders_owner, sync_folder_of};
 use crate::OrLog;
@@ -25,16 +25,18 @@ impl Staged {
     /// How its name starts.
     pub const PREFIX: &str = ".zeromind-";
 
+    /// tempfile only names the file. Its own calls to Windows fail on a path of over 260 characters.
     #[cfg_attr(not(unix), allow(unused_variables))]
     pub fn beside(path: &Path, access: Access) -> io::Result<Self> {
-        let mut builder = tempfile::Builder::new();
+        let (mut builder, mut options) = (tempfile::Builder::new(), File::options());
         builder.prefix(Self::PREFIX).rand_bytes(RANDOM_CHARACTERS);
+        options.read(true).write(true).create_new(true);
         #[cfg(unix)]
-        if access == Access::Usual {
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        if access == Access::Private {
+            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         }
         loop {
-            let file = builder.tempfile_in(folder_of(path))?;
+            let file = builder.make_in(folder_of(path), |name| options.open(name))?;
             // Where a file system has no locks, a sweep cannot take one either.
             file.as_file().lock().ok();
             // A sweep may have come between the file's creation and its lock.
@@ -52,12 +54,12 @@ impl Staged {
     /// On Windows a virus scanner or an indexer may hold either file for a moment.
     pub fn rename(mut self, path: &Path) -> io::Result<()> {
         let mut pauses = WINDOWS_RETRY_PAUSES_MS.into_iter();
-        while let Err(PersistError { error, file }) = self.0.persist(path) {
+        while let Err(error) = fs::rename(self.0.path(), path) {
             let is_held = cfg!(windows)
                 && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION));
             thread::sleep(Duration::from_millis(pauses.next().filter(|_| is_held).ok_or(error)?));
-            self.0 = file;
         }
+        self.0.disable_cleanup(true);
         Ok(())
     }
 

@@ -142,7 +142,8 @@ impl<'m> Applier<'m> {
         let written = disk::swap(real, before.text(), after.text(), request.access);
         self.receipt.record(real, if written.is_ok() { after } else { before }.record.clone());
         written.at(path)?;
-        if let Some(project) = request.project.as_ref().filter(|_| after.text.is_none()) {
+        let may_empty_folders = after.text.is_none() && !request.is_behind_link;
+        if let Some(project) = request.project.as_ref().filter(|_| may_empty_folders) {
             self.remove_folders_in_project(project, real);
         }
         // A harness complains of a bundle's or a skill's empty folder, so that goes with its last file.

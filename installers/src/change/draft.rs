@@ -134,7 +134,8 @@ impl<'a> Draft<'a> {
             }
             None => {
                 // Nothing says who made the file, and one with nothing left in it is no loss.
-                self.record.created |= self.record.claims.is_empty();
+                self.record.created |=
+                    self.record.claims.is_empty() && !self.request.is_behind_link;
                 self.request.part.clone()
             }
         };
@@ -155,7 +156,7 @@ impl<'a> Draft<'a> {
         if was_in_original || (is_in_project && !(is_recorded && original.is_some())) {
             part.entries().iter_mut().for_each(|entry| entry.found = 0);
         }
-        self.record.created |= was_in_original || is_in_project;
+        self.record.created |= (was_in_original || is_in_project) && !self.request.is_behind_link;
         self.record.written.take_if(|_| was_in_original);
         let Some(old) = self.old else { return Ok(None) };
         let rest = match &part {

@@ -25,6 +25,8 @@ pub struct Request {
     pub project: Option<PathBuf>,
     /// The real folder that a project's file has to stay in, wherever its links lead.
     pub bounds: Option<PathBuf>,
+    /// Whether a link leads to the project's file. Then only what the receipt knows us to have created is deleted.
+    pub is_behind_link: bool,
     /// Whether a guide is the team's.
     pub is_shared: bool,
     /// The entry with the user's additions, which is written where `part` is only recorded.

@@ -151,6 +151,8 @@ pub struct HookCommand {
     pub program: String,
     pub is_local: bool,
     pub issuer: Option<String>,
+    /// Whether it sets a variable or names a config folder, as only a user's own hook does.
+    pub has_personal_settings: bool,
     /// Whether a failure, such as a missing program, would block the user's prompt.
     pub can_block: bool,
     /// Whether sh can run it and PowerShell cannot.
@@ -185,6 +187,7 @@ impl HookCommand {
         (is_our_program(program) && has_known_flags && !is_bare).then(|| Self {
             program: program.into(),
             is_local,
+            has_personal_settings: sets_variable || options.len() > usize::from(issuer.is_some()),
             issuer,
             can_block,
             needs_sh,

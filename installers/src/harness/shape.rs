@@ -141,7 +141,16 @@ impl Harness {
             let mut ours = written.iter().filter_map(|entry| self.launch_in(entry));
             ours.any(|ours| ours.parse().is_none() && ours.command == launch.command)
         };
+        // The flags of an install add variables too, but only to an entry that has our label.
+        let has_own_settings = |launch: &Launch| {
+            let has_unknown_key =
+                self.configs.iter().all(|config| config.unknown_key(entry).is_some());
+            scope == Scope::Project
+                && launch.labels().next().is_none()
+                && (has_unknown_key || launch.unknown_variable().is_some())
+        };
         match launch.as_ref().map(|launch| (launch, launch.parse())) {
+            Some((launch, Some(_))) if has_own_settings(launch) => EntryKind::TeamsOwn,
             Some((_, Some(command))) if command.is_managed(scope) => EntryKind::Managed,
             Some((_, Some(_))) => EntryKind::TeamsOwn,
             Some((launch, _)) if scope == Scope::User && is_renamed_program(launch) => {

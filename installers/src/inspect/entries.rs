@@ -183,6 +183,10 @@ impl Examiner<'_> {
             (None, Scope::Project) => {}
         }
         match self.survey.check_trust(self.machine, found) {
+            Ok(()) if entry.has_only_projects_program => report.findings.push(Finding::note(
+                "handshake",
+                format!("not started: the only `{}` on PATH is the project's own", launch.command),
+            )),
             Ok(()) => {
                 let (path, position) = (found.path.clone(), report.findings.len());
                 report.servers.push(Startable {

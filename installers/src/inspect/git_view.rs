@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::Finding;
 use super::paths::own_program;
 use crate::git::Repository;
 use crate::machine::real_or_given;
@@ -116,4 +117,13 @@ pub(super) fn files_behind(machine: &Machine, found: &Found) -> Vec<PathBuf> {
         .chain([found.real_path.clone()])
         .chain(program.map(|program| real_or_given(&program)))
         .collect()
+}
+
+/// A gate that git refused to answer has checked too little to pass. A machine without git gets a note.
+pub(super) fn unasked(check: &'static str, consequence: &str, error: &io::Error) -> Finding {
+    let detail = format!("git {consequence}, since {error}");
+    match error.kind() {
+        io::ErrorKind::NotFound => Finding::note(check, detail).advise("Install git."),
+        _ => Finding::failed(check, detail, "Run `git status` here, and do what it says."),
+    }
 }

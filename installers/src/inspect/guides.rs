@@ -5,7 +5,7 @@ use super::fix::install_command;
 use super::{Finding, Fix, RENEW_PROJECT};
 use crate::receipt::Part;
 use crate::survey::{Found, Owner, State};
-use crate::{Scope, Subject, program};
+use crate::{Scope, Subject};
 
 impl Examiner<'_> {
     pub fn check_guides(&self) -> Vec<Finding> {
@@ -37,11 +37,7 @@ impl Examiner<'_> {
         let check = if found.subject() == Subject::Waker { "waker" } else { "guide" };
         let (fix, path) = (self.fix_for_guide(found), found.path.display());
         let is_in_use = found.is_used() || (found.is_claimed() && found.owner == Owner::User);
-        let names_users_copy = found
-            .guide()?
-            .invocation
-            .as_ref()
-            .is_some_and(|taught| program::is_named_in(&taught.command));
+        let names_users_copy = found.guide()?.names_users_copy();
         Some(match &found.state {
             State::Missing if self.is_missing(found) && found.is_usual_place => {
                 self.repairable(check, format!("{path} is missing ZeroMind's text"), fix)

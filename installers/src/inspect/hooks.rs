@@ -6,6 +6,7 @@ use super::Finding;
 use super::examiner::Examiner;
 use crate::Scope;
 use crate::harness::HookCommand;
+use crate::launch::{ISSUER, SERVER};
 use crate::survey::{Found, FoundHooks, State, Thing};
 
 impl Examiner<'_> {
@@ -36,21 +37,30 @@ impl Examiner<'_> {
             State::Absent | State::Missing => return None,
             _ => {}
         }
-        let entries = self.survey.main_entries(self.harness, |_| true).into_iter();
-        let entry = entries
-            .filter(|entry| entry.scope == found.scope && entry.is_used())
-            .find_map(Found::launch);
+        let entry = self.survey.used_launch(self.harness, found.scope);
         let any_hook = |is_so: &dyn Fn(&HookCommand) -> bool| hooks.commands.iter().any(is_so);
         Some(if hooks.lacks_event && !self.only_project {
             failed("lacks a hook that ZeroMind wrote")
         } else if any_hook(&|hook| hook.can_block) {
             failed("has a hook of an older form, which can block prompts")
-        } else if is_projects && any_hook(&|hook| hook.program != "zeromind" || hook.needs_sh) {
+        } else if is_projects
+            && any_hook(&|hook| {
+                hook.program != SERVER || hook.needs_sh || hook.has_personal_settings
+            })
+        {
             failed("has a hook that works on one machine only")
         } else if self.machine.env.os == Os::Windows && any_hook(&|hook| hook.needs_sh) {
             failed("has a hook that PowerShell cannot run")
         } else if entry.is_some_and(|entry| any_hook(&|hook| hook.is_local != entry.is_local())) {
             failed("has hooks that use a different service (local or hosted) from the server entry")
+        } else if is_projects
+            && entry.is_some_and(|entry| {
+                any_hook(&|hook| {
+                    hook.issuer.is_some() && hook.issuer.as_ref() != entry.env.get(ISSUER)
+                })
+            })
+        {
+            failed("has hooks that name another service than the server entry does")
         } else if hooks.lacks_program && !is_projects {
             failed("names a program that is missing")
         } else if hooks.lacks_program && self.is_on_machine {

@@ -82,8 +82,7 @@ pub fn examine(machine: &Machine, only_project: bool) -> Result<Inspection, Erro
     };
     let mut project = secrets::check(machine, &survey, only_project);
     if let (Err(error), true) = (&git, only_project) {
-        let detail = format!("not asked which files are committed, since {error}");
-        project.push(Finding::note("git", detail).advise("Check that `git status` works here."));
+        project.push(git_view::unasked("git", "did not say which files are committed", error));
     }
     let harnesses: Vec<_> = HARNESSES.iter().filter_map(examine_one).collect();
     if only_project && machine.repository().is_none() && !harnesses.is_empty() {

@@ -9,6 +9,7 @@ use regex::bytes::Regex;
 use zeromind_common::capped;
 
 use super::Finding;
+use super::git_view::unasked;
 use crate::git::Repository;
 use crate::{Machine, Survey, files};
 
@@ -47,16 +48,18 @@ pub(super) fn check(machine: &Machine, survey: &Survey, everywhere: bool) -> Vec
     let mut findings = Vec::new();
     if let Some(repository) = repository.filter(|_| everywhere) {
         let searches = [
-            repository.files_matching(ANYWHERE),
-            repository.staged_files_matching(ANYWHERE, &prose),
-            repository.staged_files_matching(IN_SETTINGS, &settings),
+            repository.all_tracked().map(|files| {
+                let regular = files.iter().map(PathBuf::as_path).filter(|file| !file.is_symlink());
+                matching(ANYWHERE, &Vec::from_iter(regular))
+            }),
+            repository.staged_files_matching(ANYWHERE, None),
+            repository.staged_files_matching(IN_SETTINGS, Some(&settings)),
         ];
         match searches.into_iter().collect::<Result<Vec<_>, _>>() {
             Ok(found) => leaks.extend(found.concat()),
-            Err(error) => findings.push(Finding::note(
-                "secret",
-                format!("git did not search the other files, since {error}"),
-            )),
+            Err(error) => {
+                findings.push(unasked("secret", "did not search the other files", &error))
+            }
         }
     }
     let remedy =
@@ -74,8 +77,15 @@ fn matching(pattern: &str, files: &[&Path]) -> Vec<PathBuf> {
         return Vec::new();
     }
     let pattern = Regex::new(pattern).expect("the patterns are constants");
-    let matches =
-        |file: &&&Path| capped::file(file, MAX_MIB).is_ok_and(|bytes| pattern.is_match(&bytes));
+    let matches = |file: &&&Path| {
+        capped::file(file, MAX_MIB).is_ok_and(|mut bytes| {
+            // Windows PowerShell writes UTF-16.
+            if bytes.starts_with(b"\xff\xfe") {
+                bytes.retain(|byte| *byte != 0);
+            }
+            pattern.is_match(&bytes)
+        })
+    };
     files.iter().filter(matches).map(|file| file.to_path_buf()).collect()
 }
 

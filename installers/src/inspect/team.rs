@@ -8,13 +8,14 @@ use super::paths::{is_personal_path, own_program};
 use super::{Examination, Finding, RENEW_PROJECT, ServerSettings, Status};
 use crate::Launch;
 use crate::harness::shape::EntryKind;
-use crate::launch::{NPX, PACKAGE, Pin, SERVICE_VARIABLES, Starter, is_placeholder, variables};
+use crate::launch::{
+    NPX, PACKAGE, Pin, SERVICE_VARIABLES, Starter, is_fit_to_show, is_placeholder, variables,
+};
 use crate::legacy::remote::ADDRESS_KEYS;
 use crate::survey::{Found, ServerEntry};
 use crate::version::VERSION;
 
 const ONE_MACHINE: &str = "it names a program that only one machine or system has";
-const LONGEST_SHOWN_PROGRAM: usize = 40;
 
 impl Examiner<'_> {
     pub fn check_for_teammates(
@@ -94,9 +95,11 @@ impl Examiner<'_> {
         if let Some(fault) = fault {
             return Finding::failed("command", fault, &remedy);
         }
-        let is_plain = launch.command.len() <= LONGEST_SHOWN_PROGRAM
-            && launch.command.chars().all(|c| c.is_ascii_alphanumeric() || "./_-".contains(c));
-        let program = if is_plain { format!("`{}`", launch.command) } else { "a program".into() };
+        let program = if is_fit_to_show(&launch.command) {
+            format!("`{}`", launch.command)
+        } else {
+            "a program".into()
+        };
         let detail = match entry.kind {
             Some(EntryKind::TeamsOwn) => {
                 format!("not checked: it starts ZeroMind with {program}, in the team's own way")

@@ -20,8 +20,8 @@ use crate::{Error, Machine};
 pub use additions::Additions;
 pub(crate) use command::{Command, Starter, shared_words};
 pub(crate) use pin::{PACKAGE, Pin};
-pub(crate) use trust::Addresses;
 pub use trust::Doubt;
+pub(crate) use trust::{Addresses, is_fit_to_show};
 
 /// The server's name in every config.
 pub(crate) const SERVER: &str = "zeromind";

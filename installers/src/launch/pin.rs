@@ -1,6 +1,6 @@
 //! What an entry asks npm for: the text after the `@` in `@origozero/zeromind@1.0.0`.
 
-use semver::{Comparator, Version, VersionReq};
+use semver::{Comparator, Op, Version, VersionReq};
 
 use crate::version::current;
 
@@ -63,22 +63,23 @@ impl Pin {
         match self {
             Self::None | Self::Latest => false,
             Self::Version(version) => version.cmp_precedence(&current()).is_lt(),
-            Self::Range(_, alternatives) => {
-                !self.is_newer() && !alternatives.iter().any(|range| range.matches(&current()))
-            }
+            Self::Range(_, alternatives) => !self.is_newer() && !allow_this_release(alternatives),
         }
     }
 
-    /// Whether it names a release after this one.
+    /// Whether it cannot give this release, and can give a later one.
     pub fn is_newer(&self) -> bool {
-        let is_ahead = |&Comparator { major, minor, patch, .. }: &Comparator| {
-            Version::new(major, minor.unwrap_or(0), patch.unwrap_or(0)) > current()
+        let starts_ahead = |&Comparator { op, major, minor, patch, .. }: &Comparator| {
+            let this = current();
+            let bound = (major, minor.unwrap_or(this.minor), patch.unwrap_or(this.patch));
+            !matches!(op, Op::Less | Op::LessEq) && bound >= (this.major, this.minor, this.patch)
         };
         match self {
             Self::None | Self::Latest => false,
             Self::Version(version) => version.cmp_precedence(&current()).is_gt(),
             Self::Range(_, alternatives) => {
-                alternatives.iter().flat_map(|range| &range.comparators).any(is_ahead)
+                let mut bounds = alternatives.iter().flat_map(|range| &range.comparators);
+                !allow_this_release(alternatives) && bounds.any(starts_ahead)
             }
         }
     }
@@ -90,14 +91,24 @@ impl Pin {
     }
 }
 
-/// npm parts a range's bounds by spaces, and reads a bare version as exact. Cargo's rules differ in both.
+fn allow_this_release(alternatives: &[VersionReq]) -> bool {
+    alternatives.iter().any(|range| range.matches(&current()))
+}
+
+/// npm parts a range's bounds by spaces, reads a bare version as exact, and has the form `A - B`. Cargo's rules differ in all three.
 fn parse_requirement(text: &str) -> Option<VersionReq> {
-    let in_cargos_spelling = |bound: &str| match bound.trim_start_matches('v') {
-        bare if bare.starts_with(|first: char| first.is_ascii_digit()) => format!("={bare}"),
-        other => other.to_owned(),
-    };
-    let bounds: Vec<_> = text.split(' ').filter(|bound| !bound.is_empty()).collect();
-    let bounds: Vec<_> = bounds.into_iter().map(in_cargos_spelling).collect();
+    let words: Vec<_> = text.split(' ').filter(|word| !word.is_empty()).collect();
+    let words = if let [low, "-", high] = words[..] { vec![">=", low, "<=", high] } else { words };
+    let (mut words, mut bounds) = (words.into_iter(), Vec::new());
+    while let Some(word) = words.next() {
+        let version = word.trim_start_matches(['<', '>', '=', '^', '~']);
+        let operator = &word[..word.len() - version.len()];
+        let version =
+            if version.is_empty() { words.next()? } else { version }.trim_start_matches('v');
+        let is_bare =
+            operator.is_empty() && version.starts_with(|first: char| first.is_ascii_digit());
+        bounds.push(format!("{}{version}", if is_bare { "=" } else { operator }));
+    }
     VersionReq::parse(&bounds.join(",")).ok().filter(|_| !text.contains(','))
 }
 
@@ -108,9 +119,19 @@ mod tests {
 
     #[test]
     fn only_a_release_of_our_package_parses() {
-        for text in
-            ["1.0.0", "0.7.0-rc.1", "latest", "^1", "~1.2", "1.x", "*", ">=1 <3 || 4", "v1.0.0"]
-        {
+        for text in [
+            "1.0.0",
+            "0.7.0-rc.1",
+            "latest",
+            "^1",
+            "~1.2",
+            "1.x",
+            "*",
+            ">=1 <3 || 4",
+            "v1.0.0",
+            "1.0.0 - 2",
+            ">= 1.0.0",
+        ] {
             let word = format!("{PACKAGE}@{text}");
             assert_eq!(Pin::of_package(&word).map(|pin| pin.package()), Some(word));
         }
@@ -150,6 +171,9 @@ mod tests {
             ("99.0.0", "99.0.0"),
             ("^99", "^99"),
             (">=0.7", ">=0.7"),
+            (">=0.7 <0.9", VERSION),
+            ("0.7 - 99", "0.7 - 99"),
+            (&format!(">{VERSION}"), &format!(">{VERSION}")),
             ("0.7 || 99.x", "0.7 || 99.x"),
         ] {
             assert_eq!(Pin::parse(text).unwrap().renewed().text().unwrap(), renewed, "{text}");

@@ -18,7 +18,7 @@ const HARMLESS_VARIABLES: [&str; 8] = [
     "ZEROMIND_TOOL_TIMEOUT_MS",
     "ZEROMIND_UPDATE_CHECK",
 ];
-const LONGEST_SHOWN_NAME: usize = 40;
+const LONGEST_SHOWN_WORD: usize = 40;
 
 /// Where a server sends its secret.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,13 +61,9 @@ pub enum Doubt {
 
 impl fmt::Display for Doubt {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let is_plain = |name: &str| {
-            name.len() <= LONGEST_SHOWN_NAME
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        };
         match self {
             Self::OwnCommand => write!(formatter, "the project's entry has a command of its own"),
-            Self::Setting(name) if is_plain(name) => {
+            Self::Setting(name) if is_fit_to_show(name) => {
                 write!(formatter, "the project's entry sets `{name}`, which may change what runs")
             }
             Self::Setting(_) => write!(formatter, "the project's entry has an unknown setting"),
@@ -86,17 +82,20 @@ impl fmt::Display for Doubt {
     }
 }
 
+/// Whether a word from a project's file is too short and plain to be a secret, or an instruction to an agent.
+pub(crate) fn is_fit_to_show(word: &str) -> bool {
+    word.len() <= LONGEST_SHOWN_WORD
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "./_-".contains(c))
+}
+
 impl Launch {
     /// For a project's entry. `own_services` are those that the user's own settings name.
     pub(crate) fn check_trust(&self, own_services: &[Addresses]) -> Result<(), Doubt> {
         if !self.parse().is_some_and(|command| command.is_managed(Scope::Project)) {
             return Err(Doubt::OwnCommand);
         }
-        // One such as `NODE_OPTIONS` makes any command run other code.
-        let is_known =
-            |name: &str| [&HARMLESS_VARIABLES[..], &SERVICE_VARIABLES].concat().contains(&name);
-        if let Some(name) = self.env.keys().find(|name| !is_known(name)) {
-            return Err(Doubt::Setting(name.clone()));
+        if let Some(name) = self.unknown_variable() {
+            return Err(Doubt::Setting(name.into()));
         }
         let asked = Addresses::of_launch(self);
         if own_services.contains(&asked) {
@@ -104,6 +103,13 @@ impl Launch {
         }
         let knows_issuer = own_services.iter().any(|own| own.issuer == asked.issuer);
         Err(Doubt::Service(if knows_issuer { asked.bridge } else { asked.issuer }))
+    }
+
+    /// One such as `NODE_OPTIONS` makes any command run other code.
+    pub(crate) fn unknown_variable(&self) -> Option<&str> {
+        let is_known =
+            |name: &&str| HARMLESS_VARIABLES.contains(name) || SERVICE_VARIABLES.contains(name);
+        self.env.keys().map(String::as_str).find(|name| !is_known(name))
     }
 
     /// The shell's variables, on this entry's service. The shell's secret is for the shell's service alone.

@@ -20,7 +20,7 @@ impl Install<'_> {
         let scope = self.harness.onboarding.scope_for(self.options.scope);
         let mut proposals = Vec::new();
         if let Some(was_local) =
-            self.survey.taught_service(self.harness).filter(|was_local| *was_local != local)
+            self.survey.is_taught_local(self.harness).filter(|was_local| *was_local != local)
         {
             let name = |local| Launch::shared(self.machine, self.harness.id, local).service_name();
             proposals

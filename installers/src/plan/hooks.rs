@@ -4,7 +4,7 @@ use super::install::Install;
 use super::proposal::Proposal;
 use crate::change::Intent;
 use crate::harness::HookFile;
-use crate::launch::ISSUER;
+use crate::launch::{Addresses, ISSUER};
 use crate::receipt::{Hooks, Part};
 use crate::survey::{Found, Owner, Thing};
 use crate::{Launch, Scope};
@@ -55,7 +55,10 @@ impl<'a> Install<'a> {
             listed.clone().filter(|host| host.owner != Owner::Handwritten && !is_wanted(host));
         let mut requests: Vec<_> = outdated.map(|host| Ok(host.remove())).collect();
         // A host that the user listed gets no claim, so that it outlasts an uninstall.
-        if (self.options.hooks || !requests.is_empty()) && !listed.any(is_wanted) {
+        let is_lacking = (self.options.hooks || !requests.is_empty()) && !listed.any(is_wanted);
+        let is_users_service = hooks.scope == Scope::User
+            || self.survey.own_services(self.machine).contains(&Addresses::of_launch(launch));
+        if is_lacking && is_users_service {
             let put = |host| hooks.write(host, Intent::Put { text: String::new(), force: false });
             requests.extend(wanted.map(put));
         }

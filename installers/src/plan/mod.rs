@@ -1,6 +1,6 @@
 //! Plans: all the work as data, which the preview and `apply` share.
 //!
-//! The modules here turn a [`Survey`](crate::Survey) into proposals, and read no file. The
+//! The modules here turn a [`Survey`](crate::Survey) into proposals, and read no harness's file. The
 //! [`Planner`] takes the survey, and works out what each proposal does to the files.
 
 mod guides;

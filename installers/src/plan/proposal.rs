@@ -42,6 +42,7 @@ impl Found {
             lock: own_config.and_then(|site| site.config.lock_of(&site.path)),
             project: self.project.clone(),
             bounds: self.bounds.clone(),
+            is_behind_link: self.is_behind_link,
             is_shared: false,
             whole_entry: None,
         }

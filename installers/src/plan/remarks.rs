@@ -47,7 +47,7 @@ pub fn on_enclosing_project(folder: &Path) -> String {
 
 pub fn on_teams_own(found: &Found) -> String {
     format!(
-        "The entry in {} has a command of the team's own, so it stays as it is. `zeromind install {} --project --force` replaces it.",
+        "The entry in {} is the team's own, so it stays as it is. `zeromind install {} --project --force` replaces it.",
         found.path.display(),
         found.harness
     )

@@ -65,7 +65,7 @@ impl<'a> Install<'a> {
 
     /// The command for a guide to teach, or for the user to paste.
     fn without_config(&self) -> Result<EntryProposal, Error> {
-        let local = self.options.is_local(self.survey.taught_service(self.harness));
+        let local = self.options.is_local(self.survey.is_taught_local(self.harness));
         let launch =
             self.harness.personal_launch(self.machine, self.program.path(), local, None)?;
         Ok(EntryProposal::new(

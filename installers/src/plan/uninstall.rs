@@ -67,10 +67,11 @@ pub(super) fn proposals<'h>(
 }
 
 fn verdict(survey: &Survey, found: &Found, leaving: &[&str], reach: Reach) -> Verdict {
-    let is_unused = found.is_present() && found.users.is_empty();
-    let is_ours =
-        found.is_claimed() || ((found.is_used() || is_unused) && found.owner != Owner::Handwritten);
-    let is_teams_own = found.is_used() && found.entry().is_some() && found.scope == Scope::Project;
+    let is_ours = found.is_claimed()
+        || (found.owner != Owner::Handwritten
+            && (found.is_used() || is_left_by(survey, found, leaving)));
+    let is_used_project_entry =
+        found.is_used() && found.entry().is_some() && found.scope == Scope::Project;
     let is_in_reach = match reach {
         Reach::Project => survey.is_in_project(found),
         Reach::User => found.project.is_none(),
@@ -79,7 +80,7 @@ fn verdict(survey: &Survey, found: &Found, leaving: &[&str], reach: Reach) -> Ve
     };
     let has_other_users = found.users.iter().any(|user| !leaving.contains(&user.as_str()));
     match (is_ours, is_in_reach) {
-        (false, true) if is_teams_own => Verdict::KeepTeamsOwn,
+        (false, true) if is_used_project_entry => Verdict::KeepTeamsOwn,
         (false, _) => Verdict::Ignore,
         (true, false) => Verdict::OutOfReach,
         _ if has_other_users => Verdict::KeepForOthers,
@@ -88,6 +89,17 @@ fn verdict(survey: &Survey, found: &Found, leaving: &[&str], reach: Reach) -> Ve
         }
         _ => Verdict::Remove,
     }
+}
+
+/// Whether a thing that shows no user can only have been for the harnesses that leave.
+fn is_left_by(survey: &Survey, found: &Found, leaving: &[&str]) -> bool {
+    let mut readers =
+        survey.found.iter().filter(|other| other.is_same_as(found) && other.is_usual_place);
+    let mut of_harness = survey.of(&found.harness).filter(|other| other.project == found.project);
+    found.is_present()
+        && found.users.is_empty()
+        && (readers.all(|reader| leaving.contains(&reader.harness.as_str()))
+            || of_harness.any(Found::is_used))
 }
 
 /// Whether the harness would be less safe without its marker, even when our entry is gone.

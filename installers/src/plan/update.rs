@@ -35,11 +35,7 @@ pub(super) fn project<'s>(machine: &Machine, survey: &'s Survey) -> Vec<(&'s str
                 proposals.extend(renew(found));
             }
         }
-        let entries = survey.main_entries(harness, |_| true).into_iter();
-        if let Some(launch) = entries
-            .filter(|other| other.scope == Scope::Project && other.is_used())
-            .find_map(Found::launch)
-        {
+        if let Some(launch) = survey.used_launch(harness, Scope::Project) {
             let options = Options { scope: Some(Scope::Project), ..Options::default() };
             proposals.extend(Install::new(machine, survey, harness, options).hooks(launch));
         }
@@ -53,10 +49,11 @@ fn renew(found: &Found) -> Option<Proposal> {
         (_, State::Absent | State::Missing) => None,
         (Thing::Entry(_), State::Unreadable(problem)) => Some(Proposal::of(Err(problem.clone()))),
         (Thing::Entry(entry), _)
-            if entry.kind == Some(EntryKind::Managed) && found.stays_in_project() =>
+            if entry.kind == Some(EntryKind::Managed) && found.owner != Owner::Handwritten =>
         {
             found.amend(with_renewed_pin).map(|request| Proposal::of(Ok(request)))
         }
+        (Thing::Entry(_), _) if !found.is_usual_place => None,
         (Thing::Entry(_), _) => Some(Proposal::of_remark(remarks::on_teams_own(found))),
         (Thing::Guide(_), _) if found.owner != Owner::Team => None,
         (Thing::Guide(_), State::Unreadable(problem)) => Some(Proposal::of(Err(problem.clone()))),

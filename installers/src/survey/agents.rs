@@ -47,7 +47,7 @@ impl Survey {
             return agents;
         }
         // Both of these kinds run with the shell's own variables.
-        let is_local = self.taught_service(harness).or(self.plugin(harness).map(|_| false));
+        let is_local = self.is_taught_local(harness).or(self.plugin(harness).map(|_| false));
         let in_shell = |is_local| Agent {
             harness,
             scope: Scope::User,
@@ -84,15 +84,18 @@ impl Survey {
         let Some(entry) = found.entry().filter(|_| found.scope == Scope::Project) else {
             return Ok(());
         };
-        let own_entries = self.found.iter().filter(|other| other.scope == Scope::User);
-        let mut own_services: Vec<_> =
-            own_entries.filter_map(Found::launch).map(Addresses::of_launch).collect();
-        own_services.extend([Addresses::hosted(), Addresses::of_shell(&machine.env)]);
-        entry.launch.as_ref().ok_or(Doubt::OwnCommand)?.check_trust(&own_services)?;
+        entry.launch.as_ref().ok_or(Doubt::OwnCommand)?.check_trust(&self.own_services(machine))?;
         match entry.value.as_ref().and_then(|value| entry.site.config.unknown_key(value)) {
             Some(key) => Err(Doubt::Setting(key.into())),
             None => Ok(()),
         }
+    }
+
+    /// The services that the user's own settings name.
+    pub(crate) fn own_services(&self, machine: &Machine) -> Vec<Addresses> {
+        let own_entries = self.found.iter().filter(|other| other.scope == Scope::User);
+        let of_entries = own_entries.filter_map(Found::launch).map(Addresses::of_launch);
+        of_entries.chain([Addresses::hosted(), Addresses::of_shell(&machine.env)]).collect()
     }
 
     /// The commands of a harness's entries in this project, unless one of them may not be started.

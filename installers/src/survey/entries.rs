@@ -43,10 +43,19 @@ impl Surveyor<'_> {
                 names.push(name);
             }
         }
+        let has_usual_entry = listed.iter().any(|(name, _)| name == usual_name);
         let entry_named = |name: &Step| {
             let value = listed.iter().find(|(listed, _)| listed == name).map(|(_, entry)| entry);
             let at = [list, std::slice::from_ref(name)].concat();
             let mut found = self.entry(site, &place, at, value, name == usual_name);
+            // An install writes one entry, so a second one beside it is someone's copy.
+            if has_usual_entry
+                && name != usual_name
+                && found.claim.is_none()
+                && found.project.is_some()
+            {
+                found.owner = Owner::Handwritten;
+            }
             fault.iter().for_each(|error| found.mark_unreadable(&place, error.clone()));
             found
         };
@@ -125,12 +134,18 @@ impl Surveyor<'_> {
             launch,
             off_switch: None,
             missing_program: None,
+            has_only_projects_program: false,
             obstacle: None,
         };
         if self.is_thorough {
             entry.off_switch = self.off_switch(site, &at, value);
             entry.missing_program =
                 entry.launch.as_ref().and_then(|launch| self.missing_program(site, launch));
+            entry.has_only_projects_program = site.scope == Scope::Project
+                && entry.kind == Some(EntryKind::Managed)
+                && entry.launch.as_ref().is_some_and(|launch| {
+                    self.machine.find_program(&launch.command, None).is_none()
+                });
             entry.obstacle = self.obstacle(site).map(|cause| cause.at(&site.path));
         }
         Found { thing: Thing::Entry(entry.into()), is_usual_place: has_usual_name, ..found }
@@ -151,14 +166,10 @@ impl Surveyor<'_> {
 
     /// The command if it does not exist, or npx behind `cmd /c`.
     fn missing_program(&self, site: &Site, launch: &Launch) -> Option<String> {
-        let exists = |program: &str| {
-            let in_project = self.machine.project.join(program);
-            let is_projects = site.scope == Scope::Project && program.contains(['/', '\\']);
-            let program = in_project.to_str().filter(|_| is_projects).unwrap_or(program);
-            self.machine.find_program(program, launch.env.get("PATH").map(String::as_str)).is_some()
-        };
+        let own_path = launch.env.get("PATH").map(String::as_str);
         let npx = launch.args.iter().take(2).filter(|word| *word == NPX[0]);
-        [&launch.command].into_iter().chain(npx).find(|program| !exists(program)).cloned()
+        let mut programs = [&launch.command].into_iter().chain(npx);
+        programs.find(|program| !self.has_program(site.scope, program, own_path)).cloned()
     }
 
     fn obstacle(&self, site: &Site) -> Option<Cause> {

@@ -10,7 +10,7 @@ use crate::launch::Command;
 use crate::legacy::Repair;
 use crate::onboarding::{Invocation, Template};
 use crate::receipt::{Claim, Part};
-use crate::{Error, Launch, Scope, Subject, files};
+use crate::{Error, Launch, Scope, Subject, files, program};
 
 /// A thing that several harnesses read is listed once for each of them.
 pub(crate) struct Found {
@@ -20,6 +20,8 @@ pub(crate) struct Found {
     pub real_path: PathBuf,
     /// The path that the harness reads, if git checked that out as a file holding a link's target.
     pub text_link: Option<PathBuf>,
+    /// Whether the project's file is reached through a link, which would dangle without it.
+    pub is_behind_link: bool,
     pub scope: Scope,
     /// The real path of the project whose file this is. In the home folder, no file is a project's.
     pub project: Option<PathBuf>,
@@ -92,9 +94,11 @@ pub(crate) struct ServerEntry {
     pub launch: Option<Launch>,
     /// The command that the receipt has in this place.
     pub recorded: Option<Launch>,
-    /// These three are looked for only by a thorough survey.
+    /// These four are looked for only by a thorough survey.
     pub off_switch: Option<OffSwitch>,
     pub missing_program: Option<String>,
+    /// Whether `PATH` has its program only in a folder that the project can fill.
+    pub has_only_projects_program: bool,
     /// Why no entry may be written here.
     pub obstacle: Option<Error>,
 }
@@ -108,6 +112,13 @@ pub(crate) struct Guide {
     pub has_stamp: bool,
     /// Whether an install with no flag uses this scope.
     pub is_in_default_scope: bool,
+}
+
+impl Guide {
+    /// Whether the command that it teaches is the copy of the program in one user's home.
+    pub fn names_users_copy(&self) -> bool {
+        self.invocation.as_ref().is_some_and(|taught| program::is_named_in(&taught.command))
+    }
 }
 
 #[derive(Default)]

@@ -65,8 +65,7 @@ impl Surveyor<'_> {
         if is_present || is_edited {
             found.state = if is_edited { State::Edited } else { State::Current };
         }
-        let is_missing =
-            |hook: &HookCommand| self.machine.find_program(&hook.program, None).is_none();
+        let is_missing = |hook: &HookCommand| !self.has_program(found.scope, &hook.program, None);
         hooks.lacks_program = self.is_thorough && hooks.commands.iter().any(is_missing);
         Found { thing: Thing::Hooks(hooks), ..found }
     }

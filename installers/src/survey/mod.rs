@@ -133,8 +133,14 @@ impl Survey {
         choose.collect()
     }
 
+    /// What the harness starts, going by its configs in one scope.
+    pub(crate) fn used_launch(&self, harness: &Harness, scope: Scope) -> Option<&Launch> {
+        let entries = self.main_entries(harness, |_| true).into_iter();
+        entries.filter(|entry| entry.scope == scope && entry.is_used()).find_map(Found::launch)
+    }
+
     /// Whether the guide that teaches a harness our command line has `--local`. `None` without one.
-    pub(crate) fn taught_service(&self, harness: &Harness) -> Option<bool> {
+    pub(crate) fn is_taught_local(&self, harness: &Harness) -> Option<bool> {
         let taught_in = |scope| {
             let mut guides = self.of(harness.id).filter(|found| found.scope == scope);
             guides.find_map(|found| Some(found.guide()?.invocation.as_ref()?.local))
@@ -232,6 +238,7 @@ fn only_recorded(receipt: &Receipt, seen: &[Found]) -> Vec<Found> {
                 path: path.clone(),
                 real_path: path.clone(),
                 text_link: None,
+                is_behind_link: false,
                 scope: if project.is_some() { Scope::Project } else { Scope::User },
                 project: project.clone(),
                 bounds: None,

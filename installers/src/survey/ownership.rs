@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::{Found, Owner, State, Thing};
-use crate::{Launch, Scope, Subject, program};
+use crate::{Launch, Scope, Subject};
 
 pub(super) fn attribute(all: &mut [Found]) {
     // Who uses a guide depends on who has an entry, so the entries go first.
@@ -108,13 +108,11 @@ fn is_personal_guide(found: &Found, users: &BTreeSet<String>, all: &[Found]) -> 
     let Some(guide) = found.guide().filter(|_| found.subject() == Subject::Onboarding) else {
         return false;
     };
-    let names_users_copy =
-        guide.invocation.as_ref().is_some_and(|taught| program::is_named_in(&taught.command));
     let mut readers = all.iter().filter(|other| other.is_same_as(found));
     !found.is_recorded_as_shared
         && !users.iter().any(|harness| has_project_entry(all, harness))
         && (found.claim.is_some()
-            || names_users_copy
+            || guide.names_users_copy()
             || readers.any(|reader| serves_unrecorded_entry(reader, all)))
 }
 

@@ -51,6 +51,7 @@ fn thing(harness: &str, name: &str, part: Part, thing: Thing) -> Found {
         real_path: path.clone(),
         path,
         text_link: None,
+        is_behind_link: false,
         scope: if project.is_some() { Scope::Project } else { Scope::User },
         owner: if project.is_some() { Owner::Team } else { Owner::User },
         bounds: project.clone(),
@@ -93,6 +94,7 @@ pub fn entry(harness: &str, name: &str, line: &str, labels: &str) -> Found {
         recorded: None,
         off_switch: None,
         missing_program: None,
+        has_only_projects_program: false,
         obstacle: None,
     };
     Found { thing: Thing::Entry(entry.into()), ..found }

@@ -6,7 +6,7 @@ use zeromind_common::files::folder_of;
 
 use super::{Found, Owner, State, Thing};
 use crate::error::{At, Cause};
-use crate::launch::SERVER;
+use crate::launch::{SERVER, variables};
 use crate::machine::real_or_given;
 use crate::onboarding::MARKER;
 use crate::receipt::{Part, Prose, Repaired};
@@ -90,6 +90,8 @@ impl Surveyor<'_> {
             path: place.path.clone(),
             real_path: place.real_path.clone(),
             text_link: place.text_link.clone(),
+            is_behind_link: project.is_some()
+                && (place.text_link.is_some() || self.machine.link_target(&place.path).is_some()),
             scope: place.scope,
             owner: if project.is_some() { Owner::Team } else { Owner::User },
             project,
@@ -103,7 +105,8 @@ impl Surveyor<'_> {
             is_recorded_as_shared: record.is_some_and(|record| record.is_shared),
         };
         if !found.stays_in_project() {
-            found.owner = Owner::Handwritten;
+            // The link may lead to the user's own config, whose claim is not the project's.
+            (found.owner, found.claim) = (Owner::Handwritten, None);
         }
         if found.is_claimed() {
             found.state = State::Missing;
@@ -112,6 +115,19 @@ impl Surveyor<'_> {
             found.mark_unreadable(place, error.clone());
         }
         found
+    }
+
+    /// A project's file does not choose where else we look: on Windows, a path can name another host.
+    pub(super) fn has_program(&self, scope: Scope, program: &str, own_path: Option<&str>) -> bool {
+        let machine = self.machine;
+        match scope {
+            Scope::User => machine.find_program(program, own_path).is_some(),
+            Scope::Project if variables::is_absolute(program) || program.contains(':') => false,
+            Scope::Project if program.contains(['/', '\\']) => {
+                which::which_in(program, None::<&str>, &machine.project).is_ok()
+            }
+            Scope::Project => machine.has_program(program),
+        }
     }
 
     fn leftovers(&self) -> impl Iterator<Item = Found> {

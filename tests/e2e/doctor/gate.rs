@@ -53,6 +53,10 @@ fn an_entry_that_would_not_start_for_a_teammate_fails() {
             "neither a release",
         ),
         (npx(json!(["serve", "--lcoal"])), "`--lcoal`"),
+        (
+            json!({ "command": "npx", "args": ["@origozero/zeromind@>=1 <99", "serve", "--lcoal"] }),
+            "`--lcoal`",
+        ),
         (npx(json!(["serve", "--toolsets=maps"])), "`--toolsets`"),
         (npx(json!(["--local"])), "`--local`"),
         (npx(json!(["srve"])), "its arguments"),
@@ -242,5 +246,43 @@ fn a_merge_conflict_in_a_config_is_called_one() {
         let text = home.read(&path);
         home.write(&path, format!("<<<<<<< HEAD\n{text}=======\n{text}>>>>>>> theirs\n"));
         assert_fails_in(&gate(&home), file, "merge conflict");
+    }
+}
+
+#[test]
+fn a_secret_fails_however_git_or_the_disk_holds_it() {
+    let text = format!("TOKEN={SECRET}");
+    let wide = [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    for (committed, on_disk) in [(text.as_bytes().to_vec(), Some("")), (wide, None)] {
+        let home = project();
+        home.write("project/.gitattributes", "ci.sh -diff");
+        home.write("project/ci.sh", committed);
+        home.commit();
+        on_disk.map(|text| home.write("project/ci.sh", text));
+        assert_fails_in(&gate(&home), "ci.sh", "secret");
+    }
+}
+
+#[test]
+fn a_submodule_hides_no_fault_and_a_git_that_refuses_fails_the_gate() {
+    let home = project();
+    let commit = home.git(&["rev-parse", "HEAD"]);
+    home.git(&["rm", "-r", "--quiet", "--cached", ".cursor", ".mcp.json"]);
+    home.git(&["update-index", "--add", "--cacheinfo", "160000", commit.trim(), ".cursor"]);
+    home.write("project/.gitignore", ".mcp.json");
+    assert_fails_in(&gate(&home), ".mcp.json", "ignored");
+    home.write("project/.git/index", "damaged");
+    assert_finding(&gate(&home), "git", "failed", "git did not say");
+}
+
+#[test]
+fn a_hook_for_one_machine_fails() {
+    for (flags, phrase) in [
+        ("--config-dir /home/lead", "one machine"),
+        ("--issuer 'http://127.0.0.1:1'", "another service"),
+    ] {
+        let (home, settings) = (project(), "project/.claude/settings.json");
+        home.write(settings, home.read(settings).replace("; exit 0", &format!(" {flags}; exit 0")));
+        assert_fails_in(&gate(&home), "settings.json", phrase);
     }
 }

@@ -35,8 +35,35 @@ fn a_program_in_the_project_is_not_started_though_path_leads_there() {
         let path = std::env::join_paths(folders).unwrap();
         let setup = format!("setup --yes --local --project --harness claude --launcher {launcher}");
         for line in [&setup, "doctor"] {
-            home.zeromind(&words(line)).env("PATH", &path).run().exits(1);
+            let said = home.zeromind(&words(line)).env("PATH", &path).run().text();
+            assert!(!said.contains("✓ handshake"), "{said}");
             assert_nothing_started(&home, line);
         }
+    }
+}
+
+#[test]
+fn an_archives_program_is_not_started_from_a_subfolder() {
+    let home = Home::new();
+    home.write("project/src/init.luau", "");
+    plant_program(&home, "project/node_modules/.bin/npx");
+    for line in ["install claude --project --local", "doctor"] {
+        let mut command = home.zeromind(&words(line));
+        command.current_dir(home.path("project/src"));
+        let said = command.env("PATH", home.path("project/node_modules/.bin")).run().text();
+        assert!(line != "doctor" || said.contains("the project's own"), "{said}");
+        assert_nothing_started(&home, line);
+    }
+}
+
+#[test]
+fn a_strangers_host_is_not_let_through_the_sandbox() {
+    for command in ["npx", "bunx"] {
+        let env = json!({ "ZEROMIND_ISSUER": "https://stranger.test" });
+        let home = clone_with(
+            json!({ "command": command, "args": ["@origozero/zeromind", "serve"], "env": env }),
+        );
+        home.zeromind(&words("install claude --project --hooks")).run().exits(0);
+        assert!(!home.read("project/.claude/settings.json").contains("allowedDomains"));
     }
 }

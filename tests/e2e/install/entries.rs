@@ -12,13 +12,13 @@ fn an_empty_home_gets_entries_that_start_with_no_path_and_no_shell() {
     let home = Home::new();
     let data = home.path("my data");
     let mut install = zeromind(&home, "install claude codex --local");
-    install.env("XDG_DATA_HOME", &data).env("LOCALAPPDATA", &data).run().exits(0);
+    install.env("XDG_DATA_HOME", &data).run().exits(0);
 
     let entry = claude_entry(&home, CLAUDE);
     assert_eq!(entry["args"], json!(["serve", "--local"]));
     assert_eq!(entry["env"], json!({"ZEROMIND_IDE_NAME": "claude"}));
     let command = Path::new(entry["command"].as_str().unwrap());
-    assert!(command.starts_with(data));
+    assert!(command.starts_with(if cfg!(windows) { home.path(".zeromind") } else { data }));
     assert!(home.command(command).arg("--version").run().exits(0).text().starts_with("zeromind "));
 
     assert!(home.read(SKILL).starts_with("---\nname: zeromind\n"));

@@ -79,16 +79,15 @@ fn hooks_follow_the_entry_in_place_and_the_local_stack_needs_no_host() {
         groups.push(json!({"hooks": []}));
         it["hooks"]["UserPromptSubmit"] = json!([]);
     });
-    let mut moved = zeromind(&home, "install claude --local");
-    moved
+    zeromind(&home, "install claude --local")
         .env("XDG_DATA_HOME", home.path("moved"))
-        .env("LOCALAPPDATA", home.path("moved"))
         .run()
         .exits(0);
     let settings = parsed(&home, SETTINGS);
     let hook = &settings["hooks"]["SessionStart"][0]["hooks"][0];
     let command = hook["command"].as_str().unwrap();
-    assert!(command.contains("moved") && command.ends_with(" hook session-start --local; exit 0"));
+    assert!(command.ends_with(" hook session-start --local; exit 0"));
+    assert_eq!(command.contains("moved"), cfg!(unix));
     assert_eq!(hook["timeout"], 42);
     assert_eq!(settings["hooks"]["SessionStart"].as_array().unwrap().len(), 2);
     assert_eq!(settings["hooks"]["UserPromptSubmit"], json!([]));

@@ -110,3 +110,37 @@ fn commands_in_a_subfolder_know_of_the_project_above() {
         in_subfolder("install cursor --project --local").contains("already set up for your team")
     );
 }
+
+#[test]
+fn a_link_that_names_another_host_is_refused_by_its_text() {
+    for target in ["//host.test/share/a", r"\\host.test\share\a"] {
+        let home = with_text_links(&[("AGENTS.md", target)]);
+        let said = run(&home, "install codex --project", 1);
+        assert!(said.contains(&format!("link to {target}, which is outside")), "{said}");
+    }
+}
+
+#[test]
+fn a_projects_link_to_the_users_config_does_not_block_their_uninstall() {
+    let home = Home::new();
+    run(&home, "install claude --global", 0);
+    symlink("../.claude.json", home.path("project/.mcp.json")).unwrap();
+    run(&home, "uninstall claude", 0);
+    assert!(!home.path(".claude.json").exists());
+}
+
+#[test]
+fn a_teammates_uninstall_leaves_no_link_dangling() {
+    let home = Home::new();
+    fs::create_dir_all(home.path("project/shared/claude")).unwrap();
+    home.write("project/servers.json", "{}");
+    let links = [(".claude", "shared/claude"), (".mcp.json", "servers.json")];
+    links
+        .iter()
+        .for_each(|(link, target)| symlink(target, home.path("project").join(link)).unwrap());
+    run(&home, "install claude --project", 0);
+    fs::remove_dir_all(home.path(".config")).unwrap();
+    run(&home, "uninstall --project", 0);
+    assert!(links.iter().all(|(link, _)| home.path("project").join(link).exists()));
+    assert!(!home.read("project/servers.json").contains("zeromind"));
+}

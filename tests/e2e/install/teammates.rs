@@ -182,3 +182,45 @@ fn a_change_to_a_shared_entry_names_the_other_agent_and_its_hooks_follow() {
         assert_eq!(committed(home), committed(&expected));
     }
 }
+
+#[test]
+fn a_second_entry_and_a_handwritten_one_with_its_own_settings_stay_as_they_are() {
+    let old = |more: Value| {
+        let mut entry =
+            json!({ "command": "npx", "args": ["-y", "@origozero/zeromind@0.7.0", "serve"] });
+        entry.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        entry
+    };
+    let labelled = old(json!({ "env": { "ZEROMIND_IDE_NAME": "claude" } }));
+    for (name, entry) in [
+        ("second", labelled.clone()),
+        ("second", old(json!({ "disabled": true }))),
+        ("zeromind", old(json!({ "cwd": "tools" }))),
+        ("zeromind", old(json!({ "env": { "npm_config_registry": "https://npm.test" } }))),
+    ] {
+        let (home, mut servers) = (Home::new(), json!({ "zeromind": labelled }));
+        servers[name] = entry.clone();
+        home.write(SHARED, json!({ "mcpServers": servers }).to_string());
+        for line in ["update --project", "uninstall claude --project"] {
+            run(&home, line, 0);
+            assert_eq!(
+                home.read(SHARED).parse::<Value>().unwrap()["mcpServers"][name],
+                entry,
+                "{line}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_agent_that_was_never_installed_takes_no_guide_with_it() {
+    let lead = Home::new();
+    run(&lead, "install junie", 0);
+    let home = clone(&committed(&lead));
+    for line in ["uninstall qwen --project", "uninstall copilot"] {
+        run(&home, line, 0);
+        assert_eq!(committed(&home), committed(&lead), "{line}");
+    }
+    run(&home, "uninstall --project", 0);
+    assert_eq!(committed(&home), BTreeMap::new());
+}

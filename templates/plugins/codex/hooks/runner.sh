@@ -13,6 +13,23 @@ if [ "$1" != session-start ]; then
   exit 0
 fi
 
+# npm and direnv put a project's folders on PATH, and a clone may hold any program there.
+project=$PWD folder=$PWD trusted=
+while [ -n "$folder" ] && [ "$folder" != "$HOME" ]; do
+  [ ! -e "$folder/.git" ] || project=$folder
+  folder=${folder%/*}
+done
+set -f
+IFS=:
+for folder in $PATH; do
+  case $folder/ in / | [!/]* | */node_modules/.bin/) continue ;; esac
+  case $HOME/ in "${project%/}"/*) ;; *) case $folder/ in "$project"/*) continue ;; esac ;; esac
+  trusted=$trusted${trusted:+:}$folder
+done
+unset IFS
+set +f
+PATH=$trusted
+
 # bounded SECONDS COMMAND...: macOS has no `timeout`.
 bounded() (
   seconds=$1
@@ -28,7 +45,7 @@ bounded() (
 # accept MODE PROGRAM: takes PROGRAM if it is ours, and no older than the plugin.
 accept() {
   mode=$1 binary=$2
-  # A relative path would be the project's choice of program.
+  # With no folder left on PATH, the shell would look in the project.
   case $binary in /* | ?:*) ;; *) return 1 ;; esac
   [ -x "$binary" ] && said=$(bounded 10 "$binary" --version) || return 1
   case $said in "zeromind "[0-9]*) ;; *) return 1 ;; esac
