@@ -95,6 +95,9 @@ impl<'a> Draft<'a> {
         self.record.lock = lock.clone().or(self.record.lock.take());
         match self.claim.map(|position| &mut self.record.claims[position]) {
             Some(claim) => {
+                if let Some(users) = &self.request.entry_users {
+                    claim.harnesses.retain(|claimant| users.contains(claimant));
+                }
                 claim.harnesses.insert(harness.clone());
                 claim.part = part;
             }
@@ -236,7 +239,7 @@ impl<'a> Draft<'a> {
     /// A file that we created is deleted with the last thing in it.
     fn none_if_empty(&self, rest: String) -> Option<String> {
         let is_empty = matches!(normalized(&rest).trim(), "" | "{}");
-        Some(rest).filter(|_| !(is_empty && self.record.created && self.record.claims.is_empty()))
+        Some(rest).filter(|_| !(is_empty && self.record.created))
     }
 
     pub fn keep(&mut self, reason: Effect) -> Option<String> {

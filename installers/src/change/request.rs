@@ -27,6 +27,9 @@ pub struct Request {
     pub bounds: Option<PathBuf>,
     /// Whether a link leads to the project's file. Then only what the receipt knows us to have created is deleted.
     pub is_behind_link: bool,
+    /// For a project's entry, the harnesses that use it now. A teammate may have removed others
+    /// that the receipt still lists.
+    pub entry_users: Option<BTreeSet<String>>,
     /// Whether a guide is the team's.
     pub is_shared: bool,
     /// The entry with the user's additions, which is written where `part` is only recorded.

@@ -63,7 +63,7 @@ impl<'a> Examiner<'a> {
             let is_left = |other: &Found| {
                 other.project.is_some()
                     && other.is_present()
-                    && (other.is_used() || other.users.is_empty())
+                    && other.users.iter().all(|user| *user == other.harness)
             };
             found.owner == Owner::Team
                 && self.harness.has_project_config()

@@ -43,6 +43,8 @@ impl Found {
             project: self.project.clone(),
             bounds: self.bounds.clone(),
             is_behind_link: self.is_behind_link,
+            entry_users: (self.project.is_some() && self.entry().is_some())
+                .then(|| self.users.iter().filter(|_| self.is_present()).cloned().collect()),
             is_shared: false,
             whole_entry: None,
         }

@@ -85,12 +85,16 @@ fn needs_guide(guide: &Found, all: &[Found]) -> bool {
                 && other.is_usual_place
                 && other.is_present()
         });
+    // A claim that came with a project's entry is out of date once a teammate has removed that entry.
+    let is_claimed_for_user = guide.is_claimed()
+        && !own()
+            .any(|found| found.entry().is_some() && found.project.is_some() && found.is_claimed());
     let is_set_up = match guide.project {
         // For a harness that reads no server from a project, the guide is all that a project can hold.
         Some(_) => {
             !has_entries_in(Scope::Project)
                 || has_project_entry(all, &guide.harness)
-                || (guide.is_claimed() && personal_entries(all, &guide.harness).next().is_some())
+                || (is_claimed_for_user && personal_entries(all, &guide.harness).next().is_some())
                 || serves_unrecorded_entry(guide, all)
         }
         None => {
@@ -118,8 +122,18 @@ fn is_personal_guide(found: &Found, users: &BTreeSet<String>, all: &[Found]) -> 
 
 /// Whether the install that wrote the user's own entry would have put this guide here, and its receipt is lost.
 fn serves_unrecorded_entry(guide: &Found, all: &[Found]) -> bool {
-    guide.guide().is_some_and(|guide| guide.is_in_default_scope)
-        && personal_entries(all, &guide.harness).any(|entry| entry.claim.is_none())
+    let is_default_for_unrecorded = |guide: &Found| {
+        guide.guide().is_some_and(|guide| guide.is_in_default_scope)
+            && personal_entries(all, &guide.harness).any(|entry| entry.claim.is_none())
+    };
+    // A guide in the home that no default install explains shows that `--global` was given.
+    let shows_global_install = |other: &Found| {
+        other.subject() == Subject::Onboarding
+            && other.project.is_none()
+            && other.is_present()
+            && !all.iter().filter(|reader| reader.is_same_as(other)).any(is_default_for_unrecorded)
+    };
+    is_default_for_unrecorded(guide) && !of_harness(all, &guide.harness).any(shows_global_install)
 }
 
 fn has_project_entry(all: &[Found], harness: &str) -> bool {
@@ -217,6 +231,12 @@ mod tests {
             (
                 "beside an install with --global",
                 all(junie(), vec![own_entry().claimed()]),
+                Owner::Team,
+                "",
+            ),
+            (
+                "beside an install with --global, with the receipt lost",
+                all(junie(), vec![own_entry(), guide("junie", ".junie/AGENTS.md")]),
                 Owner::Team,
                 "",
             ),
