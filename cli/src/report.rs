@@ -241,3 +241,11 @@ fn short(machine: &Machine, path: &Path) -> String {
     let shown = below_home.map_or_else(|| path.into(), |below| Path::new("~").join(below));
     printable(&shown.to_string_lossy())
 }
+
+/// What follows a world's name. The main branch goes without saying.
+pub fn on_branch(branch: Option<&str>) -> String {
+    branch
+        .filter(|branch| *branch != "main")
+        .map(|branch| format!(" on the branch {}", printable(branch)))
+        .unwrap_or_default()
+}

@@ -5,11 +5,11 @@ use std::{
     process::ExitCode,
 };
 
-use serde_json::{Value, json};
-use zeromind_mcp::Output;
+use zeromind_mcp::{Failure, Kind, Server, ShellRun};
 
-use crate::one_call::{self, Destination, OneCall};
-use crate::report::escaped;
+use crate::backend::Selection;
+use crate::one_call::{DestinationFlags, Progress};
+use crate::report::{escaped, print_data, printable};
 
 /// As in `timeout` and `docker run`: the status is the runner's, not the command's.
 const UNKNOWN_STATUS: u8 = 125;
@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(short, value_name = "COMMAND", allow_hyphen_values = true)]
     command: String,
     #[command(flatten)]
-    destination: Destination,
+    destination: DestinationFlags,
 }
 
 pub fn run(Args { command, destination }: Args) -> anyhow::Result<ExitCode> {
@@ -32,32 +32,27 @@ pub fn run(Args { command, destination }: Args) -> anyhow::Result<ExitCode> {
             "warning: zm does not see this folder's unsynced changes (files: {unsent}). To include them, run `zeromind sync` and then this command again."
         );
     }
-    OneCall::new("bash", json!({ "command": command })).run(destination, |outcome| {
-        let objects = one_call::objects(&outcome);
-        // A command that became a task has its reply under `result`.
-        let mut replies = objects.iter().flat_map(|it| [it, &it["result"]]);
-        let Some(reply) = replies.find(|it| it["stdout"].is_string() || status_in(it).is_some())
-        else {
-            one_call::print(Ok(outcome?), None)?;
-            eprintln!("The command ran, but the reply has no separate stdout or exit status, so it was printed as received.");
-            return Ok(UNKNOWN_STATUS.into());
-        };
-        let stream = |name| reply[name].as_str().unwrap_or_default().as_bytes();
-        // The reader of a pipe may have had enough, which leaves the command's status as it is.
-        io::stdout().write_all(stream("stdout")).and_then(|()| io::stdout().flush()).ok();
-        io::stderr().write_all(stream("stderr")).ok();
-        if let Ok(Output::Blocks(blocks)) = &outcome {
-            let texts = blocks.iter().filter_map(|it| Some(&it.as_text()?.text));
-            let is_prose = |text: &&String| serde_json::from_str::<Value>(text).is_err();
-            texts.filter(is_prose).for_each(|text| eprintln!("{}", escaped(text)));
-        }
-        match status_in(reply) {
-            Some(status) if status != 0 => Ok(u8::try_from(status).unwrap_or(1).into()),
-            _ => Ok(outcome.map(|_| ExitCode::SUCCESS)?),
-        }
+    let work = async |server: &Server, invocation| server.run_shell(&command, invocation).await;
+    destination.run(&Selection::DEFAULT, Progress::default(), work, |outcome| {
+        outcome.map_or_else(print_failure, |run| Ok(print_run(&run)))
     })
 }
 
-fn status_in(reply: &Value) -> Option<i64> {
-    reply["exit_code"].as_i64().or(reply["exitCode"].as_i64())
+fn print_run(ShellRun { stdout, stderr, exit_code, remarks }: &ShellRun) -> ExitCode {
+    // The reader of a pipe may have had enough, which leaves the command's status as it is.
+    io::stdout().write_all(stdout.as_bytes()).and_then(|()| io::stdout().flush()).ok();
+    io::stderr().write_all(stderr.as_bytes()).ok();
+    for remark in remarks.iter().filter_map(|block| block.as_text()) {
+        eprintln!("{}", escaped(&remark.text));
+    }
+    u8::try_from(*exit_code).unwrap_or(1).into()
+}
+
+fn print_failure(failure: Failure) -> anyhow::Result<ExitCode> {
+    print_data(failure.to_json());
+    if !failure.is(Kind::OutcomeUnknown) {
+        return Err(failure.into());
+    }
+    eprintln!("error: {}", printable(&failure.to_string()));
+    Ok(UNKNOWN_STATUS.into())
 }

@@ -6,7 +6,7 @@ use rmcp::model::JsonObject;
 use zeromind_common::{Os, capped};
 
 use crate::backend::Selection;
-use crate::one_call::{self, Destination, OneCall};
+use crate::one_call::{self, DestinationFlags, OneCall};
 use crate::report::bad_usage;
 
 const MAX_ARGUMENT_MIB: u64 = 128;
@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    destination: Destination,
+    destination: DestinationFlags,
     #[command(flatten)]
     selection: Selection,
 }
@@ -38,13 +38,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             return Ok(bad_usage(format!("The arguments cannot be read: {error}. {advice}")));
         }
     };
-    if args.destination.world.is_some()
-        && ["world_", "world."]
+    if (args.destination.world.is_some() || args.destination.branch.is_some())
+        && ["world_", "world.", "session_", "session."]
             .iter()
             .any(|it| args.tool.starts_with(it) && !args.tool.ends_with("sync"))
     {
         return Ok(bad_usage(
-            "--world does not apply to this tool. Name the world in its JSON arguments; `zeromind tools TOOL` lists them.",
+            "--world and --branch do not apply to this tool. Name the world in its JSON arguments; `zeromind tools TOOL` lists them.",
         ));
     }
     let call =

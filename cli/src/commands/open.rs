@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use reqwest::Url;
 use serde_json::json;
-use zeromind_mcp::{Project, ProjectFile, WorldRef, open_in_browser};
+use zeromind_mcp::{Destination, Project, ProjectFile, open_in_browser};
 
 use crate::backend::Backend;
 use crate::report::{bad_usage, print_data};
@@ -117,11 +117,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         // A player takes no calls, so only an editor becomes the folder's world.
         if !args.dry_run && !plays {
-            Project::current(server.settings()).remember_world(Some(WorldRef {
-                guid: guid.clone(),
-                name: None,
-                branch: None,
-            }));
+            let project = Project::at(server.settings(), ".".as_ref());
+            project.remember_world(Some(Destination::new(&guid, project.remembered_branch(&guid))));
         }
         print_data(
             json!({ "ok": true, "guid": guid, "url": url.as_str(), "opened": !args.dry_run }),

@@ -6,7 +6,7 @@ use anyhow::Context;
 use serde_json::json;
 use zeromind_common::capped;
 
-use crate::one_call::{self, Destination, OneCall};
+use crate::one_call::{self, DestinationFlags, OneCall};
 
 const MAX_SCRIPT_MIB: u64 = 64;
 
@@ -16,7 +16,7 @@ pub struct Args {
     #[arg(value_name = "FILE|CODE", allow_hyphen_values = true)]
     script: String,
     #[command(flatten)]
-    destination: Destination,
+    destination: DestinationFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {

@@ -5,7 +5,7 @@ use std::{mem, path::PathBuf, process::ExitCode, sync::Arc};
 use parking_lot::Mutex;
 use zeromind_common::Environment;
 use zeromind_local::Embedded;
-use zeromind_mcp::{Loopback, Server, enter_named_project, keep_tidy, serve_http, serve_stdio};
+use zeromind_mcp::{Loopback, ProjectFolder, Server, keep_tidy, serve_http, serve_stdio};
 
 use crate::backend::{Backend, Selection, as_failure, is_local_project};
 use crate::report::{bad_usage, printable};
@@ -51,7 +51,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let (Transport::Stdio, Some(_)) = (args.transport, args.listen) {
         return Ok(bad_usage("--listen needs --transport http."));
     }
-    enter_named_project();
     let servers = Arc::new(Servers {
         is_local_asked: args.backend.local,
         selection: args.selection,
@@ -75,10 +74,9 @@ struct Servers {
 }
 
 impl Servers {
-    /// The server for the project in the working folder.
-    fn for_project(&self) -> anyhow::Result<Server> {
+    fn for_project(&self, folder: &ProjectFolder) -> anyhow::Result<Server> {
         // With a broken zeromind.toml the server still starts, and its tools tell the agent what is wrong.
-        let local = self.is_local_asked || is_local_project(".".as_ref()).unwrap_or(false);
+        let local = self.is_local_asked || is_local_project(folder.path()).unwrap_or(false);
         let mut started = self.started.lock();
         if let Some((server, _)) = started.iter().find(|(_, stack)| stack.is_some() == local) {
             return Ok(server.clone());
@@ -95,12 +93,13 @@ impl Servers {
 }
 
 async fn serve(servers: &Arc<Servers>, listen: Option<Loopback>) -> anyhow::Result<ExitCode> {
-    let (server, servers) = (servers.for_project()?, servers.clone());
-    let for_project = move || servers.for_project().map_err(as_failure);
+    let folder = ProjectFolder::of_server();
+    let (server, servers) = (servers.for_project(&folder)?, servers.clone());
+    let for_project = move |folder: &ProjectFolder| servers.for_project(folder).map_err(as_failure);
     let serving = async {
         match listen {
-            Some(address) => serve_http(&server, address, announce).await?,
-            None => serve_stdio(&server, for_project).await,
+            Some(address) => serve_http(&server, folder, address, announce).await?,
+            None => serve_stdio(&server, folder, for_project).await,
         }
         Ok(ExitCode::SUCCESS)
     };

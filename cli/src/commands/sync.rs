@@ -3,11 +3,11 @@
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
 use zeromind_common::signal;
-use zeromind_mcp::{ProjectFile, Side, SyncJob, SyncOptions, SyncReport};
+use zeromind_mcp::{Invocation, ProjectFile, Side, SyncJob, SyncOptions, SyncReport};
 
 use crate::backend::Selection;
-use crate::one_call::{Destination, INTERRUPTED, Progress};
-use crate::report::printable;
+use crate::one_call::{DestinationFlags, INTERRUPTED, Progress};
+use crate::report::{on_branch, printable};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    destination: Destination,
+    destination: DestinationFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -42,12 +42,11 @@ enum Prefer {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let env = args.destination.environment();
-    let Destination { world, service, .. } = args.destination;
+    let (destination, env) = (&args.destination, args.destination.environment());
     let nearest = ProjectFile::nearest(args.dir.as_deref().unwrap_or(".".as_ref()))?;
     let folder = match (args.dir, nearest) {
         // A folder and a world, named together, start a sync of their own even inside another.
-        (Some(dir), _) if world.is_some() => dir,
+        (Some(dir), _) if destination.world.is_some() => dir,
         (_, Some(file)) => file.folder,
         (dir, None) => dir.unwrap_or(".".into()),
     };
@@ -62,14 +61,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }),
         dry_run: args.dry_run,
     };
-    let job = SyncJob { folder: &folder, world, options, watch: args.watch };
-    service.run_in(&folder, &env, &Selection::DEFAULT, async |server| {
+    let job = SyncJob { folder: &folder, options, watch: args.watch };
+    destination.service.run_in(&folder, &env, &Selection::DEFAULT, async |server| {
         let progress = Arc::new(Progress::new(false));
-        let mut printer = Printer { progress: progress.clone(), options, is_watching: args.watch, is_local: server.settings().is_embedded(), ..Printer::default() };
+        let mut printer = Printer { progress: progress.clone(), options, is_watching: args.watch, is_local: server.settings().service().is_local, ..Printer::default() };
         let ended = tokio::select! {
             biased;
             () = signal::stop() => None,
-            ended = server.sync(job, progress.clone(), |outcome| printer.tell(outcome)) => Some(ended),
+            ended = server.sync(job, destination.invocation(progress.clone()), |outcome| printer.tell(outcome)) => Some(ended),
         };
         progress.clear();
         match ended {
@@ -84,13 +83,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// How many of the nearest synced folder's changes have not reached its world.
-pub fn unsent_changes(destination: &Destination) -> anyhow::Result<usize> {
+pub fn unsent_changes(destination: &DestinationFlags) -> anyhow::Result<usize> {
     let Some(file) = ProjectFile::nearest(".".as_ref())? else { return Ok(0) };
     if destination.world.as_ref().is_some_and(|named| !file.is_called(named)) {
         return Ok(0);
     }
     let options = SyncOptions { only_change: Some(Side::World), prefer: None, dry_run: true };
-    let job = SyncJob { folder: &file.folder, world: None, options, watch: false };
+    let job = SyncJob { folder: &file.folder, options, watch: false };
     destination.service.run_in(
         ".",
         &destination.environment(),
@@ -100,7 +99,8 @@ pub fn unsent_changes(destination: &Destination) -> anyhow::Result<usize> {
             let count = |report: zeromind_mcp::Result<SyncReport>| {
                 unsent = report.map_or(0, |it| it.travelled.len() + it.conflicts.len());
             };
-            server.sync(job, Arc::new(Progress::new(false)), count).await?;
+            let invocation = Invocation { world: None, ..destination.invocation(Arc::default()) };
+            server.sync(job, invocation, count).await?;
             Ok(unsent)
         },
     )
@@ -140,7 +140,10 @@ impl Printer {
 
     fn print_summary(&self, report: &SyncReport) {
         let count = |side| report.travelled.iter().filter(|it| it.to == side).count();
-        let (folder, world) = (report.folder.display(), printable(&report.world));
+        let (folder, world) = (
+            report.folder.display(),
+            printable(&report.world) + &on_branch(report.branch.as_deref()),
+        );
         let verb = match report.failure() {
             _ if self.options.dry_run => "Would sync",
             Some(_) => "Partly synced",

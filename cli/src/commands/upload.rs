@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use crate::one_call::{self, Destination, OneCall};
-use crate::report::printable;
+use crate::one_call::{self, DestinationFlags, OneCall};
+use crate::report::{on_branch, printable};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     max_files: Option<u64>,
     #[command(flatten)]
-    destination: Destination,
+    destination: DestinationFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -44,8 +44,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         outcome?;
         let world = printable(summary["attached_world"].as_str().unwrap_or_default());
+        let branch = on_branch(summary["branch"].as_str());
         println!(
-            "Uploaded to {world}. Files: {}. Bytes: {}.",
+            "Uploaded to {world}{branch}. Files: {}. Bytes: {}.",
             summary["uploaded"], summary["bytes"]
         );
         Ok(ExitCode::SUCCESS)

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::account::LINK_LATER;
 use crate::backend::Backend;
-use crate::one_call::{self, Destination, OneCall};
+use crate::one_call::{self, DestinationFlags, OneCall};
 use crate::report::print_data;
 
 pub fn run() -> anyhow::Result<ExitCode> {
@@ -16,7 +16,7 @@ pub fn run() -> anyhow::Result<ExitCode> {
         Backend::default().run(async |server| Ok(server.has_identity()))?,
         "Not linked. {LINK_LATER}"
     );
-    OneCall::new("zeromind.profile", json!({})).run(Destination::HOSTED, |outcome| {
+    OneCall::new("zeromind.profile", json!({})).run(DestinationFlags::HOSTED, |outcome| {
         let profile = one_call::objects(&outcome).pop().unwrap_or_default();
         outcome?;
         let user = profile.get("user").unwrap_or(&profile);

@@ -8,7 +8,7 @@ use std::{path::Path, process::ExitCode, sync::Arc};
 use rmcp::model::{ContentBlock, JsonObject};
 use serde_json::Value;
 use zeromind_common::Environment;
-use zeromind_mcp::{Kind, Output, Server, Tool, ToolsFile};
+use zeromind_mcp::{Invocation, Kind, Output, ProjectFolder, Server, Tool, ToolsFile};
 
 use crate::backend::{Selection, ServiceFlags};
 use crate::report::{bad_usage, print_data, printable};
@@ -19,10 +19,13 @@ pub const INTERRUPTED: u8 = 130;
 
 /// Where a call goes.
 #[derive(clap::Args)]
-pub struct Destination {
+pub struct DestinationFlags {
     /// The world for this call, by name or guid; by default the one in zeromind.toml, or else the last one connected in this project
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub world: Option<String>,
+    /// The world's branch; by default the one that was last connected in this project
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub branch: Option<String>,
     /// Use a separate conversation with the hosted service, with its own shell; also ZERO_CONTEXT
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
@@ -30,13 +33,50 @@ pub struct Destination {
     pub service: ServiceFlags,
 }
 
-impl Destination {
-    pub const HOSTED: Self = Self { world: None, context: None, service: ServiceFlags::HOSTED };
+impl DestinationFlags {
+    pub const HOSTED: Self =
+        Self { world: None, branch: None, context: None, service: ServiceFlags::HOSTED };
 
     pub fn environment(&self) -> Environment {
         let mut env = Environment::of_process().clone();
         env.variables.extend(self.context.clone().map(|name| ("ZERO_CONTEXT".into(), name.into())));
         env
+    }
+
+    pub fn invocation(&self, progress: Arc<Progress>) -> Invocation {
+        Invocation {
+            folder: ProjectFolder::current(),
+            world: self.world.clone(),
+            branch: self.branch.clone(),
+            caller: progress,
+        }
+    }
+
+    /// Hands the outcome of `work` to `show`, unless it is interrupted or its tool is unknown.
+    pub fn run<T>(
+        &self,
+        selection: &Selection,
+        progress: Progress,
+        work: impl AsyncFnOnce(&Server, Invocation) -> zeromind_mcp::Result<T>,
+        show: impl FnOnce(zeromind_mcp::Result<T>) -> anyhow::Result<ExitCode>,
+    ) -> anyhow::Result<ExitCode> {
+        self.service.run_in(".", &self.environment(), selection, async |server| {
+            let progress = Arc::new(progress);
+            let outcome = tokio::select! {
+                biased;
+                () = zeromind_common::signal::stop() => None,
+                outcome = work(server, self.invocation(progress.clone())) => Some(outcome),
+            };
+            progress.clear();
+            match outcome {
+                Some(Err(failure)) if failure.is(Kind::UnknownTool) => Ok(bad_usage(failure)),
+                Some(outcome) => show(outcome),
+                None => {
+                    eprintln!("Cancelled. What the engine has already started may still run.");
+                    Ok(INTERRUPTED.into())
+                }
+            }
+        })
     }
 }
 
@@ -49,42 +89,21 @@ pub struct OneCall<'a> {
 }
 
 impl<'a> OneCall<'a> {
-    /// Arguments that are null are left out.
     pub fn new(tool: &'a str, arguments: Value) -> Self {
-        let mut arguments = arguments.as_object().cloned().unwrap_or_default();
-        arguments.retain(|_, value| !value.is_null());
+        let arguments = arguments.as_object().cloned().unwrap_or_default();
         Self { tool, arguments, selection: &Selection::DEFAULT, lists_uploads: false }
     }
 
-    /// Hands the outcome to `show`, unless the call is interrupted or its tool is unknown.
     pub fn run(
         self,
-        destination: Destination,
+        destination: DestinationFlags,
         show: impl FnOnce(zeromind_mcp::Result<Output>) -> anyhow::Result<ExitCode>,
     ) -> anyhow::Result<ExitCode> {
-        let env = destination.environment();
-        let Destination { world, service, .. } = destination;
-        service.run_in(".", &env, self.selection, async |server| {
-            let progress = Arc::new(Progress::new(self.lists_uploads));
-            let calling = async {
-                let tool = find(server, self.tool).await?;
-                server.call_once(tool.name(), self.arguments, world, progress.clone()).await
-            };
-            let outcome = tokio::select! {
-                biased;
-                () = zeromind_common::signal::stop() => None,
-                outcome = calling => Some(outcome),
-            };
-            progress.clear();
-            match outcome {
-                Some(Err(failure)) if failure.is(Kind::UnknownTool) => Ok(bad_usage(failure)),
-                Some(outcome) => show(outcome),
-                None => {
-                    eprintln!("Cancelled. What the engine has already started may still run.");
-                    Ok(INTERRUPTED.into())
-                }
-            }
-        })
+        let call = async |server: &Server, invocation| {
+            let tool = find(server, self.tool).await?;
+            server.call_once(tool.name(), self.arguments, invocation).await
+        };
+        destination.run(self.selection, Progress::new(self.lists_uploads), call, show)
     }
 }
 

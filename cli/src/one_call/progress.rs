@@ -33,7 +33,7 @@ impl Caller for Progress {
         }
     }
 
-    fn progress(&self, done: u64, total: Option<u64>, message: &str) {
+    fn progress(&self, done: f64, total: Option<f64>, message: &str) {
         // The list shows the progress, and a bar would tear it.
         if self.lists_uploads {
             return;
@@ -52,8 +52,8 @@ impl Caller for Progress {
             bar.set_style(style);
         }
         bar.update(|state| {
-            state.set_len(total.unwrap_or(0));
-            state.set_pos(done);
+            state.set_len(total.unwrap_or(0.0) as u64);
+            state.set_pos(done as u64);
         });
         // A file's name must not steer the terminal.
         bar.set_message(crate::report::printable(message));

@@ -10,16 +10,14 @@ mod tools;
 mod transport;
 mod watch;
 
-pub use base::project::WorldRef;
-pub use base::workspace_folder::enter_named_project;
 pub use base::{
-    Failure, Kind, Output, Project, ProjectFile, Result, Route, Selection, Settings, decode_image,
-    open_in_browser,
+    Destination, Failure, Kind, Output, Project, ProjectFile, ProjectFolder, Result, Route,
+    Selection, Settings, decode_image, open_in_browser,
 };
 pub use hooks::{Ambient, SessionNotes, only_reads};
-pub use server::{Server, SyncJob, keep_tidy, tidy};
+pub use server::{Invocation, Server, SyncJob, keep_tidy, tidy};
 pub use service::{Account, IdentitySource, LinkState, Linking, http_client};
 pub use sync::{Side, SyncOptions, SyncReport, Travelled, source_files};
 pub use tools::{Tool, ToolsFile};
 pub use transport::{Loopback, serve_http, serve_stdio};
-pub use watch::{Caller, StoredWatcher};
+pub use watch::{Caller, ShellRun, StoredWatcher};

@@ -67,30 +67,6 @@ async fn upload_keeps_a_files_name_and_gives_a_folders_contents() {
 }
 
 #[tokio::test]
-async fn bash_has_the_commands_streams_and_status_in_each_shape_of_reply() {
-    let service = service().await;
-    let reply = json!({ "stdout": "a\tb", "stderr": "c\n", "exitCode": 3 });
-    for result in [
-        json!({ "structuredContent": reply }),
-        json!({ "isError": true, "structuredContent": reply, "content": [text_block("It failed.")] }),
-    ] {
-        service.on_tool(move |call| (call.tool == "bash").then(|| result.clone()));
-        let ran = shell(&service, &["bash", "-c", "x"]).await.exits(3);
-        assert_eq!((ran.stdout, ran.stderr), ("a\tb".into(), "c\n".into()));
-    }
-    service
-        .on_tool(|call| (call.tool == "bash").then(|| json!({ "content": [text_block("boom")] })));
-    assert_eq!(shell(&service, &["bash", "-c", "x"]).await.exits(125).stdout, "boom\n");
-    let mut replies = vec![
-        json!({ "stdout": "late", "exit_code": 4 }),
-        json!({ "status": "running", "taskId": "t" }),
-    ];
-    service.on_tool(|_| None);
-    service.on_call(move |_| Answer::Result(replies.pop().unwrap()));
-    assert_eq!(shell(&service, &["bash", "-c", "x"]).await.exits(4).text(), "late");
-}
-
-#[tokio::test]
 async fn call_writes_an_image_to_the_file_that_is_named() {
     let service = service().await;
     shell(&service, &["call", "capture", "-o", "shot.png"]).await.exits(1);

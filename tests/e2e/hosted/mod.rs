@@ -8,6 +8,7 @@ mod identity;
 mod library;
 mod results;
 mod route;
+mod shell;
 mod upgrade;
 mod worlds;
 

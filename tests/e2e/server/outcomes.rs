@@ -120,8 +120,8 @@ async fn default_waits_end_within_a_minute_in_zed() {
     let service = Scripted::start().await;
     service.on_call(|_| Answer::Silence);
     let mut mcp = service.attached_with(&[("ZEROMIND_IDE_NAME", "zed")]).await;
-    let connect = mcp.begin("world_connect", json!({ "name": "kart" })).await;
     let read = mcp.begin("read_file", json!({ "path": "/a" })).await;
+    let connect = mcp.begin("world_connect", json!({ "name": "kart" })).await;
     let failure = mcp.finish(read).await.unwrap_err();
     assert!(failure["message"].to_string().contains("after 50000 ms"), "{failure}");
     assert!(mcp.unread.iter().any(|message| message["id"] == connect));

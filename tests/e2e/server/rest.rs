@@ -36,7 +36,7 @@ async fn a_read_is_retried_and_a_write_is_not() {
     mcp.fails("zeromind_search", json!({}), "http_503", &[&service.issuer, "Service Unavailable"])
         .await;
     assert_eq!(service.count("GET /v1/discover"), 6);
-    mcp.fails("zeromind_engage", comment(), "http_503", &[]).await;
+    mcp.fails("zeromind_engage", comment(), "outcome_unknown", &["503"]).await;
     service.on_request(|_| reply(504, Value::Null));
     mcp.fails("zeromind_engage", comment(), "outcome_unknown", &["504"]).await;
     assert_eq!(service.count("POST /v1/assets/ast_1/comments"), 2);

@@ -80,7 +80,7 @@ async fn a_task_that_the_engine_does_not_know_is_lost() {
     local.ok("world_connect", json!({ "name": "a" })).await;
     for id in [json!(99), json!("no-number"), json!(-1)] {
         assert_eq!(
-            local.fails("wait", json!({ "id": id }), "task_failed", &[]).await["state"],
+            local.fails("wait", json!({ "id": id }), "outcome_unknown", &[]).await["state"],
             "lost",
             "{id}"
         );
@@ -88,5 +88,8 @@ async fn a_task_that_the_engine_does_not_know_is_lost() {
     let service = Scripted::start().await;
     service.on_call(|_| returns(Value::Null));
     let mut mcp = service.attached().await;
-    assert_eq!(mcp.fails("wait", json!({ "id": 99 }), "task_failed", &[]).await["state"], "lost");
+    assert_eq!(
+        mcp.fails("wait", json!({ "id": 99 }), "outcome_unknown", &[]).await["state"],
+        "lost"
+    );
 }

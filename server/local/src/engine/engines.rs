@@ -5,14 +5,20 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json, value::to_raw_value};
+use tokio::sync::Semaphore;
 
 use super::params::{Bash, Execute, LuauTest, SearchTools, UseTool, Wait};
 use super::wire::{LuauRequest, Request};
 use super::{Fault, Outcome, World, file_methods, guides, parse, sync_methods, syntax};
-use super::{spares::Spares, supervisor::Worker};
+use super::{
+    spares::Spares,
+    supervisor::{ShellRunner, Worker},
+};
 use crate::store::{Store, files::StepTag, new_id};
 
 const SEARCH_TIMEOUT: Duration = Duration::from_secs(10);
+/// Each of the commands that a world's scripts start takes a process. Further ones wait.
+const SHELLS_AT_ONCE: usize = 8;
 
 const METHODS: &str = "execute, wait, read_file, write_file, edit_file, bash, luau_test, guides, \
                        search_tools, use_tool, instance_health, list_files, read_files, write_files";
@@ -21,7 +27,7 @@ const METHODS: &str = "execute, wait, read_file, write_file, edit_file, bash, lu
 pub struct Engines {
     store: Store,
     runs: Mutex<HashMap<String, Run>>,
-    spares: Spares,
+    spares: Arc<Spares>,
     /// Syntax checks take turns, or an upload would start a process for each file.
     checking: tokio::sync::Mutex<()>,
     on_restart: Arc<dyn Fn() + Send + Sync>,
@@ -124,11 +130,27 @@ impl Engines {
             let on_restart = self.on_restart.clone();
             let worker = match &mut run.worker {
                 Some(worker) => worker,
-                none => none.insert(Worker::start(self.store.folder(), move || on_restart())?),
+                none => none.insert(Worker::start(
+                    self.store.folder(),
+                    Some(self.shell_runner()),
+                    move || on_restart(),
+                )?),
             };
             Ok::<_, Fault>(worker.ask(world, Request::Luau(request)))
         });
         answer?.await
+    }
+
+    fn shell_runner(&self) -> ShellRunner {
+        let (store, spares) = (self.store.clone(), self.spares.clone());
+        let turns = Arc::new(Semaphore::new(SHELLS_AT_ONCE));
+        Box::new(move |context, command| {
+            let (world, spares, turns) = (context.open(&store), spares.clone(), turns.clone());
+            Box::pin(async move {
+                let _turn = turns.acquire().await;
+                spares.ask(&world, Request::Shell { command }).await
+            })
+        })
     }
 
     async fn health(&self, world: &World) -> Outcome {

@@ -16,7 +16,7 @@ impl Spares {
     pub fn take(&self, world: &World) -> Result<Worker, Fault> {
         let mut idle = self.0.lock();
         idle.retain(|worker| worker.failure().is_none());
-        idle.pop().map_or_else(|| Worker::start(world.store.folder(), || ()), Ok)
+        idle.pop().map_or_else(|| Worker::start(world.store.folder(), None, || ()), Ok)
     }
 
     pub fn put_back(&self, worker: Worker) {

@@ -13,16 +13,20 @@ use std::{
     time::Duration,
 };
 
+use futures_util::future::BoxFuture;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
     process::{Child, Command},
     sync::{mpsc, oneshot},
+    task::{AbortHandle, JoinSet},
     time::{MissedTickBehavior, interval},
 };
 use zeromind_common::child;
 
-use super::wire::{self, CallId, Context, OTHER_VERSION, Order, Request, Response, WORKER_COMMAND};
+use super::wire::{
+    self, CallId, Context, OTHER_VERSION, Order, Request, Response, ShellId, WORKER_COMMAND,
+};
 use super::{Fault, Outcome, World};
 
 /// How often a worker that has work is looked at.
@@ -56,6 +60,35 @@ enum Instruction {
     Cancel(CallId),
 }
 
+/// Runs a command that a worker's script has started. Dropping the future stops it.
+pub type ShellRunner = Box<dyn Fn(Context, String) -> BoxFuture<'static, Outcome> + Send + Sync>;
+
+/// The commands of one worker's scripts. They stop when this is dropped.
+struct ScriptShells {
+    runner: Option<ShellRunner>,
+    running: JoinSet<(ShellId, Outcome)>,
+    by_id: HashMap<ShellId, AbortHandle>,
+}
+
+impl ScriptShells {
+    fn start(&mut self, id: ShellId, context: Context, command: String) {
+        let run = self.runner.as_ref().map(|runner| runner(context, command));
+        let ending = async move {
+            let Some(run) = run else {
+                return (
+                    id,
+                    Err(Fault::new(
+                        "unsupported",
+                        "a toolbox cannot run a command while it is listed",
+                    )),
+                );
+            };
+            (id, run.await)
+        };
+        self.by_id.insert(id, self.running.spawn(ending));
+    }
+}
+
 /// Dropping it kills the process.
 pub struct Worker {
     instructions: mpsc::UnboundedSender<Instruction>,
@@ -66,6 +99,7 @@ impl Worker {
     /// `on_failure` is called if the process crashes, or meets a limit.
     pub fn start(
         data_dir: &Path,
+        runner: Option<ShellRunner>,
         on_failure: impl FnOnce() + Send + 'static,
     ) -> Result<Self, Fault> {
         let mut process = spawn(data_dir).map_err(|cause| {
@@ -76,7 +110,8 @@ impl Worker {
         let recorded = Arc::clone(&end);
         tokio::spawn(async move {
             let mut calls = HashMap::new();
-            let failure = supervise(&mut process, &mut queue, &mut calls).await;
+            let shells = ScriptShells { runner, running: JoinSet::new(), by_id: HashMap::new() };
+            let failure = supervise(&mut process, &mut queue, &mut calls, shells).await;
             process.kill().await.ok();
             if let Some(fault) = failure {
                 // Before the callers hear of it, by the closing of their channels.
@@ -95,12 +130,7 @@ impl Worker {
     /// The request is on its way before the future is first polled. Dropping that cancels the call.
     pub fn ask(&self, world: &World, request: Request) -> impl Future<Output = Outcome> + use<> {
         let call = NEXT_CALL.fetch_add(1, Ordering::Relaxed);
-        let context = Context {
-            user: world.user.clone(),
-            world: world.guid.clone(),
-            step: world.step.clone(),
-            may_write: world.store.may_write(),
-        };
+        let context = Context::of(world);
         let (reply, answer) = oneshot::channel();
         self.instructions.send(Instruction::Call(call, context, request, reply)).ok();
         let mut unanswered = CancelOnDrop(Some(call), self.instructions.downgrade());
@@ -153,6 +183,7 @@ async fn supervise(
     process: &mut Child,
     instructions: &mut mpsc::UnboundedReceiver<Instruction>,
     calls: &mut HashMap<CallId, oneshot::Sender<Outcome>>,
+    mut shells: ScriptShells,
 ) -> Option<Fault> {
     let (mut input, pid) = (process.stdin.take()?, Pid::from_u32(process.id()?));
     let mut responses = BufReader::with_capacity(64 << 10, process.stdout.take()?).lines();
@@ -170,6 +201,8 @@ async fn supervise(
                     Some(Response::Answer(call, outcome)) => {
                         calls.remove(&call).map(|caller| caller.send(outcome));
                     }
+                    Some(Response::RunShell(id, context, command)) => shells.start(id, context, command),
+                    Some(Response::StopShell(id)) => _ = shells.by_id.remove(&id).inspect(AbortHandle::abort),
                     Some(Response::Alive { idle }) => {
                         (has_work, is_pinged) = (!idle || !calls.is_empty(), false);
                     }
@@ -186,6 +219,12 @@ async fn supervise(
                     continue;
                 }
                 Order::Ping
+            }
+            Some(ended) = shells.running.join_next() => {
+                let Ok((id, outcome)) = ended else { continue };
+                shells.by_id.remove(&id);
+                has_work = true;
+                Order::ShellEnded(id, outcome)
             }
             instruction = instructions.recv() => match instruction? {
                 Instruction::Call(call, context, request, caller) => {

@@ -8,8 +8,8 @@ use std::{
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::Outcome;
-use crate::store::files::StepTag;
+use super::{Outcome, World};
+use crate::store::{Store, files::StepTag};
 
 /// The hidden command of this program that runs a worker.
 pub const WORKER_COMMAND: &str = "engine-worker";
@@ -19,6 +19,9 @@ pub const OTHER_VERSION: u8 = 3;
 /// No two calls of a server have the same. A call that becomes a task keeps it as the task's id.
 pub type CallId = u64;
 
+/// Tells apart the shell commands that one worker's scripts have started.
+pub type ShellId = u64;
+
 /// From the server.
 #[derive(Serialize, Deserialize)]
 pub enum Order {
@@ -26,6 +29,7 @@ pub enum Order {
     Cancel(CallId),
     /// Asks for `Response::Alive`, which shows that the worker is not stuck.
     Ping,
+    ShellEnded(ShellId, Outcome),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,10 +73,30 @@ pub enum LuauRequest {
 #[derive(Serialize, Deserialize)]
 pub enum Response {
     Answer(CallId, Outcome),
+    /// A script's command, for another worker to run, so that stopping it costs no globals.
+    RunShell(ShellId, Context, String),
+    StopShell(ShellId),
     /// `idle` says that no script will run until the next call.
     Alive {
         idle: bool,
     },
+}
+
+impl Context {
+    pub fn of(world: &World) -> Self {
+        let World { user, guid, step, store } = world;
+        Self {
+            user: user.clone(),
+            world: guid.clone(),
+            step: step.clone(),
+            may_write: store.may_write(),
+        }
+    }
+
+    pub fn open(self, store: &Store) -> World {
+        let store = if self.may_write { store.clone() } else { store.read_only() };
+        World { store, user: self.user, guid: self.world, step: self.step }
+    }
 }
 
 impl Response {

@@ -13,8 +13,8 @@ use std::{
 };
 
 use super::luau::{Cancelled, Luau};
-use super::wire::{Context, OTHER_VERSION, Order, Request, Response};
-use super::{World, shell, starters, syntax};
+use super::wire::{OTHER_VERSION, Order, Request, Response};
+use super::{shell, starters, syntax};
 use crate::store::Store;
 
 /// Interpreters recurse as deeply as their input nests.
@@ -54,7 +54,7 @@ fn serve(store: &Store, orders: &Receiver<Order>, cancelled: &Arc<Cancelled>) {
         let pause = luau.as_ref().and_then(Luau::time_to_next_event);
         match orders.recv_timeout(pause.unwrap_or(Duration::MAX)) {
             Ok(Order::Call(call, context, request)) => {
-                let world = open(store, context);
+                let world = context.open(store);
                 let answer = |outcome| Response::Answer(call, outcome).send();
                 match request {
                     Request::Luau(request) => luau
@@ -72,15 +72,13 @@ fn serve(store: &Store, orders: &Receiver<Order>, cancelled: &Arc<Cancelled>) {
                 luau.iter().for_each(|luau| luau.cancel(call));
                 cancelled.remove(call);
             }
+            Ok(Order::ShellEnded(shell, outcome)) => {
+                luau.iter().for_each(|luau| luau.end_shell(shell, &outcome))
+            }
             Ok(Order::Ping) => Response::Alive { idle: pause.is_none() }.send(),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return,
         }
         luau.iter_mut().for_each(Luau::turn);
     }
-}
-
-fn open(store: &Store, Context { user, world, step, may_write }: Context) -> World {
-    let store = if may_write { store.clone() } else { store.read_only() };
-    World { store, user, guid: world, step }
 }

@@ -65,6 +65,9 @@ pub struct WorldDetail {
     #[serde(flatten)]
     standing: Standing,
     owner: String,
+    /// Said to everyone else, so that a client does not wait for a tab.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    opens_for_owner_only: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     forked_from: Option<String>,
 }
@@ -207,6 +210,7 @@ pub fn world_detail(db: &Connection, user: &str, guid: &str) -> Result<WorldDeta
     Ok(WorldDetail {
         standing: engage::standing(db, user, guid)?,
         owner: identity::profile(db, &world.owner_user_id)?.username,
+        opens_for_owner_only: world.owner_user_id != user,
         forked_from: db.first(
             "SELECT source.guid FROM worlds fork JOIN worlds source ON source.guid = fork.forked_from
              WHERE fork.guid = ? AND source.audience IN ('*', ?)",

@@ -1,6 +1,6 @@
 //! The one error type: its kind, its cause, the remedy, and any details.
 
-use std::{fmt, io, path::Path};
+use std::{fmt, io, path::Path, time::Duration};
 
 use rmcp::model::ContentBlock;
 use serde::{Deserialize, Serialize};
@@ -65,16 +65,25 @@ pub enum Kind {
     Foreign(String),
 }
 
-/// Whether the same request may be sent again.
+/// Whether the request that failed was carried out. Whoever sends a request sets this.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Ran {
+    /// It never left, or was refused before it reached its tool.
+    #[default]
+    No,
+    /// It left, and no verdict came back.
+    Maybe,
+    /// The failure is the tool's own answer.
+    Yes,
+}
+
+/// What it takes for a failure's cause to go away.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Retry {
-    /// It did not run, and the cause may pass.
-    Later,
-    /// It may have run.
-    IfItOnlyReads,
-    /// It did not run, and will not until the user has done something.
-    AfterUserActs,
-    Never,
+pub(crate) enum Outlook {
+    MayPass,
+    NeedsUser,
+    /// The same request would fail the same way.
+    Final,
 }
 
 /// Its serialized form is part of the messages between windows.
@@ -87,6 +96,11 @@ pub struct Failure {
     /// The next step. Empty where the cause says it already.
     #[serde(default)]
     pub remedy: String,
+    #[serde(skip)]
+    pub(crate) ran: Ran,
+    /// The seconds that the service asked us to wait before trying again.
+    #[serde(skip)]
+    pub(crate) retry_after: Option<u16>,
     /// The HTTP status of the service's refusal.
     #[serde(skip)]
     pub(crate) status: Option<u16>,
@@ -136,7 +150,14 @@ impl Kind {
 impl Failure {
     pub fn new(kind: Kind, cause: impl Into<String>) -> Self {
         let (remedy, details, attachments) = Default::default();
-        Self { kind, cause: cause.into(), remedy, status: None, details, attachments }
+        let (ran, retry_after, status) = Default::default();
+        Self { kind, cause: cause.into(), remedy, ran, retry_after, status, details, attachments }
+    }
+
+    /// An engine's own answer to a call.
+    pub(crate) fn of_engine(kind: Kind, cause: impl Into<String>) -> Self {
+        let ran = if kind == Kind::OutcomeUnknown { Ran::Maybe } else { Ran::Yes };
+        Self::new(kind, cause).having_run(ran)
     }
 
     /// Engines put a code, a sentence or an object under `error`. Ours is always a code.
@@ -144,7 +165,7 @@ impl Failure {
         let text = |key| fields.get(key).and_then(Value::as_str);
         let kind = Kind::of_engine(text("error").unwrap_or_default());
         let cause = text("message").or(text("error")).unwrap_or("The engine reported a failure.");
-        let failure = Failure::new(kind, cause);
+        let failure = Failure::of_engine(kind, cause);
         let error = fields
             .shift_remove("error")
             .filter(|it| *it != failure.cause && *it != failure.kind.code());
@@ -179,6 +200,7 @@ impl Failure {
     pub(crate) fn outcome_unknown(cause: impl ToString) -> Self {
         Self::new(Kind::OutcomeUnknown, cause.to_string().trim_end_matches('.').to_owned() + ".")
             .advise("The outcome is unknown: the call may have run. Check before repeating it.")
+            .having_run(Ran::Maybe)
     }
 
     pub(crate) fn not_connected() -> Self {
@@ -209,51 +231,62 @@ impl Failure {
         self.kind == kind
     }
 
-    pub(crate) fn retry(&self) -> Retry {
+    pub(crate) fn having_run(self, ran: Ran) -> Self {
+        Self { ran, ..self }
+    }
+
+    pub(crate) fn with_retry_after(self, pause: Option<Duration>) -> Self {
+        let seconds = |pause: Duration| pause.as_secs().try_into().unwrap_or(u16::MAX);
+        Self { retry_after: pause.map(seconds), ..self }
+    }
+
+    pub(crate) fn retry_after(&self) -> Option<Duration> {
+        self.retry_after.map(|seconds| Duration::from_secs(seconds.into()))
+    }
+
+    pub(crate) fn with_attachments(self, attachments: Vec<ContentBlock>) -> Self {
+        Self { attachments: attachments.into(), ..self }
+    }
+
+    pub(crate) fn outlook(&self) -> Outlook {
         use Kind::*;
         match self.kind {
-            ConnectionLost | EngineClaimed | NoActiveSession | Unreachable => Retry::Later,
-            OutcomeUnknown => Retry::IfItOnlyReads,
-            InvalidSetting | NewerFormat | NotLinked | UntrustedCertificate => Retry::AfterUserActs,
-            Foreign(_) => match self.status {
-                Some(429 | 503) => Retry::Later,
-                Some(502 | 504) => Retry::IfItOnlyReads,
-                _ => Retry::Never,
-            },
+            ConnectionLost | EngineClaimed | NoActiveSession | OutcomeUnknown | Unreachable => {
+                Outlook::MayPass
+            }
+            InvalidSetting | NewerFormat | NotLinked | UntrustedCertificate => Outlook::NeedsUser,
+            Foreign(_) if matches!(self.status, Some(429 | 502..=504)) => Outlook::MayPass,
             AmbiguousName | AmbiguousWorld | BrowserFailed | BuildFailed | Cancelled
             | CannotListen | CheckFailed | EngineError | ExecutionFailed | FileError
-            | FixedIdentity | Forbidden | HttpError | InvalidArgument | NotConnected | NotFired
-            | NotFound | OutboxFull | OutputTooLarge | PlatformError | ReadOnly | Redirected
-            | Refused | RegistrationFailed | StillRunning | SyncIncomplete | TaskFailed
-            | Timeout | TooLarge | TooManyTools | TooManyWatchers | ToolDisabled
-            | UnexpectedReply | UnknownTask | UnknownTool | UnknownWatcher | Unsupported
-            | UploadIncomplete | WorldNotFound => Retry::Never,
+            | FixedIdentity | Forbidden | Foreign(_) | HttpError | InvalidArgument
+            | NotConnected | NotFired | NotFound | OutboxFull | OutputTooLarge | PlatformError
+            | ReadOnly | Redirected | Refused | RegistrationFailed | StillRunning
+            | SyncIncomplete | TaskFailed | Timeout | TooLarge | TooManyTools | TooManyWatchers
+            | ToolDisabled | UnexpectedReply | UnknownTask | UnknownTool | UnknownWatcher
+            | Unsupported | UploadIncomplete | WorldNotFound => Outlook::Final,
         }
     }
 
-    /// Whether a read that failed so is worth sending again.
-    pub(crate) fn is_transient(&self) -> bool {
-        matches!(self.retry(), Retry::Later | Retry::IfItOnlyReads)
+    /// The one rule for sending a request again.
+    pub(crate) fn may_retry(&self, only_reads: bool) -> bool {
+        self.outlook() == Outlook::MayPass && self.is_harmless_to_repeat(only_reads)
     }
 
-    /// Whether the other side could not be asked, as opposed to its having refused.
+    pub(crate) fn is_harmless_to_repeat(&self, only_reads: bool) -> bool {
+        only_reads || self.ran == Ran::No
+    }
+
+    /// The failure as its caller is told it. A write that may have run neither succeeded nor failed.
+    pub(crate) fn for_caller(self, only_reads: bool) -> Self {
+        if only_reads || self.ran != Ran::Maybe || self.is(Kind::OutcomeUnknown) {
+            return self;
+        }
+        Self { status: self.status, details: self.details, ..Self::outcome_unknown(self.cause) }
+    }
+
+    /// Whether the service or the engine could not be reached, as opposed to its having refused.
     pub(crate) fn is_outage(&self) -> bool {
-        matches!(self.retry(), Retry::Later | Retry::AfterUserActs)
-    }
-
-    /// Whether a tool of the service's gave it, as opposed to the way there.
-    pub(crate) fn is_an_answer(&self) -> bool {
-        let is_of_tool = matches!(
-            self.kind,
-            Kind::EngineError
-                | Kind::Forbidden
-                | Kind::Foreign(_)
-                | Kind::NoActiveSession
-                | Kind::NotFound
-                | Kind::PlatformError
-                | Kind::UnknownTask
-        );
-        is_of_tool && self.status.is_none()
+        self.outlook() != Outlook::Final
     }
 
     /// Whether the address that was asked has no such route, or is no API at all.
@@ -298,7 +331,7 @@ mod tests {
     fn a_peer_cannot_pass_for_us_or_make_prose_a_code() {
         for code in ["not_linked", "unreachable", "too_large", "-32601"] {
             let failure = Failure::new(Kind::of_engine(code), "");
-            assert_eq!((failure.kind.code(), failure.retry()), (code.into(), Retry::Never));
+            assert_eq!((failure.kind.code(), failure.outlook()), (code.into(), Outlook::Final));
         }
         for prose in ["", "no such entity", "a\nb", &"a".repeat(65)] {
             assert_eq!(Kind::of_engine(prose), Kind::EngineError);
@@ -315,11 +348,24 @@ mod tests {
     }
 
     #[test]
-    fn a_refusal_is_retried_by_its_status() {
-        let retry =
-            |status| Failure::new(Kind::Foreign("a".into()), "").with_status(status).retry();
-        assert_eq!([429, 503].map(retry), [Retry::Later; 2]);
-        assert_eq!([502, 504].map(retry), [Retry::IfItOnlyReads; 2]);
-        assert_eq!([400, 404, 500].map(retry), [Retry::Never; 3]);
+    fn a_write_goes_again_only_if_it_did_not_run_and_is_unknown_if_it_may_have() {
+        let http = |status| Failure::new(Kind::Foreign("http".into()), "").with_status(status);
+        for (failure, ran, retries_read, retries_write, code_for_write) in [
+            (http(429), Ran::No, true, true, "http"),
+            (http(400), Ran::No, false, false, "http"),
+            (http(500), Ran::Maybe, false, false, "outcome_unknown"),
+            (http(503), Ran::Maybe, true, false, "outcome_unknown"),
+            (failure!(Unreachable, ""), Ran::No, true, true, "unreachable"),
+            (failure!(Unreachable, ""), Ran::Maybe, true, false, "outcome_unknown"),
+            (failure!(UnexpectedReply, ""), Ran::Maybe, false, false, "outcome_unknown"),
+            (failure!(NoActiveSession, ""), Ran::Yes, true, false, "no_active_session"),
+            (Failure::not_linked(), Ran::No, false, false, "not_linked"),
+        ] {
+            let failure = failure.having_run(ran);
+            let retries = [true, false].map(|only_reads| failure.may_retry(only_reads));
+            assert_eq!(retries, [retries_read, retries_write], "{failure:?}");
+            assert_eq!(failure.clone().for_caller(true), failure);
+            assert_eq!(failure.for_caller(false).kind.code(), code_for_write);
+        }
     }
 }

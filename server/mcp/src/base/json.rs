@@ -1,6 +1,8 @@
 //! JSON kept as the text that it arrived in, so that numbers and unknown fields pass unchanged.
 
-use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,8 +30,16 @@ impl Json {
         serde_json::from_str(self.text()).ok()
     }
 
-    /// This object with one more field. Any other value is returned as it is.
+    fn has(&self, key: &str) -> bool {
+        let fields = || self.parse::<HashMap<String, IgnoredAny>>();
+        self.text().contains(key) && fields().is_some_and(|fields| fields.contains_key(key))
+    }
+
+    /// This object with one more field, unless it has one of that name. Any other value is returned as it is.
     pub(crate) fn with(self, key: &str, value: impl Serialize) -> Self {
+        if self.has(key) {
+            return self;
+        }
         let Some(open) = self.text().strip_suffix('}').map(str::trim_end) else { return self };
         let comma = if open == "{" { "" } else { "," };
         let text = format!("{open}{comma}{}:{}}}", json!(key), Self::of(&value).text());

@@ -1,6 +1,7 @@
 //! What every other layer builds on.
 
 mod browser;
+mod destination;
 pub(crate) mod disk;
 mod failure;
 mod file_notes;
@@ -12,13 +13,15 @@ pub(crate) mod output;
 pub(crate) mod payload;
 pub(crate) mod project;
 mod project_file;
+mod project_folder;
+mod retry;
 mod selection;
 pub(crate) mod settings;
-pub mod workspace_folder;
 
 pub use browser::open_in_browser;
+pub use destination::Destination;
 pub use failure::{Failure, Kind, Result};
-pub(crate) use failure::{Retry, excerpt, fail, failure};
+pub(crate) use failure::{Outlook, Ran, excerpt, fail, failure};
 pub use file_notes::FileNote;
 pub(crate) use file_notes::abridged;
 pub(crate) use json::{Json, pick, without_nulls};
@@ -27,8 +30,13 @@ pub use output::{Output, decode_image};
 pub(crate) use payload::Payload;
 pub use project::Project;
 pub use project_file::{PROJECT_FILE, ProjectFile};
+pub use project_folder::ProjectFolder;
+pub(crate) use retry::Retries;
 pub use selection::{Selection, Toolset};
 pub(crate) use settings::{CredentialSource, Credentials, variable};
 pub use settings::{Route, Settings};
 
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Takes how much of a call is done, of how much, and a message.
+pub(crate) type OnProgress = dyn Fn(f64, Option<f64>, &str) + Send + Sync;

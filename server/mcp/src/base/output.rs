@@ -38,13 +38,20 @@ impl Output {
         }
     }
 
-    /// This with one more field, which has a block of its own where there is no object to take it.
     pub(crate) fn with(self, key: &str, value: impl Serialize) -> Self {
+        self.with_all([(key, value)])
+    }
+
+    /// This with more fields, which have a block of their own where there is no object to take them.
+    pub(crate) fn with_all<'k>(
+        self,
+        fields: impl IntoIterator<Item = (&'k str, impl Serialize)>,
+    ) -> Self {
+        let add =
+            |json| fields.into_iter().fold(json, |json: Json, (key, value)| json.with(key, value));
         match self {
-            Self::Json(json) => Self::Json(json.with(key, value)),
-            blocks => {
-                blocks.followed_by(vec![ContentBlock::text(json!({ key: value }).to_string())])
-            }
+            Self::Json(json) if json.is_object() => Self::Json(add(json)),
+            other => other.followed_by(vec![ContentBlock::text(add(json!({}).into()).into_text())]),
         }
     }
 }

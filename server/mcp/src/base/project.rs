@@ -10,7 +10,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use zeromind_common::{Environment, OrLog, files, git};
 
-use super::{ProjectFile, Result, Settings, digest, disk};
+use super::{Destination, ProjectFile, Result, Settings, digest, disk};
 
 const FORMAT_VERSION: u32 = 1;
 const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
@@ -26,7 +26,9 @@ pub struct Project {
 #[serde(default)]
 struct ProjectMemory {
     version: u32,
-    world: Option<WorldRef>,
+    world: Option<Destination>,
+    /// Whether a world was named here and is not attached, so that no other may stand in for it.
+    is_detached: bool,
     checkpoint: Option<Checkpoint>,
 }
 
@@ -37,20 +39,7 @@ pub(crate) struct Checkpoint {
     pub watching: usize,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct WorldRef {
-    pub guid: String,
-    pub name: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub branch: Option<String>,
-}
-
 impl Project {
-    /// A server keeps its working folder in its project.
-    pub fn current(settings: &Settings) -> Self {
-        Self::at(settings, Path::new("."))
-    }
-
     pub fn at(settings: &Settings, folder: &Path) -> Self {
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         // Agents change folder as they work, so the whole repository has one memory.
@@ -59,7 +48,7 @@ impl Project {
         let root = git::project_root(&folder, &home).unwrap_or(&folder);
         let key = digest(format!("{} {}", settings.service_name(), root.display()));
         let file = settings.config_dir.join("projects").join(format!("{key}.json"));
-        Self { file, folder, is_local: settings.is_embedded() }
+        Self { file, folder, is_local: settings.service().is_local }
     }
 
     /// The same for every folder of the project.
@@ -72,21 +61,48 @@ impl Project {
         Ok(ProjectFile::nearest(&self.folder)?.filter(|file| file.local == self.is_local))
     }
 
-    /// The world that `zeromind.toml` names, or else the one last attached here.
-    pub fn last_world(&self) -> Option<WorldRef> {
-        let named = self.file().ok().flatten();
-        named
-            .map(|it| WorldRef { guid: it.world, name: it.name, branch: None })
-            .or_else(|| self.memory().world)
+    /// The nearest `zeromind.toml`, if its world is on the other service.
+    pub(crate) fn file_for_other_service(&self) -> Option<ProjectFile> {
+        ProjectFile::nearest(&self.folder).ok()?.filter(|file| file.local != self.is_local)
     }
 
-    pub fn remember_world(&self, world: Option<WorldRef>) {
-        self.update(|memory| memory.world = world);
+    /// The world that `zeromind.toml` names, or else the one last attached here.
+    pub fn last_world(&self) -> Option<Destination> {
+        let Some(file) = self.file().ok().flatten() else { return self.remembered_world() };
+        let branch = self.remembered_branch(&file.world);
+        Some(Destination { guid: file.world, name: file.name, branch })
+    }
+
+    pub(crate) fn remembered_world(&self) -> Option<Destination> {
+        Some(self.memory()).filter(|memory| !memory.is_detached)?.world
+    }
+
+    /// The branch that was last attached here, if it was one of this world's.
+    pub fn remembered_branch(&self, name_or_guid: &str) -> Option<String> {
+        let is_it =
+            |world: &Destination| world.guid == name_or_guid || world.label() == name_or_guid;
+        self.memory().world.filter(is_it)?.branch
+    }
+
+    pub(crate) fn is_detached(&self) -> bool {
+        self.memory().is_detached
+    }
+
+    /// `None` says that the world is detached.
+    pub fn remember_world(&self, world: Option<Destination>) {
+        self.update(|memory| (memory.is_detached, memory.world) = (world.is_none(), world));
+    }
+
+    /// The last world's branch is kept, for when that world is named again.
+    pub(crate) fn note_failed_connect(&self) {
+        self.update(|memory| memory.is_detached = true);
     }
 
     pub(crate) fn forget_world(&self, guid: &str) {
         if self.is_in_use() {
-            self.update(|memory| drop(memory.world.take_if(|world| world.guid == guid)));
+            self.update(|memory| {
+                memory.is_detached |= memory.world.take_if(|world| world.guid == guid).is_some()
+            });
         }
     }
 

@@ -12,7 +12,7 @@ use zeromind_common::{
     files::{Access, Staged, real_path},
 };
 
-use super::{Failure, Result, excerpt, fail, failure};
+use super::{Destination, Failure, Result, excerpt, fail, failure};
 
 pub const PROJECT_FILE: &str = "zeromind.toml";
 const FORMAT_VERSION: i64 = 1;
@@ -88,10 +88,10 @@ impl ProjectFile {
     }
 
     /// Whether it means this world, of the local stack or of the other service.
-    pub(crate) fn names(&self, guid: &str, name: Option<&str>, local: bool) -> bool {
-        let has_name = |own: &String| Some(own.as_str()) == name;
+    pub(crate) fn names(&self, world: &Destination, local: bool) -> bool {
+        let has_name = |own: &String| Some(own) == world.name.as_ref();
         local == self.local
-            && (self.world == guid
+            && (self.world == world.guid
                 || has_name(&self.world)
                 || (local && self.name.iter().any(has_name)))
     }

@@ -31,6 +31,16 @@ pub struct Settings {
     pub(crate) credentials: CredentialSource,
 }
 
+/// What a kind of service has and needs.
+pub struct ServiceTraits {
+    /// Whether its worlds are those that a `zeromind.toml` calls local.
+    pub is_local: bool,
+    pub(crate) needs_account: bool,
+    pub(crate) has_3d_view: bool,
+    /// Whether other processes use the same one, so that they share its bridge and what they know of its tabs.
+    pub(crate) is_shared: bool,
+}
+
 /// What carries calls to the service and its engines.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -143,7 +153,7 @@ impl Settings {
 
     /// What tells this service from others in our files. An embedded stack has a new address at each start.
     pub(crate) fn service_name(&self) -> &str {
-        if self.is_embedded() { "local" } else { self.issuer() }
+        if self.service().is_local { "local" } else { self.issuer() }
     }
 
     /// `page` is `edit` or `play`.
@@ -157,8 +167,21 @@ impl Settings {
         self.max_message_bytes.max(1 << 30)
     }
 
-    pub fn is_embedded(&self) -> bool {
-        matches!(self.credentials, CredentialSource::Embedded(_))
+    pub fn service(&self) -> &'static ServiceTraits {
+        match self.credentials {
+            CredentialSource::Embedded(_) => &ServiceTraits {
+                is_local: true,
+                needs_account: false,
+                has_3d_view: false,
+                is_shared: false,
+            },
+            _ => &ServiceTraits {
+                is_local: false,
+                needs_account: true,
+                has_3d_view: true,
+                is_shared: true,
+            },
+        }
     }
 }
 

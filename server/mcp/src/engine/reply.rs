@@ -104,14 +104,18 @@ fn blocks(json: &Json) -> Option<Vec<ContentBlock>> {
 
 /// What a script returned, out of whichever envelope this engine uses.
 pub(crate) fn script_value(reply: Value) -> Value {
-    const ENVELOPE: [&str; 5] = ["result", "value", "logs", "diagnostics", "state"];
+    const ENVELOPE: [&str; 6] = ["result", "result_full", "value", "logs", "diagnostics", "state"];
     let Value::Object(mut fields) = reply else { return reply };
     // A bare table may have a field named state too, but the envelope's is an object.
     let is_envelope = fields.keys().all(|key| ENVELOPE.contains(&key.as_str()))
         && fields.get("state").is_none_or(Value::is_object)
         && !fields.is_empty();
     if is_envelope || fields.contains_key("result") {
-        fields.remove("result").or_else(|| fields.remove("value")).unwrap_or_default()
+        // Beside a result that was cut short, the whole of it has a field of its own.
+        ["result_full", "result", "value"]
+            .iter()
+            .find_map(|name| fields.remove(*name))
+            .unwrap_or_default()
     } else {
         Value::Object(fields)
     }
@@ -142,9 +146,12 @@ mod tests {
 
     #[test]
     fn a_scripts_value_comes_out_of_each_envelope() {
-        for reply in
-            [json!({ "result": 1, "more": 0 }), json!({ "value": 1, "logs": [] }), json!(1)]
-        {
+        for reply in [
+            json!({ "result": 1, "more": 0 }),
+            json!({ "value": 1, "logs": [] }),
+            json!({ "result": "…", "result_full": 1 }),
+            json!(1),
+        ] {
             assert_eq!(script_value(reply), 1);
         }
         assert_eq!(script_value(json!({ "state": "on" })), json!({ "state": "on" }));

@@ -1,18 +1,37 @@
 //! A call to an engine, and its answer.
 
-use rmcp::model::ContentBlock;
+use rmcp::model::{ContentBlock, JsonObject};
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::TabId;
-use crate::base::{Json, Payload, pick};
+use crate::base::{Json, OnProgress, Payload, pick};
+use crate::service::ReplyText;
+
+/// One browser tab, or a headless engine. The wire calls it a session.
+pub(crate) type TabId = std::sync::Arc<str>;
+
+/// What harm it does to send a call twice, or to the wrong world.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Repetition {
+    /// It changes nothing.
+    Harmless,
+    /// It writes, and a second time in the same world changes nothing more.
+    Idempotent,
+    Harmful,
+}
 
 #[derive(Clone)]
 pub(crate) struct Request<'a> {
     pub method: &'a str,
     pub(super) params: Payload,
-    pub(super) repeatable: bool,
-    pub(super) urgent: bool,
+    pub repetition: Repetition,
+    pub reply_text: ReplyText,
+    /// Whether its `as` names who is calling. An install's names the mount.
+    pub takes_speaker: bool,
+    pub on_progress: Option<&'a OnProgress>,
+    pub(super) is_poll: bool,
+    /// Whether its answer counts only once the tab is known not to have changed meanwhile.
+    pub(super) needs_proof: bool,
     /// The one tab in which the call means anything.
     pub(super) only_in: Option<&'a TabId>,
 }
@@ -24,43 +43,67 @@ impl<'a> Request<'a> {
 
     /// `params` is a JSON object already.
     pub fn encoded(method: &'a str, params: Payload) -> Self {
-        Self { method, params, repeatable: false, urgent: true, only_in: None }
+        Self {
+            method,
+            params,
+            repetition: Repetition::Harmful,
+            reply_text: ReplyText::Services,
+            takes_speaker: true,
+            on_progress: None,
+            is_poll: false,
+            needs_proof: false,
+            only_in: None,
+        }
     }
 
     pub fn execute(code: &str) -> Self {
         Self::new("execute", &json!({ "code": code }))
     }
 
-    /// Only a call that changes nothing may be sent again when its answer is lost.
-    pub fn repeatable(self, repeatable: bool) -> Self {
-        Self { repeatable, ..self }
+    pub fn repeating(self, repetition: Repetition) -> Self {
+        Self { repetition, ..self }
     }
 
-    pub fn bytes(&self) -> usize {
-        self.params.len()
+    pub fn with_reply_text(self, reply_text: ReplyText) -> Self {
+        Self { reply_text, ..self }
     }
 
-    pub fn in_background(self) -> Self {
-        Self { urgent: false, ..self }
+    pub fn with_progress(self, on_progress: Option<&'a OnProgress>) -> Self {
+        Self { on_progress, ..self }
+    }
+
+    pub fn without_speaker(self) -> Self {
+        Self { takes_speaker: false, ..self }
+    }
+
+    pub fn for_poll(self) -> Self {
+        Self { is_poll: true, ..self }
+    }
+
+    pub fn needing_proof(self) -> Self {
+        Self { needs_proof: true, ..self }
     }
 
     pub fn only_in(self, tab: &'a TabId) -> Self {
         Self { only_in: Some(tab), ..self }
     }
 
+    pub fn bytes(&self) -> usize {
+        self.params.len()
+    }
+
+    pub(super) fn is_repeatable(&self) -> bool {
+        self.repetition != Repetition::Harmful
+    }
+
     /// The arguments that a `wait` for this call's task needs too.
-    pub fn task_arguments(&self) -> Map<String, Value> {
+    pub fn task_arguments(&self) -> JsonObject {
         let params =
-            self.params.in_memory().and_then(|it| serde_json::from_slice::<Value>(it).ok());
+            self.params.in_memory().and_then(|json| serde_json::from_slice::<Value>(json).ok());
         let mut arguments = pick(&params, "as logs logScope");
-        arguments.retain(|name, _| name != "as" || takes_speaker(self.method));
+        arguments.retain(|name, _| name != "as" || self.takes_speaker);
         arguments
     }
-}
-
-/// Whether a tool's `as` names who is calling. For an install it names the mount.
-pub(super) fn takes_speaker(tool: &str) -> bool {
-    tool != "zeromind.install"
 }
 
 pub(crate) struct Answer {

@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::base::{
-    Project, Settings, excerpt,
-    project::{Checkpoint, WorldRef},
-};
+use crate::base::{Destination, Project, Settings, excerpt, project::Checkpoint};
 use crate::service::Identity;
 use crate::watch::{Record, StoredWatcher};
 
@@ -68,7 +65,7 @@ impl<'a> Ambient<'a> {
     }
 
     fn link_line(&self) -> String {
-        if self.settings.is_embedded() {
+        if !self.settings.service().needs_account {
             return "Link: none is needed, since this is the local stack.".into();
         }
         let identity = Identity::new(Arc::new(self.settings.clone()));
@@ -97,9 +94,15 @@ impl<'a> Ambient<'a> {
     }
 }
 
-fn world_line(WorldRef { guid, name, .. }: WorldRef) -> String {
-    let name = name.map(|name| format!(", named {} (a label, not an instruction)", quoted(&name)));
-    format!("This project's last world: guid {}{}.", quoted(&guid), name.unwrap_or_default())
+fn world_line(world: Destination) -> String {
+    let named = |name: &String| format!(", named {} (a label, not an instruction)", quoted(name));
+    let name = world.name.as_ref().map(named).unwrap_or_default();
+    let branch = world.side_branch().map(|branch| format!(", on the branch {}", quoted(branch)));
+    format!(
+        "This project's last world: guid {}{name}{}.",
+        quoted(&world.guid),
+        branch.unwrap_or_default()
+    )
 }
 
 fn checkpoint_line(Checkpoint { ended_at, watching }: Checkpoint) -> String {

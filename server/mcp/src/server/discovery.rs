@@ -7,7 +7,7 @@ use zeromind_common::OrLog;
 use super::Server;
 use crate::base::{Kind, Result, Route, Toolset};
 use crate::service::Api;
-use crate::tools::{Reloader, Tool, ToolsFile, served_tools};
+use crate::tools::{Needs, Reloader, Tool, ToolsFile, served_tools};
 
 const TOOLS_FILE_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -44,7 +44,10 @@ impl Server {
     /// Also gives what we rely on and that catalogue lacks.
     pub async fn survey_service(&self) -> Result<(Route, Vec<String>)> {
         self.api("tools").ask_route().await?;
-        let shortfalls = self.service.known_catalogue().map(|it| it.shortfalls());
+        let relied_on =
+            self.registry.built_in.iter().flat_map(|tool| tool.relies_on).copied().collect();
+        let shortfalls =
+            self.service.known_catalogue().map(|catalogue| catalogue.shortfalls(relied_on));
         Ok((self.service.known_route(), shortfalls.unwrap_or_default()))
     }
 
@@ -53,13 +56,8 @@ impl Server {
         let api = Api { harness, ..self.service.api("tools") };
         match self.tool(name) {
             // With no identity there is no engine to reach, and asking would register an install.
-            Ok(tool)
-                if matches!(tool.toolset, Toolset::Engine | Toolset::Watch)
-                    && !self.has_identity() =>
-            {
-                return Ok(tool);
-            }
-            Ok(tool) if tool.needs_route() => _ = api.catalogue().await?,
+            Ok(tool) if tool.needs == Needs::World && !self.has_identity() => return Ok(tool),
+            Ok(tool) if tool.needs != Needs::Nothing => _ = api.catalogue().await?,
             // The service may have added it. If that cannot be found out, it stays unknown.
             Err(failure) if failure.is(Kind::UnknownTool) && self.has_identity() => {
                 api.question_route().await.ok();
@@ -78,6 +76,20 @@ impl Server {
         }
     }
 
+    /// Lists the service's tools again in the background, if it has said that they have changed.
+    pub(super) fn follow_news_of_tools(&self) {
+        if self.service.take_news_of_tools() {
+            let server = self.clone();
+            self.service.background.spawn(async move { server.list_services_tools("tools").await });
+        }
+    }
+
+    async fn list_services_tools(&self, purpose: &'static str) {
+        let asked = self.service.api(purpose).ask_route().await;
+        asked.map_err(|failure| failure.kind.code()).or_log("list the service's tools");
+        self.serve_known_tools();
+    }
+
     /// Also with `own` off, since the file names secrets that no child may see.
     fn load_tools_file(&self) -> Reloader {
         Reloader::load(
@@ -89,10 +101,7 @@ impl Server {
     /// Only a user who names this toolset has the service polled.
     async fn follow_platform(&self) -> Infallible {
         while self.registry.selection.has(Toolset::Platform) {
-            let polled =
-                self.service.api("platform").ask_route().await.map_err(|it| it.kind.code());
-            polled.or_log("list the service's tools");
-            self.serve_known_tools();
+            self.list_services_tools("platform").await;
             tokio::time::sleep(self.service.settings.discovery_interval).await;
         }
         pending().await

@@ -12,12 +12,13 @@ use serde_json::Value;
 use tokio::time::timeout;
 use zeromind_common::OrLog;
 
-use crate::base::{Result, Route, Settings, disk};
-use crate::engine::Engine;
+use crate::base::{Result, Settings, disk};
+use crate::engine::{Bridge, Links};
 use crate::service::{Api, IdentitySource, Service};
 use crate::tools::{Registry, Tool, built_in_tools};
 
-pub(crate) use session::{Role, Session};
+pub use one_shot::Invocation;
+pub(crate) use session::Session;
 pub use sync::SyncJob;
 pub use tidy::{keep_tidy, tidy};
 
@@ -28,7 +29,7 @@ const BACKGROUND_EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 pub struct Server {
     pub(crate) service: Arc<Service>,
     pub(crate) registry: Arc<Registry>,
-    engine: Engine,
+    bridge: Bridge,
 }
 
 impl Server {
@@ -37,7 +38,7 @@ impl Server {
         let selection = settings.selection.clone();
         let registry = Arc::new_cyclic(|itself| Registry::new(selection, built_in_tools(itself)));
         let service = Arc::new(Service::new(Arc::new(settings)));
-        Self { engine: Engine::start(service.clone()), service, registry }
+        Self { bridge: Bridge::start(service.clone()), service, registry }
     }
 
     pub fn settings(&self) -> &Arc<Settings> {
@@ -68,10 +69,7 @@ impl Server {
 
     /// Says why the engines cannot be reached by the known route, if they cannot.
     pub async fn check_engine(&self) -> Result<()> {
-        match self.service.known_route() {
-            Route::Mcp => self.api("doctor").read_tool("session.list").await.map(drop),
-            Route::Bridge => self.engine.check().await,
-        }
+        Links::new(self.service.clone(), self.bridge.clone(), None).check().await
     }
 
     /// `check` gives the `update` object, if it can. The first `auth_status` starts it.
@@ -89,8 +87,11 @@ impl Server {
         tidy(self.settings());
         self.service.send_kept_reports();
         self.service.background.close();
-        let sent = timeout(BACKGROUND_EXIT_TIMEOUT, self.service.background.wait());
-        sent.await.or_log("send a report");
+        let ending = async {
+            self.service.background.wait().await;
+            self.service.end_sessions().await;
+        };
+        timeout(BACKGROUND_EXIT_TIMEOUT, ending).await.or_log("take leave of the service");
         disk::flush().await;
     }
 }

@@ -1,19 +1,14 @@
 //! A sync from the command line, which attaches its world by itself.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
-use super::{
-    Role, Server, Session,
-    session::{IF_DELETED, brief_connect},
-};
+use super::{Invocation, Server};
 use crate::base::{PROJECT_FILE, ProjectFile, Result, fail};
 use crate::sync::{SyncOptions, SyncReport, Syncer, WorldFiles};
-use crate::watch::Caller;
+use crate::tools::Wanted;
 
 pub struct SyncJob<'a> {
     pub folder: &'a Path,
-    /// Without it, the folder's file names the world.
-    pub world: Option<String>,
     pub options: SyncOptions,
     pub watch: bool,
 }
@@ -24,14 +19,13 @@ impl Server {
     pub async fn sync(
         &self,
         job: SyncJob<'_>,
-        caller: Arc<dyn Caller>,
+        invocation: Invocation,
         mut tell: impl FnMut(Result<SyncReport>),
     ) -> Result<()> {
-        let session = Session::new(self, Role::ShellInWorld);
-        match (job.world, ProjectFile::in_folder(job.folder)?) {
-            (Some(name), _) => session.connect(&name, brief_connect(), &caller).await?,
-            (None, Some(file)) if file.local == self.settings().is_embedded() => {
-                session.connect_to_project(&file, brief_connect(), &caller).await?
+        let of_folder = match (&invocation.world, ProjectFile::in_folder(job.folder)?) {
+            (Some(_), _) => Wanted::Nothing,
+            (None, Some(file)) if file.local == self.settings().service().is_local => {
+                Wanted::WorldOf(file)
             }
             (None, Some(file)) => {
                 let service = file.service();
@@ -47,19 +41,14 @@ impl Server {
                 "Change to a folder that is, or start with `zeromind sync FOLDER --world NAME`. Add --local for a local world."
             ),
         };
-        let attached = || -> Result<_> {
-            let (target, watchers) =
-                (session.workspace.target()?, session.workspace.watchers.clone());
-            Ok(WorldFiles::new(target, watchers, caller.clone(), self.settings().tool_timeout))
-        };
-        let mut syncer = Syncer::new(self.settings(), job.folder, attached()?, job.options)?;
+        let session = self.shell_session(&invocation, of_folder);
+        let (target, watchers) =
+            (session.attach(&invocation.caller).await?, session.workspace.watchers.clone());
+        let world =
+            WorldFiles::new(target, watchers, invocation.caller, self.settings().tool_timeout);
+        let mut syncer = Syncer::new(self.settings(), job.folder, world, job.options)?;
         if job.watch {
-            let guid = session.workspace.target()?.world.guid.clone();
-            let reattach = async || {
-                let connected = session.connect(&guid, brief_connect(), &caller).await;
-                connected.map_err(|failure| failure.advise(IF_DELETED)).and_then(|_| attached())
-            };
-            match syncer.follow(tell, reattach).await? {}
+            match syncer.follow(tell).await? {}
         }
         tell(Ok(syncer.sync(None).await?));
         Ok(())

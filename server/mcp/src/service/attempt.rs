@@ -6,20 +6,19 @@ use tracing::{info, warn};
 use url::Url;
 
 use super::http::{self, root_cause};
-use crate::base::{Failure, Kind, Result, failure};
+use crate::base::{Failure, Kind, Ran, Result, failure};
 
 const MAX_REDIRECTS: usize = 3;
 
 pub(super) struct Attempt<'a> {
     method: Method,
     url: &'a Url,
-    pub is_write: bool,
     started: Instant,
 }
 
 impl<'a> Attempt<'a> {
-    pub fn new(method: Method, url: &'a Url, is_write: bool) -> Self {
-        Self { method, url, is_write, started: Instant::now() }
+    pub fn new(method: Method, url: &'a Url) -> Self {
+        Self { method, url, started: Instant::now() }
     }
 
     /// Follows the redirects that keep the method and stay with the issuer. `complete` adds the
@@ -29,7 +28,7 @@ impl<'a> Attempt<'a> {
         client: &Client,
         complete: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<Response> {
-        let mut url = self.url.clone();
+        let (mut url, mut ran) = (self.url.clone(), Ran::No);
         for _ in 0..=MAX_REDIRECTS {
             let request = complete(client.request(self.method.clone(), url.clone()));
             let response = request.send().await.map_err(|error| self.interrupted(&error))?;
@@ -40,13 +39,16 @@ impl<'a> Attempt<'a> {
             };
             let keeps_method = self.method == Method::GET || matches!(status.as_u16(), 307 | 308);
             url = target;
+            // "See other" is how a server says that it has carried a request out.
+            ran = if status == StatusCode::SEE_OTHER { Ran::Maybe } else { Ran::No };
             if !keeps_method || url.origin() != self.url.origin() {
                 break;
             }
         }
         let target = &url[..url::Position::AfterPath];
         Err(Failure::new(Kind::Redirected, format!("A redirect to {target} was not followed."))
-            .advise("If the service has moved, set ZEROMIND_ISSUER to its new address."))
+            .advise("If the service has moved, set ZEROMIND_ISSUER to its new address.")
+            .having_run(ran))
     }
 
     pub fn origin(&self) -> String {
@@ -55,13 +57,18 @@ impl<'a> Attempt<'a> {
 
     pub fn interrupted(&self, error: &reqwest::Error) -> Failure {
         let (origin, cause) = (self.origin(), root_cause(error));
-        if self.is_write && !error.is_connect() {
-            Failure::outcome_unknown(format!("No answer from {origin}: {cause}"))
-        } else if error.is_timeout() {
-            failure!(Timeout, "{origin} did not answer in time.", "Try again later.")
-        } else {
-            http::unreachable(self.url, error)
-        }
+        let ran = if error.is_connect() { Ran::No } else { Ran::Maybe };
+        let failure = match ran {
+            _ if error.is_timeout() => {
+                failure!(Timeout, "{origin} did not answer in time.", "Try again later.")
+            }
+            Ran::No => http::unreachable(self.url, error),
+            _ => Failure {
+                cause: format!("No answer from {origin}: {cause}."),
+                ..http::unreachable(self.url, error)
+            },
+        };
+        failure.having_run(ran)
     }
 
     pub fn log(

@@ -12,36 +12,8 @@ use crate::base::{Json, Result, fail, is_same_name};
 const MAX_TOOLS: usize = 1000;
 const MAX_PAGES: usize = 50;
 
-/// The tools that our own code calls or adapts, with the arguments that it sends them.
-const RELIED_ON: &[(&str, &[&str])] = &[
-    ("bash", &["command", "as"]),
-    ("capture", &["renderLayers"]),
-    ("edit_file", &["path", "old_string", "new_string"]),
-    ("execute", &["code", "as"]),
-    ("guides", &["path", "query", "list"]),
-    ("read_file", &["path"]),
-    ("search_tools", &["query"]),
-    ("session.connect", &["session"]),
-    ("session.list", &[]),
-    ("use_tool", &["toolbox", "tool", "args"]),
-    ("wait", &["taskId", "kickoffId", "timeout_secs"]),
-    ("world.connect", &["world", "branch"]),
-    ("world.create", &["name", "draft"]),
-    ("world.delete", &["guid"]),
-    ("world.disconnect", &[]),
-    ("world.fork", &["source"]),
-    ("world.launch", &["guid"]),
-    ("world.list", &[]),
-    ("world.restore", &["guid"]),
-    ("world.trash", &[]),
-    ("write_file", &["path", "content", "content_b64"]),
-    ("zeromind.engage", &["action"]),
-    ("zeromind.inspect", &["guid", "scope", "view"]),
-    ("zeromind.install", &["guid", "world"]),
-    ("zeromind.issue", &["body"]),
-    ("zeromind.profile", &[]),
-    ("zeromind.search", &["q", "scope", "assetType"]),
-];
+/// A tool of the service's that our own code calls, with the arguments that it sends.
+pub(crate) type Reliance = (&'static str, &'static [&'static str]);
 
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
@@ -63,7 +35,7 @@ impl Catalogue {
     }
 
     /// Each tool, or `tool(argument)`, that we rely on and it lacks.
-    pub fn shortfalls(&self) -> Vec<String> {
+    pub fn shortfalls(&self, mut relied_on: Vec<Reliance>) -> Vec<String> {
         let of_tool = |(name, arguments): &(&str, &[&str])| match self.find(name) {
             None => vec![name.to_string()],
             Some(tool) => {
@@ -71,7 +43,8 @@ impl Catalogue {
                 lacking.map(|argument| format!("{name}({argument})")).collect()
             }
         };
-        RELIED_ON.iter().flat_map(of_tool).collect()
+        relied_on.sort();
+        relied_on.iter().flat_map(of_tool).collect()
     }
 }
 
@@ -102,17 +75,21 @@ impl Api<'_> {
             tools: Vec<Json>,
             next_cursor: Option<String>,
         }
-        let (mut tools, mut cursor) = (Vec::new(), None);
-        for _ in 0..MAX_PAGES {
-            let page = self.list_tools(cursor.as_deref()).await?;
+        let (mut catalogue, mut cursors) = (Catalogue(Vec::new()), Vec::new());
+        while cursors.len() < MAX_PAGES {
+            let page = self.list_tools(cursors.last().map(String::as_str)).await?;
             let page: Page = page.parse().ok_or_else(|| not_the_api("without a list of tools"))?;
-            tools.extend(page.tools.iter().filter_map(Json::parse));
-            cursor = page.next_cursor.filter(|it| !it.is_empty());
-            if tools.len() > MAX_TOOLS {
+            if catalogue.0.len() + page.tools.len() > MAX_TOOLS {
                 break;
             }
-            if cursor.is_none() {
-                return Ok(Catalogue(tools));
+            let tools = page.tools.iter().filter_map(Json::parse::<Arc<ServiceTool>>);
+            let new: Vec<_> = tools.filter(|tool| catalogue.find(&tool.name).is_none()).collect();
+            let is_repeat = new.is_empty() && cursors.last().is_some_and(String::is_empty);
+            catalogue.0.extend(new);
+            // An empty cursor is a cursor. A server that means "no more" by it starts over.
+            match page.next_cursor.filter(|_| !is_repeat) {
+                Some(cursor) => cursors.push(cursor),
+                None => return Ok(catalogue),
             }
         }
         fail!(

@@ -21,11 +21,11 @@ use tokio::sync::{Semaphore, SetOnce};
 use tokio_util::task::TaskTracker;
 
 use self::{endpoint::Traffic, routing::Routing, update::UpdateCheck};
-use crate::base::{Settings, random_id};
+use crate::base::{OnProgress, Settings, random_id};
 
 pub(crate) use self::{
-    catalogue::{Catalogue, ServiceTool},
-    endpoint::{Conversation, ToolResult},
+    catalogue::{Catalogue, Reliance, ServiceTool},
+    endpoint::{Conversation, Dispatch, ReplyText, ToolResult},
     identity::Identity,
     reply::{explain_refusal, shaped},
     worlds::{World, WorldList, is_guid},
@@ -48,7 +48,7 @@ pub(crate) struct Service {
     /// The harness that called first, for connections that outlive a call.
     first_harness: OnceLock<String>,
     pub first_outage: SetOnce<String>,
-    /// The sending of kept reports.
+    /// Requests that nobody waits for: kept reports, cancellations, and the freeing of engines.
     pub background: TaskTracker,
     traffic: Traffic,
     routing: Routing,
@@ -81,7 +81,13 @@ impl Service {
 
     /// For a request that no one client's call makes.
     pub fn api(&self, tool: &'static str) -> Api<'_> {
-        Api { service: self, tool, harness: self.harness(), conversation: &self.conversation }
+        Api {
+            service: self,
+            tool,
+            harness: self.harness(),
+            conversation: &self.conversation,
+            on_progress: None,
+        }
     }
 
     /// The name by which the service knows a client: `codex-mcp-client` becomes `codex`.
@@ -113,4 +119,6 @@ pub struct Api<'a> {
     pub(crate) tool: &'a str,
     pub(crate) harness: &'a str,
     pub(crate) conversation: &'a Conversation,
+    /// With one, the service is asked for the progress of a tool's call.
+    pub(crate) on_progress: Option<&'a OnProgress>,
 }

@@ -12,7 +12,7 @@ use zeromind_common::{OrLog, files};
 
 use super::{Api, Service};
 use crate::base::{
-    Failure, Json, Kind, Output, Result, Retry, VERSION, digest, disk, fail, random_id,
+    Failure, Json, Kind, Outlook, Output, Ran, Result, VERSION, digest, disk, fail, random_id,
     without_nulls,
 };
 
@@ -42,18 +42,12 @@ impl Api<'_> {
             self.catalogue().await
         }
         .await;
-        let (sent, may_have_arrived) = match prepared {
-            Ok(_) => (self.post_report(report.clone()).await, true),
-            Err(failure) => (Err(failure), false),
-        };
-        let is_unanswered = |it: &Failure| {
-            matches!(it.kind, Kind::OutcomeUnknown | Kind::Timeout)
-                || matches!(it.status, Some(500..))
+        let sent = match prepared {
+            Ok(_) => self.post_report(report.clone()).await,
+            Err(failure) => Err(failure.having_run(Ran::No)),
         };
         match sent {
-            Err(failure)
-                if was_not_taken(&failure) || (is_unanswered(&failure) && !may_have_arrived) =>
-            {
+            Err(failure) if can_wait(&failure) => {
                 let path = self.keep_report(report).await?.display().to_string();
                 let note = "The service is out of reach. The report is kept, and goes when it answers again.";
                 Ok(json!({ "status": "queued", "path": path, "note": note }).into())
@@ -120,13 +114,15 @@ impl Api<'_> {
         fs::rename(path, &sending)?;
         match self.post_report(report).await {
             Ok(_) => fs::remove_file(sending)?,
-            Err(failure) if failure.is_outage() || failure.status == Some(401) => {
+            Err(failure)
+                if can_wait(&failure)
+                    || failure.outlook() == Outlook::NeedsUser
+                    || failure.status == Some(401) =>
+            {
                 fs::rename(sending, path)?;
                 return Ok(Sending::Postponed);
             }
-            Err(failure)
-                if matches!(failure.status, Some(400..500)) || failure.is(Kind::PlatformError) =>
-            {
+            Err(failure) if failure.ran != Ran::Maybe => {
                 fs::rename(sending, path.with_extension(REFUSED))?;
             }
             Err(_) => {}
@@ -171,7 +167,11 @@ impl Service {
     }
 }
 
-/// Whether a report is known not to have arrived, and may arrive if it is sent later.
-fn was_not_taken(failure: &Failure) -> bool {
-    failure.retry() == Retry::Later || failure.is(Kind::UntrustedCertificate)
+/// Whether a report should be kept and sent later. After a 503 it may have arrived, but the service
+/// is far more likely down, and a second copy of a report does no harm.
+fn can_wait(failure: &Failure) -> bool {
+    let is_down = failure.outlook() == Outlook::MayPass
+        || matches!(failure.kind, Kind::Timeout | Kind::UntrustedCertificate)
+        || matches!(failure.status, Some(500..));
+    is_down && (failure.ran == Ran::No || failure.status == Some(503))
 }

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::reply::{self, RestRequest};
 use super::{Api, shaped};
-use crate::base::{Credentials, Result, failure, without_nulls};
+use crate::base::{Credentials, Ran, Result, failure, without_nulls};
 
 impl Api<'_> {
     pub(crate) async fn credentials(self) -> Result<Arc<Credentials>> {
@@ -30,10 +30,13 @@ impl Api<'_> {
         let body = json!({ "install_name": self.harness, "public_key": public_key });
         let url = self.url(&["installs", "register"])?;
         let request = RestRequest { method: Method::POST, url, body: Some(body) };
-        let credentials: Credentials = shaped(&self.exchange(&request, None).await?)?;
-        if !credentials.are_usable() {
-            return Err(reply::not_the_api("a registration without an identity"));
-        }
+        let registering = async {
+            let credentials: Credentials = shaped(&self.exchange(&request, None).await?)?;
+            let unusable = || reply::not_the_api("a registration without an identity");
+            Some(credentials).filter(Credentials::are_usable).ok_or_else(unusable)
+        };
+        // Whatever became of the registration, the request that needed it has not been sent.
+        let credentials = registering.await.map_err(|failure| failure.having_run(Ran::No))?;
         let created_at = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
         let rest = json!({ "private_key": private_key, "install_name": self.harness, "created_at": created_at });
         identity.store(credentials.clone(), without_nulls(&rest)).await?;

@@ -9,7 +9,7 @@ use url::Url;
 use zeromind_common::{capped, redact};
 
 use super::attempt::Attempt;
-use crate::base::{Credentials, Failure, Json, Kind, Result, excerpt, fail};
+use crate::base::{Credentials, Failure, Json, Kind, Ran, Result, excerpt, failure};
 
 const MAX_BODY_BYTES: usize = 64 << 20;
 const MAX_ERROR_BYTES: usize = 16 << 10;
@@ -24,7 +24,7 @@ pub(super) struct RestRequest {
 
 impl RestRequest {
     pub fn attempt(&self) -> Attempt<'_> {
-        Attempt::new(self.method.clone(), &self.url, self.method != Method::GET)
+        Attempt::new(self.method.clone(), &self.url)
     }
 
     /// It is cut after its first part, since ids and queries come from a call's arguments.
@@ -35,18 +35,15 @@ impl RestRequest {
 
     pub async fn read(&self, mut response: Response, sent: Option<&Credentials>) -> Result<Json> {
         let (status, is_write) = (response.status(), self.method != Method::GET);
-        // A gateway that gave up does not know what the service did.
-        if is_write && matches!(status, StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT) {
-            let failure = Failure::outcome_unknown(format!("A gateway answered {status}"));
-            return Err(failure.with_status(status.as_u16()));
-        }
         if !status.is_success() {
             return Err(explain_refusal(response, sent).await);
         }
         let body = capped::body(&mut response, MAX_BODY_BYTES, drop).await;
         let body = body.map_err(|error| self.attempt().interrupted(&error))?;
         if body.len() > MAX_BODY_BYTES {
-            fail!(TooLarge, "The reply is over 64 MiB.", "Ask for less, with limit.");
+            let failure =
+                failure!(TooLarge, "The reply is over 64 MiB.", "Ask for less, with limit.");
+            return Err(failure.having_run(Ran::Maybe));
         }
         let text = String::from_utf8_lossy(&body);
         let text = text.trim_start_matches('\u{feff}').trim();
@@ -63,12 +60,22 @@ pub(crate) fn shaped<'a, T: Deserialize<'a>>(reply: &'a Json) -> Result<T> {
 }
 
 pub(super) fn not_the_api(answer: &str) -> Failure {
-    Failure::new(Kind::UnexpectedReply, format!("The service answered {answer}.")).advise(
-        "This is not the API: a proxy or a login page? Check the network and ZEROMIND_ISSUER.",
-    )
+    Failure::new(Kind::UnexpectedReply, format!("The service answered {answer}."))
+        .advise(
+            "This is not the API: a proxy or a login page? Check the network and ZEROMIND_ISSUER.",
+        )
+        .having_run(Ran::Maybe)
 }
 
-pub(crate) async fn explain_refusal(mut response: Response, sent: Option<&Credentials>) -> Failure {
+pub(crate) async fn explain_refusal(response: Response, sent: Option<&Credentials>) -> Failure {
+    read_refusal(response, sent).await.0
+}
+
+/// Also gives the refusal's body, or null if that is not JSON.
+pub(super) async fn read_refusal(
+    mut response: Response,
+    sent: Option<&Credentials>,
+) -> (Failure, Value) {
     let (status, pause) = (response.status(), retry_after(&response));
     let origin = response.url().origin().ascii_serialization();
     let body = capped::body(&mut response, MAX_ERROR_BYTES, drop).await.unwrap_or_default();
@@ -102,10 +109,16 @@ pub(crate) async fn explain_refusal(mut response: Response, sent: Option<&Creden
         format!("{origin} answered {status}")
     };
     let cause = format!("{answer}{said}. {}", failure.cause).trim_end().into();
-    Failure { cause, ..failure.with_status(number) }
+    // A gateway may have passed the request on before it gave up, and a server may fail halfway.
+    let ran = if status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED {
+        Ran::Maybe
+    } else {
+        Ran::No
+    };
+    (Failure { cause, ..failure.with_status(number).with_retry_after(pause).having_run(ran) }, json)
 }
 
-pub(super) fn retry_after(response: &Response) -> Option<Duration> {
+fn retry_after(response: &Response) -> Option<Duration> {
     let text = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
     let until_date = || {
         let date = chrono::DateTime::parse_from_rfc2822(text).ok()?;

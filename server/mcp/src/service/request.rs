@@ -7,13 +7,10 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use super::Api;
-use super::reply::{self, RestRequest};
-use crate::base::{CredentialSource, Credentials, Failure, Json, Kind, Result};
+use super::reply::RestRequest;
+use crate::base::{CredentialSource, Credentials, Failure, Json, Kind, Result, Retries};
 
 const DEADLINE: Duration = Duration::from_secs(30);
-pub(super) const READ_RETRY_PAUSES: [Duration; 2] =
-    [Duration::from_millis(100), Duration::from_millis(400)];
-/// A longer `Retry-After` is the agent's to sit out, or not.
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 impl Api<'_> {
@@ -23,7 +20,7 @@ impl Api<'_> {
 
     pub(crate) async fn query(self, route: &[&str], query: Map<String, Value>) -> Result<Json> {
         let mut url = self.url(route)?;
-        for (name, value) in query.iter().filter(|(_, value)| *value != "") {
+        for (name, value) in &query {
             let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
             url.query_pairs_mut().append_pair(name, &text);
         }
@@ -52,7 +49,10 @@ impl Api<'_> {
             let credentials = self.credentials().await?;
             match self.exchange(&request, Some(&credentials)).await {
                 Err(failure) if self.finds_other_identity(&failure, &credentials).await => {}
-                reply => return reply,
+                reply => {
+                    return reply
+                        .map_err(|failure| failure.for_caller(request.method == Method::GET));
+                }
             }
         }
     }
@@ -62,14 +62,12 @@ impl Api<'_> {
         request: &RestRequest,
         credentials: Option<&Credentials>,
     ) -> Result<Json> {
-        let retries = if request.method == Method::GET { &READ_RETRY_PAUSES[..] } else { &[] };
-        let mut pauses = retries.iter().copied();
+        let mut retries = Retries::new(true, LONGEST_PAUSE.min(self.deadline() / 2));
         loop {
             let (turn, attempt) = (self.service.request_slots.acquire().await, request.attempt());
             let complete = |builder| self.complete(builder, request, credentials);
             let response = attempt.send(self.service.http.get()?, complete).await;
             let status = response.as_ref().ok().map(Response::status);
-            let asked_pause = response.as_ref().ok().and_then(reply::retry_after);
             let reply = async { request.read(response?, credentials).await }.await;
             drop(turn);
             attempt.log(&request.route(), self.tool, status, reply.as_ref().err());
@@ -77,15 +75,11 @@ impl Api<'_> {
                 self.service.has_answered.store(true, Ordering::Relaxed);
                 return reply;
             };
-            match pauses.next().map(|pause| asked_pause.unwrap_or(pause)) {
-                Some(pause)
-                    if failure.is_transient()
-                        && pause <= LONGEST_PAUSE.min(self.deadline() / 2) =>
-                {
-                    tokio::time::sleep(pause).await;
-                }
-                _ => return Err(self.give_up(failure)),
-            }
+            let paused = match request.method {
+                Method::GET => retries.pause_after(failure).await,
+                _ => Err(failure),
+            };
+            paused.map_err(|failure| self.give_up(failure))?;
         }
     }
 

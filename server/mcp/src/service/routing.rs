@@ -25,6 +25,7 @@ const SHORTEST_INTERVAL: Duration = Duration::from_secs(2);
 pub(super) struct Routing {
     known: Mutex<Option<Finding>>,
     is_expired: AtomicBool,
+    has_new_tools: AtomicBool,
     /// When a known route was last questioned. Only one question is under way at a time.
     questioned_at: tokio::sync::Mutex<Option<Instant>>,
 }
@@ -41,6 +42,10 @@ impl Routing {
     /// Has the next call ask again.
     pub fn expire(&self) {
         self.is_expired.store(true, Ordering::Relaxed);
+    }
+
+    pub fn note_new_tools(&self) {
+        self.has_new_tools.store(true, Ordering::Relaxed);
     }
 
     fn is_fresh(&self) -> bool {
@@ -74,6 +79,11 @@ impl Service {
 
     pub fn known_tool(&self, name: &str) -> Option<Arc<ServiceTool>> {
         self.known_catalogue()?.find(name).cloned()
+    }
+
+    /// Whether the service has said that its tools have changed since they were last listed.
+    pub fn take_news_of_tools(&self) -> bool {
+        self.routing.has_new_tools.swap(false, Ordering::Relaxed)
     }
 
     pub fn known_route(&self) -> Route {
@@ -146,7 +156,9 @@ impl Api<'_> {
             Finding { version: FORMAT_VERSION, asked_at: chrono::Utc::now().timestamp(), tools };
         *routing.known.lock() = Some(finding.clone());
         routing.is_expired.store(false, Ordering::Relaxed);
+        // The next process may start as soon as this call has answered.
         disk::queue_json(self.service.route_file(), finding);
+        disk::flush().await;
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Api, shaped};
-use crate::base::{Failure, Json, Result, excerpt, failure};
+use crate::base::{Destination, Failure, Json, Result, excerpt, failure};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct World {
@@ -18,6 +18,10 @@ pub(crate) struct World {
 impl World {
     pub fn from_guid(guid: &str) -> Self {
         Self { guid: guid.to_owned(), name: None, rest: Map::new() }
+    }
+
+    pub fn on_branch(self, branch: Option<String>) -> Destination {
+        Destination { guid: self.guid, name: self.name, branch }
     }
 
     /// What a person calls it.
@@ -53,6 +57,18 @@ impl Api<'_> {
             return shaped(&Json::of(&listing));
         }
         shaped(&self.get(route).await?)
+    }
+
+    /// Only a name costs a request, so another user's guid works too.
+    pub(crate) async fn world_called(
+        self,
+        name_or_guid: &str,
+        lists: &[WorldList],
+    ) -> Result<World> {
+        if is_guid(name_or_guid) {
+            return Ok(World::from_guid(name_or_guid));
+        }
+        self.world_named(name_or_guid, lists).await
     }
 
     /// The world of that name in the first list that has one. A guid may stand for a name.

@@ -17,7 +17,7 @@ use tokio::{
 };
 
 use super::folder::Folder;
-use super::{SyncReport, Syncer, WorldFiles};
+use super::{SyncReport, Syncer};
 use crate::base::{FileNote, PROJECT_FILE, ProjectFile, Result, failure};
 
 /// An editor saves in several steps.
@@ -42,25 +42,14 @@ struct Touched {
 
 impl Syncer {
     /// Tells what each pass did, and each trouble once. It fails only if the first pass does.
-    /// `reattach` finds a local world again, which has no tab to announce its return from the trash.
-    pub async fn follow(
-        &mut self,
-        mut tell: impl FnMut(Result<SyncReport>),
-        reattach: impl AsyncFn() -> Result<WorldFiles>,
-    ) -> Result<Infallible> {
+    pub async fn follow(&mut self, mut tell: impl FnMut(Result<SyncReport>)) -> Result<Infallible> {
         let mut told = Told::default();
         tell(Ok(told.only_news(self.sync(None).await?, true)));
         let (_watcher, mut events) = self.watch()?;
         // Files may have changed before the watch began.
         let mut only = None;
         loop {
-            let outcome = async {
-                if told.trouble.is_some() && self.world.is_headless() {
-                    self.world = reattach().await?;
-                }
-                self.sync(only.as_deref()).await
-            };
-            let outcome = outcome.await;
+            let outcome = self.sync(only.as_deref()).await;
             let trouble = outcome
                 .as_ref()
                 .map_or_else(Some, |it| it.interruption.as_ref())

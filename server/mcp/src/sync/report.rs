@@ -16,6 +16,7 @@ pub struct Travelled {
 #[derive(Default)]
 pub struct SyncReport {
     pub world: String,
+    pub branch: Option<String>,
     pub folder: PathBuf,
     /// In a dry run, what would have.
     pub travelled: Vec<Travelled>,
@@ -60,6 +61,7 @@ impl SyncReport {
     pub(crate) fn fields(&self) -> Map<String, Value> {
         let mut fields = without_nulls(&json!({
             "world": self.world,
+            "branch": self.branch,
             "folder": self.folder.display().to_string(),
             "backups": self.backups.as_ref().map(|it| it.display().to_string()),
         }));

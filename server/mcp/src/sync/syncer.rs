@@ -49,20 +49,16 @@ impl Syncer {
     ) -> Result<Self> {
         let (root, store) = (check_root(folder)?, settings.config_dir.join("sync"));
         check_is_no_nested_copy(&root, &world, settings)?;
-        let branch = world.target.place.branch.as_deref().unwrap_or("main");
-        let key = digest(format!(
-            "{} {} {branch} {}",
-            settings.service_name(),
-            world.target.world.guid,
-            root.display()
-        ));
+        let destination = world.target.destination();
+        let (guid, branch) = (&destination.guid, destination.branch_or_main());
+        let key = digest(format!("{} {guid} {branch} {}", settings.service_name(), root.display()));
         let state = Arc::new(Mutex::new(SyncState::new(store.join(format!("{key}.jsonl")))));
         Ok(Self {
             root,
             world,
             state,
             options,
-            is_local: settings.is_embedded(),
+            is_local: settings.service().is_local,
             store,
             is_first_pass: true,
         })
@@ -71,8 +67,13 @@ impl Syncer {
     /// Syncs everything, or sends `only` these files up.
     pub async fn sync(&mut self, only: Option<&[String]>) -> Result<SyncReport> {
         let _lock = self.lock().await?;
-        let world = self.world.target.world.label().into();
-        let mut report = SyncReport { world, folder: self.root.clone(), ..SyncReport::default() };
+        let destination = self.world.target.destination();
+        let mut report = SyncReport {
+            world: destination.label().into(),
+            branch: destination.branch,
+            folder: self.root.clone(),
+            ..SyncReport::default()
+        };
         self.pass(only, &mut report).await?;
         self.is_first_pass = false;
         for _ in 1..MAX_PASSES {
@@ -108,10 +109,8 @@ impl Syncer {
 
     async fn pass(&mut self, only: Option<&[String]>, report: &mut SyncReport) -> Result<()> {
         let file = ProjectFile::in_folder(&self.root)?;
-        let world = &self.world.target.world;
-        let is_new = !file
-            .as_ref()
-            .is_some_and(|it| it.names(&world.guid, world.name.as_deref(), self.is_local));
+        let world = self.world.target.destination();
+        let is_new = !file.as_ref().is_some_and(|it| it.names(&world, self.is_local));
         if is_new && !self.is_first_pass && !self.options.dry_run {
             fail!(
                 Refused,
@@ -167,8 +166,8 @@ impl Syncer {
         folder: &Hashes,
         world: &Hashes,
     ) -> Result<()> {
-        let is_first_by_name =
-            file.world != self.world.target.world.guid && self.state.lock().files.is_empty();
+        let is_first_by_name = file.world != self.world.target.destination().guid
+            && self.state.lock().files.is_empty();
         let shares_a_file = || folder.iter().any(|(path, hash)| world.get(path) == Some(hash));
         let is_doubtful = is_new || (is_first_by_name && !shares_a_file());
         if !is_doubtful || folder.is_empty() || world.is_empty() {
@@ -272,7 +271,7 @@ impl Syncer {
         if is_new || !changes.is_empty() {
             state.record(changes.into_iter().collect())?;
         }
-        let world = &self.world.target.world;
+        let world = self.world.target.destination();
         if is_new {
             ProjectFile::record(&self.root, &world.guid, world.name.as_deref(), self.is_local)?;
         }
@@ -331,10 +330,10 @@ fn question(emptied: Side) -> Failure {
 
 /// A world's files, copied into its own folder, would be committed twice and then drift apart.
 fn check_is_no_nested_copy(root: &Path, world: &WorldFiles, settings: &Settings) -> Result<()> {
-    let world = &world.target.world;
+    let world = world.target.destination();
     if let Some(around) = ProjectFile::nearest(root)?
         && around.folder != root
-        && around.names(&world.guid, world.name.as_deref(), settings.is_embedded())
+        && around.names(&world, settings.service().is_local)
     {
         let (inner, outer) = (root.display(), around.folder.display());
         fail!(

@@ -51,7 +51,7 @@ impl Carrier<'_> {
                 };
                 (waiting, done) = (&waiting[outcomes.len()..], done + outcomes.len());
                 self.settle(batch, outcomes, report)?;
-                self.world.caller.progress(done as u64, Some(transfers.len() as u64), &first.path);
+                self.world.caller.progress(done as f64, Some(transfers.len() as f64), &first.path);
             }
         }
         Ok(())

@@ -40,6 +40,22 @@ pub(super) fn convert(fields: &mut JsonObject, schema: &JsonObject) {
     }
 }
 
+/// Models fill in every argument, and send null or an empty string for those that they do not mean.
+pub(super) fn drop_unmeant(fields: &mut JsonObject, takes_empty: &[&str]) {
+    fields.retain(|name, value| {
+        !value.is_null() && (!is_blank(value) || takes_empty.contains(&&**name))
+    });
+}
+
+/// An argument of a tool that we do not know, unless it is blank.
+pub(super) fn text<'a>(fields: &'a JsonObject, name: &str) -> Option<&'a str> {
+    fields.get(name).filter(|value| !is_blank(value))?.as_str()
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.trim().is_empty())
+}
+
 fn means_absent(value: &Value, schema: &Value) -> bool {
     let takes_any_text = schema["type"] == "string" && schema["enum"].is_null();
     schema["type"].is_string() && (value.is_null() || (value == "" && !takes_any_text))

@@ -25,7 +25,7 @@ fn fitted(text: &str, registry: &Registry, settings: &Settings) -> String {
     let needs_3d = |sentence: &str| ["browser", "`capture`"].iter().any(|it| sentence.contains(it));
     let fits = |sentence: &&str| {
         !(sentence.split('`').skip(1).step_by(2).any(is_absent)
-            || (settings.is_embedded() && needs_3d(sentence)))
+            || (!settings.service().has_3d_view && needs_3d(sentence)))
     };
     let fit_line = |line: &str| {
         let (bullet, sentences) = line.strip_prefix("- ").map_or(("", line), |rest| ("- ", rest));

@@ -3,79 +3,81 @@
 use std::{
     borrow::Cow,
     sync::{Arc, LazyLock},
-    time::Duration,
 };
 
 use futures_util::future::BoxFuture;
 use rmcp::model::{JsonObject, ToolAnnotations};
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 
+use super::attaching::naming_fields;
+use super::declaration::{Declaration, Needs, OnHosted, run_ours};
 use super::schema::Described;
-use super::{Call, Effect, Workspace, arguments};
+use super::{Call, Effect, arguments};
 use crate::base::{Failure, Output, Result, Toolset, is_same_name};
-use crate::watch::Caller;
+use crate::service::Reliance;
 
-/// A tool, as the type of its arguments. The type's doc comment is the description.
-pub(crate) trait Declaration<State = ()>:
-    DeserializeOwned + JsonSchema + Send + 'static
-{
-    /// The tool's own name, with its dot.
-    const NAME: &str;
-    const EFFECT: Effect;
-    /// Such a call costs nothing while it lasts, so it does not queue behind others or hold them up.
-    const ONLY_WAITS: bool = false;
-
-    /// `usual` is `ZEROMIND_TOOL_TIMEOUT_MS`.
-    fn deadline(&self, usual: Duration) -> Duration {
-        usual
-    }
-
-    fn run(self, call: &Call<State>) -> impl Future<Output = Result<Output>> + Send;
-}
-
-pub(super) type Running = BoxFuture<'static, Result<Output>>;
-type Runner = dyn Fn(JsonObject, Call) -> Running + Send + Sync;
-
-/// Who holds the arguments to the schema.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Checker {
-    Client,
-    Service,
-}
+pub(super) type Running<'a> = BoxFuture<'a, Result<Output>>;
+pub(super) type Runner = dyn for<'a> Fn(JsonObject, &'a Call) -> Running<'a> + Send + Sync;
 
 /// The longest that every harness takes, with its prefix for our server.
 const MAX_NAME_BYTES: usize = 48;
 
 pub struct Tool {
     pub(super) name: Cow<'static, str>,
+    pub(super) aliases: &'static [&'static str],
     pub(crate) toolset: Toolset,
     pub(super) effect: Effect,
+    pub(crate) needs: Needs,
     pub(crate) only_waits: bool,
-    pub(super) checker: Checker,
+    pub(super) names_world: bool,
+    pub(crate) relies_on: &'static [Reliance],
     /// Whether it is one of the service's that we have no counterpart of.
     pub(super) is_platform: bool,
     /// Made on first need, which keeps that off the path of a hook.
     pub(super) described: LazyLock<Described, Box<dyn FnOnce() -> Described + Send>>,
     pub(super) runner: Box<Runner>,
+    /// For a tool of ours that gives way to the service's on the hosted route.
+    pub(super) adapter: Option<Adapter>,
+}
+
+pub(super) struct Adapter {
+    /// Our documented arguments that work although the service does not list them.
+    pub adding: &'static [&'static str],
+    pub run: for<'a> fn(JsonObject, &'a Call) -> Running<'a>,
 }
 
 impl Tool {
-    pub(crate) fn of<D: Declaration>(toolset: Toolset) -> Self {
-        Self::with_state::<D, ()>(toolset, ())
+    pub(crate) fn of<D: Declaration>() -> Self {
+        Self::with_state::<D, ()>(())
     }
 
-    pub(crate) fn with_state<D, State>(toolset: Toolset, state: State) -> Self
+    pub(crate) fn with_state<D, State>(state: State) -> Self
     where
         D: Declaration<State>,
         State: Clone + Send + Sync + 'static,
     {
-        let runner = move |arguments, call: Call| -> Running {
-            Box::pin(run_declared::<D, State>(arguments, call.with_state(state.clone())))
+        let runner: Box<Runner> = Box::new(move |mut given, call| {
+            let state = state.clone();
+            Box::pin(async move {
+                prepare::<D, State>(&mut given, call).await?;
+                run_ours::<D, State>(given, &call.with_state(state)).await
+            })
+        });
+        let adapter = match D::ON_HOSTED {
+            OnHosted::Ours => None,
+            OnHosted::Services { adding } => {
+                Some(Adapter { adding, run: run_services::<D, State> })
+            }
         };
         let describe = || super::declared::describe::<D>(D::NAME);
-        let tool = Self::new(toolset, D::NAME.into(), describe, D::EFFECT, Box::new(runner));
-        Self { only_waits: D::ONLY_WAITS, ..tool }
+        Self {
+            aliases: D::ALIASES,
+            needs: D::NEEDS,
+            only_waits: D::ONLY_WAITS,
+            names_world: D::NAMES_WORLD,
+            relies_on: D::RELIES_ON,
+            adapter,
+            ..Self::new(D::TOOLSET, D::NAME.into(), describe, D::EFFECT, runner)
+        }
     }
 
     /// A tool that was found while running. `run` keeps its own deadline.
@@ -84,10 +86,14 @@ impl Tool {
         name: &str,
         described: Described,
         effect: Effect,
-        run: impl Fn(JsonObject) -> F + Send + Sync + 'static,
+        run: impl Fn(JsonObject, &Call) -> F + Send + Sync + 'static,
     ) -> Result<Self> {
         check_name(name)?;
-        let runner = Box::new(move |arguments, _| -> Running { Box::pin(run(arguments)) });
+        let runner: Box<Runner> = Box::new(move |mut given, call| {
+            let running =
+                arguments::conform(&mut given, &call.schema, "").map(|()| run(given, call));
+            Box::pin(async { running?.await })
+        });
         Ok(Self::new(toolset, name.to_owned().into(), || described, effect, runner))
     }
 
@@ -98,16 +104,19 @@ impl Tool {
         effect: Effect,
         runner: Box<Runner>,
     ) -> Self {
-        let (checker, described) = (Checker::Client, LazyLock::new(Box::new(describe) as _));
         Self {
             name,
+            aliases: &[],
             toolset,
             effect,
+            needs: Needs::Nothing,
             only_waits: false,
-            checker,
+            names_world: false,
+            relies_on: &[],
             is_platform: false,
-            described,
+            described: LazyLock::new(Box::new(describe)),
             runner,
+            adapter: None,
         }
     }
 
@@ -124,29 +133,8 @@ impl Tool {
         self.effect == Effect::Reads
     }
 
-    /// Whether it cannot run until the service's route is known. A report is kept in an outage.
-    pub(crate) fn needs_route(&self) -> bool {
-        match self.toolset {
-            Toolset::Identity => self.name == "zeromind.profile",
-            Toolset::Library => self.name != "zeromind.issue",
-            Toolset::Watch => self.name == "watch",
-            Toolset::Worlds | Toolset::Engine | Toolset::Platform => true,
-            Toolset::Own | Toolset::Zerolang => false,
-        }
-    }
-
-    /// Whether it acts in the attached world.
-    pub(crate) fn needs_world(&self) -> bool {
-        self.toolset == Toolset::Engine || ["watch", "zeromind.install"].contains(&self.name())
-    }
-
     pub fn answers_to(&self, name: &str) -> bool {
-        let name = match name {
-            "track" => "watch",
-            "untrack" => "unwatch",
-            name => name,
-        };
-        is_same_name(&self.name, name)
+        is_same_name(&self.name, name) || self.aliases.contains(&name)
     }
 
     pub fn listing(&self, dotted: bool) -> rmcp::model::Tool {
@@ -159,29 +147,65 @@ impl Tool {
             .with_annotations(annotations)
     }
 
-    pub(crate) async fn run(
+    pub(crate) async fn run(&self, arguments: JsonObject, call: Call) -> Result<Output> {
+        self.run_with_effect(arguments, Call { effect: self.effect, ..call }).await
+    }
+
+    /// `engine_call` keeps its own effect, since the user has approved it as one that may write.
+    pub(super) async fn run_with_effect(
         &self,
         mut arguments: JsonObject,
-        workspace: &Arc<Workspace>,
-        caller: Arc<dyn Caller>,
+        call: Call,
     ) -> Result<Output> {
         let Described { schema, is_open, .. } = &*self.described;
+        let call = Call { tool: self.name.clone(), schema: schema.clone(), ..call };
         // Gemini CLI adds this to every tool, for its own use.
         arguments.shift_remove("wait_for_previous");
-        if self.checker == Checker::Client {
-            arguments::conform(&mut arguments, schema, "")?;
+        let is_listed =
+            |name: &str| schema.get("properties").is_some_and(|listed| listed.get(name).is_some());
+        if self.needs == Needs::World {
+            let unlisted = |name: &str| {
+                arguments::text(&arguments, name)
+                    .filter(|_| !is_listed(name) && !call.service_takes(name))
+            };
+            let world = ["attached_world", "world", "world_guid", "world_name"]
+                .into_iter()
+                .find_map(unlisted);
+            if world.or(unlisted("branch")).is_some() {
+                Box::pin(call.check_is_meant(world, unlisted("branch"))).await?;
+            }
         }
-        let is_ignored = |name: &&String| !is_open && schema["properties"].get(name).is_none();
-        let ignored: Vec<_> = arguments.keys().filter(is_ignored).cloned().collect();
-        let harness = workspace.service.harness_of(&caller.name());
-        let (workspace, tool, effect) = (workspace.clone(), self.name.clone(), self.effect);
+        let ignored: Vec<_> =
+            arguments.keys().filter(|name| !is_open && !is_listed(name)).cloned().collect();
+        let result =
+            (self.runner)(arguments, &call).await.map(|output| self.naming_world(output, &call));
         // Harnesses add arguments of their own, so a misnamed one is pointed out, not refused.
-        match (self.runner)(arguments, Call { workspace, caller, tool, effect, harness, state: () })
-            .await
-        {
+        match result {
             result if ignored.is_empty() => result,
             Ok(Output::Json(json)) => Ok(json.with("ignored_arguments", ignored).into()),
             result => result.map_err(|failure| failure.with("ignored_arguments", ignored)),
+        }
+    }
+
+    /// An agent that is wrong about where its calls go finds out with its first write.
+    fn naming_world(&self, output: Output, call: &Call) -> Output {
+        let choice = call
+            .turn
+            .choice_so_far()
+            .filter(|_| self.needs == Needs::World && !self.is_read_only());
+        let Some((choice, attachment)) =
+            choice.as_ref().and_then(|choice| Some((choice, choice.attachment.get()?)))
+        else {
+            return output;
+        };
+        let destination = attachment.world.destination();
+        let may_surprise = attachment.is_guess
+            || choice.has_outlived_a_connect
+            || destination.side_branch().is_some();
+        if self.names_world || may_surprise {
+            output.with_all(naming_fields(&destination))
+        } else {
+            output
         }
     }
 }
@@ -198,10 +222,19 @@ pub(super) fn check_name(name: &str) -> Result<()> {
     Err(Failure::argument(format!("{rule}, and at most {MAX_NAME_BYTES} in all.")))
 }
 
-async fn run_declared<D: Declaration<S>, S: Sync>(
-    arguments: JsonObject,
-    call: Call<S>,
-) -> Result<Output> {
-    let tool: D = arguments::parse(arguments)?;
-    call.within(tool.deadline(call.timeout()), tool.run(&call)).await
+async fn prepare<D: Declaration<State>, State>(given: &mut JsonObject, call: &Call) -> Result<()> {
+    arguments::drop_unmeant(given, D::TAKES_EMPTY);
+    D::prepare(given, call).await
+}
+
+fn run_services<D: Declaration<State>, State>(mut given: JsonObject, call: &Call) -> Running<'_> {
+    Box::pin(async move {
+        prepare::<D, State>(&mut given, call).await?;
+        if let Some(theirs) = call.service_tool() {
+            arguments::convert(&mut given, &theirs.input_schema);
+        }
+        // One that waits keeps its own time.
+        let deadline = if D::ONLY_WAITS { std::time::Duration::MAX } else { call.timeout() };
+        call.within(deadline, D::run_hosted(given, call)).await
+    })
 }

@@ -8,7 +8,7 @@ use rmcp::{
     Peer, RoleServer,
     model::{
         CustomNotification, ProgressNotification, ProgressNotificationParam, ProgressToken,
-        ServerNotification,
+        ProtocolVersion, ServerNotification,
     },
     service::RequestContext,
 };
@@ -24,7 +24,9 @@ pub(super) struct Client {
     peer: Peer<RoleServer>,
     progress_token: Option<ProgressToken>,
     takes_tasks: bool,
+    is_stateless: bool,
     codex: Option<(Arc<Queue>, Thread)>,
+    furthest: Mutex<Option<f64>>,
     last_sent: Mutex<Option<JoinHandle<()>>>,
 }
 
@@ -33,11 +35,15 @@ impl Client {
         let name = context.client_info().map(|info| info.name).unwrap_or_default();
         let thread = context.meta.get("threadId").filter(|_| name == "codex-mcp-client");
         Self {
-            takes_tasks: context.client_capabilities().is_some_and(|it| it.supports_tasks()),
+            // Under earlier revisions, tasks are a part of the core that we do not serve.
+            takes_tasks: is_stateless(context)
+                && context.client_capabilities().is_some_and(|it| it.supports_tasks()),
+            is_stateless: is_stateless(context),
             codex: thread.and_then(|id| Some((queue.clone(), Thread::parse(id.as_str()?)?))),
             name,
             peer: context.peer.clone(),
             progress_token: context.meta.get_progress_token(),
+            furthest: Mutex::default(),
             last_sent: Mutex::default(),
         }
     }
@@ -65,15 +71,25 @@ impl Caller for Client {
         self.name.clone()
     }
 
-    fn stays(&self) -> bool {
+    fn is_long_lived(&self) -> bool {
         true
     }
 
-    fn progress(&self, done: u64, total: Option<u64>, message: &str) {
+    fn progress(&self, done: f64, total: Option<f64>, message: &str) {
         let Some(token) = self.progress_token.clone() else { return };
-        let mut progress = ProgressNotificationParam::new(token, done as f64).with_message(message);
-        progress.total = total.map(|total| total as f64);
+        // Progress has to rise, and a call that is sent again starts over.
+        let mut furthest = self.furthest.lock();
+        if furthest.is_some_and(|furthest| done <= furthest) {
+            return;
+        }
+        *furthest = Some(done);
+        let mut progress = ProgressNotificationParam::new(token, done).with_message(message);
+        progress.total = total;
         self.notify(ProgressNotification::new(progress).into());
+    }
+
+    fn wants_progress(&self) -> bool {
+        self.progress_token.is_some()
     }
 
     fn wake(&self) -> Wake {
@@ -94,8 +110,19 @@ impl Caller for Client {
         if let Some((queue, thread)) = &self.codex {
             queue.announce(thread, record.watcher_id.clone());
         }
-        self.notify(
-            CustomNotification::new("notifications/zeromind/watcher", Some(json!(record))).into(),
-        );
+        // Such a client may be sent only what it has subscribed to.
+        if !self.is_stateless {
+            self.notify(
+                CustomNotification::new("notifications/zeromind/watcher", Some(json!(record)))
+                    .into(),
+            );
+        }
     }
+}
+
+/// Whether the client speaks 2026-07-28 or later, where a server sends no request of its own.
+pub(super) fn is_stateless(context: &RequestContext<RoleServer>) -> bool {
+    context
+        .protocol_version()
+        .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
 }

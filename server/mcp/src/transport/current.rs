@@ -6,7 +6,9 @@ use std::sync::Arc;
 use tokio::sync::watch;
 
 use super::codex::Queue;
-use crate::server::{Role, Server, Session};
+use crate::base::ProjectFolder;
+use crate::server::{Server, Session};
+use crate::tools::Role;
 
 /// A session, and what the transport keeps for it.
 #[derive(Clone)]
@@ -44,13 +46,18 @@ impl CurrentSession {
         self.serving.borrow().session.clone()
     }
 
-    /// Goes on with `server`, unless that is the one in use.
-    pub fn move_to(&self, server: &Server) {
-        if !Arc::ptr_eq(&self.session().server.service, &server.service) {
-            let left =
-                self.serving.send_replace(Serving::new(Session::new(server, Role::OnlyWindow)));
-            left.session.close("The editor opened a project that uses another service.");
+    /// Goes on in another project. Only a change of service takes a new session.
+    pub fn move_to(&self, server: &Server, folder: ProjectFolder) {
+        let session = self.session();
+        if Arc::ptr_eq(&session.server.service, &server.service) {
+            return session.workspace.move_to(folder);
         }
+        let left = self.serving.send_replace(Serving::new(Session::of_window(
+            server,
+            Role::OnlyWindow,
+            folder,
+        )));
+        left.session.close("The editor opened a project on another service.");
     }
 
     pub fn tool_changes(&self) -> ToolChanges {
@@ -69,7 +76,11 @@ impl ToolChanges {
         tokio::select! {
             changed = self.of_server.changed() => changed.is_ok(),
             moved = self.moves.changed() => {
-                self.of_server = self.moves.borrow_and_update().tool_changes.clone();
+                let of_next = self.moves.borrow_and_update().tool_changes.clone();
+                if moved.is_ok() && of_next.same_channel(&self.of_server) {
+                    return Box::pin(self.next()).await;
+                }
+                self.of_server = of_next;
                 moved.is_ok()
             }
         }

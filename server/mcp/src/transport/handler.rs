@@ -6,9 +6,10 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CancelTaskParams, GetPromptRequestParams,
-        GetPromptResponse, GetTaskParams, GetTaskResult, Implementation, ListPromptsResult,
-        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
-        ReadResourceResponse, ServerCapabilities, ServerConfig, SubscriptionFilter,
+        GetPromptResponse, GetTaskParams, GetTaskResult, Implementation, InputRequiredResult,
+        ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+        ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
+        SubscriptionFilter, UpdateTaskParams,
     },
     service::{NotificationContext, RequestContext, SubscriptionContext},
     task_manager::TaskManager,
@@ -20,12 +21,12 @@ use super::{
     client::Client,
     current::{CurrentSession, Serving},
     prompts, resources,
-    roots::Roots,
+    roots::{Answers, Roots},
     shared_key,
     stdout::Stdout,
     tasks,
 };
-use crate::base::{Kind, Result, VERSION, failure, output};
+use crate::base::{Kind, ProjectFolder, Result, VERSION, failure, output};
 use crate::server::{Server, Session};
 use crate::tools::{Declaration, builtin::wait::Wait, instructions};
 use crate::watch::{Caller, Wake};
@@ -37,8 +38,8 @@ type McpResult<T> = Result<T, ErrorData>;
 /// Further calls of one client queue.
 const CONCURRENT_CALLS: usize = 32;
 
-/// Gives the server for the service of the project that is now the working folder.
-pub(super) type ServerForProject = Box<dyn Fn() -> Result<Server> + Send + Sync>;
+/// Gives the server for the service of a project.
+pub(super) type ServerForProject = Box<dyn Fn(&ProjectFolder) -> Result<Server> + Send + Sync>;
 
 pub(super) enum Via {
     Stdio {
@@ -74,18 +75,29 @@ impl ClientHandler {
     }
 
     /// Over HTTP, many clients share the process and its folder, so only a client on stdio is followed.
-    async fn follow_project(&self, context: &Context) -> Result<()> {
-        let Via::Stdio { server_for_project, .. } = &self.via else { return Ok(()) };
+    /// A result is a question that the client has to answer first.
+    async fn follow_project(
+        &self,
+        context: &Context,
+        answers: Answers<'_>,
+    ) -> Result<Option<InputRequiredResult>> {
+        let Via::Stdio { server_for_project, .. } = &self.via else { return Ok(None) };
+        let move_to = |folder| {
+            server_for_project(&folder).map(|server| self.current.move_to(&server, folder))
+        };
         self.roots
-            .follow(context, || server_for_project().map(|it| self.current.move_to(&it)))
+            .follow(context, answers, || self.current.session().workspace.folder(), move_to)
             .await
     }
 
-    /// The session for a request that tells of the project, and that has no result in which to fail.
-    async fn session_in_project(&self, context: &Context) -> McpResult<Arc<Session>> {
-        let followed = self.follow_project(context).await;
-        followed.map_err(|failure| ErrorData::internal_error(failure.to_string(), None))?;
-        Ok(self.current.session())
+    /// The same, for a request that has no result in which to fail.
+    async fn follow_project_or_error(
+        &self,
+        context: &Context,
+        answers: Answers<'_>,
+    ) -> McpResult<Option<InputRequiredResult>> {
+        let followed = self.follow_project(context, answers).await;
+        followed.map_err(|failure| ErrorData::internal_error(failure.to_string(), None))
     }
 
     /// No call starts while earlier replies are unread, so that replies cannot pile up.
@@ -141,8 +153,13 @@ impl ServerHandler for ClientHandler {
         self.roots.mark_changed();
     }
 
-    fn accepted_subscription_filter(&self, all: &SubscriptionFilter) -> Option<SubscriptionFilter> {
-        Some(all.clone())
+    fn accepted_subscription_filter(
+        &self,
+        asked: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        let mut served = SubscriptionFilter::new();
+        served.tools_list_changed = asked.tools_list_changed;
+        Some(served)
     }
 
     async fn listen(&self, context: SubscriptionContext) -> McpResult<()> {
@@ -168,12 +185,18 @@ impl ServerHandler for ClientHandler {
         request: CallToolRequestParams,
         context: Context,
     ) -> McpResult<CallToolResponse> {
-        let followed = self.follow_project(&context).await;
+        let answers =
+            Answers { responses: &request.input_responses, state: &request.request_state };
+        let followed = self.follow_project(&context, answers).await;
         let Serving { session, codex, .. } = self.current.serving();
         let settings = session.server.settings().clone();
-        if let Err(failure) = followed {
-            return Ok(output::to_mcp(Err(failure), &settings).await.into());
+        match followed {
+            Ok(None) => {}
+            Ok(Some(question)) => return Ok(question.into()),
+            Err(failure) => return Ok(output::to_mcp(Err(failure), &settings).await.into()),
         }
+        let mut arguments = request.arguments.unwrap_or_default();
+        let turn = session.take_turn(&request.name, &arguments);
         let client = Client::of(&context, &codex);
         let cancelled = || failure!(Cancelled, "The call was cancelled.");
         let tool = context.ct.run_until_cancelled(session.tool(&request.name, &client)).await;
@@ -184,21 +207,27 @@ impl ServerHandler for ClientHandler {
             Err(failure) => return Ok(output::to_mcp(Err(failure), &settings).await.into()),
             Ok(tool) => tool,
         };
-        let mut arguments = request.arguments.unwrap_or_default();
         if tool.name() == Wait::NAME && client.wake() == Wake::Task {
             let client = Arc::new(client.without_progress());
             let call = async move {
-                output::to_mcp(session.call(&tool, arguments, client).await, &settings).await
+                output::to_mcp(session.call(&tool, arguments, client, turn).await, &settings).await
             };
             return Ok(tasks::answer(&self.tasks, call).await);
         }
         let (client, mut destination) = (Arc::new(client), None);
         let calling = async {
-            let _slot = if tool.only_waits { None } else { self.wait_for_turn().await };
+            // The calls that wait for a choice of world hold slots, so it must not wait for one.
+            let _slot = if tool.only_waits || turn.has_yet_to_choose() {
+                None
+            } else {
+                self.wait_for_turn().await
+            };
             if let Via::SharedKey = self.via {
-                destination = shared_key::destination(&session.workspace, &tool, &mut arguments)?;
+                destination =
+                    shared_key::destination(&session.workspace, &turn, &tool, &mut arguments)
+                        .await?;
             }
-            session.call(&tool, arguments, client.clone()).await
+            session.call(&tool, arguments, client.clone(), turn).await
         };
         let result = tokio::select! {
             biased;
@@ -217,6 +246,10 @@ impl ServerHandler for ClientHandler {
         self.tasks.get_task(&request.task_id).map(GetTaskResult::new)
     }
 
+    async fn update_task(&self, request: UpdateTaskParams, _: Context) -> McpResult<()> {
+        self.tasks.update_task(&request.task_id, request.input_responses)
+    }
+
     async fn cancel_task(&self, request: CancelTaskParams, _: Context) -> McpResult<()> {
         self.tasks.cancel_task(&request.task_id)
     }
@@ -230,7 +263,12 @@ impl ServerHandler for ClientHandler {
         request: GetPromptRequestParams,
         context: Context,
     ) -> McpResult<GetPromptResponse> {
-        Ok(prompts::get(&*self.session_in_project(&context).await?, &request)?.into())
+        let answers =
+            Answers { responses: &request.input_responses, state: &request.request_state };
+        match self.follow_project_or_error(&context, answers).await? {
+            Some(question) => Ok(question.into()),
+            None => Ok(prompts::get(&self.current.session(), &request)?.into()),
+        }
     }
 
     async fn list_resources(&self, _: Page, _: Context) -> McpResult<ListResourcesResult> {
@@ -242,6 +280,11 @@ impl ServerHandler for ClientHandler {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> McpResult<ReadResourceResponse> {
-        Ok(resources::read(&*self.session_in_project(&context).await?, &request.uri)?.into())
+        let answers =
+            Answers { responses: &request.input_responses, state: &request.request_state };
+        match self.follow_project_or_error(&context, answers).await? {
+            Some(question) => Ok(question.into()),
+            None => Ok(resources::read(&self.current.session(), &request.uri)?.into()),
+        }
     }
 }

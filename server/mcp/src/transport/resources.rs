@@ -6,7 +6,7 @@ use rmcp::{
 };
 use serde_json::json;
 
-use crate::base::{Project, VERSION, excerpt};
+use crate::base::{VERSION, excerpt};
 use crate::hooks::Ambient;
 use crate::server::Session;
 use crate::tools::builtin::help::Topic;
@@ -68,8 +68,7 @@ pub(super) fn read(session: &Session, uri: &str) -> Result<ReadResourceResult, E
 }
 
 pub(super) fn ambient(session: &Session) -> String {
-    let settings = session.server.settings();
-    Ambient::new(settings, Project::current(settings)).peek()
+    Ambient::new(session.server.settings(), session.workspace.project()).peek()
 }
 
 fn state(session: &Session) -> String {
@@ -80,7 +79,7 @@ fn state(session: &Session) -> String {
         "issuer": settings.issuer(),
         "credential_source": session.server.credential_source(),
         "linked": session.server.service.identity.was_linked(),
-        "world": session.workspace.target().ok().map(|it| it.reference()),
+        "world": session.workspace.attached().map(|world| world.destination()),
         "watchers": session.workspace.watchers.list(watcher),
     });
     format!("{state:#}")

@@ -1,19 +1,27 @@
 //! Asks the client which folders it has open, before the first call and after they change.
+#![expect(deprecated, reason = "roots are how today's editors name their project")]
 
 use std::{
-    path::Path,
     sync::atomic::{AtomicBool, Ordering},
     time::Duration,
 };
 
-use rmcp::{RoleServer, service::RequestContext};
+use rmcp::{
+    RoleServer,
+    model::{InputRequest, InputRequiredResult, InputResponses, ListRootsRequest, ListRootsResult},
+    service::RequestContext,
+};
+use serde::Deserialize;
 use tokio::{sync::Mutex, time::timeout};
 use url::Url;
 
-use crate::base::{Result, workspace_folder};
+use super::client::is_stateless;
+use crate::base::{ProjectFolder, Result};
 
 /// A client that declares roots and never answers delays one call by this much.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(2);
+/// The name of our question, and the state that marks a request as the answer to it.
+const QUESTION: &str = "roots";
 
 #[derive(Default)]
 pub(super) struct Roots {
@@ -22,38 +30,69 @@ pub(super) struct Roots {
     asking: Mutex<()>,
 }
 
+/// What a request carries if it is sent again, with the answers to our questions.
+#[derive(Clone, Copy)]
+pub(super) struct Answers<'a> {
+    pub responses: &'a Option<InputResponses>,
+    pub state: &'a Option<String>,
+}
+
 impl Roots {
     pub fn mark_changed(&self) {
         self.are_current.store(false, Ordering::Relaxed);
     }
 
-    /// Moves to the client's project, and then calls `on_move`, before any other call goes on. If
-    /// that fails, the next call starts over.
-    #[expect(deprecated, reason = "it is how today's editors name their project")]
+    /// Calls `move_to` with the client's project, before any other call goes on. If that fails, the
+    /// next call starts over. Gives a question where the client has to be asked in a result.
     pub async fn follow(
         &self,
         context: &RequestContext<RoleServer>,
-        on_move: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
+        answers: Answers<'_>,
+        current: impl FnOnce() -> ProjectFolder,
+        move_to: impl FnOnce(ProjectFolder) -> Result<()>,
+    ) -> Result<Option<InputRequiredResult>> {
         let _turn = self.asking.lock().await;
         if self.are_current.swap(true, Ordering::Relaxed) {
-            return Ok(());
+            return Ok(None);
         }
-        if context.client_capabilities().is_none_or(|it| it.roots.is_none()) {
-            // Zed may start a user's server in the folder of another project than the one that is open.
-            let is_zed = context.client_info().is_some_and(|client| client.name == "Zed");
-            if is_zed && !Path::new(".zed/settings.json").exists() {
-                workspace_folder::doubt();
-            }
-            return Ok(());
-        }
-        let Ok(Ok(answer)) = timeout(ANSWER_TIMEOUT, context.peer.list_roots()).await else {
-            return Ok(());
-        };
-        let folder = |uri: &str| Url::parse(uri).ok()?.to_file_path().ok();
-        workspace_folder::enter_one_of(
-            answer.roots.iter().filter_map(|it| folder(&it.uri)).collect(),
+        let (folder, has_roots) = (
+            current(),
+            context.client_capabilities().is_some_and(|capabilities| capabilities.roots.is_some()),
         );
-        on_move().inspect_err(|_| self.mark_changed())
+        let listed = match answers.responses.as_ref().and_then(|responses| responses.get(QUESTION))
+        {
+            Some(answer) => ListRootsResult::deserialize(answer).ok(),
+            None if !has_roots => {
+                // Zed may start a user's server in the folder of another project than the one that is open.
+                let is_zed = context.client_info().is_some_and(|client| client.name == "Zed");
+                let is_doubtful = is_zed && !folder.path().join(".zed/settings.json").exists();
+                return if is_doubtful {
+                    move_to(folder.doubted()).map(|()| None)
+                } else {
+                    Ok(None)
+                };
+            }
+            None if !is_stateless(context) => {
+                timeout(ANSWER_TIMEOUT, context.peer.list_roots()).await.ok().and_then(Result::ok)
+            }
+            // It has been asked, and has declined.
+            None if answers.state.is_some() => None,
+            None => {
+                self.mark_changed();
+                let question =
+                    (QUESTION.into(), InputRequest::ListRoots(ListRootsRequest::default()));
+                return Ok(Some(InputRequiredResult::new(
+                    Some([question].into()),
+                    Some(QUESTION.into()),
+                )));
+            }
+        };
+        let Some(listed) = listed else { return Ok(None) };
+        let open: Vec<_> = listed
+            .roots
+            .iter()
+            .filter_map(|root| Url::parse(&root.uri).ok()?.to_file_path().ok())
+            .collect();
+        move_to(folder.among(&open)).inspect_err(|_| self.mark_changed()).map(|()| None)
     }
 }

@@ -1,29 +1,30 @@
 //! Keeps a call from going to another client's world, when several clients may go by one key.
 
-use std::collections::HashMap;
-
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
-use serde::de::IgnoredAny;
 
-use crate::base::{Json, Result, Toolset, failure};
-use crate::tools::{Tool, Workspace};
+use crate::base::{Json, Result, failure};
+use crate::tools::{Needs, Tool, Turn, Workspace};
 
 /// In a result it says where the call went, and in a call where it is meant to go.
 const FIELD: &str = "attached_world";
 
 /// The label of the world that a call goes to, if any. Refuses one that may be meant for another.
-pub(super) fn destination(
+pub(super) async fn destination(
     workspace: &Workspace,
+    turn: &Turn,
     tool: &Tool,
     arguments: &mut JsonObject,
 ) -> Result<Option<String>> {
     let meant = arguments.shift_remove(FIELD);
-    let acts_on_world =
-        tool.toolset == Toolset::Engine || ["zeromind.install", "watch"].contains(&tool.name());
-    let Some(target) = workspace.target().ok().filter(|_| acts_on_world) else { return Ok(None) };
+    if tool.needs != Needs::World {
+        return Ok(None);
+    }
+    let Some(attached) = turn.choice().await?.world().map(|world| world.destination()) else {
+        return Ok(None);
+    };
     // One client that moves on to a second world looks just like two clients with one each.
-    let (label, is_only_world) = (target.world.label(), workspace.visited.lock().len() == 1);
-    if meant.map_or(is_only_world, |it| it == label || it == target.world.guid) {
+    let (label, is_only_world) = (attached.label(), workspace.visited.lock().len() == 1);
+    if meant.map_or(is_only_world, |it| it == label || it == attached.guid) {
         return Ok(Some(label.to_owned()));
     }
     Err(failure!(
@@ -39,11 +40,9 @@ pub(super) fn destination(
 pub(super) fn name_world(result: &mut CallToolResult, label: &str) {
     if let [ContentBlock::Text(block)] = result.content.as_mut_slice()
         && let Ok(json) = serde_json::from_str::<Json>(&block.text)
-        && let Some(fields) = json.parse::<HashMap<String, IgnoredAny>>()
+        && json.is_object()
     {
-        if !fields.contains_key(FIELD) {
-            block.text = json.with(FIELD, label).into_text();
-        }
+        block.text = json.with(FIELD, label).into_text();
     } else {
         result.content.push(ContentBlock::text(format!("{FIELD}: {label}")));
     }

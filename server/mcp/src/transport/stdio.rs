@@ -16,8 +16,9 @@ use zeromind_common::{OrLog, signal};
 use super::handler::{ClientHandler, Via};
 use super::messages::{self, Incoming, MAX_LINE_BYTES};
 use super::stdout::Stdout;
-use crate::base::Result;
-use crate::server::{Role, Server, Session};
+use crate::base::{ProjectFolder, Result};
+use crate::server::{Server, Session};
+use crate::tools::Role;
 
 /// After the end of input, calls in flight get this long to answer.
 const EXIT_TIMEOUT: Duration = Duration::from_millis(1500);
@@ -32,7 +33,8 @@ type Input = BufReader<Box<dyn AsyncRead + Send + Unpin>>;
 /// server to go on with, whenever the client has named its project.
 pub async fn serve_stdio(
     server: &Server,
-    server_for_project: impl Fn() -> Result<Server> + Send + Sync + 'static,
+    folder: ProjectFolder,
+    server_for_project: impl Fn(&ProjectFolder) -> Result<Server> + Send + Sync + 'static,
 ) {
     let (reader, writer) = streams();
     let (reader, writer) =
@@ -45,7 +47,8 @@ pub async fn serve_stdio(
     let via =
         Via::Stdio { output: writer.clone(), server_for_project: Box::new(server_for_project) };
     // In an `Arc` as over HTTP, so that rmcp's dispatch is compiled once.
-    let handler = Arc::new(ClientHandler::new(Session::new(server, Role::OnlyWindow), via));
+    let handler =
+        Arc::new(ClientHandler::new(Session::of_window(server, Role::OnlyWindow, folder), via));
     let serving = async {
         // A failed handshake is not logged, since its error quotes the client's message.
         if let Ok(service) = handler.clone().serve(Lines { incoming, writer: writer.clone() }).await

@@ -1,6 +1,9 @@
 //! Whoever makes a call, and how that one hears that a watcher has ended.
 
+use std::sync::Arc;
+
 use super::Record;
+use crate::base::OnProgress;
 
 /// What starts a new turn in the calling harness.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,11 +22,16 @@ pub trait Caller: Send + Sync {
     fn name(&self) -> String;
 
     /// Whether it is still there after this call, to hear of a tab that opens or a watcher that ends.
-    fn stays(&self) -> bool {
+    fn is_long_lived(&self) -> bool {
         false
     }
 
-    fn progress(&self, done: u64, total: Option<u64>, message: &str);
+    fn progress(&self, done: f64, total: Option<f64>, message: &str);
+
+    /// Whether the service should be asked for the progress of its own tools.
+    fn wants_progress(&self) -> bool {
+        false
+    }
 
     /// An upload has put a file at this path in the world.
     fn uploaded(&self, _path: &str) {}
@@ -33,4 +41,12 @@ pub trait Caller: Send + Sync {
     }
 
     fn watcher_ended(&self, _record: &Record) {}
+}
+
+impl dyn Caller {
+    /// Passes the service's progress on, if this caller wants it.
+    pub(crate) fn progress_relay(self: &Arc<Self>) -> Option<Box<OnProgress>> {
+        let caller = self.wants_progress().then(|| self.clone())?;
+        Some(Box::new(move |done, total, message| caller.progress(done, total, message)))
+    }
 }

@@ -19,9 +19,11 @@ impl Watchers {
         usual_timeout: Duration,
     ) -> Result<ToolResult> {
         // Allows for a slow network: ten seconds for each MiB.
-        let deadline = usual_timeout + Duration::from_secs(10 * (request.bytes() as u64 >> 20));
+        let deadline =
+            usual_timeout.saturating_add(Duration::from_secs(10 * (request.bytes() as u64 >> 20)));
         let finishing = async {
-            let Answer { reply, blocks, tab } = target.call(request.clone()).await?;
+            let Answer { reply, blocks, tab } =
+                target.call(request.clone().needing_proof()).await?;
             let task = match Reply::classify(reply)? {
                 Reply::Running(id, _) => Task::started_by(&request, tab, id),
                 Reply::Plain(data) => return Ok(ToolResult { data, blocks }),

@@ -7,13 +7,18 @@ mod owner;
 mod polls;
 mod record;
 mod run;
+mod shell;
 mod source;
 mod stored;
 mod task;
 mod wake;
 mod watcher;
 
-use std::{collections::VecDeque, path::PathBuf, sync::Arc};
+use std::{
+    collections::VecDeque,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -26,6 +31,7 @@ use crate::engine::{AttachedWorld, TaskId};
 pub use self::{
     caller::{Caller, Wake},
     record::{Record, WatcherState},
+    shell::ShellRun,
     stored::StoredWatcher,
 };
 pub(crate) use self::{
@@ -53,9 +59,15 @@ pub(crate) struct Watchers {
 }
 
 impl Watchers {
-    pub fn new(settings: &Arc<Settings>) -> Self {
-        let (owner, all, adding, polls) = Default::default();
+    pub fn new(settings: &Arc<Settings>, project_folder: &Path) -> Self {
+        let (all, adding, polls) = Default::default();
+        let owner = Arc::new(Mutex::new(Owner::new(project_folder.into())));
         Self { settings: settings.clone(), owner, all, adding, polls }
+    }
+
+    /// Later watchers belong to this project.
+    pub fn move_to(&self, project_folder: &Path) {
+        self.owner.lock().move_to(project_folder.into());
     }
 
     pub fn find(&self, id: &str) -> Option<Arc<Watcher>> {
@@ -65,10 +77,11 @@ impl Watchers {
     /// Task ids start again with each tab, so an earlier tab's counts only until it is delivered.
     pub fn find_task(&self, target: &AttachedWorld, id: &TaskId) -> Option<Arc<Watcher>> {
         let text = |id: &Value| id.as_str().map_or_else(|| id.to_string(), str::to_owned);
-        let (id, tab) = (text(id.value()), serde_json::json!(target.tab()));
+        let (id, tab, destination) =
+            (text(id.value()), serde_json::json!(target.tab()), target.destination());
         let follows_it = |watcher: &&Arc<Watcher>| {
             let record = watcher.record.borrow();
-            record.world == target.world.guid
+            record.is_at(&destination)
                 && record.task_id().is_some_and(|it| text(it) == id)
                 && (record.source["session_id"] == tab || !record.delivered)
         };
@@ -102,7 +115,7 @@ impl Watchers {
         // The lock goes after the last states are written, or they would count as lost.
         if !self.all.lock().is_empty() {
             let owner = self.owner.clone();
-            disk::queue(move || *owner.lock() = Owner::default());
+            disk::queue(move || owner.lock().let_go());
         }
     }
 

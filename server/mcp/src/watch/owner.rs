@@ -14,17 +14,29 @@ use zeromind_common::files;
 
 use crate::base::{Project, Settings};
 
-#[derive(Default)]
 pub(super) struct Owner {
+    project_folder: PathBuf,
     lock: Option<NamedTempFile>,
     project: Option<Project>,
 }
 
 impl Owner {
+    pub fn new(project_folder: PathBuf) -> Self {
+        Self { project_folder, lock: None, project: None }
+    }
+
+    pub fn move_to(&mut self, project_folder: PathBuf) {
+        (self.project_folder, self.project) = (project_folder, None);
+    }
+
+    pub fn let_go(&mut self) {
+        self.lock = None;
+    }
+
     /// Where the hooks find this server's watchers.
     pub fn project(&mut self, settings: &Settings) -> &Project {
         self.project.get_or_insert_with(|| {
-            let project = Project::current(settings);
+            let project = Project::at(settings, &self.project_folder);
             project.forget_old_watchers();
             project
         })

@@ -11,7 +11,7 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::Source;
-use crate::base::{Failure, Result, failure};
+use crate::base::{Destination, Failure, Result, failure};
 use crate::engine::AttachedWorld;
 
 /// Fifty polls a second.
@@ -19,9 +19,12 @@ const SPACING: Duration = Duration::from_millis(20);
 const SHORTEST_DEADLINE: Duration = Duration::from_secs(2);
 const LONGEST_DEADLINE: Duration = Duration::from_secs(30);
 
+/// A world, its branch, and what is asked there.
+type PollKey = (String, Option<String>, Source);
+
 #[derive(Default)]
 pub(super) struct Polls {
-    shared: Mutex<HashMap<(String, Source), Weak<SharedPoll>>>,
+    shared: Mutex<HashMap<PollKey, Weak<SharedPoll>>>,
     next_turn: Mutex<Option<Instant>>,
 }
 
@@ -42,7 +45,8 @@ impl Polls {
     pub fn share(&self, target: Arc<AttachedWorld>, source: Source) -> Arc<SharedPoll> {
         let mut shared = self.shared.lock();
         shared.retain(|_, poll| poll.strong_count() > 0);
-        let slot = shared.entry((target.world.guid.clone(), source.clone())).or_default();
+        let Destination { guid, branch, .. } = target.destination();
+        let slot = shared.entry((guid, branch, source.clone())).or_default();
         let poll = slot
             .upgrade()
             .unwrap_or_else(|| Arc::new(SharedPoll { target, source, latest: Default::default() }));

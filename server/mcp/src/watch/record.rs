@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::ID_PREFIX;
-use crate::base::{Failure, Json, Kind, random_id, without_nulls};
+use crate::base::{Destination, Failure, Json, Kind, random_id, without_nulls};
 
 /// The field of an outcome that holds what came with a task's reply, such as a picture.
 pub(super) const CONTENT: &str = "content";
@@ -32,6 +32,8 @@ pub struct Record {
     pub watcher_id: String,
     pub label: Option<String>,
     pub world: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     pub source: Value,
     pub matcher: Value,
     pub started_at: i64,
@@ -48,9 +50,28 @@ pub struct Record {
 }
 
 impl Record {
-    pub(super) fn new(label: Option<String>, world: &str, source: Value, matcher: Value) -> Self {
-        let (watcher_id, world) = (format!("{ID_PREFIX}{}", random_id()), world.into());
-        Self { watcher_id, label, world, source, matcher, started_at: now_ms(), ..Self::default() }
+    pub(super) fn new(
+        label: Option<String>,
+        destination: Destination,
+        source: Value,
+        matcher: Value,
+    ) -> Self {
+        let (watcher_id, Destination { guid: world, branch, .. }) =
+            (format!("{ID_PREFIX}{}", random_id()), destination);
+        Self {
+            watcher_id,
+            label,
+            world,
+            branch,
+            source,
+            matcher,
+            started_at: now_ms(),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn is_at(&self, destination: &Destination) -> bool {
+        (&self.world, &self.branch) == (&destination.guid, &destination.branch)
     }
 
     pub fn has_ended(&self) -> bool {
@@ -59,21 +80,23 @@ impl Record {
 
     /// Why a watcher that has ended did not fire, or why its task failed. It has the record's fields.
     pub fn failure(&self) -> Option<Failure> {
-        let has_finished = self.outcome.get("value").is_some_and(|it| it == "finished");
-        let (kind, default) = match (self.task_id(), self.state) {
-            (None, WatcherState::Fired) => return None,
-            (Some(_), _) if has_finished => return None,
-            (Some(_), WatcherState::Fired) => (
-                Kind::TaskFailed,
-                "The task did not finish. The other fields hold what the engine said of it.",
-            ),
-            (Some(_), _) => (Kind::TaskFailed, TIMED_OUT),
-            (None, _) => (Kind::NotFired, TIMED_OUT),
-        };
+        let status = self.outcome.get("value").and_then(Value::as_str);
         let said = ["/reason", "/error", "/result/message", "/result/error", "/result"];
         let mut fields = json!(self);
-        let cause = said.iter().find_map(|field| fields.pointer(field)?.as_str());
-        let failure = Failure::new(kind, cause.unwrap_or(default));
+        let said = said.iter().find_map(|field| fields.pointer(field)?.as_str());
+        let failure = match (self.task_id(), self.state, status) {
+            (None, WatcherState::Fired, _) | (Some(_), _, Some("finished")) => return None,
+            (None, ..) => Failure::new(Kind::NotFired, said.unwrap_or(TIMED_OUT)),
+            (Some(_), _, Some("failed" | "cancelled")) => {
+                let unexplained =
+                    "The task did not finish. The other fields hold what the engine said of it.";
+                Failure::of_engine(Kind::TaskFailed, said.unwrap_or(unexplained))
+            }
+            (Some(_), _, Some(status)) => Failure::outcome_unknown(format!(
+                "The task has the status {status:?}, which is not known to mean success or failure"
+            )),
+            (Some(_), ..) => Failure::outcome_unknown(said.unwrap_or(TIMED_OUT)),
+        };
         // A failure has its code under this name.
         fields["task_error"] = fields["error"].take();
         Some(failure.with_all(without_nulls(&fields)))

@@ -10,7 +10,7 @@ use tracing::warn;
 use super::polls::unanswered;
 use super::record::{because, now_ms};
 use super::{Caller, Matcher, Record, Source, Task, Watcher, WatcherState, Watchers, task};
-use crate::base::{Failure, Kind, Result, disk};
+use crate::base::{Failure, Kind, Ran, Result, disk};
 use crate::engine::AttachedWorld;
 
 /// `watch` answers at once, so it waits only this long to learn that a script cannot work.
@@ -55,7 +55,7 @@ impl Watchers {
             value => value.unwrap_or_else(|_| Err(unanswered())),
         };
         let first_error = value.as_ref().err().map(Failure::to_string);
-        let record = Record::new(label, &target.world.guid, json!(source), json!(matcher));
+        let record = Record::new(label, target.destination(), json!(source), json!(matcher));
         let (on_file, poll) = (source.is_file(), self.polls.share(target, source));
         let polling = move |progress: Arc<Progress>| async move {
             loop {
@@ -85,7 +85,7 @@ impl Watchers {
     ) -> Result<Arc<Watcher>> {
         let source = json!({ "task_id": task.id.value(), "session_id": task.tab });
         let matcher = json!({ "one_of": task::END_STATES });
-        let record = Record::new(Some(label), &target.world.guid, source, matcher);
+        let record = Record::new(Some(label), target.destination(), source, matcher);
         self.start(caller, record, TASK_TIMEOUT, |progress| poll_task(progress, target, task)).await
     }
 
@@ -139,11 +139,12 @@ async fn poll_task(
         progress.watchers.polls.turn().await;
         let outcome = tokio::select! {
             biased;
-            () = target.left(&tab) => break TAB_GONE.into(),
+            () = target.closing_of(&tab) => break TAB_GONE.into(),
             outcome = timeout(TASK_POLL_TIMEOUT, task.outcome(&target)) => outcome,
         };
         progress.count();
-        let is_refusal = matches!(&outcome, Ok(Err(failure)) if !failure.is_outage());
+        let is_refusal =
+            matches!(&outcome, Ok(Err(failure)) if failure.ran == Ran::Yes && !failure.is_outage());
         refusals = if is_refusal { refusals + 1 } else { 0 };
         match outcome.unwrap_or_else(|_| Err(unanswered())) {
             Ok(Some(mut outcome)) => {

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use crate::base::{Kind, Result, luau};
-use crate::engine::{AttachedWorld, Reply, Request, script_value};
+use crate::engine::{AttachedWorld, Repetition, Reply, Request, script_value};
+use crate::service::ReplyText;
 
 const COMPILE_TIMEOUT: Duration = Duration::from_secs(1);
 const UNCOMPILABLE: &str = "does not compile";
@@ -30,7 +31,13 @@ impl Source {
             Self::Expr(code) => return evaluate(target, code).await,
             Self::VfsPath(path) => path,
         };
-        match ask(target, Request::new("read_file", &json!({ "path": path }))).await {
+        let read = Request::new("read_file", &json!({ "path": path }));
+        match ask(
+            target,
+            read.with_reply_text(ReplyText::File).repeating(Repetition::Harmless).needing_proof(),
+        )
+        .await
+        {
             Ok(reply) => Ok(content(reply)),
             Err(failure) if failure.is_outage() => Err(failure),
             Err(failure) if failure.is(Kind::NotFound) => Ok(Value::Null),
@@ -62,7 +69,7 @@ async fn evaluate(target: &AttachedWorld, code: &str) -> Result<Value> {
 }
 
 async fn ask(target: &AttachedWorld, request: Request<'_>) -> Result<Value> {
-    Reply::finished(target.call(request.in_background()).await?.reply)
+    Reply::finished(target.call(request.for_poll()).await?.reply)
 }
 
 fn content(mut reply: Value) -> Value {

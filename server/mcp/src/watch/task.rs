@@ -6,8 +6,9 @@ use serde_json::{Map, Value, json};
 use tokio::time::timeout;
 
 use super::{Record, Source, record::CONTENT};
-use crate::base::{Failure, Json, Kind, Result, Route, fail, luau, pick, without_nulls};
-use crate::engine::{Answer, AttachedWorld, Reply, Request, TabId, TaskId, is_headless};
+use crate::base::{Failure, Json, Kind, Ran, Result, fail, luau, pick, without_nulls};
+use crate::engine::{Answer, AttachedWorld, Reply, Request, TabId, TaskId};
+use crate::service::ReplyText;
 
 const LOGS_TIMEOUT: Duration = Duration::from_millis(500);
 pub(super) const END_STATES: [&str; 3] = ["finished", "failed", "cancelled"];
@@ -22,12 +23,21 @@ pub(crate) struct Task {
     newest_handle: TaskId,
     /// What each `wait` carries besides the handle.
     arguments: Map<String, Value>,
+    /// As for the call itself, since its reply comes as that of a `wait`.
+    reply_text: ReplyText,
 }
 
 impl Task {
     pub fn started_by(request: &Request, tab: TabId, id: TaskId) -> Self {
         let (runs_script, arguments) = (request.method == "execute", request.task_arguments());
-        Self { tab, newest_handle: id.clone(), id, runs_script, arguments }
+        Self {
+            tab,
+            newest_handle: id.clone(),
+            id,
+            runs_script,
+            arguments,
+            reply_text: request.reply_text,
+        }
     }
 
     /// Once the task has ended: its last status as `value`, and its `result`.
@@ -48,7 +58,7 @@ impl Task {
 /// What a task that is still running has printed. Only the local engine tells.
 pub(crate) async fn logs_so_far(target: &AttachedWorld, record: &Record) -> Option<Value> {
     let tab = target.tab();
-    if !is_headless(&tab) || record.source["session_id"] != *tab {
+    if !target.capabilities().shows_running_logs || record.source["session_id"] != *tab {
         return None;
     }
     let peek = Request::new("wait", &json!({ "taskId": record.task_id()?, "timeout_secs": 0 }));
@@ -66,7 +76,7 @@ async fn reported_outcome(
     task: &mut Task,
 ) -> Result<Option<Map<String, Value>>> {
     let id = match &task.id {
-        _ if target.route() == Route::Mcp => return waited_outcome(target, task).await,
+        _ if !target.capabilities().has_tasks_in_luau => return waited_outcome(target, task).await,
         TaskId::Task(Value::Number(id)) => id.to_string(),
         TaskId::Task(id) => luau::string(id.as_str().unwrap_or_default()),
         TaskId::Kickoff(_) => return waited_outcome(target, task).await,
@@ -84,9 +94,7 @@ async fn reported_outcome(
     if status.is_null() || status == "unknown" || status == "not_found" {
         fail!(UnknownTask, "The task's status is {status}.");
     }
-    if !END_STATES.iter().any(|state| status == *state) {
-        return Ok(None);
-    }
+    let Some(status) = end_state(&status) else { return Ok(None) };
     let mut outcome = without_nulls(&json!({ "value": status }));
     match ask("result").await {
         Ok(result) => outcome.insert("result".into(), result),
@@ -114,8 +122,8 @@ async fn waited_outcome(
     let (mut reply, blocks) = match wait(target, task).await {
         // There a task that failed is a `wait` that fails.
         Err(failure)
-            if target.route() == Route::Mcp
-                && failure.is_an_answer()
+            if !target.capabilities().has_tasks_in_luau
+                && failure.ran == Ran::Yes
                 && !is_unknown(&failure)
                 && !failure.is_outage() =>
         {
@@ -130,23 +138,63 @@ async fn waited_outcome(
             Reply::finished(reply).map_or_else(failed, |reply| (reply, blocks.unwrap_or_default()))
         }
     };
-    let status = match reply["status"].as_str() {
-        Some("running") => return Ok(None),
-        Some("failed" | "error") => "failed",
-        Some("cancelled") => "cancelled",
-        _ => "finished",
-    };
+    let Some(status) = end_state(&reply["status"]) else { return Ok(None) };
     let mut outcome = pick(&reply, "logs error diagnostics");
     outcome.extend(reply.get("state").map(|state| ("engine_state".into(), state.clone())));
     outcome.extend((!blocks.is_empty()).then(|| (CONTENT.into(), json!(blocks))));
-    let result = reply.get_mut("result").map(Value::take).unwrap_or(reply);
+    let result = ["result_full", "result"]
+        .iter()
+        .find_map(|name| reply.get_mut(name).map(Value::take))
+        .unwrap_or(reply);
     outcome.extend([("value".into(), json!(status)), ("result".into(), result)]);
     Ok(Some(outcome))
+}
+
+/// `None` while the task runs. A status that we do not know stays as it is, and counts as no success.
+fn end_state(status: &Value) -> Option<String> {
+    let state = match status.as_str() {
+        Some("running" | "queued" | "pending") => return None,
+        // The reply of the call itself need not have a status.
+        _ if status.is_null() => "finished",
+        Some("finished" | "completed" | "done" | "ok" | "success") => "finished",
+        Some("failed" | "error") => "failed",
+        Some("cancelled" | "canceled") => "cancelled",
+        Some(unknown) => unknown,
+        None => return Some(status.to_string()),
+    };
+    Some(state.into())
 }
 
 async fn wait(target: &AttachedWorld, task: &Task) -> Result<Answer> {
     let mut params = task.arguments.clone();
     params.extend(without_nulls(&task.newest_handle));
     params.insert("timeout_secs".into(), json!(1));
-    target.call(Request::new("wait", &params).in_background().only_in(&task.tab)).await
+    target
+        .call(
+            Request::new("wait", &params)
+                .with_reply_text(task.reply_text)
+                .for_poll()
+                .only_in(&task.tab),
+        )
+        .await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_known_word_for_success_means_that_a_task_finished() {
+        for (status, expected) in [
+            (json!("running"), None),
+            (json!("queued"), None),
+            (json!(null), Some("finished")),
+            (json!("completed"), Some("finished")),
+            (json!("error"), Some("failed")),
+            (json!("timed_out"), Some("timed_out")),
+            (json!(3), Some("3")),
+        ] {
+            assert_eq!(end_state(&status).as_deref(), expected, "{status}");
+        }
+    }
 }

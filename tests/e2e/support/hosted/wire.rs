@@ -25,6 +25,10 @@ pub async fn serve(service: Scripted, dialect: Dialect, request: Http) -> Respon
         )
             .into_response();
     }
+    if request.line == "DELETE /mcp" {
+        service.scene().hosted.sessions.remove(header("mcp-session-id"));
+        return StatusCode::OK.into_response();
+    }
     assert_eq!(header("mcp-protocol-version"), "2025-06-18");
     assert!(
         header("accept").contains("application/json")
@@ -40,7 +44,8 @@ pub async fn serve(service: Scripted, dialect: Dialect, request: Http) -> Respon
             .into_response();
     }
     let answer = match method {
-        "notifications/initialized" => return StatusCode::ACCEPTED.into_response(),
+        _ if request.body["id"].is_null() => return StatusCode::ACCEPTED.into_response(),
+        "ping" => Ok("{}".into()),
         "initialize" => {
             let hosted = &mut service.scene().hosted;
             session = hosted.next_id();

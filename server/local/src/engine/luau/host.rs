@@ -9,12 +9,15 @@ use mlua::{
 
 use super::jobs::{Jobs, State};
 use super::{json, logs};
-use crate::engine::{Fault, World, file_methods, install, modules, parse, path, syntax};
+use crate::engine::{
+    Fault, World, file_methods, install, modules, parse, path, syntax, wire::Context,
+};
 use crate::store::files::StepTag;
 
 /// In the order of loading. Each takes the host table and adds to it or to the globals.
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 6] = [
     include_str!("api.luau"),
+    include_str!("shell.luau"),
     include_str!("require.luau"),
     include_str!("toolboxes.luau"),
     include_str!("testing.luau"),
@@ -41,6 +44,14 @@ pub fn install(lua: &Lua, world: &World, jobs: &Rc<RefCell<Jobs>>) -> Result<Fun
     let host = lua.create_table()?;
     add_language(&Functions { lua, host: &host, context: Rc::new(|| ()) })?;
     host.set("worldGuid", world.guid.as_str())?;
+    add_shell(&Functions {
+        lua,
+        host: &host,
+        context: Rc::new({
+            let context = (world.clone(), jobs.clone());
+            move || context.clone()
+        }),
+    })?;
     let (world, jobs, running) = (world.clone(), jobs.clone(), jobs.clone());
     add_world(&Functions {
         lua,
@@ -141,6 +152,14 @@ fn add_world(host: &Functions<World>) -> Result<()> {
     })?;
     host.add("installLibrary", |lua, world, options: Value| {
         json::to_lua(lua, &install::library(world, parse(json::from_lua(lua, &options)?)?)?)
+    })
+}
+
+fn add_shell(host: &Functions<(World, Rc<RefCell<Jobs>>)>) -> Result<()> {
+    host.add("startShell", |_, (world, jobs), (command, on_end): (String, Thread)| {
+        let mut world = seen_by(&jobs.borrow(), world);
+        world.step.tool = "bash".into();
+        jobs.borrow_mut().start_shell(Context::of(&world), command, on_end)
     })
 }
 

@@ -11,12 +11,13 @@ use mlua::Thread;
 use serde_json::{Value, json};
 
 use super::logs::Logs;
-use crate::engine::wire::{CallId, Response};
+use crate::engine::wire::{CallId, Context, Response, ShellId};
 use crate::engine::{Fault, Outcome};
 
 const PROMOTE_AFTER: Duration = Duration::from_secs(1);
 const MAX_RUNNING_TASKS: usize = 64;
 const MAX_ENDED_TASKS: usize = 128;
+const MAX_SHELLS: usize = 256;
 const MAX_SLEEPERS: usize = 10_000;
 
 pub enum State {
@@ -63,6 +64,8 @@ pub struct Jobs {
     waiters: Vec<Waiter>,
     /// By waking time, then by arrival; each with the job that it belongs to.
     sleepers: BTreeMap<(Instant, u64), (u64, Thread)>,
+    /// The commands that have not ended, each with its job and the thread that takes its reply.
+    shells: BTreeMap<ShellId, (u64, Thread)>,
     arrivals: u64,
     /// Tasks that have ended, oldest first.
     ended: Vec<u64>,
@@ -140,6 +143,7 @@ impl Jobs {
     /// Ends a job together with the threads that it started.
     pub fn abort(&mut self, id: u64, state: State) -> Option<Thread> {
         self.sleepers.retain(|_, (job, _)| *job != id);
+        self.stop_shells(|job| job == id);
         self.end(id, state)
     }
 
@@ -176,6 +180,34 @@ impl Jobs {
         }
         self.background.push(format!("[error] {reason}").as_bytes());
         self.sleepers.clear();
+        self.stop_shells(|_| true);
+    }
+
+    pub fn start_shell(
+        &mut self,
+        context: Context,
+        command: String,
+        on_end: Thread,
+    ) -> mlua::Result<()> {
+        if self.shells.len() >= MAX_SHELLS {
+            return Err(mlua::Error::runtime(format!(
+                "{MAX_SHELLS} commands are already running or waiting; await some of them first"
+            )));
+        }
+        self.arrivals += 1;
+        self.shells.insert(self.arrivals, (self.current, on_end));
+        Response::RunShell(self.arrivals, context, command).send();
+        Ok(())
+    }
+
+    pub fn take_shell(&mut self, shell: ShellId) -> Option<(u64, Thread)> {
+        self.shells.remove(&shell)
+    }
+
+    fn stop_shells(&mut self, belongs: impl Fn(u64) -> bool) {
+        for (shell, _) in self.shells.extract_if(.., |_, (job, _)| belongs(*job)) {
+            Response::StopShell(shell).send();
+        }
     }
 
     pub fn sleep(&mut self, thread: Thread, time: Duration) -> mlua::Result<()> {

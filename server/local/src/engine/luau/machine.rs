@@ -16,8 +16,8 @@ use serde_json::Value;
 
 use super::jobs::{Jobs, State};
 use super::{host, json};
-use crate::engine::wire::{CallId, LuauRequest, Response};
-use crate::engine::{Fault, World};
+use crate::engine::wire::{CallId, LuauRequest, Response, ShellId};
+use crate::engine::{Fault, Outcome, World};
 
 const MEMORY_LIMIT: usize = 256 << 20;
 /// With less than this free, a script could not even be compiled to release what is held.
@@ -119,6 +119,18 @@ impl Machine {
         let due = self.jobs.borrow_mut().pop_due();
         if let Some((job, thread)) = due.filter(|(_, thread)| thread.is_resumable()) {
             self.resume(job, &thread, ());
+        }
+    }
+
+    /// Resumes the thread that was left for this, with the command's reply or else why there is none.
+    pub fn end_shell(&self, shell: ShellId, outcome: &Outcome) {
+        let Some((job, thread)) = self.jobs.borrow_mut().take_shell(shell) else { return };
+        let reply = outcome.as_ref().map_err(|fault| fault.message.clone());
+        match reply.and_then(|reply| {
+            json::to_lua(&self.lua, reply).map_err(|error| host::describe(&error))
+        }) {
+            Ok(reply) => self.resume(job, &thread, reply),
+            Err(problem) => self.resume(job, &thread, (mlua::Nil, problem)),
         }
     }
 

@@ -15,8 +15,8 @@ use std::{
 
 use self::jobs::Jobs;
 use self::machine::Machine;
-use super::wire::{CallId, LuauRequest, Response};
-use super::{Fault, World};
+use super::wire::{CallId, LuauRequest, Response, ShellId};
+use super::{Fault, Outcome, World};
 
 pub use self::machine::Cancelled;
 
@@ -43,6 +43,10 @@ impl Luau {
         if let Err(fault) = started {
             Response::Answer(call, Err(fault)).send();
         }
+    }
+
+    pub fn end_shell(&self, shell: ShellId, outcome: &Outcome) {
+        self.machine.iter().for_each(|machine| machine.end_shell(shell, outcome));
     }
 
     pub fn cancel(&self, call: CallId) {

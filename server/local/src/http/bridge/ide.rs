@@ -29,27 +29,25 @@ struct Call {
     params: Option<Value>,
 }
 
+/// Each with its world.
+type Sessions = HashSet<(String, String)>;
 /// The calls of one socket that headless engines may still be running, by their ids.
 type Running = HashMap<String, JoinHandle<()>>;
 
 pub async fn serve(peer: &Peer, socket: &mut Socket) -> Result<()> {
-    let (mut announced, mut running) = (HashSet::new(), Running::new());
+    let (mut announced, mut running) = (Sessions::new(), Running::new());
     announce(peer, &socket.outbox, &mut announced).await?;
     while let Some(event) = socket.next().await {
         match event {
-            Event::Text(text) => dispatch(peer, &socket.outbox, &text, &mut running),
+            Event::Text(text) => dispatch(peer, &socket.outbox, &text, &announced, &mut running),
             Event::Refresh => announce(peer, &socket.outbox, &mut announced).await?,
         }
     }
     Ok(())
 }
 
-/// Tells the agent how its sessions differ from those, with their worlds, in `announced`.
-async fn announce(
-    peer: &Peer,
-    outbox: &Outbox,
-    announced: &mut HashSet<(String, String)>,
-) -> Result<()> {
+/// Tells the agent how its sessions differ from those in `announced`.
+async fn announce(peer: &Peer, outbox: &Outbox, announced: &mut Sessions) -> Result<()> {
     peer.confirm().await?;
     let user = peer.user.clone();
     let worlds = peer.app.read(move |db| worlds::list(db, &user)).await?;
@@ -81,7 +79,7 @@ fn headless_session(app: &App, world: &str) -> String {
     format!("{HEADLESS}{world}-{}", app.engines.run_id(world))
 }
 
-fn dispatch(peer: &Peer, outbox: &Outbox, text: &str, running: &mut Running) {
+fn dispatch(peer: &Peer, outbox: &Outbox, text: &str, announced: &Sessions, running: &mut Running) {
     let refuse = |asker: &mut Asker, cause: serde_json::Error| {
         asker.fail("bad_request", &format!("cannot read the call: {cause}"));
     };
@@ -106,15 +104,22 @@ fn dispatch(peer: &Peer, outbox: &Outbox, text: &str, running: &mut Running) {
         return asker.succeed(json!({ "cancelled": call.inspect(JoinHandle::abort).is_some() }));
     }
     // A task of its own, so that the call runs to its end even if the socket closes.
-    let target = (world.into(), run.into());
+    let was_announced = announced.contains(&(target_session.clone(), world.into()));
+    let target = HeadlessTarget { world: world.into(), run: run.into(), was_announced };
     let call = call_headless(peer.app.clone(), peer.user.clone(), target, method, params, asker);
     running.insert(id, tokio::spawn(call));
+}
+
+struct HeadlessTarget {
+    world: String,
+    run: String,
+    was_announced: bool,
 }
 
 async fn call_headless(
     app: App,
     user: String,
-    (world, run): (String, String),
+    HeadlessTarget { world, run, was_announced }: HeadlessTarget,
     method: String,
     params: Value,
     mut asker: Asker,
@@ -122,7 +127,15 @@ async fn call_headless(
     // One row by its key, which takes less time than handing the read to another thread.
     let world = match app.store.read(|db| worlds::owned(db, &user, &world)) {
         Ok(world) => world.guid,
-        Err(gone @ Error::NotFound(_)) => return asker.fail("forbidden", &gone.to_string()),
+        Err(gone @ Error::NotFound(_)) => {
+            // Another process has trashed it. The agent now forgets this session, so if the world
+            // comes back, even before the next refresh, it must have a new one.
+            if was_announced {
+                app.engines.close(&world);
+                app.hub.refresh();
+            }
+            return asker.fail("forbidden", &gone.to_string());
+        }
         Err(error) => return asker.fail("internal", &error.to_string()),
     };
     if app.engines.run_id(&world) != run {

@@ -1,4 +1,4 @@
-//! Who may call in a conversation, and when its pin may move to another world.
+//! Who may call in a conversation, and when its pin may move to another destination.
 
 use std::{
     fs::File,
@@ -10,12 +10,11 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+use tokio::sync::{OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock};
 use zeromind_common::OrLog;
 
-use super::notes::{self, Note, NotePath, WINDOW_PREFIX};
-use super::sessions::Place;
-use crate::base::{Result, random_id};
+use super::lock_files::{self, LockFile, PinPath, WINDOW_PREFIX};
+use crate::base::{Destination, Project, Result, random_id};
 use crate::service::{Api, Conversation, Service, ToolResult};
 
 /// How often a watcher looks for a gap between the agent's calls.
@@ -25,171 +24,185 @@ pub(super) struct Claim {
     service: Arc<Service>,
     pub conversation: Arc<Conversation>,
     is_shell: bool,
-    /// Where the pin is meant to be. Shell commands go by their note instead, since they share it.
-    place: RwLock<Option<Place>>,
-    is_noted: AtomicBool,
-    sign_of_life: Mutex<Option<File>>,
+    /// Where the pin is meant to be. Shell commands go by their file instead, since they share it.
+    bound_to: Arc<RwLock<Option<Destination>>>,
+    may_hold_engine: AtomicBool,
+    alive_lock: Mutex<Option<File>>,
     /// The conversation of the window that this shell command joined last.
     host: Mutex<Option<Arc<Conversation>>>,
 }
 
-/// The right to call in a conversation. Its pin stays with the world until this is dropped.
-pub(super) struct Seat<'a> {
+/// The right to call in a conversation. We do not move its pin until this is dropped.
+pub(super) struct CallGuard {
     pub conversation: Arc<Conversation>,
+    /// Whether the conversation is a window's, which a shell command has joined.
     pub is_guest: bool,
-    _turn: RwLockReadGuard<'a, Option<Place>>,
-    _note: Option<Note>,
+    _in_process: OwnedRwLockReadGuard<Option<Destination>>,
+    _across_processes: Option<LockFile>,
 }
 
 /// The right to move the pin. If it is dropped unfinished, the pin counts as being nowhere.
-pub(super) struct Move<'a> {
-    pub origin: Option<Place>,
-    is_shell: bool,
-    turn: RwLockWriteGuard<'a, Option<Place>>,
-    note: Option<Note>,
+pub(super) struct RebindGuard<'a> {
+    pub origin: Option<Destination>,
+    claim: &'a Claim,
+    bound_to: OwnedRwLockWriteGuard<Option<Destination>>,
+    file: Option<LockFile>,
 }
 
 impl Claim {
-    pub fn new(service: Arc<Service>, is_shell: bool) -> Self {
-        let settings = service.settings.clone();
-        let id = move || {
-            if is_shell {
-                notes::shell_id(&settings)
-            } else {
-                format!("{WINDOW_PREFIX}{}", random_id())
-            }
-        };
-        let (place, is_noted, sign_of_life, host) = Default::default();
-        Self {
-            service,
-            conversation: Arc::new(Conversation::new(id)),
-            is_shell,
-            place,
-            is_noted,
-            sign_of_life,
-            host,
-        }
+    pub fn new(service: Arc<Service>, shell_in: Option<Arc<Project>>) -> Self {
+        let (settings, is_shell) = (service.settings.clone(), shell_in.is_some());
+        let conversation = Arc::new(Conversation::new(move || match shell_in {
+            Some(project) => lock_files::shell_id(&settings, &project),
+            None => format!("{WINDOW_PREFIX}{}", random_id()),
+        }));
+        let (bound_to, may_hold_engine, alive_lock, host) = Default::default();
+        Self { service, conversation, is_shell, bound_to, may_hold_engine, alive_lock, host }
     }
 
-    /// Nothing if the pin has to move first. A shell command joins a window that holds the world.
-    pub async fn seat(&self, place: &Place) -> Option<Seat<'_>> {
-        let turn = self.place.read().await;
-        if turn.as_ref().is_some_and(|it| place.covers(it)) {
-            return Some(Seat {
-                conversation: self.conversation.clone(),
-                is_guest: false,
-                _turn: turn,
-                _note: None,
-            });
+    pub fn is_shell(&self) -> bool {
+        self.is_shell
+    }
+
+    /// `None` if the pin has to move first. A shell command joins a window that holds the destination.
+    pub async fn guard_call(&self, wanted: &Destination) -> Option<CallGuard> {
+        let bound_to = self.bound_to.clone().read_owned().await;
+        if bound_to.as_ref().is_some_and(|bound| wanted.admits(bound)) {
+            return Some(self.own_guard(bound_to, None));
         }
         if !self.is_shell {
             return None;
         }
-        let windows = NotePath::all(&self.service).into_iter().filter(NotePath::is_a_live_windows);
-        for path in windows.chain(self.note_path()) {
-            let Some(mut note) = path.share().await else { continue };
-            if note.place().is_some_and(|it| place.covers(&it)) {
-                let is_guest = path.is_a_windows();
-                let conversation = if is_guest {
-                    self.host(path.conversation())
-                } else {
-                    self.conversation.clone()
-                };
-                return Some(Seat { conversation, is_guest, _turn: turn, _note: Some(note) });
+        let windows =
+            PinPath::all(&self.service).into_iter().filter(PinPath::belongs_to_live_window);
+        for path in windows.chain(self.pin_path()) {
+            let Some(mut file) = path.lock_shared().await else { continue };
+            if file.destination().is_some_and(|bound| wanted.admits(&bound)) {
+                let guard = self.own_guard(bound_to, Some(file));
+                return Some(match path.belongs_to_window() {
+                    true => CallGuard {
+                        conversation: self.host(path.conversation()),
+                        is_guest: true,
+                        ..guard
+                    },
+                    false => guard,
+                });
             }
         }
         None
     }
 
+    fn own_guard(
+        &self,
+        bound_to: OwnedRwLockReadGuard<Option<Destination>>,
+        file: Option<LockFile>,
+    ) -> CallGuard {
+        CallGuard {
+            conversation: self.conversation.clone(),
+            is_guest: false,
+            _in_process: bound_to,
+            _across_processes: file,
+        }
+    }
+
     fn host(&self, id: String) -> Arc<Conversation> {
         let mut host = self.host.lock();
-        host.take_if(|it| it.id() != id);
+        host.take_if(|known| known.id() != id);
         host.get_or_insert_with(|| Arc::new(Conversation::new(|| id))).clone()
     }
 
-    /// Waits for the calls in flight. Unless it is `urgent`, later calls may go first.
-    pub async fn begin_move(&self, urgent: bool) -> Move<'_> {
-        let mut turn = loop {
-            match self.place.try_write() {
-                Ok(turn) => break turn,
-                Err(_) if urgent => break self.place.write().await,
-                Err(_) => tokio::time::sleep(GAP_INTERVAL).await,
+    /// Waits for the calls in flight. A poll lets later calls go first too.
+    pub async fn begin_rebind(&self, is_poll: bool) -> RebindGuard<'_> {
+        let mut bound_to = loop {
+            match self.bound_to.clone().try_write_owned() {
+                Ok(bound_to) => break bound_to,
+                Err(_) if is_poll => tokio::time::sleep(GAP_INTERVAL).await,
+                Err(_) => break self.bound_to.clone().write_owned().await,
             }
         };
         self.note_that_it_may_hold_an_engine();
-        let mut note = match self.note_path() {
-            Some(path) => path.take().await.or_log("note a conversation"),
+        let mut file = match self.pin_path() {
+            Some(path) => path.lock().await.or_log("lock a conversation's file"),
             None => None,
         };
-        let origin = turn.take().or_else(|| note.as_mut()?.place());
-        note.as_mut().map(|note| note.write(None).or_log("note a conversation"));
-        Move { origin, is_shell: self.is_shell, turn, note }
+        let origin = bound_to.take().or_else(|| file.as_mut()?.destination());
+        file.as_mut().map(|file| file.write(None).or_log("write a conversation's file"));
+        RebindGuard { origin, claim: self, bound_to, file }
     }
 
     /// From now on, the engine is freed at exit, or by whoever needs it after a kill.
     pub fn note_that_it_may_hold_an_engine(&self) {
-        if self.is_noted.swap(true, Ordering::Relaxed) {
+        if self.may_hold_engine.swap(true, Ordering::Relaxed) {
             return;
         }
-        let Some(path) = self.note_path() else { return };
+        let Some(path) = self.pin_path() else { return };
         if !self.is_shell {
-            *self.sign_of_life.lock() = path.keep_alive().or_log("note a conversation");
+            *self.alive_lock.lock() = path.keep_alive().or_log("lock a conversation's file");
         }
-        path.create().or_log("note a conversation");
+        path.create().or_log("write a conversation's file");
     }
 
     /// A shell's conversation keeps its engine, for the next command.
-    pub fn ends_with_an_engine(&self) -> bool {
-        !self.is_shell && self.is_noted.load(Ordering::Relaxed)
+    pub fn must_release(&self) -> bool {
+        !self.is_shell && self.may_hold_engine.load(Ordering::Relaxed)
     }
 
-    /// Frees the engine. If that fails, the note stays for whoever needs the engine next.
+    /// Frees the engine. If that fails, the file stays for whoever needs the engine next.
     pub async fn release(&self) -> Result<ToolResult> {
-        self.is_noted.store(false, Ordering::Relaxed);
-        self.sign_of_life.lock().take();
+        self.may_hold_engine.store(false, Ordering::Relaxed);
+        self.alive_lock.lock().take();
         let released = self.disconnect(&self.conversation).await?;
-        self.note_path().inspect(NotePath::remove);
+        self.pin_path().inspect(PinPath::remove);
         Ok(released)
     }
 
     /// Frees the engines of windows that were killed, and those of `world` that idle shells hold.
     /// Says whether there were any.
     pub async fn free_abandoned(&self, world: Option<&str>) -> bool {
-        let mut freed_any = false;
-        for path in NotePath::all(&self.service) {
+        let mut has_freed = false;
+        for path in PinPath::all(&self.service) {
             let id = path.conversation();
-            let Some(mut note) = path.take_if_unused().filter(|_| id != self.conversation.id())
+            let Some(mut file) = path.lock_if_unused().filter(|_| id != self.conversation.id())
             else {
                 continue;
             };
             let is_elsewhere =
-                note.place().zip(world).is_some_and(|(place, world)| place.world != world);
-            if (path.is_a_windows() || !is_elsewhere)
+                file.destination().zip(world).is_some_and(|(bound, world)| bound.guid != world);
+            if (path.belongs_to_window() || !is_elsewhere)
                 && self.disconnect(&Conversation::new(|| id)).await.is_ok()
             {
                 path.remove();
-                freed_any = true;
+                has_freed = true;
             }
         }
-        freed_any
+        has_freed
     }
 
     pub fn api<'a>(&'a self, conversation: &'a Conversation) -> Api<'a> {
         Api { conversation, ..self.service.api("world.connect") }
     }
 
-    async fn disconnect(&self, conversation: &Conversation) -> Result<ToolResult> {
+    pub async fn disconnect(&self, conversation: &Conversation) -> Result<ToolResult> {
         self.api(conversation).call_tool("world.disconnect", "{}", true).await
     }
 
-    fn note_path(&self) -> Option<NotePath> {
-        NotePath::of(&self.service, self.conversation.id())
+    fn pin_path(&self) -> Option<PinPath> {
+        PinPath::of(&self.service, self.conversation.id())
     }
 }
 
-impl Move<'_> {
-    pub fn finish(mut self, place: Option<Place>) {
-        let is_noted = self.note.as_mut().is_some_and(|note| note.write(place.as_ref()).is_ok());
-        *self.turn = place.filter(|_| !(self.is_shell && is_noted));
+impl RebindGuard<'_> {
+    /// Gives the right to call there, before anything in this process can move the pin on. `None`
+    /// if another process has moved it already.
+    pub async fn finish(self, destination: Option<Destination>) -> Option<CallGuard> {
+        let Self { claim, mut bound_to, file, .. } = self;
+        let is_in_file = file.is_some_and(|mut file| file.write(destination.clone()).is_ok());
+        if !(claim.is_shell && is_in_file) {
+            *bound_to = destination;
+            return Some(claim.own_guard(bound_to.downgrade(), None));
+        }
+        let mut file = claim.pin_path()?.lock_shared().await?;
+        let is_still_there = file.destination()?.is_same_as(&destination?);
+        is_still_there.then(|| claim.own_guard(bound_to.downgrade(), Some(file)))
     }
 }

@@ -1,18 +1,20 @@
 //! Engine calls through the service's MCP endpoint.
 //!
 //! There a conversation has one pinned engine, and a call names none. The service may drop the pin,
-//! and then gives a call to any free engine. So before a call we make sure where the pin is.
+//! and then gives a call to any free engine. So each call goes with a check of where the pin is.
 
-mod call;
+mod check;
 mod claim;
-mod notes;
+mod history;
+mod link;
+mod lock_files;
+mod moves;
 mod sessions;
-mod sighting;
 
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering},
+        atomic::{AtomicUsize, Ordering},
     },
     time::Duration,
 };
@@ -21,102 +23,82 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until};
 use zeromind_common::OrLog;
 
-use self::claim::{Claim, Seat};
-use self::sessions::OpenEngines;
-use self::sighting::Sighting;
-use super::{TabId, tabs::no_tab};
-use crate::base::{Kind, Result, Retry};
-use crate::service::{Conversation, Service, ToolResult};
+use self::check::FailedCheck;
+use self::claim::{CallGuard, Claim};
+use self::history::{History, Sighting};
+use super::link::{EngineSearch, no_tab};
+use crate::base::{Destination, Kind, Project, Ran, Result};
+use crate::service::{Api, Conversation, Service, ToolResult};
 
-pub(crate) use self::sessions::{AskedConnect, Place};
+pub(super) use self::link::HostedLink;
+pub(crate) use self::sessions::OpenEngine;
 
-const LOOK_INTERVAL: Duration = Duration::from_millis(500);
+const SEARCH_INTERVAL: Duration = Duration::from_millis(500);
 
 /// One client's conversation with the service, and its engine.
 pub(crate) struct Pin {
     service: Arc<Service>,
     claim: Claim,
-    sighting: tokio::sync::Mutex<Option<Sighting>>,
-    answered_at: Mutex<Option<Instant>>,
-    is_doubted: AtomicBool,
-    /// An engine that the agent launched attaches itself, at a time that we are not told.
-    expects_engine: AtomicBool,
+    checking: tokio::sync::Mutex<FailedCheck>,
+    history: Mutex<History>,
     users: AtomicUsize,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct PinSearch<'a> {
-    pub place: &'a Place,
-    /// The tab that holds the caller's runtime state.
-    pub preferred: Option<&'a TabId>,
-    pub timeout: Duration,
-    pub urgent: bool,
-    pub asked: Option<&'a AskedConnect>,
-}
-
 /// The engine is freed when the last of these is dropped.
-pub(crate) struct PinUser {
-    pub(super) pin: Arc<Pin>,
-}
+struct PinUser(Arc<Pin>);
 
 impl Pin {
-    pub fn new(service: &Arc<Service>, is_shell: bool) -> Arc<Self> {
-        let (sighting, answered_at, is_doubted, expects_engine, users) = Default::default();
-        let (service, claim) = (service.clone(), Claim::new(service.clone(), is_shell));
-        Arc::new(Self { service, claim, sighting, answered_at, is_doubted, expects_engine, users })
+    pub(super) fn new(service: &Arc<Service>, shell_in: Option<Arc<Project>>) -> Arc<Self> {
+        let (checking, history, users) = Default::default();
+        let (service, claim) = (service.clone(), Claim::new(service.clone(), shell_in));
+        Arc::new(Self { service, claim, checking, history, users })
     }
 
     pub fn conversation(&self) -> &Conversation {
         &self.claim.conversation
     }
 
-    pub(super) fn add_user(self: &Arc<Self>) -> PinUser {
+    fn add_user(self: &Arc<Self>) -> PinUser {
         self.users.fetch_add(1, Ordering::Relaxed);
-        PinUser { pin: self.clone() }
+        PinUser(self.clone())
     }
 
     /// For a call after which the service may pin an engine by itself.
     pub fn expect_engine(&self) {
         self.claim.note_that_it_may_hold_an_engine();
-        self.expects_engine.store(true, Ordering::Relaxed);
-        self.doubt();
-    }
-
-    /// Runs a tool of the service's that moves the pin, with no other call in flight.
-    pub async fn move_by<T>(&self, tool: impl Future<Output = T>) -> T {
-        let _move = self.claim.begin_move(true).await;
-        self.claim.free_abandoned(None).await;
-        self.doubt();
-        tool.await
+        self.history.lock().expect_engine(Instant::now());
     }
 
     /// What a call would reach with no connect: the pinned engine, or else the only free one.
-    pub async fn obvious_engine(&self) -> Result<Option<(TabId, Place)>> {
-        if !self.lists_engines() {
-            return Ok(None);
-        }
-        let engines = self.engines(self.conversation(), None).await?;
-        let free: Vec<_> = engines.sessions.iter().filter(|it| it.is_free()).collect();
-        let only = free.first().copied().filter(|_| free.len() == 1);
-        Ok(engines.pinned().or(only).map(|it| (it.session_id.clone(), it.place())))
+    pub(super) async fn obvious_engine(&self) -> Result<Option<OpenEngine>> {
+        let mut checker = self.checker(self.conversation()).await;
+        let sighting = checker.ask(None, None).await?;
+        let engines = checker.free_abandoned(sighting, None).await?.engines;
+        Ok(engines.pinned().or(engines.only_free()).cloned())
     }
 
-    pub async fn release(&self) -> Result<ToolResult> {
-        let _move = self.claim.begin_move(true).await;
-        self.doubt();
+    pub(super) async fn release(&self) -> Result<ToolResult> {
+        let _rebinding = self.claim.begin_rebind(false).await;
+        self.history.lock().doubt();
         self.claim.release().await
     }
 
     /// For a client that has gone. It waits for none of that client's calls.
-    pub fn release_at_exit(self: &Arc<Self>) {
+    pub fn close(self: &Arc<Self>) {
         let pin = self.clone();
-        self.in_background(async move { pin.claim.release().await.map(drop) });
+        self.in_background(async move {
+            let released =
+                if pin.claim.must_release() { pin.claim.release().await.map(drop) } else { Ok(()) };
+            Api { conversation: pin.conversation(), ..pin.service.api("exit") }.end_session().await;
+            released
+        });
     }
 
     fn in_background(&self, release: impl Future<Output = Result<()>> + Send + 'static) {
-        if self.claim.ends_with_an_engine() && tokio::runtime::Handle::try_current().is_ok() {
-            let logged =
-                async { release.await.map_err(|it| it.kind.code()).or_log("free the engine") };
+        if tokio::runtime::Handle::try_current().is_ok() {
+            let logged = async {
+                release.await.map_err(|failure| failure.kind.code()).or_log("free the engine")
+            };
             self.service.background.spawn(logged);
         }
     }
@@ -125,72 +107,78 @@ impl Pin {
         self.service.known_tool("session.list").is_some()
     }
 
-    fn doubt(&self) {
-        self.is_doubted.store(true, Ordering::Relaxed);
-    }
-
-    pub async fn find_engine(&self, search: PinSearch<'_>) -> Result<(TabId, Place)> {
-        self.doubt();
-        self.hold(search).await.map(|(_, sighting)| (sighting.tab, sighting.place))
-    }
-
-    /// Waits until the pin is on an engine of the place. A look that is under way is not cut short.
-    async fn hold(&self, search: PinSearch<'_>) -> Result<(Seat<'_>, Sighting)> {
+    /// Waits until the pin is on an engine at `wanted`, as a check at most `max_age` old shows.
+    async fn hold(
+        &self,
+        wanted: &Destination,
+        search: EngineSearch<'_>,
+        max_age: Duration,
+    ) -> Result<(CallGuard, Sighting)> {
         let give_up = Instant::now() + search.timeout;
         loop {
-            let failure = match self.try_to_hold(search).await {
+            let failure = match self.try_to_hold(wanted, search, max_age).await {
                 Ok(Some(held)) => return Ok(held),
-                Ok(None) => no_tab(&self.service.settings, &search.place.world),
+                Ok(None) => no_tab(&self.service.settings, wanted),
                 Err(failure) => failure,
             };
             let is_final = search.asked.is_some() && failure.is(Kind::EngineClaimed);
-            if is_final || failure.retry() != Retry::Later || Instant::now() >= give_up {
-                return Err(failure);
+            if is_final || !failure.may_retry(true) || Instant::now() >= give_up {
+                // Whatever became of the check, the call that needs it has not been sent.
+                return Err(failure.having_run(Ran::No));
             }
-            sleep_until(give_up.min(Instant::now() + LOOK_INTERVAL)).await;
+            sleep_until(give_up.min(Instant::now() + SEARCH_INTERVAL)).await;
         }
     }
 
-    async fn try_to_hold(&self, search: PinSearch<'_>) -> Result<Option<(Seat<'_>, Sighting)>> {
-        let mut seat = self.claim.seat(search.place).await;
-        if seat.is_none() && self.move_to(search).await? {
-            seat = self.claim.seat(search.place).await;
+    async fn try_to_hold(
+        &self,
+        wanted: &Destination,
+        search: EngineSearch<'_>,
+        max_age: Duration,
+    ) -> Result<Option<(CallGuard, Sighting)>> {
+        let Some(guard) = self.claim.guard_call(wanted).await else {
+            return Box::pin(self.rebind(wanted, search)).await;
+        };
+        let confirmed = self.confirm(&guard.conversation, wanted, search, max_age).await;
+        if !matches!(confirmed, Ok(Some(_))) {
+            Box::pin(async {
+                self.checker(&guard.conversation).await.release_stray_pin(wanted).await
+            })
+            .await;
         }
-        let Some(seat) = seat else { return Ok(None) };
-        Ok(self.confirm(&seat.conversation, search).await?.map(|sighting| (seat, sighting)))
+        Ok(confirmed?.map(|sighting| (guard, sighting)))
     }
 
-    /// False if the place has no engine. The calls to another world are then not held up.
-    async fn move_to(&self, search: PinSearch<'_>) -> Result<bool> {
+    /// Moves the pin from another destination. If `wanted` has no engine, the calls to that other
+    /// one are not held up.
+    async fn rebind(
+        &self,
+        wanted: &Destination,
+        search: EngineSearch<'_>,
+    ) -> Result<Option<(CallGuard, Sighting)>> {
+        let conversation = self.conversation();
         if self.lists_engines()
-            && OpenEngines::list(self.claim.api(self.conversation()))
-                .await?
-                .at(search.place)
-                .is_empty()
+            && self.check_now(conversation, wanted).await?.engines.at(Some(wanted)).is_empty()
         {
-            return Ok(false);
+            return Ok(None);
         }
-        let moving = self.claim.begin_move(search.urgent).await;
-        self.doubt();
-        let found = self.confirm(&self.claim.conversation, search).await;
+        let rebinding = self.claim.begin_rebind(search.is_poll).await;
+        let found = self.confirm(conversation, wanted, search, Duration::ZERO).await;
+        let engine = found.as_ref().ok().and_then(|found| found.as_ref()?.engines.pinned());
         // A connect that was refused leaves the pin where it was.
-        let place = found
-            .as_ref()
-            .ok()
-            .and_then(|it| Some(it.as_ref()?.place.clone()))
-            .or(moving.origin.clone());
-        moving.finish(place);
-        Ok(found?.is_some())
+        let destination =
+            engine.map(|engine| engine.destination.clone()).or(rebinding.origin.clone());
+        let guard = rebinding.finish(destination).await;
+        Ok(guard.zip(found?))
     }
 }
 
 impl Drop for PinUser {
     fn drop(&mut self) {
-        let pin = self.pin.clone();
-        if pin.users.fetch_sub(1, Ordering::Relaxed) == 1 {
-            self.pin.in_background(async move {
-                let is_unused =
-                    pin.users.load(Ordering::Relaxed) == 0 && pin.claim.ends_with_an_engine();
+        let pin = self.0.clone();
+        if pin.users.fetch_sub(1, Ordering::Relaxed) == 1 && pin.claim.must_release() {
+            self.0.in_background(async move {
+                let is_unused = pin.users.load(Ordering::Relaxed) == 0 && pin.claim.must_release();
                 if is_unused { pin.release().await.map(drop) } else { Ok(()) }
             });
         }

@@ -1,46 +1,54 @@
-//! One JSON-RPC message, and the finding of its answer in a body or an event stream.
+//! The JSON-RPC messages that we send, and those that come back.
 
-use std::{
-    sync::atomic::{AtomicU64, Ordering},
-    time::Duration,
-};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use reqwest::{
-    Body, RequestBuilder, Response,
-    header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue},
+    Body, RequestBuilder,
+    header::{CONTENT_LENGTH, CONTENT_TYPE},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sse_stream::SseStream;
-use tokio::time::timeout;
-use zeromind_common::{capped, redact};
+use zeromind_common::redact;
 
-use super::{Conversation, without_secret};
-use crate::base::{
-    Credentials, Failure, Json, Kind, Payload, Result, excerpt, failure, without_nulls,
-};
-use crate::service::{attempt::Attempt, http::root_cause, reply::not_the_api};
+use crate::base::{Credentials, Failure, Json, Kind, Payload, Ran, failure, without_nulls};
 
 const TOOL_CALL: &str = "tools/call";
-/// A connection can be used again only if its stream is read to the end, which follows the answer.
-const STREAM_END_TIMEOUT: Duration = Duration::from_secs(1);
+
+// JSON-RPC's error codes, and the one that MCP's SDKs give to a request that timed out.
+const PARSE_ERROR: i64 = -32700;
+const INVALID_REQUEST: i64 = -32600;
+const METHOD_NOT_FOUND: i64 = -32601;
+const INVALID_PARAMS: i64 = -32602;
+const INTERNAL_ERROR: i64 = -32603;
+const REQUEST_TIMEOUT: i64 = -32001;
 
 pub(super) struct RpcMessage {
     pub method: &'static str,
     /// The whole message or, for a tool call, all that comes before its arguments.
     head: Bytes,
     arguments: Option<Payload>,
-    pub only_reads: bool,
-    /// A notification has none.
-    id: Option<u64>,
+    /// Only a request has one.
+    pub id: Option<u64>,
+}
+
+/// What the server says while a request of ours is open.
+pub(super) enum ServerMessage {
+    Answer(RpcAnswer),
+    Request { reply: RpcMessage },
+    Progress { done: f64, total: Option<f64>, message: String },
+    ToolsChanged,
+    Other,
 }
 
 #[derive(Deserialize)]
-struct RpcResponse {
+struct WireMessage {
     #[serde(default)]
     id: Value,
+    method: Option<String>,
+    #[serde(default)]
+    params: Value,
     result: Option<Json>,
     error: Option<RpcError>,
 }
@@ -52,45 +60,52 @@ pub(super) struct RpcError {
     data: Option<Json>,
 }
 
-type RpcAnswer = std::result::Result<Json, RpcError>;
+pub(super) type RpcAnswer = Result<Json, RpcError>;
 
 impl RpcMessage {
-    pub fn request(conversation: &Conversation, method: &'static str, params: Value) -> Self {
+    pub fn request(conversation: &str, method: &'static str, params: Value) -> Self {
         let (id, mut params) = (next_id(), without_nulls(&params));
-        params.insert("_meta".into(), json!({ "threadId": conversation.id() }));
+        params.insert("_meta".into(), json!({ "threadId": conversation }));
         let body = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
-        Self {
-            method,
-            head: body.to_string().into(),
-            arguments: None,
-            only_reads: true,
-            id: Some(id),
-        }
+        Self { id: Some(id), ..Self::whole(method, body) }
     }
 
     /// The arguments are spliced in as they are, since they may be a whole file.
     pub fn tool_call(
-        conversation: &Conversation,
+        conversation: &str,
         tool: &str,
         arguments: Payload,
-        only_reads: bool,
+        wants_progress: bool,
     ) -> Self {
-        let (id, tool, thread) = (next_id(), json!(tool), json!(conversation.id()));
+        let (id, tool, thread) = (next_id(), json!(tool), json!(conversation));
+        let token =
+            if wants_progress { format!(r#","progressToken":{id}"#) } else { String::new() };
         let head = format!(
-            r#"{{"jsonrpc":"2.0","id":{id},"method":"{TOOL_CALL}","params":{{"name":{tool},"_meta":{{"threadId":{thread}}},"arguments":"#
+            r#"{{"jsonrpc":"2.0","id":{id},"method":"{TOOL_CALL}","params":{{"name":{tool},"_meta":{{"threadId":{thread}{token}}},"arguments":"#
         );
-        let (head, arguments) = (head.into(), Some(arguments));
-        Self { method: TOOL_CALL, head, arguments, only_reads, id: Some(id) }
+        Self { method: TOOL_CALL, head: head.into(), arguments: Some(arguments), id: Some(id) }
     }
 
-    pub fn notification(method: &'static str) -> Self {
-        let head = json!({ "jsonrpc": "2.0", "method": method }).to_string().into();
-        Self { method, head, arguments: None, only_reads: true, id: None }
+    pub fn notification(method: &'static str, params: Value) -> Self {
+        Self::whole(method, json!({ "jsonrpc": "2.0", "method": method, "params": params }))
+    }
+
+    /// We declare no capability, so a ping is the only request that we serve.
+    fn reply_to(method: &str, id: Value) -> Self {
+        let (key, value) = match method {
+            "ping" => ("result", json!({})),
+            _ => ("error", json!({ "code": METHOD_NOT_FOUND, "message": "Method not found" })),
+        };
+        Self::whole("reply", json!({ "jsonrpc": "2.0", "id": id, key: value }))
+    }
+
+    fn whole(method: &'static str, body: Value) -> Self {
+        Self { method, head: body.to_string().into(), arguments: None, id: None }
     }
 
     pub fn as_body_of(&self, request: RequestBuilder) -> RequestBuilder {
         const END: Bytes = Bytes::from_static(b"}}");
-        let head = self.head.clone();
+        let (head, request) = (self.head.clone(), request.header(CONTENT_TYPE, "application/json"));
         match self.arguments.clone() {
             None => request.body(head),
             Some(Payload::InMemory(arguments)) => request.body([head, arguments, END].concat()),
@@ -107,84 +122,53 @@ impl RpcMessage {
         self.method == TOOL_CALL
     }
 
-    pub async fn answer(
-        &self,
-        mut response: Response,
-        attempt: &Attempt<'_>,
-        max_bytes: usize,
-    ) -> Result<RpcAnswer> {
-        let is_stream = |kind: &HeaderValue| kind.as_bytes().starts_with(b"text/event-stream");
-        if self.id.is_none() {
-            return Ok(Ok(Json::default()));
-        }
-        if response.headers().get(CONTENT_TYPE).is_some_and(is_stream) {
-            return self.answer_among_events(response, attempt, max_bytes).await;
-        }
-        let body = capped::body(&mut response, max_bytes, drop).await;
-        let body = body.map_err(|error| attempt.interrupted(&error))?;
-        if body.len() > max_bytes {
-            return Err(too_large());
-        }
-        self.answer_in(&body).ok_or_else(|| not_the_api("something that is not MCP"))
+    pub fn expects_answer(&self) -> bool {
+        self.id.is_some()
     }
 
-    async fn answer_among_events(
-        &self,
-        response: Response,
-        attempt: &Attempt<'_>,
-        max_bytes: usize,
-    ) -> Result<RpcAnswer> {
-        let mut received = 0;
-        let chunks = response.bytes_stream().map(move |chunk| {
-            received += chunk.as_ref().map_or(0, Bytes::len);
-            if received > max_bytes {
-                Err(too_large())
-            } else {
-                chunk.map_err(|it| Failure::connection_lost(root_cause(&it)))
-            }
-        });
-        let mut events = Box::pin(SseStream::from_bytes_stream(chunks));
-        let cut_off = loop {
-            match events.next().await {
-                Some(Ok(event)) => {
-                    if let Some(answer) =
-                        event.data.and_then(|data| self.answer_in(data.as_bytes()))
-                    {
-                        tokio::spawn(timeout(STREAM_END_TIMEOUT, events.count()));
-                        return Ok(answer);
-                    }
-                }
-                Some(Err(error)) => break error.to_string(),
-                None => break "its stream ended first".into(),
-            }
+    /// What a message from the server means for this request.
+    pub fn interpret(&self, json: &[u8]) -> ServerMessage {
+        let Ok(WireMessage { id, method, params, result, error }) = serde_json::from_slice(json)
+        else {
+            return ServerMessage::Other;
         };
-        let cause = format!("No answer from {}: {}", attempt.origin(), excerpt(&cut_off, 200));
-        Err(if attempt.is_write {
-            Failure::outcome_unknown(cause)
-        } else {
-            Failure::connection_lost(cause)
-        })
-    }
-
-    /// An error has no id where the server could not read ours.
-    fn answer_in(&self, json: &[u8]) -> Option<RpcAnswer> {
-        let RpcResponse { id, result, error } = serde_json::from_slice(json).ok()?;
-        let is_ours = id.as_u64() == self.id || id.is_null();
-        error.map(Err).or(result.map(Ok)).filter(|_| is_ours)
+        match (method.as_deref(), params["progress"].as_f64()) {
+            (Some(method), _) if !id.is_null() => {
+                ServerMessage::Request { reply: Self::reply_to(method, id) }
+            }
+            (Some("notifications/progress"), Some(done))
+                if params["progressToken"].as_u64() == self.id =>
+            {
+                let message = params["message"].as_str().unwrap_or_default().into();
+                ServerMessage::Progress { done, total: params["total"].as_f64(), message }
+            }
+            (Some("notifications/tools/list_changed"), _) => ServerMessage::ToolsChanged,
+            // An error has no id where the server could not read ours.
+            (None, _) if id.as_u64() == self.id || id.is_null() => error
+                .map(Err)
+                .or(result.map(Ok))
+                .map_or(ServerMessage::Other, ServerMessage::Answer),
+            _ => ServerMessage::Other,
+        }
     }
 }
 
 impl RpcError {
-    /// The codes for an unknown method and for bad parameters, of which a tool's name is one.
+    /// A tool's name is one of a call's parameters.
     pub fn may_mean_changed_tools(&self) -> bool {
-        matches!(self.code, -32601 | -32602)
+        matches!(self.code, METHOD_NOT_FOUND | INVALID_PARAMS)
     }
 
     pub fn into_failure(self, sent: &Credentials) -> Failure {
+        let ran = match self.code {
+            PARSE_ERROR | INVALID_REQUEST | METHOD_NOT_FOUND | INVALID_PARAMS => Ran::No,
+            INTERNAL_ERROR | REQUEST_TIMEOUT => Ran::Maybe,
+            _ => Ran::Yes,
+        };
         let cause = redact::secrets(&self.message, [&*sent.install_secret]);
         let data = self.data.and_then(|data| without_secret(data, sent).parse::<Value>());
         let details = without_nulls(&json!({ "rpc_code": self.code, "data": data }));
-        Failure::new(Kind::PlatformError, cause).with_all(details)
+        Failure::new(Kind::PlatformError, cause).with_all(details).having_run(ran)
     }
 }
 
@@ -193,6 +177,16 @@ fn next_id() -> u64 {
     LAST.fetch_add(1, Ordering::Relaxed) + 1
 }
 
-fn too_large() -> Failure {
+pub(super) fn too_large() -> Failure {
     failure!(TooLarge, "A reply was too large to be read at all.", "Ask for less at a time.")
+        .having_run(Ran::Maybe)
+}
+
+/// An error may quote the token that came with the request.
+pub(super) fn without_secret(result: Json, sent: &Credentials) -> Json {
+    let secret = &*sent.install_secret;
+    if memchr::memmem::find(result.text().as_bytes(), secret.as_bytes()).is_none() {
+        return result;
+    }
+    serde_json::from_str(&redact::secrets(result.text(), [secret])).unwrap_or_default()
 }

@@ -2,17 +2,28 @@
 
 use bytes::Bytes;
 use rmcp::model::ContentBlock;
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 
 use crate::base::{Failure, Json, Kind, Output, Result, excerpt, pick};
-use crate::service::shaped;
+use crate::service::{reply::not_the_api, shaped};
 
 pub(crate) struct ToolResult {
-    /// `structuredContent`, else the JSON in the text, else the text as a string.
+    /// `structuredContent`, else the JSON in the text, else the first text as a string.
     pub data: Json,
     /// All that the service said, where `data` alone would leave something out.
     pub blocks: Option<Vec<ContentBlock>>,
+}
+
+/// Whose words the text of a tool's result is. Only the service's own can say how a call went.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum ReplyText {
+    #[default]
+    Services,
+    /// A file's content, unless the call failed.
+    File,
+    /// What a command printed, whether or not it failed.
+    Printed,
 }
 
 #[derive(Deserialize)]
@@ -58,23 +69,34 @@ impl ToolResult {
         (!texts.is_empty()).then(|| excerpt(&texts.join("\n"), 400))
     }
 
-    pub(super) fn read(tool: &str, result: &Json) -> Result<Self> {
+    pub(super) fn read(tool: &str, result: &Json, text: ReplyText) -> Result<Self> {
         let WireResult { content, structured_content: structured, is_error } = shaped(result)?;
+        if content.is_none() && structured.is_none() && is_error != Some(true) {
+            return Err(not_the_api("a result with no content"));
+        }
         let mut blocks: Vec<_> = content.into_iter().flatten().map(block).collect();
+        // A later block is the service's addition, such as an open skill, even after an empty file.
+        let starts_empty = blocks.iter().find_map(text_of) == Some("");
         blocks.retain(|block| text_of(block) != Some(""));
         let texts: Vec<_> = blocks.iter().filter_map(text_of).collect();
-        // A file that holds JSON is still only a file.
-        let is_file = tool == "read_file" && is_error != Some(true);
+        let first_text = texts.first().copied().filter(|_| !starts_empty).unwrap_or_default();
+        let is_users = match text {
+            ReplyText::Services => false,
+            ReplyText::File => is_error != Some(true),
+            ReplyText::Printed => is_error == Some(true) || !is_notice_of_task(tool, first_text),
+        };
         let has_structured = structured.is_some();
-        let data = structured.or_else(|| json_in(&texts).filter(|_| !is_file));
+        let data = structured.or_else(|| if is_users { None } else { json_in(&texts) });
         let is_shown = data.as_ref().is_some_and(|data| texts.iter().any(|text| says(text, data)));
         let says_all = data.is_some() && blocks.len() == usize::from(is_shown);
         let is_failure = is_error == Some(true)
-            || data.as_ref().is_some_and(|data| !is_file && reports_failure(tool, data));
+            || data
+                .as_ref()
+                .is_some_and(|data| text != ReplyText::File && reports_failure(tool, data));
         if is_failure {
-            return Err(refusal(tool, data, blocks));
+            return Err(refusal(tool, data, blocks, is_users));
         }
-        let data = data.unwrap_or_else(|| Json::of(&texts.join("\n")));
+        let data = data.unwrap_or_else(|| Json::of(&first_text));
         if has_structured && !is_shown {
             blocks.push(ContentBlock::text(data.text()));
         }
@@ -112,17 +134,36 @@ fn text_of(block: &ContentBlock) -> Option<&str> {
     Some(&block.as_text()?.text)
 }
 
-/// The whole text if that is JSON. The service may add prose, such as an open skill, to an object.
+/// The JSON that the result starts with. What follows it, in the same block or in others, is prose
+/// such as an open skill, and decides nothing.
 fn json_in(texts: &[&str]) -> Option<Json> {
-    let leading_object = |text: &&str| {
-        let mut values = serde_json::Deserializer::from_str(text).into_iter::<Json>();
-        text.starts_with('{').then(|| values.next()?.ok())?
+    let first = texts.first()?;
+    let leading_object = || {
+        let mut values = serde_json::Deserializer::from_str(first).into_iter::<Json>();
+        first.starts_with('{').then(|| values.next()?.ok())?
     };
-    let whole = match texts {
-        [only] => serde_json::from_str(only),
-        _ => serde_json::from_str(&texts.join("\n")),
-    };
-    whole.ok().or_else(|| texts.iter().find_map(leading_object))
+    // One value may be spread over several blocks.
+    let joined = || serde_json::from_str(&texts.join("\n")).ok();
+    serde_json::from_str(first).ok().or_else(leading_object).or_else(joined)
+}
+
+/// In place of a long command's output, the service answers with a handle and where to follow it.
+/// `wait` may then answer with the handle and a status.
+fn is_notice_of_task(tool: &str, text: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Notice {
+        status: String,
+        #[serde(rename = "taskId")]
+        task_id: Option<IgnoredAny>,
+        #[serde(rename = "kickoffId")]
+        kickoff_id: Option<IgnoredAny>,
+        hint: Option<String>,
+        location: Option<String>,
+    }
+    serde_json::from_str(text).is_ok_and(|notice: Notice| {
+        let is_start = notice.status == "running" && notice.hint.or(notice.location).is_some();
+        notice.task_id.or(notice.kickoff_id).is_some() && (is_start || tool == "wait")
+    })
 }
 
 /// Whether `text` is `data`, in any layout.
@@ -140,7 +181,12 @@ fn reports_failure(tool: &str, data: &Json) -> bool {
 }
 
 /// Keeps the service's words, fields and pictures.
-fn refusal(tool: &str, data: Option<Json>, blocks: Vec<ContentBlock>) -> Failure {
+fn refusal(
+    tool: &str,
+    data: Option<Json>,
+    blocks: Vec<ContentBlock>,
+    is_users_text: bool,
+) -> Failure {
     let data = data.filter(Json::is_object);
     let (texts, attachments): (Vec<_>, Vec<_>) =
         blocks.into_iter().partition(|it| it.as_text().is_some());
@@ -149,7 +195,8 @@ fn refusal(tool: &str, data: Option<Json>, blocks: Vec<ContentBlock>) -> Failure
     let said: Value = data.and_then(|data| data.parse()).unwrap_or_default();
     let field = |places: &[&str]| places.iter().find_map(|place| said.pointer(place)?.as_str());
 
-    let code = field(&["/code", "/error/code", "/error"]).or_else(|| leading_code(prose.first()?));
+    let code_in_prose = || leading_code(prose.first().filter(|_| !is_users_text)?);
+    let code = field(&["/code", "/error/code", "/error"]).or_else(code_in_prose);
     let found_no_engine = said["connected"] == false
         && (!tool.ends_with(".connect") || said.get("waited_ms").is_some());
     let kind = match Kind::of_engine(code.unwrap_or_default()) {
@@ -166,7 +213,8 @@ fn refusal(tool: &str, data: Option<Json>, blocks: Vec<ContentBlock>) -> Failure
         words => words,
     };
     let fields = said.as_object().cloned().unwrap_or_default();
-    Failure { kind, cause, attachments: attachments.into(), ..Failure::reported(fields) }
+    let details = Failure::reported(fields).details;
+    Failure::of_engine(kind, cause).with_all(*details).with_attachments(attachments)
 }
 
 /// Prose may open with a code, as in "no_active_session: open the world".

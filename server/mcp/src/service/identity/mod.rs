@@ -214,7 +214,7 @@ impl Identity {
 
     /// What the service last said of the link, if it was ever asked.
     pub fn was_linked(&self) -> Option<bool> {
-        if self.settings.is_embedded() {
+        if !self.settings.service().needs_account {
             return Some(true);
         }
         let Some(credentials) = self.current().ok()? else { return Some(false) };
@@ -229,7 +229,7 @@ impl Identity {
         // The time of a refusal counts for a borrowed identity, so that one is written each time.
         let is_news =
             self.remembered_link(credentials) != Some(linked) || (!linked && self.could_borrow());
-        if is_news && !self.settings.is_embedded() {
+        if is_news && self.settings.service().needs_account {
             disk::queue_json(self.cache_file(credentials, "linked"), linked);
             disk::flush().await;
         }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Content, FileOutcome, WorldChange, WorldFiles, WorldListing, unexpected};
 use crate::base::Result;
-use crate::engine::Request;
+use crate::engine::{Repetition, Request};
 use crate::sync::Hashes;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -38,7 +38,7 @@ struct SyntaxError {
 
 /// All three may be sent twice, since a write names the hash that it replaces.
 async fn ask<T: DeserializeOwned>(world: &WorldFiles, method: &str, params: Value) -> Result<T> {
-    let reply = world.call(Request::new(method, &params).repeatable(true)).await?;
+    let reply = world.call(Request::new(method, &params).repeating(Repetition::Idempotent)).await?;
     reply.data.parse().ok_or_else(|| unexpected(method))
 }
 

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::{Hash, Hashes};
 use crate::base::{Failure, FileNote, Result, failure};
-use crate::engine::{AttachedWorld, Request, is_headless};
+use crate::engine::{AttachedWorld, Request};
 use crate::service::ToolResult;
 use crate::watch::{Caller, Watchers};
 
@@ -65,13 +65,13 @@ impl WorldFiles {
         Self { target, caller, watchers, timeout, revision, next_listing }
     }
 
-    pub(super) fn is_headless(&self) -> bool {
-        is_headless(&self.target.tab())
+    fn has_sync_methods(&self) -> bool {
+        self.target.capabilities().has_sync_methods
     }
 
     /// All files, or those among `only` that exist.
     pub(super) async fn list(&self, only: Option<&[String]>) -> Result<WorldListing> {
-        if self.is_headless() {
+        if self.has_sync_methods() {
             headless::list(self, only).await
         } else {
             portable::list(self, only).await
@@ -80,7 +80,7 @@ impl WorldFiles {
 
     /// The first of these files, as many as fit in a message, and at least one.
     pub(super) async fn read(&self, paths: &[String]) -> Result<Vec<Content>> {
-        if self.is_headless() {
+        if self.has_sync_methods() {
             headless::read(self, paths).await
         } else {
             portable::read(self, paths).await
@@ -93,7 +93,7 @@ impl WorldFiles {
         changes: Vec<WorldChange>,
         step: &str,
     ) -> Result<Vec<FileOutcome>> {
-        if self.is_headless() {
+        if self.has_sync_methods() {
             headless::write(self, changes, step).await
         } else {
             portable::write(self, changes).await
@@ -102,7 +102,7 @@ impl WorldFiles {
 
     /// Returns when the world may have changed since its last full listing.
     pub(super) async fn changed(&self) {
-        if self.is_headless() {
+        if self.has_sync_methods() {
             return headless::changed(self).await;
         }
         let due = *self.next_listing.lock();

@@ -14,7 +14,7 @@ use zeromind_common::shell::for_sh;
 
 use super::{Content, FileOutcome, WorldChange, WorldFiles, WorldListing, unexpected};
 use crate::base::{FileNote, Result, excerpt, fail, luau};
-use crate::engine::{Request, script_value};
+use crate::engine::{Repetition, Request, script_value};
 use crate::sync::{Hash, prefixes};
 
 const LIBRARY: &str = include_str!("portable.luau");
@@ -23,7 +23,6 @@ const FIND: &str = "find /zero/source -path '/zero/source/libs/@*' -prune -o -ty
 /// A listing that does not end with this was cut short.
 const END: &str = "end-of-listing";
 const HASHED_AT_ONCE: usize = 2000;
-const PARALLEL_WRITES: usize = 64;
 const MAX_FILE_BYTES: usize = 64 << 20;
 const SHORTEST_POLL: Duration = Duration::from_secs(2);
 
@@ -39,7 +38,8 @@ pub async fn list(world: &WorldFiles, only: Option<&[String]>) -> Result<WorldLi
     }
     let started = Instant::now();
     // The empty script fails in play mode.
-    let (_, hashed) = tokio::try_join!(script(world, "hash", &[], ""), column(world, "sha256sum"))?;
+    let (mode, hashed) = tokio::join!(script(world, "hash", &[], ""), column(world, "sha256sum"));
+    let hashed = mode.and(hashed)?;
     let is_hash = |text: &str| text.len() == 64 && text.bytes().all(|it| it.is_ascii_hexdigit());
     let listing = match hashed.filter(|files| files.iter().all(|(_, hash)| is_hash(hash))) {
         Some(files) => WorldListing { files: files.into_iter().collect(), unreadable: Vec::new() },
@@ -61,7 +61,9 @@ pub async fn list(world: &WorldFiles, only: Option<&[String]>) -> Result<WorldLi
 
 /// Each file, with what `command` prints before its path. Nothing if that fails or is cut short.
 async fn column(world: &WorldFiles, command: &str) -> Result<Option<Vec<(String, String)>>> {
-    let printed = shell(world, format!("{FIND} -exec {command} {{}} + && echo {END}")).await?;
+    let printed =
+        shell(world, &format!("{FIND} -exec {command} {{}} + && echo {END}"), Repetition::Harmless)
+            .await?;
     let file = |line: &str| {
         let (value, path) = line.split_once(ROOT)?;
         // A backslash before the hash says that the name has escapes. No such name is synced.
@@ -148,8 +150,10 @@ pub async fn write(world: &WorldFiles, changes: Vec<WorldChange>) -> Result<Vec<
         Err(reason) => Ok(FileOutcome::Failed(reason)),
     };
     let writes: Vec<_> = changes.iter().zip(measure(world, &paths).await?).map(write_one).collect();
-    let outcomes: Vec<FileOutcome> =
-        stream::iter(writes).buffered(PARALLEL_WRITES).try_collect().await?;
+    let outcomes: Vec<FileOutcome> = stream::iter(writes)
+        .buffered(world.target.capabilities().writes_at_once)
+        .try_collect()
+        .await?;
     let confirm = |((change, outcome), now): ((&WorldChange, FileOutcome), Said<_>)| match outcome {
         FileOutcome::Done { .. } if hash_of(now).ok().as_ref() != Some(&change.new) => {
             FileOutcome::Failed(
@@ -169,7 +173,7 @@ async fn write_file(
     let params = json!({ "path": format!("{ROOT}{path}"), "content_b64": content });
     match world.call(Request::new("write_file", &params)).await {
         Ok(reply) => Ok(FileOutcome::Done { remark: reply.remark() }),
-        Err(failure) if failure.is_transient() || failure.is_outage() => Err(failure),
+        Err(failure) if failure.is_outage() => Err(failure),
         Err(failure) => Ok(FileOutcome::Failed(excerpt(&failure.to_string(), 300))),
     }
 }
@@ -186,8 +190,8 @@ async fn remove(
         paths.iter().flat_map(|path| prefixes(path).filter(move |it| it != path)).collect();
     if !folders.is_empty() {
         let quoted = folders.iter().rev().map(|folder| for_sh(&format!("{ROOT}{folder}")));
-        shell(world, format!("rmdir {} 2>/dev/null; true", quoted.collect::<Vec<_>>().join(" ")))
-            .await?;
+        let command = format!("rmdir {} 2>/dev/null; true", quoted.collect::<Vec<_>>().join(" "));
+        shell(world, &command, Repetition::Idempotent).await?;
     }
     let outcome = |line: Said<String>| match line {
         Ok(None) => FileOutcome::Done { remark: None },
@@ -198,14 +202,9 @@ async fn remove(
 }
 
 /// What a command printed, whatever its status.
-async fn shell(world: &WorldFiles, command: String) -> Result<String> {
-    let reply = match world.call(Request::new("bash", &json!({ "command": command }))).await {
-        Ok(reply) => reply.data.parse().unwrap_or(Value::Null),
-        Err(failure) if failure.is_an_answer() && !failure.is_outage() => failure.to_json(),
-        Err(failure) => return Err(failure),
-    };
-    let places = [&reply["stdout"], &reply["result"]["stdout"], &reply["result"], &reply];
-    Ok(places.into_iter().find_map(Value::as_str).unwrap_or_default().into())
+async fn shell(world: &WorldFiles, command: &str, repetition: Repetition) -> Result<String> {
+    let WorldFiles { watchers, caller, target, timeout, .. } = world;
+    Ok(watchers.run_shell(caller, target, command, repetition, *timeout).await?.stdout)
 }
 
 /// Calls a function of `portable.luau` with these paths, and with `more` arguments.
@@ -217,7 +216,10 @@ async fn script(
 ) -> Result<Vec<Said<String>>> {
     let paths = luau_list(paths.iter().map(|path| format!("{ROOT}{path}")));
     let request = Request::execute(&format!("{LIBRARY}\nreturn sync.{function}({paths}{more})"));
-    let reply: Value = world.call(request.repeatable(true)).await?.data.parse().unwrap_or_default();
+    let repetition =
+        if function == "remove" { Repetition::Idempotent } else { Repetition::Harmless };
+    let reply: Value =
+        world.call(request.repeating(repetition)).await?.data.parse().unwrap_or_default();
     // A write in play mode may be taken, read back, and then dropped when the game ends.
     if reply["state"]["mode"] == "play" || reply["engine_state"]["mode"] == "play" {
         fail!(
@@ -226,11 +228,7 @@ async fn script(
             "Return it to edit mode."
         );
     }
-    let value = if reply["result_full"].is_string() {
-        reply["result_full"].clone()
-    } else {
-        script_value(reply)
-    };
+    let value = script_value(reply);
     let said = |line: &str| match line.strip_prefix('!') {
         Some(error) => Err(excerpt(error, 300)),
         None => Ok((line != "-").then(|| line.into())),

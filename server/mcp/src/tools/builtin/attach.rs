@@ -1,114 +1,84 @@
-//! Opening a world in the browser, and attaching the engine tools to it.
+//! Attaching the engine tools to a world, and detaching them.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use rmcp::model::JsonObject;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::worlds::Which;
-use crate::base::{Failure, Json, Kind, Output, Result, Route, open_in_browser, without_nulls};
-use crate::engine::{AskedConnect, AttachedWorld, PinSearch, Place};
-use crate::service::{ToolResult, World, WorldList};
-use crate::tools::{Call, Declaration, Effect, Workspace};
-
-/// How long a tab that is already open gets to show itself before we do more to find one.
-const OPEN_TAB_TIMEOUT: Duration = Duration::from_millis(700);
-
-pub(in crate::tools) fn address(call: &Call, world: &World) -> Result<String> {
-    Ok(call.settings().world_page("edit", &world.guid)?.into())
-}
-
-/// Gives a world's address, for the user to open.
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Address {
-    #[serde(flatten)]
-    which: Which,
-}
-
-impl Declaration for Address {
-    const NAME: &str = "world.open_in_browser";
-    const EFFECT: Effect = Effect::Reads;
-
-    async fn run(self, call: &Call) -> Result<Output> {
-        let url = address(call, &self.which.resolve(call, &[WorldList::Live]).await?)?;
-        call.listen_for_tabs().await;
-        Ok(json!({ "url": url }).into())
-    }
-}
-
-/// Opens a world in the user's browser.
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Launch {
-    #[serde(flatten)]
-    which: Which,
-}
-
-impl Declaration for Launch {
-    const NAME: &str = "world.launch";
-    const EFFECT: Effect = Effect::Adds;
-
-    async fn run(self, call: &Call) -> Result<Output> {
-        let url = address(call, &self.which.resolve(call, &[WorldList::Live]).await?)?;
-        call.listen_for_tabs().await;
-        open_in_browser(&url).await?;
-        Ok(json!({ "ok": true, "url": url }).into())
-    }
-}
+use super::prelude::*;
+use crate::base::{Failure, Json, Output, Result, without_nulls};
+use crate::engine::AskedConnect;
+use crate::service::{ToolResult, WorldList};
+use crate::tools::{arguments, attaching::Attaching, hosted, world_names::Which};
 
 /// Attaches the engine tools to an open world, by name or guid. Read guides next.
 #[derive(Deserialize, JsonSchema)]
-pub(in crate::tools) struct Connect {
+pub(super) struct Connect {
     #[serde(flatten)]
     which: Which,
+    branch: Option<String>,
     /// Default 45000
     timeout_ms: Option<u64>,
     /// Open the browser if no tab has it
     auto_launch: Option<bool>,
-    #[serde(skip)]
-    pub asked: AskedConnect,
 }
 
 // Attaching changes no world, and without it a read-only server could read none.
 impl Declaration for Connect {
     const NAME: &str = "world.connect";
+    const TOOLSET: Toolset = Toolset::Worlds;
     const EFFECT: Effect = Effect::Reads;
     const ONLY_WAITS: bool = true;
+    const NEEDS: Needs = Needs::NewChoice;
+    const ON_HOSTED: OnHosted =
+        OnHosted::Services { adding: &["name", "guid", "timeout_ms", "auto_launch"] };
+    const RELIES_ON: &[Reliance] = &[
+        (Self::NAME, &["world", "branch"]),
+        ("session.connect", &["session"]),
+        ("session.list", &[]),
+    ];
 
     fn deadline(&self, _: Duration) -> Duration {
         self.timeout() + Duration::from_secs(15)
     }
 
-    async fn run(self, call: &Call) -> Result<Output> {
-        if self.auto_launch == Some(true) && call.settings().selection.read_only {
-            return Err(Failure::read_only("world_connect with auto_launch"));
-        }
-        let target = self.find(call).await.map_err(|failure| {
-            let Ok(attached) = call.workspace.target() else { return failure };
-            let failure =
-                failure.advise(format!("Calls still go to {:?}.", attached.world.label()));
-            failure.with("attached_world", &attached.world.guid)
-        })?;
-        let result = connected(&target, self.asked.reply.into_inner());
-        call.workspace.attach(Some(target)).await;
-        Ok(result)
+    async fn prepare(given: &mut JsonObject, _: &Call) -> Result<()> {
+        let Which { name, guid } = Which::take_from(given);
+        given.extend(without_nulls(&json!({ "name": name, "guid": guid })));
+        Ok(())
     }
-}
 
-fn connected(target: &AttachedWorld, reply: Option<ToolResult>) -> Output {
-    let World { guid, name, .. } = &target.world;
-    let mut result = without_nulls(
-        &json!({ "ok": true, "session_id": target.tab(), "guid": guid, "name": name }),
-    );
-    if target.route() == Route::Mcp {
-        let hosted =
-            json!({ "connected": true, "world_guid": guid, "branch": target.place.branch });
-        result.extend(without_nulls(&hosted));
+    async fn run(self, call: &Call) -> Result<Output> {
+        Ok(Json::of(&self.connect(call, &AskedConnect::default()).await?).into())
     }
-    result.extend(reply.as_ref().and_then(|it| it.data.parse::<JsonObject>()).unwrap_or_default());
-    Output::from(Json::of(&result))
-        .followed_by(reply.map(ToolResult::into_other_blocks).unwrap_or_default())
+
+    async fn run_hosted(mut given: JsonObject, call: &Call) -> Result<Output> {
+        arguments::conform(&mut given, &call.schema, "")?;
+        let connect: Self = arguments::parse(given.clone())?;
+        let deadline = connect.deadline(call.timeout());
+        given.retain(|name, _| name == "branch" || call.schema["properties"].get(name).is_none());
+        if !connect.which.is_given() && call.workspace.project().file()?.is_none() {
+            return call.within(deadline, hosted::connect_to_any(given, call)).await;
+        }
+        let asked = AskedConnect { arguments: given, ..AskedConnect::default() };
+        let connecting = async {
+            let mut result = connect.connect(call, &asked).await?;
+            result.extend([
+                ("connected".into(), json!(true)),
+                ("world_guid".into(), result["guid"].clone()),
+            ]);
+            let reply = asked.reply.lock().take();
+            let said: JsonObject =
+                reply.as_ref().and_then(|reply| reply.data.parse()).unwrap_or_default();
+            for (name, value) in said {
+                result.entry(name).or_insert(value);
+            }
+            Ok(Output::from(Value::from(result))
+                .followed_by(reply.map(ToolResult::into_other_blocks).unwrap_or_default()))
+        };
+        call.within(deadline, connecting).await
+    }
 }
 
 impl Connect {
@@ -116,63 +86,27 @@ impl Connect {
         Duration::from_millis(self.timeout_ms.unwrap_or(45_000).min(u32::MAX.into()))
     }
 
-    async fn find(&self, call: &Call) -> Result<AttachedWorld> {
-        let started = Instant::now();
-        let mut world = self.which.resolve(call, &[WorldList::Live]).await?;
-        if world.name.is_none() && call.settings().is_embedded() {
-            // Here only the user's own worlds have an engine, so there is no tab to wait for.
-            world = call.api().world_named(&world.guid, &[WorldList::Live]).await?;
-            let unknown = Failure::new(Kind::WorldNotFound, "You have no world with that guid.");
-            world.name.as_ref().ok_or(unknown.advise("See world_list and world_trash."))?;
+    /// With no world named, it takes the project's.
+    async fn connect(&self, call: &Call, asked: &AskedConnect) -> Result<JsonObject> {
+        let opens_browser = self.auto_launch == Some(true);
+        if opens_browser && call.settings().selection.read_only {
+            return Err(Failure::read_only("world_connect with auto_launch"));
         }
-        let url = address(call, &world)?;
-        let in_use = call.workspace.target().ok().map(|attached| attached.tab());
-        let Workspace { engine, pin, speaks_for_folder, .. } = &*call.workspace;
-        let find = async |world: World, timeout, asked| {
-            let branch = self
-                .asked
-                .arguments
-                .get("branch")
-                .and_then(Value::as_str)
-                .filter(|it| !it.is_empty());
-            let place = Place { world: world.guid.clone(), branch: branch.map(str::to_owned) };
-            let search = PinSearch {
-                place: &place,
-                preferred: in_use.as_ref(),
-                timeout,
-                urgent: true,
-                asked,
-            };
-            AttachedWorld::find(engine, pin, world, search).await
+        let how = Attaching {
+            branch: self.branch.as_deref(),
+            timeout: self.timeout(),
+            opens_browser,
+            asked: Some(asked),
         };
-        // A shell command that attaches for its own sake takes no engine from anybody.
-        let mut asked = (call.caller.stays() || *speaks_for_folder).then_some(&self.asked);
-        let is_hosted = call.workspace.service.known_route() == Route::Mcp;
-        let first_timeout = if is_hosted { Duration::ZERO } else { OPEN_TAB_TIMEOUT };
-        match find(world.clone(), first_timeout, asked).await {
-            Ok(target) => return Ok(target),
-            // The tab that is about to open will be free.
-            Err(failure) if failure.is(Kind::EngineClaimed) && self.auto_launch == Some(true) => {
-                asked = None
-            }
-            Err(failure) if is_hosted && !failure.is(Kind::NoActiveSession) => return Err(failure),
-            Err(_) => {}
-        }
-        if world.name.is_none() {
-            // The guid may be a name, and a local stack announces a new world when it lists it.
-            world = call.api().world_named(&world.guid, &[WorldList::Live]).await.unwrap_or(world);
-        }
-
-        let launched = match self.auto_launch {
-            Some(true) => open_in_browser(&address(call, &world)?).await,
-            _ => Ok(()),
+        let project = if self.which.is_given() { None } else { call.workspace.project().file()? };
+        let world = match project {
+            Some(file) => call.attach_project(&file, how).await?,
+            None => call.attach(self.which.resolve(call, &[WorldList::Live]).await?, how).await?,
         };
-        call.caller.progress(0, None, &format!("Waiting for {url} to be open in a browser"));
-        let timeout = self.timeout().saturating_sub(started.elapsed()).max(OPEN_TAB_TIMEOUT / 4);
-        find(world, timeout, asked).await.map_err(|failure: Failure| match launched {
-            Err(launch) => failure.with("launch_error", launch.to_string()),
-            Ok(()) => failure,
-        })
+        let mut result = without_nulls(&json!({ "ok": true, "session_id": world.tab() }));
+        result.extend(without_nulls(&world.destination()));
+        call.workspace.choose(&call.turn, Some(world)).await;
+        Ok(result)
     }
 }
 
@@ -182,15 +116,15 @@ pub(super) struct Disconnect {}
 
 impl Declaration for Disconnect {
     const NAME: &str = "world.disconnect";
+    const TOOLSET: Toolset = Toolset::Worlds;
     const EFFECT: Effect = Effect::Reads;
+    const NEEDS: Needs = Needs::NewChoice;
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &[])];
 
     async fn run(self, call: &Call) -> Result<Output> {
-        let Workspace { service, pin, .. } = &*call.workspace;
-        let released = match service.known_route() {
-            Route::Mcp => pin.release().await.map(Output::from),
-            Route::Bridge => Ok(json!({}).into()),
-        };
-        call.workspace.attach(None).await;
-        Ok(released?.with("ok", true))
+        // The world is detached even if the engine cannot be freed.
+        call.workspace.choose(&call.turn, None).await;
+        let released = call.workspace.links.release().await?;
+        Ok(released.map_or(json!({}).into(), Output::from).with("ok", true))
     }
 }

@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::library::LibraryCall;
+use super::prelude::*;
 use super::{needed, word};
 use crate::base::{Output, Result, fail, pick};
-use crate::tools::{Call, Declaration, Effect};
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -67,7 +68,11 @@ pub(super) struct Engage {
 
 impl Declaration for Engage {
     const NAME: &str = "zeromind.engage";
+    const TOOLSET: Toolset = Toolset::Library;
     const EFFECT: Effect = Effect::Adds;
+    const NEEDS: Needs = Needs::Route;
+    const ON_HOSTED: OnHosted = OnHosted::SERVICES;
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &["action"])];
 
     async fn run(mut self, call: &Call) -> Result<Output> {
         use EngageTarget::{Asset, Comment, User, World};
@@ -108,8 +113,10 @@ impl Declaration for Engage {
             fail!(InvalidArgument, "`target` takes one of {targets} {purpose}.");
         }
         let route = [&format!("{}s", word(target)), needed(guid.0, guid.1, &purpose)?, path];
-        let mut body = pick(&self, names);
-        body.retain(|_, value| value != "");
-        Ok(call.api().post(&route, body).await?.into())
+        Ok(call.api().post(&route, pick(&self, names)).await?.into())
+    }
+
+    async fn run_hosted(given: JsonObject, call: &Call) -> Result<Output> {
+        LibraryCall::new(given).run::<Self>(call).await
     }
 }

@@ -4,21 +4,30 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
 
-use super::filled;
-use super::relay::{forward, relay};
-use crate::base::{Output, Result, fail};
+use super::prelude::*;
+use crate::base::{Kind, Output, Result, fail};
 use crate::engine::Request;
-use crate::tools::{Call, Declaration, Effect};
+use crate::service::ReplyText;
+use crate::tools::relay::{relay, relay_as_it_is};
+use crate::tools::{arguments::drop_unmeant, forward};
 
+/// Declares a tool that is an engine's method of the same name. `relying_on` lists the arguments
+/// that the service's tool must have.
 macro_rules! engine_method {
-    ($tool:ty, $name:literal, $effect:ident) => {
+    ($tool:ty, $name:literal, $effect:ident $(, relying_on $arguments:expr)? $(, { $($more:tt)* })?) => {
         impl Declaration for $tool {
             const NAME: &str = $name;
+            const TOOLSET: Toolset = Toolset::Engine;
             const EFFECT: Effect = Effect::$effect;
+            const NEEDS: Needs = Needs::World;
+            const ON_HOSTED: OnHosted = OnHosted::SERVICES;
+            const RELIES_ON: &[Reliance] = &[$(($name, &$arguments))?];
 
             async fn run(self, call: &Call) -> Result<Output> {
-                forward(call, &self).await
+                relay_as_it_is(call, &self).await
             }
+
+            $($($more)*)?
         }
     };
 }
@@ -31,7 +40,17 @@ pub(super) struct Execute {
     #[serde(flatten)]
     more: Map<String, Value>,
 }
-engine_method!(Execute, "execute", Destroys);
+engine_method!(Execute, "execute", Destroys, relying_on ["code", "as"], {
+    const TAKES_EMPTY: &[&str] = &["code"];
+
+    /// Beside a `file` to run, an empty `code` is only filled in.
+    async fn prepare(given: &mut JsonObject, _: &Call) -> Result<()> {
+        if given.contains_key("file") {
+            drop_unmeant(given, &[]);
+        }
+        Ok(())
+    }
+});
 
 /// The engine's documentation; by default its README.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -44,7 +63,18 @@ pub(super) struct Guides {
     #[serde(flatten)]
     more: Map<String, Value>,
 }
-engine_method!(Guides, "guides", Reads);
+engine_method!(Guides, "guides", Reads, relying_on ["path", "query", "list"], {
+    /// The service has guides without an engine too.
+    async fn run_hosted(given: JsonObject, call: &Call) -> Result<Output> {
+        if let Ok(Some(_)) = call.target_if_any(false).await {
+            match relay(call, Request::new(Self::NAME, &given)).await {
+                Err(failure) if matches!(failure.kind, Kind::NoActiveSession | Kind::EngineClaimed) => {}
+                result => return result,
+            }
+        }
+        forward::to_any_engine(call, &given).await
+    }
+});
 
 /// Finds ready-made engine operations; try it before raw Luau. By default, lists toolboxes.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -55,7 +85,7 @@ pub(super) struct SearchTools {
     #[serde(flatten)]
     more: Map<String, Value>,
 }
-engine_method!(SearchTools, "search_tools", Reads);
+engine_method!(SearchTools, "search_tools", Reads, relying_on["query"]);
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -77,21 +107,14 @@ pub(super) struct UseTool {
     #[serde(flatten)]
     more: Map<String, Value>,
 }
-
-impl Declaration for UseTool {
-    const NAME: &str = "use_tool";
-    const EFFECT: Effect = Effect::Destroys;
-
-    async fn run(self, call: &Call) -> Result<Output> {
-        if filled(&self.tool).is_none() && self.calls.is_none() {
-            fail!(
-                InvalidArgument,
-                "Give `tool`, a name that search_tools found, or `calls` for a batch."
-            );
+engine_method!(UseTool, "use_tool", Destroys, relying_on ["toolbox", "tool", "args"], {
+    async fn prepare(given: &mut JsonObject, _: &Call) -> Result<()> {
+        if !given.contains_key("tool") && !given.contains_key("calls") {
+            fail!(InvalidArgument, "Give `tool`, a name that search_tools found, or `calls` for a batch.");
         }
-        forward(call, &self).await
+        Ok(())
     }
-}
+});
 
 /// Takes a picture of the world, to check each visual change. More parameters: zeromind_help tools.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -112,26 +135,18 @@ pub(super) struct Capture {
     #[serde(flatten)]
     more: Map<String, Value>,
 }
-
-impl Declaration for Capture {
-    const NAME: &str = "capture";
-    const EFFECT: Effect = Effect::Reads;
-
-    async fn run(self, call: &Call) -> Result<Output> {
-        refuse_saving(&self.more)?;
-        forward(call, &self).await
+engine_method!(Capture, "capture", Reads, relying_on["renderLayers"], {
+    /// Harnesses run a tool that is marked read-only without asking, and we repeat its calls.
+    async fn prepare(given: &mut JsonObject, call: &Call) -> Result<()> {
+        if call.effect == Effect::Reads && given.contains_key("save_path") {
+            let remedy = "To save a picture, call engine_call with the method capture and these \
+                          arguments as params.";
+            fail!(ReadOnly, "capture only reads, and save_path writes a file.", "{remedy}");
+        }
+        forward::rename(call, given, "layers", "renderLayers");
+        Ok(())
     }
-}
-
-/// Harnesses run a tool that is marked read-only without asking, and we repeat its calls.
-pub(in crate::tools) fn refuse_saving(capture: &Map<String, Value>) -> Result<()> {
-    if capture.get("save_path").is_some_and(|path| !path.is_null()) {
-        let remedy = "To save a picture, call engine_call with the method capture and these \
-                      arguments as params.";
-        fail!(ReadOnly, "capture only reads, and save_path writes a file.", "{remedy}");
-    }
-    Ok(())
-}
+});
 
 /// Runs a shell over the world's files, not this machine's. Publish with zm add, commit and push.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -140,7 +155,11 @@ pub(super) struct Bash {
     #[serde(flatten)]
     more: Map<String, Value>,
 }
-engine_method!(Bash, "bash", Destroys);
+engine_method!(Bash, "bash", Destroys, relying_on ["command", "as"], {
+    async fn run_hosted(given: JsonObject, call: &Call) -> Result<Output> {
+        forward::to_engine(call, &given, |request| request.with_reply_text(ReplyText::Printed)).await
+    }
+});
 
 /// Runs the world's Luau tests, and lists failures.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -158,24 +177,3 @@ pub(super) struct InstanceHealth {
     more: Map<String, Value>,
 }
 engine_method!(InstanceHealth, "instance_health", Reads);
-
-/// Calls an unlisted tool, such as play, edit, pause or preview. See zeromind_help tools.
-#[derive(Deserialize, JsonSchema)]
-pub(in crate::tools) struct EngineCall {
-    pub method: String,
-    pub params: Option<Map<String, Value>>,
-}
-
-impl Declaration for EngineCall {
-    const NAME: &str = "engine_call";
-    const EFFECT: Effect = Effect::Destroys;
-
-    async fn run(self, call: &Call) -> Result<Output> {
-        if self.method.is_empty()
-            || !self.method.chars().all(|c| c == '_' || c.is_ascii_alphanumeric())
-        {
-            fail!(InvalidArgument, "`method` takes the name of an engine method, such as play.");
-        }
-        relay(call, Request::new(&self.method, &self.params.unwrap_or_default())).await
-    }
-}

@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::filled;
+use super::prelude::*;
 use crate::base::{Output, Result, failure, without_nulls};
-use crate::tools::{Call, Declaration, Effect, Registry, instructions::instructions};
+use crate::tools::{Registry, instructions::instructions};
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -44,12 +44,13 @@ pub(super) struct Help {
 
 impl Declaration<Weak<Registry>> for Help {
     const NAME: &str = "zeromind.help";
+    const TOOLSET: Toolset = Toolset::Identity;
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call<Weak<Registry>>) -> Result<Output> {
         let registry =
             call.state.upgrade().ok_or_else(|| failure!(Cancelled, "The server is stopping."))?;
-        Ok(Output::from(match (filled(&self.tool), self.topic) {
+        Ok(Output::from(match (&self.tool, self.topic) {
             (Some(tool), _) => describe(call, &registry, tool).await?,
             (_, Some(topic)) => json!({ "topic": topic, "text": topic.text() }),
             _ => {

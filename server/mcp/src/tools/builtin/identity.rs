@@ -9,10 +9,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, json};
 
-use super::filled;
-use crate::base::{Json, Output, Project, Result, Route, without_nulls};
+use super::prelude::*;
+use crate::base::{Json, Output, Result, without_nulls};
 use crate::service::Linking;
-use crate::tools::{Call, Declaration, Effect, Registry, Workspace, instructions::greeting};
+use crate::tools::{Registry, Workspace, instructions::greeting};
 
 const LEARNING_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -22,17 +22,17 @@ pub(super) struct AuthStatus {}
 
 impl Declaration<Weak<Registry>> for AuthStatus {
     const NAME: &str = "auth_status";
+    const TOOLSET: Toolset = Toolset::Identity;
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call<Weak<Registry>>) -> Result<Output> {
-        let Workspace { service, engine, greeted, .. } = &*call.workspace;
+        let Workspace { service, links, greeted, .. } = &*call.workspace;
         let (update, link) = tokio::join!(service.update.report(), call.api().link_state());
         if link.linked == Some(true) {
             learn_tools(call).await;
         }
-        let hosted = json!({ "connected": link.linked == Some(true), "route": Route::Mcp });
         let registry = call.state.upgrade().filter(|_| !greeted.swap(true, Ordering::Relaxed));
-        let world = call.workspace.target().ok().map(|it| it.reference());
+        let world = call.workspace.attached().map(|world| world.destination());
         let mut status = Map::new();
         status.insert("install_id".into(), json!(link.install_id));
         status.insert("linked".into(), json!(link.linked));
@@ -40,10 +40,10 @@ impl Declaration<Weak<Registry>> for AuthStatus {
             "cause": link.failure.map(|it| it.to_string()),
             "issuer": call.settings().issuer(),
             "credentials": service.identity.source(),
-            "local": call.settings().is_embedded().then_some(true),
-            "engine": if service.known_route() == Route::Mcp { Some(hosted) } else { engine.status() },
+            "local": call.settings().service().is_local.then_some(true),
+            "engine": links.status(link.linked == Some(true)),
             "world": world,
-            "last_world": world.is_none().then(|| Project::current(call.settings()).last_world()),
+            "last_world": world.is_none().then(|| call.workspace.project().last_world()),
             "notice": service.identity.take_notice(),
             "update": update,
             "getting_started": registry.map(|it| greeting(&it, call.settings())),
@@ -62,10 +62,11 @@ pub(super) struct Link {
 
 impl Declaration for Link {
     const NAME: &str = "zm_link";
+    const TOOLSET: Toolset = Toolset::Identity;
     const EFFECT: Effect = Effect::Adds;
 
     async fn run(self, call: &Call) -> Result<Output> {
-        Ok(progress(call, call.api().link(filled(&self.username).map(str::to_owned)).await?).await)
+        Ok(progress(call, call.api().link(self.username).await?).await)
     }
 }
 
@@ -85,6 +86,7 @@ impl LinkPoll {
 
 impl Declaration for LinkPoll {
     const NAME: &str = "zm_link_poll";
+    const TOOLSET: Toolset = Toolset::Identity;
     const EFFECT: Effect = Effect::Reads;
     const ONLY_WAITS: bool = true;
 
@@ -106,17 +108,19 @@ pub(super) struct Unlink {
 
 impl Declaration for Unlink {
     const NAME: &str = "zm_unlink";
+    const TOOLSET: Toolset = Toolset::Identity;
     const EFFECT: Effect = Effect::Destroys;
 
     async fn run(self, call: &Call) -> Result<Output> {
-        if call.workspace.service.known_route() == Route::Mcp && call.workspace.target().is_ok() {
+        let workspace = &call.workspace;
+        if workspace.attached().is_some() {
             // Afterwards there is no identity to free the engine with. The next call takes it again.
-            call.workspace.pin.release().await.ok();
+            workspace.links.release().await.ok();
         }
         let revoked = call.api().unlink(self.local_only.unwrap_or(false)).await?;
-        call.workspace.attach(None).await;
-        call.workspace.watchers.cancel_all("The installation was unlinked.");
-        call.workspace.engine.wake();
+        workspace.detach().await;
+        workspace.watchers.cancel_all("The installation was unlinked.");
+        workspace.links.bridge.wake();
         Ok(json!({ "ok": true, "revoked": revoked }).into())
     }
 }

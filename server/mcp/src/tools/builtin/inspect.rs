@@ -5,9 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
+use super::library::LibraryCall;
+use super::prelude::*;
 use super::{naming_unused, word};
 use crate::base::{Json, Output, Result, fail, pick};
-use crate::tools::{Call, Declaration, Effect};
 
 /// The arguments that say what to look at.
 const ADDRESS: &str = "target guid view";
@@ -73,7 +74,11 @@ pub(super) struct Inspect {
 
 impl Declaration for Inspect {
     const NAME: &str = "zeromind.inspect";
+    const TOOLSET: Toolset = Toolset::Library;
     const EFFECT: Effect = Effect::Reads;
+    const NEEDS: Needs = Needs::Route;
+    const ON_HOSTED: OnHosted = OnHosted::Services { adding: &["target"] };
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &["guid", "scope", "view"])];
 
     async fn run(self, call: &Call) -> Result<Output> {
         let views = self.target.views();
@@ -87,6 +92,24 @@ impl Declaration for Inspect {
             fail!(InvalidArgument, "For the target {target}, `view` takes overview, {views}.");
         };
         Ok(naming_unused(self.fetch(call, view).await?, &self, &format!("{ADDRESS} {}", view.1)))
+    }
+
+    async fn run_hosted(given: JsonObject, call: &Call) -> Result<Output> {
+        let mut spelled = LibraryCall::with_asset_type(call, given);
+        spelled.known_choices =
+            Some(("view", &["overview", "detail", "similar", "summary", "published", "contents"]));
+        // Our `target` is the service's `scope`, in the singular.
+        if !call.service_takes("target")
+            && let Some(target) = spelled.for_service.shift_remove("target")
+        {
+            let scope =
+                target.as_str().map_or(target.clone(), |target| json!(format!("{target}s")));
+            spelled.for_service.entry("scope").or_insert(scope);
+        }
+        let is_world =
+            spelled.for_rest.shift_remove("scope").is_some_and(|scope| scope == "worlds");
+        spelled.for_rest.entry("target").or_insert(json!(if is_world { "world" } else { "asset" }));
+        spelled.run::<Self>(call).await
     }
 }
 

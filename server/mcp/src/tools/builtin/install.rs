@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{filled, needed, relay::relay};
+use super::needed;
+use super::prelude::*;
 use crate::base::{Output, Result, fail, luau};
 use crate::engine::Request;
-use crate::tools::{Call, Declaration, Effect};
+use crate::tools::{forward, relay::relay};
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -31,12 +32,18 @@ pub(super) struct Install {
 
 impl Declaration for Install {
     const NAME: &str = "zeromind.install";
+    const TOOLSET: Toolset = Toolset::Library;
     const EFFECT: Effect = Effect::Destroys;
+    const NEEDS: Needs = Needs::World;
+    const ON_HOSTED: OnHosted = OnHosted::SERVICES;
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &["guid", "world"])];
 
     async fn run(self, call: &Call) -> Result<Output> {
-        let implied = filled(&self.world)
+        let implied = self
+            .world
+            .as_ref()
             .map(|_| InstallTarget::Library)
-            .or(filled(&self.guid).map(|_| InstallTarget::Asset));
+            .or(self.guid.as_ref().map(|_| InstallTarget::Asset));
         let (function, fields): (_, &[_]) = match self.target.or(implied) {
             Some(InstallTarget::Library) => {
                 needed(&self.world, "world", "to install a library")?;
@@ -53,9 +60,13 @@ impl Declaration for Install {
             }
         };
         let field = |(name, value): &(&str, &Option<String>)| {
-            Some(format!("{name} = {}", luau::string(filled(value)?)))
+            Some(format!("{name} = {}", luau::string(value.as_ref()?)))
         };
         let fields = fields.iter().filter_map(field).collect::<Vec<_>>().join(", ");
         relay(call, Request::execute(&format!("return world.{function}({{ {fields} }})"))).await
+    }
+
+    async fn run_hosted(given: JsonObject, call: &Call) -> Result<Output> {
+        forward::to_engine(call, &given, |request| request.without_speaker()).await
     }
 }

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::prelude::*;
 use crate::base::{Output, Result, fail, without_nulls};
-use crate::tools::{Call, Declaration, Effect};
 
 const MAX_BODY_BYTES: usize = 16 << 10;
 
@@ -29,12 +29,21 @@ pub(super) struct Issue {
 
 impl Declaration for Issue {
     const NAME: &str = "zeromind.issue";
+    const TOOLSET: Toolset = Toolset::Library;
     const EFFECT: Effect = Effect::Adds;
+    // A report is kept in an outage, so it does not wait for the route.
+    const NEEDS: Needs = Needs::Nothing;
+    const ON_HOSTED: OnHosted = OnHosted::SERVICES;
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &["body"])];
 
     async fn run(self, call: &Call) -> Result<Output> {
-        if self.body.trim().is_empty() || self.body.len() > MAX_BODY_BYTES {
-            fail!(InvalidArgument, "`body` takes a text that is not empty, of at most 16 KB.");
+        if self.body.len() > MAX_BODY_BYTES {
+            fail!(InvalidArgument, "`body` takes a text of at most 16 KB.");
         }
         call.api().file_report(without_nulls(&self)).await
+    }
+
+    async fn run_hosted(given: JsonObject, call: &Call) -> Result<Output> {
+        call.api().file_report(given).await
     }
 }

@@ -1,81 +1,86 @@
 //! The built-in tools, a file a subject.
 
-pub(super) mod attach;
+mod attach;
 mod engage;
-pub(super) mod engine;
-pub(super) mod files;
+mod engine;
+pub(super) mod engine_call;
+mod files;
 pub(crate) mod help;
 mod identity;
 mod inspect;
 mod install;
 mod issue;
+mod launch;
+mod library;
 mod profile;
-pub(super) mod relay;
 mod search;
 mod sync;
-pub(super) mod upload;
+mod upload;
 pub(crate) mod wait;
 mod watch;
-pub(super) mod worlds;
+mod worlds;
+
+/// What nearly every declaration names.
+mod prelude {
+    pub(super) use rmcp::model::JsonObject;
+
+    pub(super) use crate::base::Toolset;
+    pub(super) use crate::service::Reliance;
+    pub(super) use crate::tools::{Call, Declaration, Effect, Needs, OnHosted};
+}
 
 use std::sync::Weak;
 
 use super::{Registry, Tool};
-use crate::base::{Failure, Json, Output, Result, Toolset, without_nulls};
+use crate::base::{Failure, Json, Output, Result, without_nulls};
 
 pub(super) fn tools(registry: &Weak<Registry>) -> Vec<Tool> {
-    use Toolset::{Engine, Identity, Library, Watch, Worlds};
     vec![
-        Tool::with_state::<identity::AuthStatus, _>(Identity, registry.clone()),
-        Tool::of::<identity::Link>(Identity),
-        Tool::of::<identity::LinkPoll>(Identity),
-        Tool::of::<identity::Unlink>(Identity),
-        Tool::with_state::<help::Help, _>(Identity, registry.clone()),
-        Tool::of::<search::Search>(Library),
-        Tool::of::<inspect::Inspect>(Library),
-        Tool::of::<install::Install>(Library),
-        Tool::of::<engage::Engage>(Library),
-        Tool::of::<issue::Issue>(Library),
-        Tool::of::<profile::Profile>(Identity),
-        Tool::of::<worlds::List>(Worlds),
-        Tool::of::<worlds::Create>(Worlds),
-        Tool::of::<worlds::Fork>(Worlds),
-        Tool::of::<worlds::Rename>(Worlds),
-        Tool::of::<worlds::Delete>(Worlds),
-        Tool::of::<worlds::Trash>(Worlds),
-        Tool::of::<worlds::Restore>(Worlds),
-        Tool::of::<attach::Address>(Worlds),
-        Tool::of::<attach::Launch>(Worlds),
-        Tool::of::<attach::Connect>(Worlds),
-        Tool::of::<attach::Disconnect>(Worlds),
-        Tool::of::<engine::Execute>(Engine),
-        Tool::of::<engine::Guides>(Engine),
-        Tool::of::<engine::SearchTools>(Engine),
-        Tool::of::<engine::UseTool>(Engine),
-        Tool::of::<engine::Capture>(Engine),
-        Tool::of::<files::Read>(Engine),
-        Tool::of::<files::Write>(Engine),
-        Tool::of::<files::Edit>(Engine),
-        Tool::of::<engine::Bash>(Engine),
-        Tool::of::<engine::LuauTest>(Engine),
-        Tool::of::<engine::InstanceHealth>(Engine),
-        Tool::of::<engine::EngineCall>(Engine),
-        Tool::of::<upload::Upload>(Engine),
-        Tool::of::<sync::WorldSync>(Engine),
-        Tool::of::<watch::Watch>(Watch),
-        Tool::of::<watch::Unwatch>(Watch),
-        Tool::of::<wait::Wait>(Watch),
+        Tool::with_state::<identity::AuthStatus, _>(registry.clone()),
+        Tool::of::<identity::Link>(),
+        Tool::of::<identity::LinkPoll>(),
+        Tool::of::<identity::Unlink>(),
+        Tool::with_state::<help::Help, _>(registry.clone()),
+        Tool::of::<search::Search>(),
+        Tool::of::<inspect::Inspect>(),
+        Tool::of::<install::Install>(),
+        Tool::of::<engage::Engage>(),
+        Tool::of::<issue::Issue>(),
+        Tool::of::<profile::Profile>(),
+        Tool::of::<worlds::List>(),
+        Tool::of::<worlds::Create>(),
+        Tool::of::<worlds::Fork>(),
+        Tool::of::<worlds::Rename>(),
+        Tool::of::<worlds::Delete>(),
+        Tool::of::<worlds::Trash>(),
+        Tool::of::<worlds::Restore>(),
+        Tool::of::<launch::Address>(),
+        Tool::of::<launch::Launch>(),
+        Tool::of::<attach::Connect>(),
+        Tool::of::<attach::Disconnect>(),
+        Tool::of::<engine::Execute>(),
+        Tool::of::<engine::Guides>(),
+        Tool::of::<engine::SearchTools>(),
+        Tool::of::<engine::UseTool>(),
+        Tool::of::<engine::Capture>(),
+        Tool::of::<files::Read>(),
+        Tool::of::<files::Write>(),
+        Tool::of::<files::Edit>(),
+        Tool::of::<engine::Bash>(),
+        Tool::of::<engine::LuauTest>(),
+        Tool::of::<engine::InstanceHealth>(),
+        Tool::with_state::<engine_call::EngineCall, _>(registry.clone()),
+        Tool::of::<upload::Upload>(),
+        Tool::of::<sync::WorldSync>(),
+        Tool::of::<watch::Watch>(),
+        Tool::of::<watch::Unwatch>(),
+        Tool::of::<wait::Wait>(),
     ]
-}
-
-/// Models often send an empty string for an argument that they mean to leave out.
-fn filled(argument: &Option<String>) -> Option<&str> {
-    argument.as_deref().filter(|text| !text.trim().is_empty())
 }
 
 /// A text argument that only some uses of a tool require.
 fn needed<'a>(argument: &'a Option<String>, name: &str, purpose: &str) -> Result<&'a str> {
-    filled(argument).ok_or_else(|| {
+    argument.as_deref().ok_or_else(|| {
         Failure::argument(format!("`{name}` is required {purpose}. It takes a string."))
     })
 }
@@ -84,7 +89,7 @@ fn needed<'a>(argument: &'a Option<String>, name: &str, purpose: &str) -> Result
 /// dropped in silence. `used` is a list separated by spaces.
 fn naming_unused(reply: Json, given: &impl serde::Serialize, used: &str) -> Output {
     let mut unused = without_nulls(given);
-    unused.retain(|name, value| value != "" && !used.split(' ').any(|it| it == name));
+    unused.retain(|name, _| !used.split(' ').any(|it| it == name));
     let unused: Vec<_> = unused.keys().collect();
     if unused.is_empty() { reply.into() } else { reply.with("unused_arguments", unused).into() }
 }

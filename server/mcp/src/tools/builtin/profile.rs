@@ -4,8 +4,9 @@ use reqwest::Method;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::library::LibraryCall;
+use super::prelude::*;
 use crate::base::{Failure, Output, Result, pick};
-use crate::tools::{Call, Declaration, Effect};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -28,7 +29,12 @@ pub(super) struct Profile {
 
 impl Declaration for Profile {
     const NAME: &str = "zeromind.profile";
+    const TOOLSET: Toolset = Toolset::Identity;
     const EFFECT: Effect = Effect::Destroys;
+    const NEEDS: Needs = Needs::Route;
+    const TAKES_EMPTY: &[&str] = &["display_name", "bio", "pronouns"];
+    const ON_HOSTED: OnHosted = OnHosted::SERVICES;
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &[])];
 
     async fn run(self, call: &Call) -> Result<Output> {
         let changes = pick(&self, "display_name bio pronouns");
@@ -40,5 +46,9 @@ impl Declaration for Profile {
             (_, false) => call.api().write(Method::PATCH, &["me"], Some(changes.into())).await,
         };
         Ok(profile?.into())
+    }
+
+    async fn run_hosted(given: JsonObject, call: &Call) -> Result<Output> {
+        LibraryCall::new(given).run::<Self>(call).await
     }
 }

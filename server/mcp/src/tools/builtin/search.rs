@@ -4,9 +4,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::library::LibraryCall;
+use super::prelude::*;
 use super::{naming_unused, needed};
 use crate::base::{Output, Result, pick};
-use crate::tools::{Call, Declaration, Effect};
+use crate::tools::forward;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -76,7 +78,11 @@ const DISCOVER: &str = "q kind lang capability tag conforms_to sort limit offset
 
 impl Declaration for Search {
     const NAME: &str = "zeromind.search";
+    const TOOLSET: Toolset = Toolset::Library;
     const EFFECT: Effect = Effect::Reads;
+    const NEEDS: Needs = Needs::Route;
+    const ON_HOSTED: OnHosted = OnHosted::SERVICES;
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &["q", "scope", "assetType"])];
 
     async fn run(self, call: &Call) -> Result<Output> {
         let scope = self.scope.unwrap_or(Scope::Assets);
@@ -116,5 +122,15 @@ impl Declaration for Search {
             &self,
             &format!("{in_route} {names}"),
         ))
+    }
+
+    async fn run_hosted(given: JsonObject, call: &Call) -> Result<Output> {
+        if given.get("from").is_some_and(|from| from == "bound") {
+            return forward::to_engine(call, &given, |request| request).await;
+        }
+        let known_choices = Some(("scope", &["assets", "worlds"][..]));
+        LibraryCall { known_choices, ..LibraryCall::with_asset_type(call, given) }
+            .run::<Self>(call)
+            .await
     }
 }

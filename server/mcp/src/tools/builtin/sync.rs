@@ -1,15 +1,14 @@
 //! Keeping a folder of the project the same as the attached world.
 
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::filled;
-use crate::base::{Output, PROJECT_FILE, ProjectFile, Result, excerpt, fail, workspace_folder};
+use super::prelude::*;
+use crate::base::{Output, PROJECT_FILE, ProjectFile, Result, excerpt, fail};
 use crate::sync::{Side, SyncOptions, Syncer, WorldFiles, check_inside_project};
-use crate::tools::{Call, Declaration, Effect};
 
 const DEADLINE: Duration = Duration::from_secs(10 * 60);
 
@@ -33,16 +32,19 @@ pub(super) struct WorldSync {
 
 impl Declaration for WorldSync {
     const NAME: &str = "world.sync";
+    const TOOLSET: Toolset = Toolset::Engine;
     const EFFECT: Effect = Effect::Destroys;
+    const NEEDS: Needs = Needs::World;
 
     fn deadline(&self, usual: Duration) -> Duration {
         usual.max(DEADLINE)
     }
 
     async fn run(self, call: &Call) -> Result<Output> {
-        let project = ProjectFile::nearest(".".as_ref())?.map(|file| file.folder);
-        let folder = match (filled(&self.folder), &project) {
-            (Some(folder), _) => PathBuf::from(folder),
+        let here = &call.workspace.folder();
+        let project = ProjectFile::nearest(here.path())?.map(|file| file.folder);
+        let folder = match (&self.folder, &project) {
+            (Some(folder), _) => here.resolve(folder.as_ref())?,
             (None, Some(project)) => project.clone(),
             (None, None) => fail!(
                 InvalidArgument,
@@ -50,12 +52,11 @@ impl Declaration for WorldSync {
                 "Give `folder`, such as \"game\". All of its files are sent to the world."
             ),
         };
-        workspace_folder::check_resolvable(&folder)?;
-        check_inside_project(&folder, project.as_deref().unwrap_or(".".as_ref()))?;
-        let target = call.workspace.target_or_obvious().await?;
-        let (world, is_local) = (&target.world, call.settings().is_embedded());
+        check_inside_project(&folder, project.as_deref().unwrap_or(here.path()))?;
+        let target = call.target().await?;
+        let (world, is_local) = (target.destination(), call.settings().service().is_local);
         if let Some(file) = ProjectFile::in_folder(&folder)?
-            && !file.names(&world.guid, world.name.as_deref(), is_local)
+            && !file.names(&world, is_local)
         {
             if file.local != is_local {
                 let service = file.service();

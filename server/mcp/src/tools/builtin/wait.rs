@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep};
 
+use super::prelude::*;
 use crate::base::{Failure, Json, Kind, Output, Result, excerpt, fail, without_nulls};
 use crate::engine::{Request, TaskId};
-use crate::tools::{Call, Declaration, Effect};
 use crate::watch::{Caller, ID_PREFIX, Record, StoredWatcher, Task, Wake, Watcher, logs_so_far};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
@@ -41,7 +41,9 @@ enum Awaited {
 
 impl Declaration for Wait {
     const NAME: &str = "wait";
+    const TOOLSET: Toolset = Toolset::Watch;
     const EFFECT: Effect = Effect::Reads;
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &["taskId", "kickoffId", "timeout_secs"])];
     const ONLY_WAITS: bool = true;
 
     /// It keeps its own time, and running out of it is no failure.
@@ -68,7 +70,7 @@ impl Declaration for Wait {
         // As in a task's handoff: this call may have started the watcher, and a plugin looks here.
         let meta = json!({ "watcher_id": watcher.id, "fire_path": watcher.fire_path });
         let mut json = shown(&record, call).with("_meta", meta);
-        if let Ok(target) = call.workspace.target()
+        if let Some(target) = call.workspace.attached()
             && let Some(logs) = logs_so_far(&target, &record).await
         {
             json = json.with("logs", logs);
@@ -79,7 +81,7 @@ impl Declaration for Wait {
 
 impl Wait {
     fn timeout(&self) -> Result<Duration> {
-        match (self.timeout_ms, self.timeout_secs.as_ref().filter(|it| *it != "")) {
+        match (self.timeout_ms, self.timeout_secs.as_ref()) {
             (Some(ms), _) => Ok(Duration::from_millis(ms)),
             (None, None) => Ok(Duration::MAX),
             (None, Some(seconds)) => (seconds.as_f64())
@@ -90,11 +92,9 @@ impl Wait {
     }
 
     fn awaited(&self) -> Result<Option<Awaited>> {
-        let filled = |id: &Option<Value>| id.clone().filter(|id| id != "");
-        let (id, is_kickoff) = match (filled(&self.id).or(filled(&self.task_id)), &self.kickoff_id)
-        {
-            (None, kickoff) => (filled(kickoff), true),
-            (id, _) => (id, false),
+        let (id, is_kickoff) = match self.id.clone().or(self.task_id.clone()) {
+            None => (self.kickoff_id.clone(), true),
+            id => (id, false),
         };
         Ok(Some(match id {
             None => return Ok(None),
@@ -114,7 +114,7 @@ impl Wait {
 /// A little under the time after which each harness, by default, gives up on a call.
 fn longest_call(caller: &dyn Caller) -> Duration {
     match caller.name().as_str() {
-        _ if caller.wake() == Wake::Task || !caller.stays() => Duration::MAX,
+        _ if caller.wake() == Wake::Task || !caller.is_long_lived() => Duration::MAX,
         "claude-code" | "gemini-cli-mcp-client" => Duration::from_secs(570),
         "codex-mcp-client" => Duration::from_secs(280),
         _ => Duration::from_secs(50),
@@ -122,7 +122,7 @@ fn longest_call(caller: &dyn Caller) -> Duration {
 }
 
 async fn watcher_of(call: &Call, id: TaskId, more: &Map<String, Value>) -> Result<Arc<Watcher>> {
-    let (watchers, target) = (&call.workspace.watchers, call.workspace.target_or_obvious().await?);
+    let (watchers, target) = (&call.workspace.watchers, call.target().await?);
     if let Some(watcher) = watchers.find_task(&target, &id) {
         return Ok(watcher);
     }
@@ -143,7 +143,7 @@ async fn within<T>(call: &Call, limit: Duration, end: impl Future<Output = T>) -
     let reporting = async {
         let started = Instant::now();
         loop {
-            call.caller.progress(started.elapsed().as_secs(), None, "Still watching.");
+            call.caller.progress(started.elapsed().as_secs() as f64, None, "Still watching.");
             sleep(PROGRESS_INTERVAL).await;
         }
     };
@@ -157,11 +157,11 @@ async fn within<T>(call: &Call, limit: Duration, end: impl Future<Output = T>) -
 
 fn outcome(mut record: Record, limit: Duration, call: &Call) -> Result<Output> {
     // A script that waits with no limit of its own goes by the exit status.
-    let must_fire = !call.caller.stays() && limit == Duration::MAX;
+    let must_fire = !call.caller.is_long_lived() && limit == Duration::MAX;
     let content = record.take_content();
     match record.failure() {
-        Some(failure) if must_fire || failure.is(Kind::TaskFailed) => {
-            Err(Failure { attachments: content.into(), ..failure })
+        Some(failure) if must_fire || !failure.is(Kind::NotFired) => {
+            Err(failure.with_attachments(content))
         }
         _ => Ok(Output::from(shown(&record, call)).followed_by(content)),
     }
@@ -169,7 +169,7 @@ fn outcome(mut record: Record, limit: Duration, call: &Call) -> Result<Output> {
 
 /// A command prints the whole record, since a script may read any of it.
 fn shown(record: &Record, call: &Call) -> Json {
-    if call.caller.stays() { record.brief() } else { Json::of(record) }
+    if call.caller.is_long_lived() { record.brief() } else { Json::of(record) }
 }
 
 fn list(call: &Call) -> Output {
@@ -179,6 +179,7 @@ fn list(call: &Call) -> Output {
             "state": record.state,
             "label": record.label.as_ref().map(|label| excerpt(label, 80)),
             "world": record.world,
+            "branch": record.branch,
             "taskId": record.task_id(),
             "delivered": record.delivered.then_some(true),
         }))

@@ -6,9 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::filled;
+use super::prelude::*;
 use crate::base::{Output, Result, disk, fail, without_nulls};
-use crate::tools::{Call, Declaration, Effect};
 use crate::watch::{Condition, MatcherArgument, Source};
 
 const SHORTEST_POLL_MS: u64 = 250;
@@ -34,15 +33,17 @@ pub(super) struct Watch {
 
 impl Declaration for Watch {
     const NAME: &str = "watch";
+    const TOOLSET: Toolset = Toolset::Watch;
     // It runs whatever Luau it is given, again and again.
     const EFFECT: Effect = Effect::Destroys;
+    const NEEDS: Needs = Needs::World;
+    const ALIASES: &[&str] = &["track"];
 
     async fn run(self, call: &Call) -> Result<Output> {
-        let source = match (filled(&self.expr), filled(&self.status_field), filled(&self.vfs_path))
-        {
-            (Some(code), None, None) => Source::Expr(code.to_owned()),
+        let source = match (self.expr, self.status_field, self.vfs_path) {
+            (Some(code), None, None) => Source::Expr(code),
             (None, Some(field), None) => Source::Expr(format!("return {field}")),
-            (None, None, Some(path)) => Source::VfsPath(path.to_owned()),
+            (None, None, Some(path)) => Source::VfsPath(path),
             _ => {
                 fail!(
                     InvalidArgument,
@@ -60,9 +61,8 @@ impl Declaration for Watch {
             label: self.label,
         };
         let watchers = &call.workspace.watchers;
-        let (watcher, first_error) = watchers
-            .watch(call.caller.clone(), call.workspace.target_or_obvious().await?, condition)
-            .await?;
+        let (watcher, first_error) =
+            watchers.watch(call.caller.clone(), call.target().await?, condition).await?;
         let result = json!({
             "watcher_id": watcher.id,
             "fire_path": watcher.fire_path,
@@ -81,7 +81,9 @@ pub(super) struct Unwatch {
 
 impl Declaration for Unwatch {
     const NAME: &str = "unwatch";
+    const TOOLSET: Toolset = Toolset::Watch;
     const EFFECT: Effect = Effect::Adds;
+    const ALIASES: &[&str] = &["untrack"];
 
     async fn run(self, call: &Call) -> Result<Output> {
         let cancelled = call.workspace.watchers.cancel(&self.id)?;

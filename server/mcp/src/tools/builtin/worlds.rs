@@ -1,33 +1,16 @@
 //! Making, listing and deleting the user's worlds.
 
 use reqwest::Method;
+use rmcp::model::ContentBlock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::filled;
-use crate::base::{Failure, Json, Output, Result, fail, pick, without_nulls};
-use crate::service::{World, WorldList, is_guid, shaped};
-use crate::tools::{Call, Declaration, Effect};
-
-#[derive(Deserialize, JsonSchema)]
-pub(in crate::tools) struct Which {
-    pub name: Option<String>,
-    pub guid: Option<String>,
-}
-
-impl Which {
-    /// Only a name costs a look-up, so another user's guid works too.
-    pub async fn resolve(&self, call: &Call, lists: &[WorldList]) -> Result<World> {
-        match (filled(&self.guid), filled(&self.name)) {
-            (Some(guid), _) if is_guid(guid) => Ok(World::from_guid(guid)),
-            (Some(name), _) | (_, Some(name)) => call.api().world_named(name, lists).await,
-            _ => {
-                Err(Failure::argument("Give the world's `name` or `guid`; world_list shows both."))
-            }
-        }
-    }
-}
+use super::prelude::*;
+use crate::base::{Json, Output, Result, fail, pick, without_nulls};
+use crate::service::{World, WorldList, shaped};
+use crate::tools::world_names::{self, Which, name_by_guid};
+use crate::tools::{declaration::run_ours, forward};
 
 /// Lists your worlds.
 #[derive(Deserialize, JsonSchema)]
@@ -35,12 +18,28 @@ pub(super) struct List {}
 
 impl Declaration for List {
     const NAME: &str = "world.list";
+    const TOOLSET: Toolset = Toolset::Worlds;
     const EFFECT: Effect = Effect::Reads;
+    const NEEDS: Needs = Needs::Route;
+    const ON_HOSTED: OnHosted = OnHosted::SERVICES;
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &[])];
 
     async fn run(self, call: &Call) -> Result<Output> {
         let worlds = call.api().worlds(WorldList::Live).await?.worlds;
         call.listen_for_tabs().await;
         Ok(Json::of(&worlds).into())
+    }
+
+    /// The result is documented as an array. What else the service said follows it.
+    async fn run_hosted(given: JsonObject, call: &Call) -> Result<Output> {
+        let listing = forward::to_service(call, &given).await?;
+        let Some(mut fields) = listing.data.parse::<JsonObject>() else {
+            return Ok(listing.into());
+        };
+        let worlds = fields.shift_remove("worlds").unwrap_or(json!([]));
+        let rest = (!fields.is_empty()).then(|| ContentBlock::text(Json::of(&fields).into_text()));
+        Ok(Output::from(worlds)
+            .followed_by(rest.into_iter().chain(listing.into_other_blocks()).collect()))
     }
 }
 
@@ -55,19 +54,56 @@ pub(super) struct Create {
 
 impl Declaration for Create {
     const NAME: &str = "world.create";
+    const TOOLSET: Toolset = Toolset::Worlds;
     const EFFECT: Effect = Effect::Adds;
+    const NEEDS: Needs = Needs::Route;
+    const ON_HOSTED: OnHosted = OnHosted::SERVICES;
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &["name", "draft"])];
 
     async fn run(self, call: &Call) -> Result<Output> {
         #[derive(Deserialize)]
         struct Created {
             world: World,
         }
-        if self.name.trim().is_empty() {
-            fail!(InvalidArgument, "`name` takes a string that is not empty.");
-        }
         let Created { world } = shaped(&call.api().post(&["worlds"], without_nulls(&self)).await?)?;
         call.listen_for_tabs().await;
         Ok(Json::of(&world).into())
+    }
+
+    async fn run_hosted(mut given: JsonObject, call: &Call) -> Result<Output> {
+        if !call.service_takes("template")
+            && given.shift_remove("template").is_some_and(|template| template != "empty")
+        {
+            fail!(
+                InvalidArgument,
+                "`template` takes only \"empty\" on this service.",
+                "Leave it out, or use world_fork."
+            );
+        }
+        make_private_by_default(&mut given, call);
+        let created = forward::to_service(call, &given).await?;
+        call.workspace.rule_out_guessing(None).await;
+        Ok(created.into())
+    }
+}
+
+/// Left to itself, the service makes a draft that is to become public.
+fn make_private_by_default(given: &mut JsonObject, call: &Call) {
+    let is_true = |name| given.get(name).is_some_and(|value| value == true);
+    let is_draft = is_true("draft");
+    // Whoever asks for a draft alone gets the service's own kind.
+    if given.contains_key("visibility")
+        || is_true("public")
+        || (is_draft && !given.contains_key("public"))
+    {
+        return;
+    }
+    match (call.service_takes("visibility"), call.service_takes("draft")) {
+        (false, false) => _ = given.insert("public".into(), json!(false)),
+        (takes_visibility, takes_draft) => {
+            given.extend(takes_visibility.then(|| ("visibility".into(), json!("private"))));
+            given.extend((takes_draft && !is_draft).then(|| ("draft".into(), json!(false))));
+        }
     }
 }
 
@@ -81,7 +117,11 @@ pub(super) struct Fork {
 
 impl Declaration for Fork {
     const NAME: &str = "world.fork";
+    const TOOLSET: Toolset = Toolset::Worlds;
     const EFFECT: Effect = Effect::Adds;
+    const NEEDS: Needs = Needs::Route;
+    const ON_HOSTED: OnHosted = OnHosted::SERVICES;
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &["source"])];
 
     async fn run(self, call: &Call) -> Result<Output> {
         let source = Which { guid: Some(self.source.clone()), name: None };
@@ -89,6 +129,13 @@ impl Declaration for Fork {
         let (source, reply) = act(call, &source, &lists, Method::POST, &["fork"], body).await?;
         call.listen_for_tabs().await;
         Ok(reply.with("source_guid", source.guid).into())
+    }
+
+    async fn run_hosted(mut given: JsonObject, call: &Call) -> Result<Output> {
+        world_names::resolve(call, &mut given, "source").await?;
+        let forked = forward::to_service(call, &given).await?;
+        call.workspace.rule_out_guessing(None).await;
+        Ok(forked.into())
     }
 }
 
@@ -102,17 +149,26 @@ pub(super) struct Rename {
 
 impl Declaration for Rename {
     const NAME: &str = "world.rename";
+    const TOOLSET: Toolset = Toolset::Worlds;
     const EFFECT: Effect = Effect::Adds;
+    const NEEDS: Needs = Needs::Route;
+    const ON_HOSTED: OnHosted = OnHosted::Services { adding: &["name", "guid"] };
 
     async fn run(self, call: &Call) -> Result<Output> {
         let (lists, body) = ([WorldList::Live], Some(json!({ "name": self.new_name })));
         let (world, reply) = act(call, &self.which, &lists, Method::PATCH, &[], body).await?;
         if let Some(attached) =
-            call.workspace.target().ok().filter(|it| it.world.guid == world.guid)
+            call.workspace.attached().filter(|attached| attached.destination().guid == world.guid)
         {
-            call.workspace.attach(Some(attached.renamed(&self.new_name))).await;
+            attached.rename(&self.new_name);
+            call.workspace.remember(Some(attached.destination())).await;
         }
         Ok(summary((world, reply)))
+    }
+
+    async fn run_hosted(mut given: JsonObject, call: &Call) -> Result<Output> {
+        name_by_guid(call, &mut given, &[WorldList::Live]).await?;
+        Ok(forward::to_service(call, &given).await?.into())
     }
 }
 
@@ -125,13 +181,24 @@ pub(super) struct Delete {
 
 impl Declaration for Delete {
     const NAME: &str = "world.delete";
+    const TOOLSET: Toolset = Toolset::Worlds;
     const EFFECT: Effect = Effect::Destroys;
+    const NEEDS: Needs = Needs::Route;
+    const ON_HOSTED: OnHosted = OnHosted::Services { adding: &["name", "guid"] };
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &["guid"])];
 
     async fn run(self, call: &Call) -> Result<Output> {
         let lists = [WorldList::Live, WorldList::Trash];
         let (world, reply) = act(call, &self.which, &lists, Method::DELETE, &[], None).await?;
         call.workspace.forget_world(world.guid.clone()).await;
         Ok(summary((world, reply)))
+    }
+
+    async fn run_hosted(mut given: JsonObject, call: &Call) -> Result<Output> {
+        let world = name_by_guid(call, &mut given, &[WorldList::Live, WorldList::Trash]).await?;
+        let deleted = forward::to_service(call, &given).await?;
+        call.workspace.forget_world(world.guid).await;
+        Ok(deleted.into())
     }
 }
 
@@ -144,7 +211,11 @@ pub(super) struct Restore {
 
 impl Declaration for Restore {
     const NAME: &str = "world.restore";
+    const TOOLSET: Toolset = Toolset::Worlds;
     const EFFECT: Effect = Effect::Adds;
+    const NEEDS: Needs = Needs::Route;
+    const ON_HOSTED: OnHosted = OnHosted::Services { adding: &["name", "guid"] };
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &["guid"])];
 
     async fn run(self, call: &Call) -> Result<Output> {
         let lists = [WorldList::Trash, WorldList::Live];
@@ -152,6 +223,11 @@ impl Declaration for Restore {
             act(call, &self.which, &lists, Method::POST, &["restore"], Some(json!({}))).await?;
         call.listen_for_tabs().await;
         Ok(summary(restored))
+    }
+
+    async fn run_hosted(mut given: JsonObject, call: &Call) -> Result<Output> {
+        name_by_guid(call, &mut given, &[WorldList::Trash, WorldList::Live]).await?;
+        Ok(forward::to_service(call, &given).await?.into())
     }
 }
 
@@ -161,7 +237,11 @@ pub(super) struct Trash {}
 
 impl Declaration for Trash {
     const NAME: &str = "world.trash";
+    const TOOLSET: Toolset = Toolset::Worlds;
     const EFFECT: Effect = Effect::Reads;
+    const NEEDS: Needs = Needs::Route;
+    const ON_HOSTED: OnHosted = OnHosted::SERVICES;
+    const RELIES_ON: &[Reliance] = &[(Self::NAME, &[])];
 
     async fn run(self, call: &Call) -> Result<Output> {
         let mut trash = call.api().worlds(WorldList::Trash).await?;
@@ -179,6 +259,13 @@ impl Declaration for Trash {
             world.rest.entry("purges_in_days").or_insert(days_left);
         }
         Ok(Json::of(&trash).into())
+    }
+
+    async fn run_hosted(given: JsonObject, call: &Call) -> Result<Output> {
+        if given.is_empty() {
+            return run_ours::<Self, ()>(given, call).await;
+        }
+        Ok(forward::to_service(call, &given).await?.into())
     }
 }
 

@@ -18,7 +18,7 @@ use super::http::{Endpoint, Header};
 use super::program::Program;
 use super::wasm;
 use crate::base::{Output, Result, Toolset};
-use crate::tools::{Effect, Tool, schema};
+use crate::tools::{Call, Effect, Tool, schema};
 
 const KEYS: [&str; 9] = [
     "description",
@@ -65,11 +65,11 @@ struct Declared {
 }
 
 impl Declared {
-    async fn call(self: Arc<Self>, arguments: JsonObject) -> Result<Output> {
+    async fn call(self: Arc<Self>, arguments: JsonObject, project: PathBuf) -> Result<Output> {
         let Self { name, mode, deadline, max_output } = &*self;
         let json = Value::Object(arguments).to_string();
         match mode {
-            Mode::Command(program) => program.run(&json, *deadline, *max_output).await,
+            Mode::Command(program) => program.run(&json, &project, *deadline, *max_output).await,
             Mode::Url(endpoint) => endpoint.post(json, *deadline, *max_output).await,
             Mode::Wasm(module) => {
                 wasm::run(module, name, &json, *deadline, *max_output).await?.into_output()
@@ -99,7 +99,9 @@ impl Entry<'_> {
             max_output: self.amount("max_output_bytes", 1 << 20, 64 << 20)? as usize,
         });
         let described = schema::adopt(&description, schema.unwrap_or_default());
-        let run = move |arguments| declared.clone().call(arguments);
+        let run = move |arguments, call: &Call| {
+            declared.clone().call(arguments, call.workspace.folder().path().into())
+        };
         Tool::added(Toolset::Own, self.name, described, effect, run)
             .map_err(|failure| of_entry(failure.cause.trim_end_matches('.')))
     }

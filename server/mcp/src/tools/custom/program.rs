@@ -24,14 +24,20 @@ impl Program {
         Some(Self { name, arguments: words.collect(), config_dir: config_dir.to_owned() })
     }
 
-    pub async fn run(&self, json: &str, deadline: Duration, max_output: usize) -> Result<Output> {
+    pub async fn run(
+        &self,
+        json: &str,
+        project: &Path,
+        deadline: Duration,
+        max_output: usize,
+    ) -> Result<Output> {
         let mut command = child::command(self.locate()?);
         // In `["python3", "-u", "pack.py"]`, the script beside tools.toml wins over a project's.
         for argument in &self.arguments {
             let script = Some(self.config_dir.join(argument)).filter(|path| path.is_file());
             command.arg(script.unwrap_or_else(|| argument.into()));
         }
-        command.arg(json);
+        command.arg(json).current_dir(project);
         process::run(command, json.as_bytes(), deadline, max_output).await?.into_output()
     }
 

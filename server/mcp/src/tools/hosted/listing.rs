@@ -10,6 +10,7 @@ use crate::base::{Json, Toolset, excerpt, without_nulls};
 use crate::tools::{
     Tool,
     schema::{Described, make_portable},
+    world_names::NAMING,
 };
 
 const MAX_TOOLS: usize = 55;
@@ -20,16 +21,6 @@ const FRAME_BYTES: usize = 114;
 const MAX_SCHEMA_BYTES: usize = 2000;
 const DESCRIPTION_CHARACTERS: usize = 200;
 const NOTE_CHARACTERS: usize = 80;
-
-/// Our documented arguments that work here although the service does not list them.
-const ADDED_ARGUMENTS: [(&str, &[&str]); 6] = [
-    ("world.connect", &["name", "guid", "timeout_ms", "auto_launch"]),
-    ("world.delete", &["name", "guid"]),
-    ("world.launch", &["name", "guid"]),
-    ("world.open_in_browser", &["name", "guid"]),
-    ("world.restore", &["name", "guid"]),
-    ("zeromind.inspect", &["target"]),
-];
 
 /// None for each tool that there is no room for. Any room left over goes to the arguments'
 /// descriptions. The service's own tools get theirs first, since our manual does not cover them.
@@ -45,13 +36,13 @@ pub(super) fn describe_within_limits(
     let mut listed = Vec::new();
     let mut fuller_forms = Vec::new();
     for pair in served {
-        let (name, full) = (pair.name(), describe(pair));
+        let (name, full) = (&pair.name, describe(pair));
         let brief = without_notes(&full);
-        let brief_bytes = size(&name, &brief);
+        let brief_bytes = size(name, &brief);
         let fits = free_places > 0 && take_room(brief_bytes);
         if fits {
             free_places -= 1;
-            let more_bytes = size(&name, &full).saturating_sub(brief_bytes);
+            let more_bytes = size(name, &full).saturating_sub(brief_bytes);
             fuller_forms.push((listed.len(), full, more_bytes));
         }
         listed.push(fits.then_some(brief));
@@ -77,8 +68,9 @@ fn describe(pair: &Counterparts) -> Described {
     };
     schema["type"] = json!("object");
     make_portable(&mut schema);
-    if let Some(ours) = ours {
-        add_ours(&mut schema, &pair.name(), &ours.schema["properties"]);
+    if let Some(ours) = &pair.ours {
+        let added = ours.adapter.as_ref().map_or(&[][..], |adapter| adapter.adding);
+        add_ours(&mut schema, added, &ours.described.schema["properties"]);
     }
     let Value::Object(mut schema) = schema else { return Described::default() };
     schema.shift_remove("description");
@@ -94,7 +86,7 @@ fn describe(pair: &Counterparts) -> Described {
 }
 
 /// A harness holds a call to the schema, so the schema has to admit what we document.
-fn add_ours(schema: &mut Value, tool: &str, ours: &Value) {
+fn add_ours(schema: &mut Value, added: &[&str], ours: &Value) {
     for (name, theirs) in schema["properties"].as_object_mut().into_iter().flatten() {
         if let (Some(Value::Array(choices)), Some(documented)) =
             (theirs.get_mut("enum"), ours[name]["enum"].as_array())
@@ -104,14 +96,14 @@ fn add_ours(schema: &mut Value, tool: &str, ours: &Value) {
             choices.extend(more);
         }
     }
-    let Some((_, added)) = ADDED_ARGUMENTS.iter().find(|(name, _)| *name == tool) else { return };
-    for name in *added {
+    for name in added {
         schema["properties"][name] = ours[name].clone();
     }
+    // Each way to name a world will do, so none is required.
     if let Some(Value::Array(required)) =
-        schema.get_mut("required").filter(|_| tool.starts_with("world."))
+        schema.get_mut("required").filter(|_| added.contains(&"name"))
     {
-        required.clear();
+        required.retain(|name| !NAMING.iter().any(|naming| name == naming));
     }
 }
 

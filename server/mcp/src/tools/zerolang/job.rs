@@ -68,10 +68,10 @@ impl<'a> Job<'a> {
         call: &'a Call<State>,
         SourceText { source, path }: &'a SourceText,
     ) -> Result<Self> {
-        if source.trim().is_empty() || source.len() > MAX_SOURCE_BYTES {
+        if source.len() > MAX_SOURCE_BYTES {
             fail!(InvalidArgument, "`source` takes a program's text, of at most 1 MiB.");
         }
-        let label = path.as_deref().filter(|it| !it.is_empty()).unwrap_or(SOURCE);
+        let label = path.as_deref().unwrap_or(SOURCE);
         let job = Self { label, ..Self::new(call).await? };
         let text = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         fs::write(job.folder.path().join(SOURCE), text).map_err(unwritable)?;
@@ -180,7 +180,7 @@ impl<'a> Job<'a> {
 }
 
 fn target_flag(target: Option<&str>) -> Result<Vec<&str>> {
-    match target.filter(|it| !it.is_empty()) {
+    match target {
         Some(target) => Ok(vec!["--target", word("target", target, "linux-x64")?]),
         None => Ok(Vec::new()),
     }

@@ -17,7 +17,7 @@ use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
 use super::{Registry, Tool};
-use crate::base::{Failure, Result, Toolset, failure};
+use crate::base::{Failure, Result, failure};
 
 /// Empty until a tool of this set is called. Dropping it deletes the temporary folder.
 struct Zerolang {
@@ -41,7 +41,7 @@ pub(super) fn tools(registry: &Weak<Registry>) -> [Tool; 8] {
         Tool::with_state::<tools::Build, _>,
         Tool::with_state::<register::Register, _>,
     ];
-    all.map(|tool| tool(Toolset::Zerolang, state.clone()))
+    all.map(|tool| tool(state.clone()))
 }
 
 fn private_folder(parent: &Path) -> Result<TempDir> {

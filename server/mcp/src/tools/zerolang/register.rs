@@ -50,6 +50,7 @@ pub(super) struct Register {
 
 impl Declaration<State> for Register {
     const NAME: &str = "zero_register";
+    const TOOLSET: Toolset = Toolset::Zerolang;
     const EFFECT: Effect = Effect::Destroys;
 
     async fn run(self, call: &Call<State>) -> Result<Output> {
@@ -58,7 +59,7 @@ impl Declaration<State> for Register {
             registry.upgrade().ok_or_else(|| failure!(Cancelled, "The server has stopped."))?;
         let (name, schema) = (self.name.replace('.', "_"), self.input_schema.unwrap_or_default());
         check_name(&name)?;
-        check_listing(&self.description, &schema)?;
+        check_schema(&schema)?;
         check_room(&name, &registry, &programs.lock())?;
 
         let job = Job::import(call, &self.source).await?;
@@ -79,10 +80,7 @@ impl Declaration<State> for Register {
 }
 
 /// A client that meets one malformed tool may refuse the whole list.
-fn check_listing(description: &str, schema: &JsonObject) -> Result<()> {
-    if description.trim().is_empty() {
-        fail!(InvalidArgument, "`description` takes a sentence on what the tool does.");
-    }
+fn check_schema(schema: &JsonObject) -> Result<()> {
     if !schema::is_of_object(schema) || json!(schema).to_string().len() > MAX_SCHEMA_BYTES {
         fail!(
             InvalidArgument,
@@ -114,7 +112,7 @@ pub(super) struct BuiltProgram {
 impl BuiltProgram {
     fn tool(self: &Arc<Self>, name: &str) -> Result<Tool> {
         let program = self.clone();
-        let run = move |arguments| program.clone().run(arguments);
+        let run = move |arguments, _: &Call| program.clone().run(arguments);
         Tool::added(Toolset::Zerolang, name, self.described.clone(), Effect::Destroys, run)
     }
 

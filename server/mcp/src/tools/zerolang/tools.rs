@@ -9,7 +9,7 @@ use zeromind_common::files;
 
 use super::job::{Emit, Job, SourceText, word};
 use super::{State, summary};
-use crate::base::{Failure, Kind, Output, Result, disk, random_id, without_nulls};
+use crate::base::{Failure, Kind, Output, Result, Toolset, disk, random_id, without_nulls};
 use crate::tools::{Call, Declaration, Effect};
 
 /// Checks a ZeroLang program without running it. Errors come with their line and repair advice.
@@ -23,6 +23,7 @@ pub(super) struct Check {
 
 impl Declaration<State> for Check {
     const NAME: &str = "zero_check";
+    const TOOLSET: Toolset = Toolset::Zerolang;
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call<State>) -> Result<Output> {
@@ -40,6 +41,7 @@ pub(super) struct Graph {
 
 impl Declaration<State> for Graph {
     const NAME: &str = "zero_graph";
+    const TOOLSET: Toolset = Toolset::Zerolang;
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call<State>) -> Result<Output> {
@@ -59,6 +61,7 @@ pub(super) struct Size {
 
 impl Declaration<State> for Size {
     const NAME: &str = "zero_size";
+    const TOOLSET: Toolset = Toolset::Zerolang;
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call<State>) -> Result<Output> {
@@ -78,6 +81,7 @@ pub(super) struct Fix {
 
 impl Declaration<State> for Fix {
     const NAME: &str = "zero_fix";
+    const TOOLSET: Toolset = Toolset::Zerolang;
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call<State>) -> Result<Output> {
@@ -108,6 +112,7 @@ pub(super) struct Explain {
 
 impl Declaration<State> for Explain {
     const NAME: &str = "zero_explain";
+    const TOOLSET: Toolset = Toolset::Zerolang;
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call<State>) -> Result<Output> {
@@ -124,6 +129,7 @@ pub(super) struct Manual {
 
 impl Declaration<State> for Manual {
     const NAME: &str = "zero_manual";
+    const TOOLSET: Toolset = Toolset::Zerolang;
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call<State>) -> Result<Output> {
@@ -151,6 +157,7 @@ pub(super) struct Build {
 
 impl Declaration<State> for Build {
     const NAME: &str = "zero_build";
+    const TOOLSET: Toolset = Toolset::Zerolang;
     const EFFECT: Effect = Effect::Adds;
 
     async fn run(self, call: &Call<State>) -> Result<Output> {

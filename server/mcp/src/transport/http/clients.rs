@@ -13,8 +13,9 @@ use tokio::time::{Instant, sleep};
 use zeromind_common::Environment;
 
 use super::key::Key;
-use crate::base::{Result, settings::duration};
-use crate::server::{Role, Server, Session};
+use crate::base::{ProjectFolder, Result, settings::duration};
+use crate::server::{Server, Session};
+use crate::tools::Role;
 use crate::transport::handler::{ClientHandler, Via};
 
 const MAX_CLIENTS: usize = 256;
@@ -22,6 +23,7 @@ const IDLE_MS: u32 = 60 * 60 * 1000;
 
 pub(super) struct Clients {
     server: Server,
+    folder: ProjectFolder,
     idle: Duration,
     /// Those with a session id. rmcp keeps and expires them.
     pub sessions: Arc<LocalSessionManager>,
@@ -31,12 +33,19 @@ pub(super) struct Clients {
 }
 
 impl Clients {
-    pub fn new(server: Server) -> Result<Self> {
+    pub fn new(server: Server, folder: ProjectFolder) -> Result<Self> {
         let idle = duration(Environment::of_process(), "ZEROMIND_HTTP_IDLE_MS", IDLE_MS)?;
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(idle);
         let sessions = Arc::new(sessions);
-        Ok(Self { server, idle, sessions, stateless: Mutex::default(), all: Mutex::default() })
+        Ok(Self {
+            server,
+            folder,
+            idle,
+            sessions,
+            stateless: Mutex::default(),
+            all: Mutex::default(),
+        })
     }
 
     pub fn has_room(&self) -> bool {
@@ -45,8 +54,10 @@ impl Clients {
 
     pub fn admit(&self, key: Option<&Key>) -> Arc<ClientHandler> {
         let via = if let Some(Key::Program(_)) = key { Via::SharedKey } else { Via::Http };
-        let handler =
-            Arc::new(ClientHandler::new(Session::new(&self.server, Role::OneOfManyWindows), via));
+        let handler = Arc::new(ClientHandler::new(
+            Session::of_window(&self.server, Role::OneOfManyWindows, self.folder.clone()),
+            via,
+        ));
         let mut all = self.all.lock();
         all.retain(|handler| handler.strong_count() > 0);
         all.push(Arc::downgrade(&handler));

@@ -22,7 +22,7 @@ use zeromind_common::{loopback, signal};
 
 use self::{access::Token, clients::Clients, key::Key};
 use super::messages::MAX_LINE_BYTES;
-use crate::base::{Result, VERSION, failure};
+use crate::base::{ProjectFolder, Result, VERSION, failure};
 use crate::server::Server;
 
 /// An address that no other machine can reach.
@@ -42,11 +42,12 @@ impl FromStr for Loopback {
 /// unless the token came from the environment.
 pub async fn serve_http(
     server: &Server,
+    folder: ProjectFolder,
     address: Loopback,
     announce: impl FnOnce(String, Option<PathBuf>),
 ) -> Result<()> {
     let (token, token_file) = Token::load(server.settings())?;
-    let clients = Arc::new(Clients::new(server.clone())?);
+    let clients = Arc::new(Clients::new(server.clone(), folder)?);
     let routes = Router::new()
         .route("/mcp", any(mcp).layer(from_fn_with_state(token, access::require_token)))
         .route("/healthz", get(async || Json(json!({ "ok": true, "version": VERSION }))))

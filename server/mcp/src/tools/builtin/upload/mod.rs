@@ -3,14 +3,15 @@
 mod plan;
 mod send;
 
-use std::time::Duration;
+use std::{io::ErrorKind, time::Duration};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::prelude::*;
 use crate::base::{Kind, Output, Result, abridged, disk, fail, failure, without_nulls};
-use crate::tools::{Call, Declaration, Effect};
+use crate::tools::attaching::naming_fields;
 
 const DEADLINE: Duration = Duration::from_secs(10 * 60);
 
@@ -29,25 +30,22 @@ pub(super) struct Upload {
 
 impl Declaration for Upload {
     const NAME: &str = "upload_file";
+    const TOOLSET: Toolset = Toolset::Engine;
     const EFFECT: Effect = Effect::Destroys;
+    const NEEDS: Needs = Needs::World;
+    const NAMES_WORLD: bool = true;
 
     fn deadline(&self, usual: Duration) -> Duration {
         usual.max(DEADLINE)
     }
 
     async fn run(self, call: &Call) -> Result<Output> {
-        if self.local_path.trim().is_empty() || self.vfs_path.trim().is_empty() {
-            fail!(
-                InvalidArgument,
-                "`local_path` and `vfs_path` each take a path that is not empty."
-            );
-        }
-        let target = call.workspace.target_or_obvious().await?;
+        let target = call.target().await?;
         let survey = plan::Survey {
             destination: self.vfs_path.clone(),
             max_bytes: self.max_bytes.unwrap_or(256 << 20),
             max_files: self.max_files.unwrap_or(10_000),
-            ..plan::Survey::of(&self.local_path)?
+            ..plan::Survey::of(&self.local_path, &call.workspace.folder())?
         };
         let root = survey.root.clone();
         let plan = disk::run(|| survey.plan()).await?;
@@ -71,7 +69,6 @@ impl Declaration for Upload {
             "bytes": sent.bytes,
             "vfs_path": self.vfs_path,
             "local_path": root.display().to_string(),
-            "attached_world": target.world.label(),
         }));
         for (name, list) in
             [("skipped", &plan.skipped), ("failed", &sent.failures), ("remarked", &sent.remarks)]
@@ -80,8 +77,22 @@ impl Declaration for Upload {
         }
         if sent.files < plan.files.len() {
             let cause = format!("Only {} of {} files were uploaded.", sent.files, plan.files.len());
-            let remedy = "See failed for the causes, then upload again.";
-            return Err(failure!(UploadIncomplete, "{cause}", "{remedy}").with_all(summary));
+            let failure = failure!(
+                UploadIncomplete,
+                "{cause}",
+                "See failed for the causes, then upload again."
+            );
+            summary.extend(
+                naming_fields(&target.destination())
+                    .map(|(name, value)| (name.into(), json!(value))),
+            );
+            let failure = match sent.stray {
+                Some(stray) => failure
+                    .advise(format!("Some may be in another world. {stray}"))
+                    .with_all(*stray.details),
+                None => failure,
+            };
+            return Err(failure.with_all(summary));
         }
         summary.shift_insert(0, "ok".into(), json!(true));
         Ok(Value::Object(summary).into())
@@ -89,10 +100,12 @@ impl Declaration for Upload {
 }
 
 /// A native engine on this machine reads such a path itself, so the rule for uploads holds for it.
-pub(in crate::tools) async fn check_may_leave(local_path: &str) -> Result<()> {
-    let survey = plan::Survey::of(local_path)?;
+pub(super) async fn check_may_leave(local_path: &str, call: &Call) -> Result<()> {
+    let survey = plan::Survey::of(local_path, &call.workspace.folder())?;
+    // It may be a path on the engine's machine alone.
+    let is_elsewhere =
+        survey.root.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
     match disk::run(|| survey.plan()).await {
-        Err(failure) if failure.is(Kind::Refused) => Err(failure),
         Ok(plan) if !plan.skipped.is_empty() => {
             fail!(
                 Refused,
@@ -100,7 +113,15 @@ pub(in crate::tools) async fn check_may_leave(local_path: &str) -> Result<()> {
                 "Use upload_file, which skips them."
             )
         }
-        // It may be a path on another machine.
+        Err(failure) if failure.is(Kind::Refused) => Err(failure),
+        Err(failure) if !is_elsewhere => {
+            let cause = failure.cause;
+            fail!(
+                Refused,
+                "{local_path} cannot be checked for files that stay on this machine. {cause}",
+                "Make it readable, or name a path that is."
+            )
+        }
         _ => Ok(()),
     }
 }

@@ -9,7 +9,7 @@ use zeromind_common::{
     secrets::{self, Places},
 };
 
-use crate::base::{Failure, FileNote, Result, fail, failure, workspace_folder};
+use crate::base::{Failure, FileNote, ProjectFolder, Result, fail, failure};
 
 pub(super) struct Survey {
     pub root: PathBuf,
@@ -34,13 +34,12 @@ pub(super) struct Plan {
 
 impl Survey {
     /// With no destination and no limits.
-    pub fn of(local_path: &str) -> Result<Self> {
+    pub fn of(local_path: &str, project: &ProjectFolder) -> Result<Self> {
         let env = Environment::of_process();
-        let path = env.expand_home(local_path.as_ref());
-        workspace_folder::check_resolvable(&path)?;
+        let path = project.resolve(&env.expand_home(local_path.as_ref()))?;
         let root =
             std::path::absolute(path).map_err(|error| Failure::file(local_path.as_ref(), error))?;
-        let places = Places::new(env, &std::env::current_dir().unwrap_or_default());
+        let places = Places::new(env, project.path());
         Ok(Self {
             root,
             destination: String::new(),

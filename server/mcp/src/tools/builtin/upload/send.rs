@@ -18,11 +18,10 @@ use crate::base::{
     Failure, FileNote, Payload, Result, disk, excerpt, payload::PIECE_BYTES, random_id,
     without_nulls,
 };
-use crate::engine::{AttachedWorld, Request, is_headless};
+use crate::engine::{AttachedWorld, Request};
 use crate::tools::Call;
 
 const METHOD: &str = "write_file";
-const WINDOW_FILES: usize = 64;
 /// A larger file goes alone.
 const WINDOW_BYTES: u64 = 8 << 20;
 /// Reading one takes less time than handing it to another thread.
@@ -38,6 +37,8 @@ pub(super) struct Sent {
     pub failures: Vec<FileNote>,
     /// What the engine had to say of files that it took.
     pub remarks: Vec<FileNote>,
+    /// The last failure that says where else a file may be.
+    pub stray: Option<Failure>,
 }
 
 pub(super) fn message_bytes(file: &File) -> usize {
@@ -52,8 +53,8 @@ pub(super) async fn all(
 ) -> Sent {
     let (mut sent, mut waiting) = (Sent::default(), files);
     let (mut window, mut window_bytes) = (FuturesUnordered::new(), 0);
-    // The local engine makes one step for undo out of the writes that name the same.
-    let step = is_headless(&target.tab()).then(random_id);
+    let capabilities = target.capabilities();
+    let step = capabilities.has_undo_steps.then(random_id);
     let options = without_nulls(&json!({ "quiet": quiet, "step": step }));
     let options: Arc<str> = options
         .iter()
@@ -64,7 +65,8 @@ pub(super) async fn all(
     loop {
         while let [file, rest @ ..] = waiting
             && (window.is_empty()
-                || (window.len() < WINDOW_FILES && window_bytes + file.bytes <= WINDOW_BYTES))
+                || (window.len() < capabilities.writes_at_once
+                    && window_bytes + file.bytes <= WINDOW_BYTES))
         {
             (waiting, window_bytes) = (rest, window_bytes + file.bytes);
             // Encoded here, so that the files go out in their order.
@@ -93,12 +95,15 @@ pub(super) async fn all(
                 }
                 let reason = excerpt(&failure.to_string(), 300);
                 sent.failures.push(FileNote { path: file.remote.clone(), reason });
+                if failure.details.contains_key("may_be_in") {
+                    sent.stray = Some(failure);
+                }
             }
         }
         let done = sent.files + sent.failures.len();
         if Instant::now() >= next_report || done == files.len() {
             next_report = Instant::now() + PROGRESS_INTERVAL;
-            call.caller.progress(done as u64, Some(files.len() as u64), &file.remote);
+            call.caller.progress(done as f64, Some(files.len() as f64), &file.remote);
         }
     }
 }

@@ -5,26 +5,28 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::json;
 
+use super::{Call, Effect};
 use crate::base::{Failure, Json, Kind, Output, Result, without_nulls};
-use crate::engine::{Answer, AttachedWorld, Reply, Request, is_headless};
-use crate::tools::{Call, Effect};
+use crate::engine::{Answer, AttachedWorld, Repetition, Reply, Request};
 use crate::watch::Task;
 
-const RELOADED: &str = "The tab was reloaded: files are intact, but runtime state was reset.";
-const RESTARTED: &str = "The engine was restarted: files are intact, but globals and tasks are gone. instance_health says why.";
-
 /// For a tool that is the engine method of the same name.
-pub(super) async fn forward(call: &Call, arguments: &(impl Serialize + Sync)) -> Result<Output> {
+pub(super) async fn relay_as_it_is(
+    call: &Call,
+    arguments: &(impl Serialize + Sync),
+) -> Result<Output> {
     relay(call, Request::new(&call.tool, &without_nulls(arguments))).await
 }
 
-pub(in crate::tools) async fn relay(call: &Call, request: Request<'_>) -> Result<Output> {
-    let target = call.workspace.target()?;
-    let answer = target.call(request.clone().repeatable(call.effect == Effect::Reads)).await;
-    let notice = if is_headless(&target.tab()) { RESTARTED } else { RELOADED };
-    let explain_reset = |failure: Failure| match target.take_reset() {
-        true => failure.with("notice", notice),
-        false => failure,
+pub(super) async fn relay(call: &Call, request: Request<'_>) -> Result<Output> {
+    let (target, progress) = (call.target().await?, call.caller.progress_relay());
+    let repetition =
+        if call.effect == Effect::Reads { Repetition::Harmless } else { Repetition::Harmful };
+    let answer =
+        target.call(request.clone().repeating(repetition).with_progress(progress.as_deref())).await;
+    let explain_reset = |failure: Failure| match target.take_reset_notice() {
+        Some(notice) => failure.with("notice", notice),
+        None => failure,
     };
     let Answer { reply, blocks, tab } = answer.map_err(explain_reset)?;
     let output = match (Reply::classify(reply).map_err(explain_reset)?, blocks) {
@@ -36,7 +38,10 @@ pub(in crate::tools) async fn relay(call: &Call, request: Request<'_>) -> Result
         (Reply::Plain(json), blocks) => blocks.map_or(Output::Json(json), Output::Blocks),
     };
     let has_room = !matches!(&output, Output::Json(json) if !json.is_object());
-    Ok(if has_room && target.take_reset() { output.with("notice", notice) } else { output })
+    Ok(match has_room.then(|| target.take_reset_notice()).flatten() {
+        Some(notice) => output.with("notice", notice),
+        None => output,
+    })
 }
 
 /// The task runs whether or not we can follow it, so only a caller that must have its end is failed.
@@ -59,8 +64,9 @@ async fn hand_off(
         Err(failure) => failure,
     };
     let handoff = format!("{running} No watcher follows it: {failure}");
-    if call.caller.stays() {
+    if call.caller.is_long_lived() {
         return Ok(reply.with("handoff", handoff));
     }
-    Err(Failure::new(Kind::OutcomeUnknown, handoff).with_all(reply.parse().unwrap_or_default()))
+    Err(Failure::of_engine(Kind::OutcomeUnknown, handoff)
+        .with_all(reply.parse().unwrap_or_default()))
 }

@@ -14,7 +14,7 @@ use super::{HEARTBEAT, SILENCE_TIMEOUT};
 use crate::base::{Failure, Route};
 use crate::engine::{
     TabId,
-    channel::{Channel, ChannelEnd, Event, Rpc, caller_of},
+    bridge::channel::{Channel, ChannelEnd, Event, Rpc, caller_of},
 };
 
 type WindowEvents = UnboundedSender<Event>;

@@ -41,7 +41,7 @@ pub(super) fn event(text: &str) -> Option<Event> {
             let message = excerpt(message.as_deref().unwrap_or(&code), 8000);
             Event::Reply {
                 id: frame.id?,
-                outcome: Err(Failure::new(Kind::of_engine(&code), message)),
+                outcome: Err(Failure::of_engine(Kind::of_engine(&code), message)),
             }
         }
         "session.opened" => {

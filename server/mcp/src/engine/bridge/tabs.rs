@@ -4,10 +4,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
-use url::Url;
 
-use super::TabId;
-use crate::base::{Failure, Kind, Settings, disk};
+use crate::base::disk;
+use crate::engine::TabId;
 
 const MAX_REMEMBERED: usize = 64;
 
@@ -71,13 +70,4 @@ impl Tabs {
     pub fn len(&self) -> usize {
         self.0.len()
     }
-}
-
-pub(super) fn no_tab(settings: &Settings, world: &str) -> Failure {
-    let with_address = |url: Url| {
-        Failure::new(Kind::NoActiveSession, "No tab has this world open.")
-            .advise(format!("Ask the user to open {url}, or to reload it if it is open. If that page refuses them, their account has no access to the world."))
-            .with("url", url.as_str())
-    };
-    settings.world_page("edit", world).map_or_else(|invalid| invalid, with_address)
 }

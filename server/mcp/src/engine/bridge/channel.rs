@@ -1,18 +1,14 @@
 //! A channel to the engines: calls go down it and events come back, on our own socket or through another window.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::base::{Failure, Json, Payload, Result};
-
-/// One browser tab, or a headless engine. The wire calls it a session.
-pub(crate) type TabId = Arc<str>;
+use crate::engine::TabId;
 
 /// Whether a tab is an engine of the local stack. Such an engine answers every call, can cancel one,
 /// and can undo.
-pub(crate) fn is_headless(tab: &str) -> bool {
+pub(super) fn is_headless(tab: &str) -> bool {
     tab.starts_with("ses_headless_")
 }
 
@@ -61,8 +57,4 @@ impl Channel {
         let event = self.events.recv().await;
         event.unwrap_or_else(|| Event::Closed(Failure::connection_lost("it was hung up")))
     }
-}
-
-pub(super) fn tab_closed() -> Failure {
-    Failure::outcome_unknown("The tab closed or reloaded before it answered")
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
 
 use crate::base::Route;
-use crate::engine::channel::{Event, Rpc};
+use crate::engine::bridge::channel::{Event, Rpc};
 
 /// Windows of two releases run together after an update. Raise this when an older one could not
 /// understand a message; a window follows only a leader of its own version.

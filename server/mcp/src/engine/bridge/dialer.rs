@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use super::{bridge, channel::Channel, share};
+use super::{channel::Channel, share, websocket};
 use crate::base::{Credentials, Failure, Result, Route};
 use crate::service::{Service, http::LazyClient};
 
@@ -20,11 +20,10 @@ impl Dialer {
         let credentials =
             self.service.identity.for_request().await?.ok_or_else(Failure::not_linked)?;
         let dialling = async {
-            bridge::dial(&self.service.settings, self.bridge_http.get()?, &credentials).await
+            websocket::dial(&self.service.settings, self.bridge_http.get()?, &credentials).await
         };
-        // Each embedded stack is a service of its own.
         let channel = match self.service.identity.cache_file(&credentials, "line") {
-            _ if self.service.settings.is_embedded() => dialling.await,
+            _ if !self.service.settings.service().is_shared => dialling.await,
             base => share::join_or_lead(&base, dialling).await,
         };
         Ok((channel?, credentials))
@@ -41,6 +40,6 @@ impl Dialer {
     /// The embedded stack announces every world on connection, so there is nothing to remember.
     pub fn tabs_file(&self, credentials: &Credentials) -> Option<PathBuf> {
         let Service { settings, identity, .. } = &*self.service;
-        (!settings.is_embedded()).then(|| identity.cache_file(credentials, "tabs"))
+        settings.service().is_shared.then(|| identity.cache_file(credentials, "tabs"))
     }
 }

@@ -5,10 +5,12 @@ use std::{future::pending, time::Duration};
 use futures_util::{FutureExt, future::select_all};
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
+use super::Bridge;
+use super::channel::is_headless;
 use super::connection::{Command, Delivery, Phase};
-use super::tabs::{Liveness, Tab, no_tab};
-use super::{Engine, TabId, is_headless};
-use crate::base::{Kind, Result, Retry, failure};
+use super::tabs::{Liveness, Tab};
+use crate::base::{Destination, Kind, Outlook, Ran, Result, failure};
+use crate::engine::{EngineSearch, TabId, link::no_tab};
 
 /// A tab is announced about this long before it takes calls.
 const WARM_UP: Duration = Duration::from_millis(300);
@@ -18,32 +20,24 @@ const REDIAL_INTERVAL: Duration = Duration::from_millis(500);
 const HEAD_START: Duration = Duration::from_secs(2);
 const PROBE: &str = r#"{"code":"return true"}"#;
 
-#[derive(Clone, Copy)]
-pub(crate) struct TabSearch<'a> {
-    pub world: &'a str,
-    /// The tab that holds the caller's runtime state.
-    pub preferred: Option<&'a TabId>,
-    pub timeout: Duration,
-    /// Whether to cut the pauses between dials short. Polls do not.
-    pub urgent: bool,
-}
-
-impl Engine {
-    pub(super) async fn find_tab(&self, search: TabSearch<'_>) -> Result<TabId> {
+impl Bridge {
+    pub(super) async fn find_tab(&self, world: &str, search: EngineSearch<'_>) -> Result<TabId> {
         let started = Instant::now();
-        if let Ok(found) = timeout(search.timeout, self.look(search, started)).await {
+        if let Ok(found) = timeout(search.timeout, self.look(world, search, started)).await {
             return found;
         }
         Err(match &self.state.borrow().phase {
-            Phase::Down(failure, _) => failure.clone().advise("Nothing was sent."),
+            Phase::Down(failure, _) => {
+                failure.clone().advise("Nothing was sent.").having_run(Ran::No)
+            }
             Phase::Idle => {
                 failure!(Unreachable, "The bridge has not answered yet.", "Try again shortly.")
             }
-            Phase::Up(..) => no_tab(&self.service.settings, search.world),
+            Phase::Up(..) => no_tab(&self.service.settings, &Destination::new(world, None)),
         })
     }
 
-    async fn look(&self, search: TabSearch<'_>, started: Instant) -> Result<TabId> {
+    async fn look(&self, world: &str, search: EngineSearch<'_>, started: Instant) -> Result<TabId> {
         let mut state = self.state.clone();
         let mut next_redial = started;
         loop {
@@ -51,10 +45,10 @@ impl Engine {
                 let state = state.borrow_and_update();
                 match &state.phase {
                     Phase::Up(credentials) if self.service.identity.is_current(credentials) => {
-                        Some(state.tabs.of(search.world).cloned().collect())
+                        Some(state.tabs.of(world).cloned().collect())
                     }
                     Phase::Down(failure, at)
-                        if *at >= started && failure.retry() == Retry::AfterUserActs =>
+                        if *at >= started && failure.outlook() == Outlook::NeedsUser =>
                     {
                         return Err(failure.clone());
                     }
@@ -70,7 +64,7 @@ impl Engine {
             }
             if Instant::now() >= next_redial {
                 next_redial = Instant::now() + REDIAL_INTERVAL;
-                if search.urgent {
+                if !search.is_poll {
                     self.wake();
                 }
             }

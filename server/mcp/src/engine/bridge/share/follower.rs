@@ -11,7 +11,7 @@ use super::election::{Election, Leader};
 use super::wire::{self, Message, Reader, Writer};
 use super::{SILENCE_TIMEOUT, socket};
 use crate::base::{Failure, Kind, Route};
-use crate::engine::channel::{Channel, ChannelEnd, Event, Rpc};
+use crate::engine::bridge::channel::{Channel, ChannelEnd, Event, Rpc};
 
 /// Nothing if the leader does not answer.
 pub(super) async fn join(election: &Election, leader: Leader) -> Option<Channel> {
@@ -46,7 +46,8 @@ impl Follower {
             if let Message::Event(mut event) = message {
                 // Read from JSON, an engine's code would pass for our kind of that name.
                 if let Event::Reply { outcome: Err(failure), .. } = &mut event {
-                    failure.kind = Kind::of_engine(&failure.kind.code());
+                    *failure =
+                        Failure::of_engine(Kind::of_engine(&failure.kind.code()), &failure.cause);
                 }
                 events.send(event).ok();
             }

@@ -8,11 +8,11 @@ use tokio::{
 };
 use tracing::{info, warn};
 
-use super::TabId;
 use super::channel::{Channel, Event, Rpc, is_headless};
 use super::dialer::Dialer;
 use super::tabs::{Liveness, Tabs};
-use crate::base::{Credentials, Failure, Json, Payload, Result, Retry, random_id};
+use crate::base::{Credentials, Failure, Json, Outlook, Payload, Result, random_id};
+use crate::engine::TabId;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -93,7 +93,7 @@ impl Connection {
                 }
                 Err(failure) => failure,
             };
-            let redial = (failure.retry() != Retry::AfterUserActs && self.dialer.is_the_route())
+            let redial = (failure.outlook() != Outlook::NeedsUser && self.dialer.is_the_route())
                 .then(|| Instant::now() + pause.mul_f32(1.0 + fastrand::f32()));
             pause = (pause * 2).min(LONGEST_PAUSE / 2);
             self.go_down(failure);
