@@ -11,7 +11,7 @@ import { condaProgram } from "./support/packages.js";
 import { assertNothingRunsIn } from "./support/processes.js";
 import { offerThroughNpm } from "./support/registry.js";
 import { writeFiles } from "./support/scenarios.js";
-import { packScript } from "./support/stand-in.js";
+import { packScript } from "./support/fake-binary.js";
 import { test } from "./support/test.js";
 
 const NODES = [

@@ -11,7 +11,7 @@ import { listen } from "./support/loopback.js";
 import { condaProgram, npmProgram } from "./support/packages.js";
 import { CHECKOUT, pack, useRegistry } from "./support/registry.js";
 import { writeFiles } from "./support/scenarios.js";
-import { packScript, TARGETS, writeArchives } from "./support/stand-in.js";
+import { packScript, TARGETS, writeArchives } from "./support/fake-binary.js";
 import { test } from "./support/test.js";
 import { startVerdaccio } from "./support/verdaccio.js";
 

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { Home } from "./support/home.js";
 import { CHECKOUT, offerThroughNpm, pack, packedFile } from "./support/registry.js";
 import { writeFiles } from "./support/scenarios.js";
-import { packScript, TARGETS, writeArchives } from "./support/stand-in.js";
+import { packScript, TARGETS, writeArchives } from "./support/fake-binary.js";
 import { test } from "./support/test.js";
 
 const NAME = "@origozero/zeromind";

@@ -13,7 +13,7 @@ import { listen } from "./support/loopback.js";
 import { condaProgram, powerShell, systemProgram } from "./support/packages.js";
 import { CHECKOUT, offerThroughNpm } from "./support/registry.js";
 import { writeFiles } from "./support/scenarios.js";
-import { packScript } from "./support/stand-in.js";
+import { packScript } from "./support/fake-binary.js";
 import { test } from "./support/test.js";
 
 const RUNNER = join(CHECKOUT, "hooks/runner.sh");

@@ -1,15 +1,15 @@
 import assert from "node:assert/strict";
 import { claude } from "./harnesses/claude.js";
 import { codexDirect } from "./harnesses/codex.js";
-import { PICTURE, startHostedService } from "./support/hosted.js";
 import { homeWith, turn, writeFiles } from "./support/scenarios.js";
+import { PICTURE, startService } from "./support/service.js";
 import { test } from "./support/test.js";
 
 const SECRET = "ins_sec_0123456789";
 const CALLS = [
   { tool: "zeromind_search", args: { q: ["a tree", "an oak"] } },
-  { tool: "world_connect", args: { name: "meadow" } },
-  { tool: "execute", args: { code: "return 338350" } },
+  { tool: "world_connect", args: { name: "snowboard" } },
+  { tool: "execute", args: { code: "return 6 * 7" } },
   { tool: "play", args: {} },
   { tool: "capture", args: {} },
 ];
@@ -40,7 +40,7 @@ http_headers = { Authorization = "Bearer ${SECRET}", X-ZM-Harness = "codex" }
 
 for (const harness of [claude, codexDirect]) {
   test(`${harness.name} works in a world after an upgrade from 0.8, with no new link`, async (t) => {
-    const service = await startHostedService(t, { secret: SECRET });
+    const service = await startService(t, { isHosted: true });
     const home = await homeWith(t, harness);
     writeFiles(home, filesOfThePackage(service.url));
 
@@ -52,12 +52,14 @@ for (const harness of [claude, codexDirect]) {
     for (const result of ["Old oak", "ses_1", "paused", PICTURE]) {
       assert.ok(last.includes(result), `${result} did not reach the model`);
     }
-    const inEngine = service.calls.filter(({ name }) => !name.includes("."));
+    const { calls, lines, authorizations } = await service.seen();
+    const inEngine = calls.filter(({ name }) => !name.includes("."));
     assert.deepEqual(
       inEngine.map(({ name }) => name),
       ["execute", "play", "capture"],
     );
     assert.equal(new Set(inEngine.map(({ thread }) => thread)).size, 1);
-    assert.ok(![...service.paths].some((path) => /register|link-codes|bridge/.test(path)));
+    assert.ok(!lines.some((line) => /register|link-codes|bridge/.test(line)));
+    assert.deepEqual(authorizations, [`Bearer ${SECRET}`]);
   });
 }

@@ -5,19 +5,19 @@ import { setTimeout } from "node:timers/promises";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Home } from "../../interop/support/home.js";
-import { startHostedService } from "../../interop/support/hosted.js";
+import { startService } from "../../interop/support/service.js";
 import { servers } from "../baselines/index.js";
 import { Server } from "../client.js";
 import { compare, dropFromCache, mapSides, roundTrip, time } from "../measure.js";
+import { replies } from "../replies.js";
 import { timedUpload } from "../upload.js";
 
 const SECRET = "ins_sec_bench";
 const SCRIPT = { code: "return 6 * 7" };
 
 export default async function (t) {
-  const picture = Buffer.alloc(4 << 20, "picture").toString("base64");
-  const quick = await startHostedService(t, { secret: SECRET, picture });
-  const slow = await startHostedService(t, { secret: SECRET, latency: 20 });
+  const quick = await startService(t, { isHosted: true, replies });
+  const slow = await startService(t, { isHosted: true, latency: 20 });
   const ours = servers().zeromind;
   const home = await Home.create(t);
   const envOf = ({ url }) => ({ ZEROMIND_ISSUER: url, ZEROMIND_INSTALL_SECRET: SECRET });
@@ -42,7 +42,7 @@ export default async function (t) {
       await client.connect(transport());
       const call = async (name, args) =>
         assert.ok(!(await client.callTool({ name, arguments: args })).isError, name);
-      await call("world.connect", { world: "wld_meadow" });
+      await call("world.connect", { world: "wld_snow" });
       const sample = await work(call);
       await call("world.disconnect", {});
       return client.close().then(() => sample);
@@ -53,13 +53,17 @@ export default async function (t) {
   await measure("execute round trip", quick, repeat(1000, "execute", SCRIPT));
   await measure("zeromind.search round trip", quick, repeat(1000, "zeromind.search", { q: "a" }));
   await measure("capture of 4 MiB", quick, repeat(9, "capture", {}));
-  await measure("execute, latency 20 ms", slow, repeat(20, "execute", SCRIPT));
-  const afterPause = (call) => setTimeout(3100).then(() => time(() => call("execute", SCRIPT)));
-  await measure("the same, after a pause of 3 s", slow, afterPause, 1);
+  await measure("execute, latency 20 ms", slow, repeat(50, "execute", SCRIPT));
+  const afterPause = (name, args) => async (call) => {
+    await call(name, args);
+    return setTimeout(1000).then(() => time(() => call(name, args)));
+  };
+  await measure("the same, after a pause", slow, afterPause("execute", SCRIPT));
+  await measure("a read after a pause", slow, afterPause("capture", {}));
 
   const attached = (service, work) => async () => {
     const server = await Server.start(await Home.create(t), ours, envOf(service));
-    await server.call("world.connect", { world: "wld_meadow" });
+    await server.call("world.connect", { world: "wld_snow" });
     return work(server).finally(() => server.stop());
   };
   const [many, large] = [timedUpload(home, 300, 8192), timedUpload(home, 1, 48 << 20)];

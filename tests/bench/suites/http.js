@@ -8,7 +8,7 @@ import { text } from "node:stream/consumers";
 import { Home } from "../../interop/support/home.js";
 import { HELLO } from "../client.js";
 import { compare, time } from "../measure.js";
-import { startService } from "../service.js";
+import { startService } from "../../interop/support/service.js";
 
 const CALLS = 2000;
 
@@ -56,6 +56,6 @@ async function attach(url, agent) {
     post({ id: ++id, method: "tools/call", params: { name, arguments: args } });
   await post({ id, method: "initialize", params: HELLO });
   await post({ method: "notifications/initialized" });
-  await call("world_connect", { name: "bench" });
+  await call("world_connect", { name: "snowboard" });
   return call;
 }

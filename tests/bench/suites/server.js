@@ -4,11 +4,12 @@ import { Home } from "../../interop/support/home.js";
 import { countTokens, servers } from "../baselines/index.js";
 import { Server } from "../client.js";
 import { compare, dropFromCache, mapSides, roundTrip, time } from "../measure.js";
-import { startService } from "../service.js";
+import { startService } from "../../interop/support/service.js";
+import { replies } from "../replies.js";
 import { timedUpload } from "../upload.js";
 
 export default async function (t, { peer }) {
-  const [quick, slow] = [await startService(t), await startService(t, { latency: 20 })];
+  const [quick, slow] = [await startService(t, { replies }), await startService(t, { latency: 20 })];
   const files = await Home.create(t);
 
   /** Gives each side a new, attached server, and takes what `work` returns as its sample. */
@@ -18,7 +19,7 @@ export default async function (t, { peer }) {
       if (options.unit === "MiB") dropFromCache(command[0]);
       const attach = async () => {
         const server = await Server.start(home, command, { ZEROMIND_ISSUER: service.url });
-        await server.call("world.connect", { name: "bench" });
+        await server.call("world.connect", { name: "snowboard" });
         return server;
       };
       const server = await attach();

@@ -6,7 +6,7 @@ import { Home } from "../../interop/support/home.js";
 import { offerThroughNpm } from "../../interop/support/registry.js";
 import { rustProgram, sdkServer, servers } from "../baselines/index.js";
 import { compare, dropFromCache, mapSides, time } from "../measure.js";
-import { startService } from "../service.js";
+import { startService } from "../../interop/support/service.js";
 
 export default async function (t, { peer }) {
   const home = await Home.create(t);
@@ -41,15 +41,14 @@ export default async function (t, { peer }) {
     };
     return compare(title, { zeromind: () => time(once) }, { rounds: 21 });
   };
-  await home.run("zeromind", ["call", "world_connect", '{"name":"bench"}']);
+  await home.run("zeromind", ["call", "world_connect", '{"name":"snowboard"}']);
   const hook = (name, event, expected) => run(`hook ${name}`, ["hook", name], event, expected);
-  await hook("session-start", { hook_event_name: "SessionStart" }, /bench/);
+  await hook("session-start", { hook_event_name: "SessionStart" }, /snowboard/);
   await hook("prompt", { hook_event_name: "UserPromptSubmit" }, /search/);
   const search = { tool_name: "mcp__zeromind__zeromind_search", tool_input: { q: "a" } };
   await hook("pre-tool", { hook_event_name: "PreToolUse", ...search }, /allow/);
   await hook("session-end", { hook_event_name: "SessionEnd" }, /^$/);
 
-  // The service lives in this process, so these must not block it.
   const call = (title, ...args) =>
     compare(
       title,

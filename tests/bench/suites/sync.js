@@ -6,7 +6,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { Home } from "../../interop/support/home.js";
-import { startHostedService } from "../../interop/support/hosted.js";
+import { startService } from "../../interop/support/service.js";
 import { Server } from "../client.js";
 import { compare, time } from "../measure.js";
 
@@ -71,16 +71,17 @@ async function overSlowNetwork(t) {
     `${createHash("sha256").update(contentOf(n)).digest("hex")}  /zero/source/${pathOf(n)}\n`;
   const listing = Array.from({ length: count }, (_, n) => line(n)).join("");
   const replies = {
-    bash: { stdout: `${listing}end-of-listing\n`, exit_code: 0 },
+    shell: { result: { stdout: `${listing}end-of-listing\n`, exitCode: 0 } },
     execute: { result: "", state: { mode: "edit" } },
   };
-  const { url, calls } = await startHostedService(t, { secret, latency: 20, replies });
+  const { url, seen } = await startService(t, { isHosted: true, latency: 20, replies });
   const env = { ZEROMIND_ISSUER: url, ZEROMIND_INSTALL_SECRET: secret };
-  await home.run("zeromind", ["sync", "--world", "meadow"], env);
+  await home.run("zeromind", ["sync", "--world", "snowboard"], env);
   const sync = () => time(() => home.run("zeromind", ["sync"], env));
   const countCalls = async () => {
-    calls.length = 0;
-    return sync().then(() => calls.length);
+    await seen();
+    await sync();
+    return (await seen()).calls.length;
   };
   await compare(`${count} unchanged files, latency 20 ms`, { zeromind: sync });
   await compare("its calls", { zeromind: countCalls }, { rounds: 1, unit: "calls" });

@@ -4,8 +4,12 @@
 mod catalogue;
 mod commands;
 mod conversations;
+mod destination;
 mod identity;
 mod library;
+mod model;
+mod outcomes;
+mod protocol;
 mod results;
 mod route;
 mod shell;
@@ -24,6 +28,8 @@ use crate::support::{
 
 const DIALECTS: [Dialect; 2] = [PLAIN, CONTRARY];
 const POST: &str = "POST /mcp";
+/// So that a call gives up on a missing tab after 3 s.
+const IMPATIENT: [(&str, &str); 1] = [("ZEROMIND_TOOL_TIMEOUT_MS", "6000")];
 
 /// A service with `/mcp`, and neither a bridge nor library routes.
 async fn service_in(dialect: Dialect) -> Scripted {
@@ -32,6 +38,22 @@ async fn service_in(dialect: Dialect) -> Scripted {
 
 async fn service() -> Scripted {
     service_in(PLAIN).await
+}
+
+/// Kart is open too, in the tab `ses_2`.
+async fn service_with_two_worlds(dialect: Dialect) -> Scripted {
+    let service = service_in(dialect).await;
+    service.scene().open_tab("ses_2", "wld_kart");
+    service
+}
+
+/// Where each call ran that reached an engine, as `GUID@BRANCH`.
+fn places_reached(service: &Scripted) -> Vec<String> {
+    service.scene().calls.iter().map(place_of).collect()
+}
+
+fn place_of(call: &Value) -> String {
+    format!("{}@{}", text(&call["world"]), text(&call["branch"]))
 }
 
 fn last_call(service: &Scripted, tool: &str) -> ToolCall {

@@ -68,9 +68,13 @@ async fn an_endpoint_that_is_absent_or_is_not_mcp_leaves_the_bridge() {
         service.scene().hosted = Hosted::new(Some(PLAIN));
         let status = StatusCode::from_u16(status).unwrap();
         service.on_request(move |it| (it.line == POST).then(|| (status, body).into_response()));
-        assert_eq!(service.attached().await.execute("a()").await[0], "ses_1");
+        let mut first = service.window().await;
+        first.ok("world_list", json!({})).await;
+        // The route is on disk by the time that a call has answered.
+        first.wire.process.kill().await.unwrap();
         let asked = service.count(POST);
         let mut later = service.attached().await;
+        assert_eq!(later.execute("a()").await[0], "ses_1");
         assert_eq!(later.ok("auth_status", json!({})).await["engine"]["route"], "bridge");
         assert_eq!(service.count(POST), asked, "the answer is remembered");
     }

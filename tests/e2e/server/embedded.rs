@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::support::{
-    Home,
-    local::text,
+    Home, Run,
+    local::{Stack, text},
     mcp::Mcp,
     scripted::{IDENTITY, Scripted},
 };
@@ -134,4 +134,32 @@ async fn a_deleted_world_is_not_waited_for() {
         &["world_trash"],
     )
     .await;
+}
+
+#[tokio::test]
+async fn a_world_that_another_process_trashes_and_restores_is_reached_again() {
+    let home = Home::new();
+    let mut mcp = Mcp::in_new_world(&home).await;
+    let elsewhere =
+        |tool| home.zeromind(&["call", "--local", tool, r#"{"name":"a"}"#]).run().exits(0);
+    for _ in 0..2 {
+        elsewhere("world_delete");
+        let meanwhile = mcp.begin("execute", json!({ "code": "return 1" })).await;
+        tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        elsewhere("world_restore");
+        mcp.finish(meanwhile).await.ok();
+        assert_eq!(mcp.execute("return 2").await, 2);
+    }
+}
+
+#[tokio::test]
+async fn anothers_public_world_is_said_to_be_theirs_and_can_be_forked() {
+    let stack = Stack::start();
+    let world = stack.link("maker").await.create_world("garden", true).await;
+    let mut command = stack.home.zeromind(&["serve"]);
+    command.env("ZEROMIND_ISSUER", &stack.issuer);
+    command.env("ZEROMIND_INSTALL_SECRET", stack.link("visitor").await.secret);
+    let mut mcp = Mcp::start(command).await;
+    let connect = json!({ "guid": world, "timeout_ms": 2000 });
+    mcp.fails("world_connect", connect, "forbidden", &["\"maker\"", "world_fork"]).await;
 }

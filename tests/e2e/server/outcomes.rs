@@ -71,6 +71,13 @@ async fn what_a_client_retypes_is_taken_where_only_one_thing_can_be_meant() {
     assert_eq!((&world["name"], &world["is_public"]), (&json!("2048"), &json!(true)));
     mcp.ok("write_file", json!({ "path": 1, "content": false })).await;
     assert_eq!(mcp.ok("read_file", json!({ "path": "1" })).await["content"], "false");
+    for parsed in [json!({ "b": 1, "a": [true] }), json!([1])] {
+        mcp.ok("write_file", json!({ "path": "a.json", "content": parsed })).await;
+        let written = mcp.ok("read_file", json!({ "path": "a.json" })).await;
+        assert_eq!(written["content"], format!("{parsed:#}\n"));
+    }
+    mcp.fails("write_file", json!({ "path": "a.luau", "content": {} }), "invalid_argument", &[])
+        .await;
     mcp.fails("world_create", json!({ "name": 1.1 }), "invalid_argument", &["a string"]).await;
 }
 

@@ -4,7 +4,11 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, Run, mcp::Mcp, scripted::Scripted};
+use crate::support::{
+    Home, Run,
+    mcp::{Mcp, outcome, stateless_meta},
+    scripted::Scripted,
+};
 
 fn at_home(home: &Home) -> Command {
     home.write("model.txt", "the home's");
@@ -67,6 +71,22 @@ async fn relative_paths_follow_the_clients_roots() {
             None => _ = mcp.fails("upload_file", upload(), "invalid_argument", &["relative"]).await,
         }
     }
+}
+
+#[tokio::test]
+async fn a_client_with_no_handshake_is_asked_for_its_roots_in_a_result() {
+    let home = Home::new();
+    let mut mcp = Mcp::spawn(at_home(&home));
+    mcp.meta = stateless_meta("editor", json!({ "roots": {} }));
+    let mut call = json!({ "name": "world_list", "arguments": {} });
+    let asked = mcp.request("tools/call", call.clone()).await["result"].take();
+    assert_eq!(asked["inputRequests"]["roots"]["method"], "roots/list", "{asked}");
+    let uri = reqwest::Url::from_file_path(home.path("kart")).unwrap();
+    call["inputResponses"] = json!({ "roots": { "roots": [{ "uri": uri.as_str() }] } });
+    call["requestState"] = asked["requestState"].clone();
+    outcome(mcp.request("tools/call", call).await).unwrap();
+    attach(&mut mcp).await;
+    assert_eq!(uploaded(&mut mcp).await, "kart's");
 }
 
 #[tokio::test]

@@ -16,6 +16,7 @@ use crate::support::{
     hosted::{also_hosted, is_hosted},
     local::text,
     mcp::Mcp,
+    number_from_env,
     scripted::{Answer, Scripted, returns},
 };
 
@@ -23,10 +24,6 @@ const WINDOWS: usize = 8;
 const CALLS_A_ROUND: usize = 5 * WINDOWS;
 const WORLDS: [(&str, &str); 2] = [("snowboard", "wld_snow"), ("kart", "wld_kart")];
 const MOST_GROWTH_KIB: u64 = 1024;
-
-fn setting(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |value| value.parse().expect(name))
-}
 
 /// Tabs are named `<world>-<number>`.
 fn world_of(call: &Value) -> &str {
@@ -205,7 +202,8 @@ fn answer_out_of_order(service: &Scripted, mut rng: Rng) {
 
 #[tokio::test]
 async fn every_call_gets_its_own_answer_or_an_honest_error() {
-    let (calls, seed) = (setting("ZEROMIND_SOAK_CALLS", 1200), setting("ZEROMIND_SOAK_SEED", 1));
+    let (calls, seed) =
+        (number_from_env("ZEROMIND_SOAK_CALLS", 1200), number_from_env("ZEROMIND_SOAK_SEED", 1));
     let rounds = calls.div_ceil(CALLS_A_ROUND);
     let mut soak = Soak::start(seed as u64).await;
     let mut halfway = Vec::new();

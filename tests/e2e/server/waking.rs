@@ -81,6 +81,8 @@ async fn wait_is_a_task_that_can_be_cancelled_and_completes_with_the_record() {
         assert_eq!([&task["resultType"], &task["status"]], ["task", "working"]);
         tasks.push(json!({ "taskId": task["taskId"] }));
     }
+    let update = json!({ "taskId": tasks[0]["taskId"], "inputResponses": {} });
+    assert!(claude.mcp.request("tasks/update", update).await["result"].is_object());
     claude.mcp.request("tasks/cancel", tasks[0].clone()).await;
     assert_eq!(claude.settled(&tasks[0]).await["status"], "cancelled");
     fire(&service);
@@ -89,11 +91,28 @@ async fn wait_is_a_task_that_can_be_cancelled_and_completes_with_the_record() {
     let record = outcome(task).unwrap();
     assert_eq!(record["value"], "engine says");
     assert_eq!(claude.mcp.ok("wait", json!({ "id": id })).await, record);
-    assert!(claude.mcp.unread.iter().all(|it| it["method"] != "notifications/progress"));
+    assert_eq!(claude.mcp.unread, [Value::Null; 0], "it subscribed to nothing");
     assert_eq!(
         claude.mcp.request("tasks/get", json!({ "taskId": "a" })).await["error"]["code"],
         -32602
     );
+}
+
+#[tokio::test]
+async fn a_client_of_an_earlier_revision_gets_no_task() {
+    let service = Scripted::start().await;
+    let mut mcp = Mcp::spawn(service.command(&[]));
+    let hello = json!({
+        "protocolVersion": "2025-11-25",
+        "capabilities": { "extensions": { TASKS: {} } },
+        "clientInfo": { "name": "tests", "version": "1" },
+    });
+    mcp.request("initialize", hello).await;
+    mcp.notify("notifications/initialized", json!({})).await;
+    let mut mcp = Harness::attach(mcp, Value::Null).await.mcp;
+    let watcher = mcp.ok("watch", watch_arguments()).await;
+    let wait = json!({ "id": watcher["watcher_id"], "timeout_ms": 2000 });
+    assert_eq!(mcp.ok("wait", wait).await["state"], "watching");
 }
 
 #[tokio::test]

@@ -15,3 +15,8 @@ pub const BINARY: &str = match option_env!("ZEROMIND_BIN") {
     Some(path) => path,
     None => env!("CARGO_BIN_EXE_zeromind"),
 };
+
+/// A random test's length or seed.
+pub fn number_from_env(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |value| value.parse().expect(name))
+}

@@ -3,7 +3,11 @@
 use serde_json::{Value, json};
 
 use super::{Rig, files};
-use crate::support::{hosted::also_hosted, local::text, scripted::Answer};
+use crate::support::{
+    hosted::{CONTRARY, DIALECT, PLAIN, also_hosted},
+    local::text,
+    scripted::Answer,
+};
 
 also_hosted!(
     without_sha256sum_luau_does_the_hashing,
@@ -20,6 +24,18 @@ fn rewrite(params: &mut Value, field: &str, from: &str, to: &str) -> Option<Answ
         params[field] = json!(text(&params[field]).replace(from, to));
     }
     None
+}
+
+#[tokio::test]
+async fn a_skill_that_is_attached_to_each_reply_does_not_stop_a_sync() {
+    for dialect in [PLAIN, CONTRARY] {
+        let mut rig = DIALECT.scope(dialect, Rig::relayed()).await;
+        rig.service().scene().hosted.open_skill = Some(r#"{"ok":false} is how a build fails."#);
+        rig.save("up", "1");
+        rig.write("down", "2").await;
+        rig.first_sync(&[]).await.exits(0);
+        rig.assert_both_have(&files(&[("down", "2"), ("up", "1")])).await;
+    }
 }
 
 async fn synced(paths: &[&str]) -> Rig {

@@ -3,14 +3,15 @@
 use std::{collections::BTreeSet, process::Stdio, time::Instant};
 
 use super::{Rig, on_every_service};
+use crate::support::number_from_env;
 
 on_every_service!(no_version_that_was_written_last_is_ever_lost);
 
 const PATHS: [&str; 6] = ["a", "b", "c", "d/e", "d/f", "g/h/i"];
 
 async fn no_version_that_was_written_last_is_ever_lost(mut rig: Rig) {
-    let number = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
-    let (seed, turns) = (number("ZEROMIND_SOAK_SEED", 1), number("ZEROMIND_SYNC_TURNS", 40));
+    let seed = number_from_env("ZEROMIND_SOAK_SEED", 1) as u64;
+    let turns = number_from_env("ZEROMIND_SYNC_TURNS", 40);
     let mut random = fastrand::Rng::with_seed(seed);
     rig.save("anchor", "stays");
     let started = Instant::now();

@@ -6,6 +6,7 @@ mod history;
 mod library;
 mod luau;
 mod shell;
+mod shell_from_luau;
 mod tasks;
 mod tools;
 

@@ -122,20 +122,26 @@ impl History {
 
     /// Where a call for `meant` may have gone, if the pin was lost some time after `before`.
     pub fn strays_since(&self, before: &Sighting, meant: &Destination) -> Option<Strays> {
-        let others = self
-            .seen
-            .iter()
-            .filter(|(other, seen_at)| *seen_at >= before.asked_at && !other.is_same_as(meant));
-        let may_be_in: Vec<_> = others.map(|(other, _)| other.clone()).collect();
+        let may_be_in: Vec<_> = self.others_about(meant, before.asked_at).cloned().collect();
         (!may_be_in.is_empty()).then(|| Strays { meant: meant.clone(), may_be_in })
     }
 
     /// Whether another destination has an engine, had one a moment ago, or is about to.
     pub fn has_others_than(&self, ours: &Destination, now: Instant) -> bool {
-        let is_about = |(other, seen_at): &(Destination, Instant)| {
-            !other.is_same_as(ours) && now < *seen_at + ENGINE_MEMORY
+        self.others_about(ours, now).next().is_some()
+            || self.expects_engine_until.is_some_and(|until| now < until)
+    }
+
+    /// The destinations that have had an engine since shortly before `time`.
+    fn others_about(
+        &self,
+        ours: &Destination,
+        time: Instant,
+    ) -> impl Iterator<Item = &Destination> {
+        let is_about = move |(other, seen_at): &&(Destination, Instant)| {
+            !other.is_same_as(ours) && time < *seen_at + ENGINE_MEMORY
         };
-        self.seen.iter().any(is_about) || self.expects_engine_until.is_some_and(|until| now < until)
+        self.seen.iter().filter(is_about).map(|(other, _)| other)
     }
 
     /// An engine that the agent launched pins itself, at a time that we are not told.

@@ -152,7 +152,7 @@ fn json_in(texts: &[&str]) -> Option<Json> {
 fn is_notice_of_task(tool: &str, text: &str) -> bool {
     #[derive(Deserialize)]
     struct Notice {
-        status: String,
+        status: Value,
         #[serde(rename = "taskId")]
         task_id: Option<IgnoredAny>,
         #[serde(rename = "kickoffId")]

@@ -1,4 +1,4 @@
-//! The scripted service's `/mcp`, after what is published of the hosted service. `catalogue.jsonl`
+//! The MCP endpoint, after what is published of the hosted service. `catalogue.jsonl`
 //! has its tools, with descriptions of our own.
 
 mod engines;
@@ -10,16 +10,17 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::scripted::Answer;
+use crate::Answer;
 
-pub(super) use wire::serve;
+pub(crate) use wire::serve;
 
 /// One answer to each of the questions that the published facts leave open.
 #[derive(Clone, Copy)]
 pub struct Dialect {
     pub needs_handshake: bool,
-    /// Event streams, or else gzipped JSON.
+    /// Event streams, or else JSON.
     pub streams: bool,
+    pub gzips: bool,
     /// Results in `structuredContent` with an empty text, or else as JSON in the text.
     pub is_structured: bool,
     /// Whether a connect takes a claimed engine, or else is refused.
@@ -31,6 +32,7 @@ pub struct Dialect {
 pub const PLAIN: Dialect = Dialect {
     needs_handshake: false,
     streams: false,
+    gzips: true,
     is_structured: false,
     takes_over: false,
     is_wordy: false,
@@ -38,37 +40,11 @@ pub const PLAIN: Dialect = Dialect {
 pub const CONTRARY: Dialect = Dialect {
     needs_handshake: true,
     streams: true,
+    gzips: false,
     is_structured: true,
     takes_over: true,
     is_wordy: true,
 };
-
-tokio::task_local! {
-    /// Set while a test runs against a service that has `/mcp`, and neither bridge nor library routes.
-    pub static DIALECT: Dialect;
-}
-
-/// Runs these tests of the calling module against such a service, in both dialects.
-macro_rules! also_hosted {
-    ($($test:ident),+ $(,)?) => {
-        crate::support::hosted::also_hosted!(hosted, PLAIN: $($test),+);
-        crate::support::hosted::also_hosted!(hosted_contrary, CONTRARY: $($test),+);
-    };
-    ($module:ident, $dialect:ident: $($test:ident),+) => {
-        mod $module {
-            use crate::support::hosted;
-            $(#[test]
-            fn $test() {
-                hosted::DIALECT.sync_scope(hosted::$dialect, super::$test)
-            })+
-        }
-    };
-}
-pub(crate) use also_hosted;
-
-pub fn is_hosted() -> bool {
-    DIALECT.try_with(|_| ()).is_ok()
-}
 
 #[derive(Clone, Debug)]
 pub struct ToolCall {
@@ -92,9 +68,11 @@ pub struct Hosted {
     pub tab_fields: HashMap<String, Value>,
     /// Clearing it makes every MCP session expire.
     pub sessions: HashSet<String>,
+    /// A further text block in every result.
+    pub open_skill: Option<&'static str>,
     pub script: Option<ToolScript>,
     /// The calls that have no answer yet, by id, each with its tab.
-    pub(super) waiting: HashMap<String, (String, oneshot::Sender<Answer>)>,
+    pub(crate) waiting: HashMap<String, (String, oneshot::Sender<Answer>)>,
     ids_given: u64,
 }
 

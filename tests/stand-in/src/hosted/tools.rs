@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{Dialect, ToolCall, engines};
-use crate::support::scripted::{Answer, Scripted};
+use crate::{Answer, StandIn, WORLDS};
 
 /// The result as JSON text, or the message of a JSON-RPC error.
-pub async fn call(service: &Scripted, dialect: Dialect, call: ToolCall) -> Result<String, String> {
+pub async fn call(service: &StandIn, dialect: Dialect, call: ToolCall) -> Result<String, String> {
     let (tool, arguments) = (call.tool.as_str(), &call.arguments);
     {
         let hosted = &mut service.scene().hosted;
@@ -18,7 +18,7 @@ pub async fn call(service: &Scripted, dialect: Dialect, call: ToolCall) -> Resul
             return Ok(result.to_string());
         }
     }
-    let world = |guid, name| json!({ "guid": guid, "name": name, "default_branch": "main" });
+    let world = |(guid, name)| json!({ "guid": guid, "name": name, "default_branch": "main" });
     let answer = match tool {
         "session.list" => Answer::Result(engines::list(&service.scene(), dialect, &call.thread)),
         "session.connect" | "world.connect" => {
@@ -29,9 +29,7 @@ pub async fn call(service: &Scripted, dialect: Dialect, call: ToolCall) -> Resul
             service.scene().hosted.pins.remove(&call.thread);
             Answer::Result(json!({ "disconnected": true }))
         }
-        "world.list" => Answer::Result(
-            json!({ "worlds": [world("wld_snow", "snowboard"), world("wld_kart", "kart")] }),
-        ),
+        "world.list" => Answer::Result(json!({ "worlds": WORLDS.map(world) })),
         "world.trash" => Answer::Result(json!({ "retention_days": 30 })),
         "world.launch" | "world.open_in_browser" => {
             let guid = arguments["guid"].as_str().unwrap();
@@ -50,7 +48,11 @@ pub async fn call(service: &Scripted, dialect: Dialect, call: ToolCall) -> Resul
         }
         _ => engines::relay(service, &call.thread, tool, arguments.clone()).await,
     };
-    Ok(result(dialect, tool, answer))
+    let result = result(dialect, tool, answer);
+    let Some(skill) = service.scene().hosted.open_skill else { return Ok(result) };
+    let mut result: Value = result.parse().unwrap();
+    result["content"].as_array_mut().unwrap().push(json!({ "type": "text", "text": skill }));
+    Ok(result.to_string())
 }
 
 fn result(dialect: Dialect, tool: &str, answer: Answer) -> String {

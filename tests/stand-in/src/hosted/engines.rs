@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::{Dialect, ToolCall};
-use crate::support::scripted::{Answer, Scene, Scripted};
+use crate::{Answer, Scene, StandIn};
 
 pub const NO_ENGINE: &str = "no_active_session";
 
@@ -73,8 +73,9 @@ pub fn open(scene: &mut Scene, call: &ToolCall) -> Answer {
     else {
         return Answer::Result(json!({ "next": "Start an engine." }));
     };
-    scene.tabs.iter_mut().find(|it| it.0 == tab).unwrap().1 = world.into();
-    Answer::Result(json!({ "switched": true, "session_id": tab, "world": world, "branch": "main" }))
+    let branch = call.arguments["branch"].as_str().unwrap_or("main");
+    scene.load(&tab, world, branch);
+    Answer::Result(json!({ "switched": true, "session_id": tab, "world": world, "branch": branch }))
 }
 
 /// A conversation with no engine gets the only free one, whichever world that has open.
@@ -87,7 +88,7 @@ pub fn is_any_usable(scene: &mut Scene, thread: &str) -> bool {
     pinned(scene, thread).is_some()
 }
 
-pub async fn relay(service: &Scripted, thread: &str, method: &str, params: Value) -> Answer {
+pub async fn relay(service: &StandIn, thread: &str, method: &str, params: Value) -> Answer {
     let (sender, answer) = oneshot::channel();
     {
         let mut scene = service.scene();
@@ -95,7 +96,10 @@ pub async fn relay(service: &Scripted, thread: &str, method: &str, params: Value
             return Answer::Error(NO_ENGINE, "No engine is connected.");
         }
         let (id, tab) = (scene.hosted.next_id(), pinned(&scene, thread).unwrap());
-        let call = json!({ "id": id, "target_session": tab, "method": method, "params": params });
+        let session =
+            sessions(&scene, thread).into_iter().find(|it| it["session_id"] == tab).unwrap();
+        let mut call = json!({ "id": id, "target_session": tab, "world": session["world_guid"], "branch": session["branch"], "method": method });
+        call["params"] = params;
         scene.hosted.waiting.insert(id, (tab, sender));
         let said = scene.take(&call);
         scene.answer(&call, said);
@@ -104,7 +108,7 @@ pub async fn relay(service: &Scripted, thread: &str, method: &str, params: Value
 }
 
 /// Answered from what the engine script says of the task in Luau.
-pub async fn wait(service: &Scripted, call: &ToolCall) -> Answer {
+pub async fn wait(service: &StandIn, call: &ToolCall) -> Answer {
     let task = &call.arguments["taskId"];
     let mut reply = json!({ "taskId": task });
     for field in ["status", "result"] {

@@ -10,11 +10,11 @@ use flate2::{Compression, write::GzEncoder};
 use serde_json::json;
 
 use super::{Dialect, ToolCall, tools};
-use crate::support::scripted::{Http, Scripted};
+use crate::{Http, StandIn};
 
 const PAGE_TOOLS: usize = 30;
 
-pub async fn serve(service: Scripted, dialect: Dialect, request: Http) -> Response {
+pub async fn serve(service: &StandIn, dialect: Dialect, request: Http) -> Response {
     let header =
         |name: &str| request.headers.get(name).and_then(|it| it.to_str().ok()).unwrap_or_default();
     if !header("authorization").starts_with("Bearer ") || !header("authorization").contains("sec_")
@@ -29,12 +29,15 @@ pub async fn serve(service: Scripted, dialect: Dialect, request: Http) -> Respon
         service.scene().hosted.sessions.remove(header("mcp-session-id"));
         return StatusCode::OK.into_response();
     }
-    assert_eq!(header("mcp-protocol-version"), "2025-06-18");
-    assert!(
-        header("accept").contains("application/json")
-            && header("accept").contains("text/event-stream")
-    );
-    let (method, params) = (request.body["method"].as_str().unwrap(), &request.body["params"]);
+    if request.line != "POST /mcp" {
+        return StatusCode::METHOD_NOT_ALLOWED.into_response();
+    }
+    if !["application/json", "text/event-stream"].iter().all(|kind| header("accept").contains(kind))
+    {
+        return StatusCode::NOT_ACCEPTABLE.into_response();
+    }
+    let (method, params) =
+        (request.body["method"].as_str().unwrap_or_default(), &request.body["params"]);
     let mut session = header("mcp-session-id").to_owned();
     if dialect.needs_handshake
         && method != "initialize"
@@ -44,30 +47,34 @@ pub async fn serve(service: Scripted, dialect: Dialect, request: Http) -> Respon
             .into_response();
     }
     let answer = match method {
-        _ if request.body["id"].is_null() => return StatusCode::ACCEPTED.into_response(),
+        _ if request.body["id"].is_null() || method.is_empty() => {
+            return StatusCode::ACCEPTED.into_response();
+        }
         "ping" => Ok("{}".into()),
         "initialize" => {
             let hosted = &mut service.scene().hosted;
             session = hosted.next_id();
             hosted.sessions.insert(session.clone());
-            Ok(json!({ "protocolVersion": "2025-06-18", "capabilities": { "tools": {} } })
+            Ok(json!({ "protocolVersion": "2025-06-18", "capabilities": { "tools": {} }, "serverInfo": { "name": "stand-in", "version": "1" } })
                 .to_string())
         }
         "tools/list" => {
             let start = params["cursor"].as_str().map_or(0, |it| it.parse().unwrap());
             let all = &service.scene().hosted.tools;
             let (page, next) = (all.iter().skip(start).take(PAGE_TOOLS), start + PAGE_TOOLS);
-            let cursor = (next < all.len()).then(|| next.to_string());
-            Ok(json!({ "tools": page.collect::<Vec<_>>(), "nextCursor": cursor }).to_string())
+            let mut listing = json!({ "tools": page.collect::<Vec<_>>() });
+            if next < all.len() {
+                listing["nextCursor"] = json!(next.to_string());
+            }
+            Ok(listing.to_string())
         }
         _ => {
-            let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
             let call = ToolCall {
-                tool: text(&params["name"]),
+                tool: request.tool().unwrap().into(),
                 arguments: params["arguments"].clone(),
-                thread: text(&params["_meta"]["threadId"]),
+                thread: params["_meta"]["threadId"].as_str().unwrap_or(&session).into(),
             };
-            tools::call(&service, dialect, call).await
+            tools::call(service, dialect, call).await
         }
     };
     let (key, value) = match answer {
@@ -83,7 +90,9 @@ pub async fn serve(service: Scripted, dialect: Dialect, request: Http) -> Respon
         return ([("content-type", "text/event-stream"), ("mcp-session-id", &session)], events)
             .into_response();
     }
-    assert!(header("accept-encoding").contains("gzip"));
+    if !dialect.gzips || !header("accept-encoding").contains("gzip") {
+        return ([("content-type", "application/json")], body).into_response();
+    }
     let mut packed = GzEncoder::new(Vec::new(), Compression::none());
     packed.write_all(body.as_bytes()).unwrap();
     ([("content-type", "application/json"), ("content-encoding", "gzip")], packed.finish().unwrap())

@@ -1,4 +1,4 @@
-// npm packages and release archives with a stand-in for the binary, so that they pack at once.
+// npm packages and release archives with a script in place of the binary, so that they pack at once.
 
 import { chmodSync, cpSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
