@@ -161,8 +161,8 @@ async fn session_connect_attaches_what_it_answers_while_a_watcher_polls_another_
             json!({ "expr": format!("return x{n}"), "matcher": { "equals": 0 }, "poll_ms": 0 });
         mcp.ok("watch", watch).await;
     }
-    service.scene().latency = Duration::from_millis(4);
-    for _ in 0..40 {
+    service.scene().latency = Duration::from_millis(60);
+    for _ in 0..12 {
         mcp.ok("session_connect", json!({ "session": "ses_1" })).await;
         assert_eq!(mcp.execute("a()").await, "wld_snow@main");
     }

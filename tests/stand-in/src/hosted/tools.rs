@@ -73,6 +73,11 @@ fn result(dialect: Dialect, tool: &str, answer: Answer) -> String {
         Answer::Result(blocks) if blocks[0]["type"].is_string() => {
             json!({ "content": blocks }).to_string()
         }
+        Answer::Result(run) if tool == "bash" && run["stdout"].is_string() => {
+            let merged =
+                ["stdout", "stderr"].map(|stream| run[stream].as_str().unwrap_or_default());
+            json!({ "content": text(&merged.concat()) }).to_string()
+        }
         Answer::Result(file) if tool == "read_file" && file["content"].is_string() => {
             json!({ "content": text(file["content"].as_str().unwrap()) }).to_string()
         }
