@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { offerThroughNpm } from "../interop/support/registry.js";
 import { packScript } from "../interop/support/fake-binary.js";
+import { offerThroughNpm } from "../interop/support/registry.js";
 
 /** Shorter than a test may take, so that a failure can say what it waited for. */
 const WAIT_TIMEOUT_MS = 120_000;

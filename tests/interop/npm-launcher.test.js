@@ -6,12 +6,12 @@ import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { constants } from "node:os";
 import { buffer, text } from "node:stream/consumers";
+import { packScript } from "./support/fake-binary.js";
 import { Home } from "./support/home.js";
 import { condaProgram } from "./support/packages.js";
 import { assertNothingRunsIn } from "./support/processes.js";
 import { offerThroughNpm } from "./support/registry.js";
 import { writeFiles } from "./support/scenarios.js";
-import { packScript } from "./support/fake-binary.js";
 import { test } from "./support/test.js";
 
 const NODES = [

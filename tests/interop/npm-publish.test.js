@@ -5,13 +5,13 @@ import { renameSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { wrapperManifest } from "../../npm-wrapper/manifests.mjs";
+import { packScript, TARGETS, writeArchives } from "./support/fake-binary.js";
 import { Home } from "./support/home.js";
 import { homeWithoutZeromind } from "./support/installed.js";
 import { listen } from "./support/loopback.js";
 import { condaProgram, npmProgram } from "./support/packages.js";
 import { CHECKOUT, pack, useRegistry } from "./support/registry.js";
 import { writeFiles } from "./support/scenarios.js";
-import { packScript, TARGETS, writeArchives } from "./support/fake-binary.js";
 import { test } from "./support/test.js";
 import { startVerdaccio } from "./support/verdaccio.js";
 

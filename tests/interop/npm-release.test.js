@@ -3,10 +3,10 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { packScript, TARGETS, writeArchives } from "./support/fake-binary.js";
 import { Home } from "./support/home.js";
 import { CHECKOUT, offerThroughNpm, pack, packedFile } from "./support/registry.js";
 import { writeFiles } from "./support/scenarios.js";
-import { packScript, TARGETS, writeArchives } from "./support/fake-binary.js";
 import { test } from "./support/test.js";
 
 const NAME = "@origozero/zeromind";

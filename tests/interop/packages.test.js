@@ -6,10 +6,10 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { repository } from "../../installers/packages/about.mjs";
 import { ROOT, runInCheckout } from "./support/cargo.js";
+import { TARGETS, writeArchives } from "./support/fake-binary.js";
 import { Home } from "./support/home.js";
 import { assertDoesTheJob, homeWithoutZeromind } from "./support/installed.js";
 import { pythonProgram, systemProgram } from "./support/packages.js";
-import { TARGETS, writeArchives } from "./support/fake-binary.js";
 import { test } from "./support/test.js";
 
 const PROCESSOR = { x64: "x86_64", arm64: "aarch64" }[process.arch];

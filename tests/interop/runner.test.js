@@ -8,12 +8,12 @@ import { createServer } from "node:http";
 import { machine } from "node:os";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
+import { packScript } from "./support/fake-binary.js";
 import { homeWithoutZeromind } from "./support/installed.js";
 import { listen } from "./support/loopback.js";
 import { condaProgram, powerShell, systemProgram } from "./support/packages.js";
 import { CHECKOUT, offerThroughNpm } from "./support/registry.js";
 import { writeFiles } from "./support/scenarios.js";
-import { packScript } from "./support/fake-binary.js";
 import { test } from "./support/test.js";
 
 const RUNNER = join(CHECKOUT, "hooks/runner.sh");

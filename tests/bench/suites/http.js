@@ -6,9 +6,9 @@ import { Agent, request } from "node:http";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { Home } from "../../interop/support/home.js";
+import { startService } from "../../interop/support/service.js";
 import { HELLO } from "../client.js";
 import { compare, time } from "../measure.js";
-import { startService } from "../../interop/support/service.js";
 
 const CALLS = 2000;
 

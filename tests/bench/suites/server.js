@@ -1,15 +1,18 @@
 // The stdio server against a service on loopback: round trips, memory, uploads and tokens.
 
 import { Home } from "../../interop/support/home.js";
+import { startService } from "../../interop/support/service.js";
 import { countTokens, servers } from "../baselines/index.js";
 import { Server } from "../client.js";
 import { compare, dropFromCache, mapSides, roundTrip, time } from "../measure.js";
-import { startService } from "../../interop/support/service.js";
 import { replies } from "../replies.js";
 import { timedUpload } from "../upload.js";
 
 export default async function (t, { peer }) {
-  const [quick, slow] = [await startService(t, { replies }), await startService(t, { latency: 20 })];
+  const [quick, slow] = [
+    await startService(t, { replies }),
+    await startService(t, { latency: 20 }),
+  ];
   const files = await Home.create(t);
 
   /** Gives each side a new, attached server, and takes what `work` returns as its sample. */

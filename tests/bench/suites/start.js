@@ -4,9 +4,9 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { Home } from "../../interop/support/home.js";
 import { offerThroughNpm } from "../../interop/support/registry.js";
+import { startService } from "../../interop/support/service.js";
 import { rustProgram, sdkServer, servers } from "../baselines/index.js";
 import { compare, dropFromCache, mapSides, time } from "../measure.js";
-import { startService } from "../../interop/support/service.js";
 
 export default async function (t, { peer }) {
   const home = await Home.create(t);
