@@ -17,7 +17,7 @@ const UNKNOWN_STATUS: u8 = 125;
 #[derive(clap::Args)]
 pub struct Args {
     /// The command line. It sees the world's files, and gets no stdin
-    #[arg(short, value_name = "COMMAND", allow_hyphen_values = true)]
+    #[arg(short, value_name = "COMMAND")]
     command: String,
     #[command(flatten)]
     destination: DestinationFlags,

@@ -8,7 +8,7 @@ use serde_json::json;
 use zeromind_mcp::{Destination, Project, ProjectFile, open_in_browser};
 
 use crate::backend::Backend;
-use crate::report::{bad_usage, print_data};
+use crate::report::{bad_usage, print_data, printable};
 
 const NO_DOWNLOAD: &str = "ZeroMind does not download or run a native engine.";
 
@@ -118,7 +118,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         // A player takes no calls, so only an editor becomes the folder's world.
         if !args.dry_run && !plays {
             let project = Project::at(server.settings(), ".".as_ref());
-            project.remember_world(Some(Destination::new(&guid, project.remembered_branch(&guid))));
+            let world = Destination::new(&guid, project.remembered_branch(&guid));
+            project
+                .notice_of_other_world(&world)
+                .inspect(|notice| eprintln!("note: {}", printable(notice)));
+            project.remember_world(Some(world));
         }
         print_data(
             json!({ "ok": true, "guid": guid, "url": url.as_str(), "opened": !args.dry_run }),

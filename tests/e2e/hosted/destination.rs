@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::*;
 use crate::support::{
     mcp::assert_failure,
-    scripted::{Answer, Fate, returns},
+    scripted::{Answer, Fate, Scene, returns},
 };
 
 fn removal() -> Value {
@@ -67,9 +67,9 @@ async fn an_upload_whose_tab_reloads_says_where_its_files_may_be() {
         let mut mcp = service.window().await;
         mcp.ok("world_connect", json!({ "name": "kart" })).await;
         service.scene().latency = Duration::from_millis(40);
-        service.on_arrival(|scene, _| {
+        service.on_arrival(|scene, request| {
             match scene.calls.len() {
-                200 => scene.close_tab("ses_2"),
+                200 if request.tool() == Some("write_file") => scene.close_tab("ses_2"),
                 210 => scene.load("ses_3", "wld_kart", "main"),
                 _ => {}
             }
@@ -80,6 +80,7 @@ async fn an_upload_whose_tab_reloads_says_where_its_files_may_be() {
         assert_eq!(failure["may_be_in"][0]["guid"], "wld_snow");
         let places = places_reached(&service);
         let in_kart = places.iter().filter(|place| *place == "wld_kart@main").count();
+        assert!(failure["may_have_strayed"].as_array().unwrap().len() >= places.len() - in_kart);
         assert!(in_kart < places.len() && failure["uploaded"].as_u64().unwrap() <= in_kart as u64);
     }
 }
@@ -239,15 +240,113 @@ async fn no_command_watcher_or_reload_drops_the_branch() {
 #[cfg(unix)]
 #[tokio::test]
 async fn a_folder_that_cannot_be_checked_for_secrets_is_not_named_to_an_engine() {
-    use std::{fs, os::unix::fs::PermissionsExt};
     for service in [service().await, Scripted::start().await] {
-        service.home.write("project/art/.env", "KEY=1");
-        let locked = service.home.path("project/art/locked");
-        fs::create_dir(&locked).unwrap();
-        fs::set_permissions(&locked, PermissionsExt::from_mode(0)).unwrap();
+        // Not even root can read a folder whose path is longer than the system allows.
+        let [art, outer] = ["art", "outer"].map(|name| service.home.path("project").join(name));
+        std::fs::create_dir(&art).unwrap();
+        for _ in 0..20 {
+            std::fs::create_dir(&outer).unwrap();
+            std::fs::rename(&art, outer.join("d".repeat(250))).unwrap();
+            std::fs::rename(&outer, &art).unwrap();
+        }
+        service.home.write("project/art/secret.env", "KEY=1");
         let write = json!({ "path": "/a", "content": "", "local_path": "art" });
-        service.attached().await.fails("write_file", write, "refused", &["on this machine"]).await;
+        service
+            .attached()
+            .await
+            .fails("write_file", write, "refused", &["cannot be checked"])
+            .await;
         assert!(service.scene().calls.is_empty());
-        fs::remove_dir(locked).unwrap();
     }
+}
+
+#[tokio::test]
+async fn a_misspelt_argument_chooses_no_world_or_branch() {
+    let service = service().await;
+    let mut mcp = service.window().await;
+    for connect in [json!({ "nmae": "kart" }), json!({ "name": "snowboard", "brnach": "night" })] {
+        mcp.fails("world_connect", connect, "invalid_argument", &["Nothing was sent"]).await;
+    }
+    let night = json!({ "name": "snowboard", "branch": "nihgt", "timeout_ms": 0 });
+    mcp.fails("world_connect", night, "no_active_session", &["branches open: {\"main\"}"]).await;
+}
+
+#[tokio::test]
+async fn of_two_worlds_that_were_only_launched_the_later_is_meant_and_named() {
+    let service = service_with_two_worlds(PLAIN).await;
+    let mut mcp = service.window().await;
+    for name in ["kart", "snowboard"] {
+        mcp.ok("world_open_in_browser", json!({ "name": name })).await;
+    }
+    assert!(mcp.ok("execute", json!({ "code": "a()" })).await["attached_world"].is_string());
+    assert_eq!(places_reached(&service), ["wld_snow@main"]);
+}
+
+#[tokio::test]
+async fn a_disconnect_through_engine_call_detaches() {
+    let service = service().await;
+    let mut mcp = service.attached().await;
+    mcp.ok("engine_call", json!({ "method": "world_disconnect" })).await;
+    mcp.fails("bash", removal(), "not_connected", &[]).await;
+}
+
+#[tokio::test]
+async fn a_tab_that_did_not_load_the_branch_can_be_attached_again_as_it_is() {
+    let service = service().await;
+    let mut mcp = service.attached().await;
+    let stayed = json!({ "switched": true, "session_id": "ses_1", "branch": "main" });
+    service.on_tool(move |call| {
+        (call.tool == "world.open").then(|| json!({ "structuredContent": stayed }))
+    });
+    mcp.fails("world_open", json!({ "world": "snowboard", "branch": "night" }), "refused", &[])
+        .await;
+    mcp.ok("world_connect", json!({ "name": "snowboard", "timeout_ms": 0 })).await;
+}
+
+fn swap_worlds(scene: &mut Scene) {
+    scene.close_tab("ses_1");
+    scene.load("ses_2", "wld_kart", "main");
+}
+
+#[tokio::test]
+async fn a_read_is_checked_however_quickly_it_follows_others() {
+    let service = service().await;
+    let mut mcp = service.attached_with(&IMPATIENT).await;
+    service.on_call(|call| returns(place_of(call)));
+    for _ in 0..30 {
+        mcp.ok("search_tools", json!({})).await;
+    }
+    swap_worlds(&mut service.scene());
+    mcp.fails("search_tools", json!({}), "no_active_session", &[]).await;
+}
+
+#[tokio::test]
+async fn a_write_that_strays_at_the_end_of_a_burst_is_told_of_though_no_engine_call_follows() {
+    let service = service().await;
+    let mut mcp = service.attached_with(&IMPATIENT).await;
+    for _ in 0..12 {
+        mcp.execute("a()").await;
+    }
+    swap_worlds(&mut service.scene());
+    // On a slow machine these are no burst, and then the call is checked and not sent.
+    let last = mcp.call("execute", json!({ "code": "last()" })).await;
+    let released = mcp.ok("world_disconnect", json!({})).await;
+    let told = last.err().unwrap_or(released);
+    let has_strayed = places_reached(&service).contains(&"wld_kart@main".into());
+    assert_eq!(told["may_be_in"][0]["guid"] == "wld_kart", has_strayed, "{told}");
+}
+
+#[tokio::test]
+async fn a_watcher_whose_script_ran_in_another_world_says_so() {
+    let service = service_with_two_worlds(PLAIN).await;
+    let mut mcp = service.attached().await;
+    service.on_arrival(|scene, request| {
+        if request.tool() == Some("execute") {
+            swap_worlds(scene);
+        }
+        Fate::Served
+    });
+    let watch = json!({ "expr": "return bump()", "matcher": { "equals": 0 }, "timeout_ms": 500 });
+    let id = mcp.ok("watch", watch).await["watcher_id"].take();
+    assert_eq!(mcp.watcher_end(&id).await["may_be_in"][0]["guid"], "wld_kart");
 }

@@ -3,6 +3,7 @@
 
 mod catalogue;
 mod commands;
+mod commands_destination;
 mod conversations;
 mod destination;
 mod identity;

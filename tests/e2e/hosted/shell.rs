@@ -1,7 +1,7 @@
 //! A shell command's streams and status, which the service's `bash` tool merges.
 
 use super::*;
-use crate::support::scripted::{Answer, returns};
+use crate::support::scripted::{Answer, Fate, reply, returns};
 
 fn finished() -> Value {
     json!({ "stdout": "a\tb", "stderr": "c\n", "exitCode": 3 })
@@ -57,4 +57,37 @@ async fn what_a_command_prints_is_never_the_services_verdict() {
     mcp.fails("bash", json!({ "command": "x" }), "engine_error", &["exit 1"]).await;
     assert_eq!(service.scene().hosted.calls_of("bash").len(), 5);
     assert!(service.scene().hosted.calls_of("wait").is_empty());
+}
+
+#[tokio::test]
+async fn a_command_that_gets_no_answer_or_cannot_be_followed_has_an_unknown_outcome() {
+    let service = service().await;
+    service.on_call(|_| Answer::Silence);
+    let mut command = service.command(&["bash", "-c", "x", "--world", "snowboard"]);
+    command.env("ZEROMIND_TOOL_TIMEOUT_MS", "2000");
+    command.run_beside().await.exits(125);
+
+    let service = super::service().await;
+    service.home.write(".zeromind/watch", "not a folder");
+    service.on_call(|_| Answer::Result(json!({ "status": "running", "taskId": 1 })));
+    assert!(
+        shell(&service, &["bash", "-c", "x"]).await.exits(125).stderr.contains("still running")
+    );
+}
+
+#[tokio::test]
+async fn a_task_does_not_succeed_on_prose_and_a_lost_connection_is_no_failure() {
+    let service = service().await;
+    service.on_call(|_| Answer::Result(json!({ "status": "running", "taskId": 1 })));
+    let prose = json!({ "content": [text_block("Task 1 is still running.")] });
+    service.on_tool(move |call| (call.tool == "wait").then(|| prose.clone()));
+    assert_eq!(shell(&service, &["run", "a()"]).await.exits(1).json()["error"], "outcome_unknown");
+
+    let closed =
+        json!({ "jsonrpc": "2.0", "error": { "code": -32000, "message": "Connection closed" } });
+    service.on_arrival(move |_, request| match request.tool() {
+        Some("execute") => Fate::Garbled(reply(200, closed.clone()).unwrap()),
+        _ => Fate::Served,
+    });
+    assert_eq!(shell(&service, &["run", "a()"]).await.exits(1).json()["error"], "outcome_unknown");
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::{
     Home, Run,
+    hosted::{DIALECT, PLAIN},
     mcp::{Mcp, outcome, stateless_meta},
     scripted::Scripted,
 };
@@ -46,12 +47,40 @@ async fn editor(command: Command) -> Mcp {
 /// Makes a call, and answers the question that comes before its result.
 async fn open(mcp: &mut Mcp, home: &Home, folders: &[&str]) {
     let call = mcp.begin("world_list", json!({})).await;
+    answer_question(mcp, home, folders).await;
+    mcp.receive(|message| message["id"] == call && message["result"].is_object()).await;
+}
+
+async fn answer_question(mcp: &mut Mcp, home: &Home, folders: &[&str]) {
     let question = mcp.receive(|message| message["method"] == "roots/list").await;
     let root = |folder| json!({ "uri": reqwest::Url::from_file_path(home.path(folder)).unwrap().as_str() });
     let roots: Value = folders.iter().map(root).collect();
     let answer = json!({ "jsonrpc": "2.0", "id": question["id"], "result": { "roots": roots } });
     mcp.write(answer.to_string()).await;
+}
+
+#[tokio::test]
+async fn an_answer_that_comes_late_still_counts() {
+    let home = Home::new();
+    let mut mcp = editor(at_home(&home)).await;
+    let call = mcp.begin("world_list", json!({})).await;
     mcp.receive(|message| message["id"] == call && message["result"].is_object()).await;
+    answer_question(&mut mcp, &home, &["kart"]).await;
+    attach(&mut mcp).await;
+    assert_eq!(uploaded(&mut mcp).await, "kart's");
+}
+
+#[tokio::test]
+async fn among_folders_that_each_name_a_world_no_third_is_guessed() {
+    let service = DIALECT.scope(PLAIN, Scripted::start()).await;
+    for game in ["kart", "golf"] {
+        service
+            .home
+            .write(&format!("{game}/zeromind.toml"), format!("version = 1\nworld = '{game}'"));
+    }
+    let mut mcp = editor(service.command(&["serve"])).await;
+    open(&mut mcp, &service.home, &["kart", "golf"]).await;
+    mcp.fails("execute", json!({ "code": "a()" }), "not_connected", &["Several"]).await;
 }
 
 #[tokio::test]

@@ -307,8 +307,13 @@ impl Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let space = if self.remedy.is_empty() { "" } else { " " };
-        write!(formatter, "{}{space}{}", self.cause, self.remedy)
+        let joint = match &*self.remedy {
+            "" => "",
+            // A cause may end in the service's own words, which need not be a sentence.
+            _ if self.cause.ends_with(char::is_alphanumeric) => ". ",
+            _ => " ",
+        };
+        write!(formatter, "{}{joint}{}", self.cause, self.remedy)
     }
 }
 

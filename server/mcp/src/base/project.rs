@@ -1,6 +1,7 @@
 //! What we remember of a project folder, for the command line and the hooks.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
     time::Duration,
@@ -10,7 +11,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use zeromind_common::{Environment, OrLog, files, git};
 
-use super::{Destination, ProjectFile, Result, Settings, digest, disk};
+use super::{Destination, PROJECT_FILE, ProjectFile, Result, Settings, digest, disk, excerpt};
 
 const FORMAT_VERSION: u32 = 1;
 const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
@@ -29,6 +30,10 @@ struct ProjectMemory {
     world: Option<Destination>,
     /// Whether a world was named here and is not attached, so that no other may stand in for it.
     is_detached: bool,
+    /// The last `--world`. A command with none may not take any other world's engine.
+    flagged_world: Option<String>,
+    /// The branch that calls keep to, by each world's guid.
+    branches: BTreeMap<String, String>,
     checkpoint: Option<Checkpoint>,
 }
 
@@ -73,15 +78,29 @@ impl Project {
         Some(Destination { guid: file.world, name: file.name, branch })
     }
 
+    /// What to tell a user who has chosen `world` for commands, where `zeromind.toml` outranks that.
+    pub fn notice_of_other_world(&self, world: &Destination) -> Option<String> {
+        let file = self.file().ok()?.filter(|file| !file.names(world, self.is_local))?;
+        let named = excerpt(file.name.as_ref().unwrap_or(&file.world), 80);
+        Some(format!(
+            "Commands here still go to {named:?}, which {PROJECT_FILE} names. Give them --world."
+        ))
+    }
+
     pub(crate) fn remembered_world(&self) -> Option<Destination> {
         Some(self.memory()).filter(|memory| !memory.is_detached)?.world
     }
 
-    /// The branch that was last attached here, if it was one of this world's.
-    pub fn remembered_branch(&self, name_or_guid: &str) -> Option<String> {
-        let is_it =
-            |world: &Destination| world.guid == name_or_guid || world.label() == name_or_guid;
-        self.memory().world.filter(is_it)?.branch
+    /// The branch of this world that calls keep to here, unless they name one.
+    pub fn remembered_branch(&self, guid: &str) -> Option<String> {
+        self.memory().branches.remove(guid)
+    }
+
+    /// A command's `--branch` does not change a branch that is remembered already.
+    pub(crate) fn remember_first_branch(&self, Destination { guid, branch, .. }: Destination) {
+        if let Some(branch) = branch.filter(|_| self.remembered_branch(&guid).is_none()) {
+            self.update(|memory| _ = memory.branches.insert(guid, branch));
+        }
     }
 
     pub(crate) fn is_detached(&self) -> bool {
@@ -90,12 +109,33 @@ impl Project {
 
     /// `None` says that the world is detached.
     pub fn remember_world(&self, world: Option<Destination>) {
-        self.update(|memory| (memory.is_detached, memory.world) = (world.is_none(), world));
+        self.update(|memory| {
+            let branch = world.clone().and_then(|world| Some((world.guid, world.branch?)));
+            memory.branches.extend(branch);
+            (memory.is_detached, memory.world) = (world.is_none(), world);
+        });
     }
 
-    /// The last world's branch is kept, for when that world is named again.
+    pub(crate) fn flagged_world(&self) -> Option<String> {
+        self.memory().flagged_world
+    }
+
+    pub(crate) fn remember_flagged_world(&self, name_or_guid: String) {
+        if self.flagged_world().as_ref() != Some(&name_or_guid) {
+            self.update(|memory| memory.flagged_world = Some(name_or_guid));
+        }
+    }
+
     pub(crate) fn note_failed_connect(&self) {
         self.update(|memory| memory.is_detached = true);
+    }
+
+    /// From now on, no command here takes whichever engine is free.
+    pub(crate) fn note_start_of_connect(&self) {
+        let ProjectMemory { world, is_detached, .. } = self.memory();
+        if world.is_none() && !is_detached {
+            self.update(|memory| memory.is_detached = memory.world.is_none());
+        }
     }
 
     pub(crate) fn forget_world(&self, guid: &str) {

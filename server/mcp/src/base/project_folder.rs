@@ -28,6 +28,8 @@ enum FolderSource {
     Start,
     /// The server was started there by a client whose project may be another.
     Unknown,
+    /// The client has several folders open that each name a world.
+    Rivalled,
 }
 
 impl ProjectFolder {
@@ -68,7 +70,8 @@ impl ProjectFolder {
         }
         match &open[..] {
             [only] => Self { path: only.clone(), source: FolderSource::Client },
-            _ => self.doubted(),
+            [] => self.doubted(),
+            _ => Self { source: FolderSource::Rivalled, ..self.clone() },
         }
     }
 
@@ -80,6 +83,10 @@ impl ProjectFolder {
             FolderSource::Unknown
         };
         Self { source, ..self.clone() }
+    }
+
+    pub(crate) fn has_rival_projects(&self) -> bool {
+        self.source == FolderSource::Rivalled
     }
 
     /// Refuses a relative path that would be looked for in some other folder than the agent means.
@@ -102,7 +109,7 @@ impl ProjectFolder {
         match self.source {
             FolderSource::User | FolderSource::Client => true,
             FolderSource::Start => !real_path(&self.path).map_or(true, holds_home),
-            FolderSource::Unknown => false,
+            FolderSource::Unknown | FolderSource::Rivalled => false,
         }
     }
 }

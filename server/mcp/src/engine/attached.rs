@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use serde_json::json;
 
 use super::link::{Capabilities, EngineLink, EngineSearch, outage_timeout};
 use super::links::Links;
 use super::request::{Answer, Request, TabId};
-use crate::base::{Destination, Ran, Result, fail};
+use crate::base::{Destination, Ran, Result, fail, without_nulls};
 
 pub(crate) struct AttachedWorld {
     links: Arc<Links>,
@@ -44,6 +45,17 @@ impl AttachedWorld {
 
     pub fn capabilities(&self) -> &'static Capabilities {
         self.link.lock().capabilities()
+    }
+
+    /// Whether the service lists this argument of an engine's method. It may refuse any other.
+    pub fn takes(&self, method: &str, argument: &str) -> bool {
+        self.links.service.known_tool(method).is_some_and(|tool| tool.lists(argument))
+    }
+
+    /// A script of our own making, which an error in one of the world's files must not hold up.
+    pub fn own_script(&self, code: &str) -> Request<'static> {
+        let strict = self.takes("execute", "strict").then_some(false);
+        Request::new("execute", &without_nulls(&json!({ "code": code, "strict": strict })))
     }
 
     pub fn tab(&self) -> TabId {

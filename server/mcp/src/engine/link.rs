@@ -88,16 +88,13 @@ pub(super) fn tab_closed() -> Failure {
 }
 
 pub(super) fn no_tab(settings: &Settings, destination: &Destination) -> Failure {
-    let (cause, switch) = match &destination.branch {
-        Some(branch) => (
-            format!("No tab has this world open on the branch {branch:?}."),
-            " For another branch, give `branch` to world_connect.",
-        ),
-        None => ("No tab has this world open.".into(), ""),
+    let cause = match &destination.branch {
+        Some(branch) => format!("No tab has this world open on the branch {branch:?}."),
+        None => "No tab has this world open.".into(),
     };
     let with_address = |url: Url| {
         Failure::new(Kind::NoActiveSession, cause)
-            .advise(format!("Ask the user to open {url}, or to reload it if it is open. If that page refuses them, their account has no access to the world.{switch}"))
+            .advise(format!("Ask the user to open {url}, or to reload it if it is open. If that page refuses them, their account has no access to the world."))
             .with("url", url.as_str())
     };
     settings.world_page("edit", &destination.guid).map_or_else(|invalid| invalid, with_address)

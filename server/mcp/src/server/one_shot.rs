@@ -1,8 +1,8 @@
 //! Calls from a process that ends with them, and so has to attach again and stay to the end.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use rmcp::model::JsonObject;
+use rmcp::model::{ContentBlock, JsonObject};
 use serde_json::json;
 
 use super::{Server, Session};
@@ -34,7 +34,12 @@ impl Server {
         let call = async |tool: &str, arguments| {
             let turn = session.take_turn(tool, &arguments);
             session
-                .call(&*session.tool(tool, &**caller).await?, arguments, caller.clone(), turn)
+                .call(
+                    &*session.tool(tool, &**caller, &turn).await?,
+                    arguments,
+                    caller.clone(),
+                    turn,
+                )
                 .await
         };
         let output = call(tool, arguments).await?;
@@ -48,16 +53,19 @@ impl Server {
     /// Waits for the command's end, however long that takes.
     pub async fn run_shell(&self, command: &str, invocation: Invocation) -> Result<ShellRun> {
         let session = self.shell_session(&invocation, Wanted::Default);
-        let (caller, watchers) = (&invocation.caller, &session.workspace.watchers);
-        watchers
-            .run_shell(
-                caller,
-                &session.attach(caller).await?,
-                command,
-                Repetition::Harmful,
-                Duration::MAX,
-            )
-            .await
+        let (caller, workspace) = (&invocation.caller, &session.workspace);
+        let (target, timeout) = (session.attach(caller).await?, self.settings().tool_timeout);
+        let running =
+            workspace.watchers.run_shell(caller, &target, command, Repetition::Harmful, timeout);
+        let mut run = running.await?;
+        if workspace.choices.latest().is_some_and(|choice| choice.is_guess()) {
+            let note = format!(
+                "note: this ran in {}, the only free world. --world names one.",
+                target.destination()
+            );
+            run.remarks.push(ContentBlock::text(note));
+        }
+        Ok(run)
     }
 
     pub async fn world_guid(&self, name_or_guid: &str) -> Result<String> {

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use rmcp::model::JsonObject;
+use serde_json::json;
 use tokio::time::Instant;
 use tracing::info;
 
 use super::Server;
-use crate::base::{Failure, Kind, Output, ProjectFolder, Result, Route};
+use crate::base::{Failure, Kind, Output, Project, ProjectFolder, Result, Route};
 use crate::tools::{Call, Choice, Needs, Role, Tool, Turn, Wanted, Workspace, chooses_world};
 use crate::watch::Caller;
 
@@ -36,7 +37,11 @@ impl Session {
         )))
     }
 
-    pub async fn tool(&self, name: &str, caller: &dyn Caller) -> Result<Arc<Tool>> {
+    pub async fn tool(&self, name: &str, caller: &dyn Caller, turn: &Turn) -> Result<Arc<Tool>> {
+        // A connect may be interrupted at any later point.
+        if turn.has_yet_to_choose() {
+            self.workspace.change_project(Project::note_start_of_connect).await;
+        }
         self.server.tool_to_call(name, &self.server.service.harness_of(&caller.name())).await
     }
 
@@ -62,10 +67,26 @@ impl Session {
             self.server.serve_known_tools();
             result = self.server.tool(tool.name())?.run(arguments, call()).await;
         }
-        if turn.has_yet_to_choose()
-            && let Err(failure) = result
-        {
-            result = Err(self.workspace.explain_failed_connect(&turn, failure).await);
+        if turn.has_yet_to_choose() {
+            result = match (result, self.workspace.destination_without(&turn)) {
+                (Err(failure), _) => {
+                    Err(self.workspace.explain_failed_connect(&turn, failure).await)
+                }
+                (Ok(output), Some(kept)) => {
+                    Ok(output.with("notice", format!("Calls still go to {kept}.")))
+                }
+                (unchanged, None) => unchanged,
+            };
+        }
+        if let Some(strays) = self.workspace.links.pin.take_untold_strays() {
+            let fields = [
+                ("warning", json!(strays.to_string())),
+                ("may_be_in", strays.details["may_be_in"].clone()),
+            ];
+            result = match result {
+                Ok(output) => Ok(output.with_all(fields)),
+                Err(failure) => Err(failure.with("warning", strays.to_string())),
+            };
         }
         let status = result.as_ref().map_or_else(|failure| failure.kind.code(), |_| "ok".into());
         info!(tool = tool.name(), status, time = ?started.elapsed(), "call");

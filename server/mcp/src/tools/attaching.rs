@@ -69,22 +69,35 @@ impl<State> Call<State> {
             opens_browser: false,
             asked: None,
         };
+        let workspace = &self.workspace;
         let attachment = match &choice.wanted {
             Wanted::Nothing => return Err(self.not_connected()),
-            Wanted::World(world) => Some(Attachment {
-                world: self.attach_on_last_branch(world, how).await?,
-                is_guess: false,
-            }),
+            Wanted::World(world) => {
+                if workspace.role == Role::Shell {
+                    let flag = world.clone();
+                    workspace.change_project(|project| project.remember_flagged_world(flag)).await;
+                }
+                let world = self.attach_on_last_branch(world, how).await?;
+                Some(Attachment { world, is_guess: false })
+            }
             Wanted::WorldOf(file) => {
                 Some(Attachment { world: self.attach_project(file, how).await?, is_guess: false })
             }
             Wanted::Default => self.attach_default(how, may_guess).await?,
         };
-        if let Some(Attachment { world, .. }) = &attachment {
-            self.workspace.visited.lock().insert(world.destination().guid);
-            // A command's flags hold for that command alone.
-            if self.workspace.role != Role::Shell {
-                self.workspace.remember(Some(world.destination())).await;
+        if let Some(Attachment { world, is_guess }) = &attachment {
+            let destination = world.destination();
+            workspace.visited.lock().insert(destination.guid.clone());
+            match workspace.role {
+                _ if *is_guess => {}
+                // A command's flags hold for that command alone.
+                Role::Shell if destination.branch.is_none() => {}
+                Role::Shell => {
+                    workspace
+                        .change_project(|project| project.remember_first_branch(destination))
+                        .await
+                }
+                _ => workspace.remember(Some(destination)).await,
             }
         }
         Ok(attachment)
@@ -111,11 +124,19 @@ impl<State> Call<State> {
             );
             return Err(self.not_connected().advise(elsewhere));
         }
+        if self.workspace.folder().has_rival_projects() {
+            let rivals = format!("Several of the open folders have a {PROJECT_FILE}.");
+            return Err(self.not_connected().advise(rivals));
+        }
         if is_shell && (project.is_detached() || how.branch.is_some()) {
             return Err(self.not_connected());
         }
         let obvious = if may_guess { self.workspace.links.obvious_engine().await? } else { None };
         let Some(engine) = obvious else { return Ok(None) };
+        if let Some(flagged) = project.flagged_world().filter(|_| is_shell) {
+            let attached = self.attach_on_last_branch(&flagged, how).await;
+            return named(attached.map_err(|failure| failure.advise(IS_REMEMBERED))?);
+        }
         let search = EngineSearch { preferred: Some(&engine.tab), ..EngineSearch::default() };
         let world = AttachedWorld::find(&self.workspace.links, &engine.destination, search).await?;
         Ok(Some(Attachment { world, is_guess: true }))

@@ -79,6 +79,10 @@ impl Choice {
         self.attachment.get().map(|attachment| attachment.world.clone())
     }
 
+    pub fn is_guess(&self) -> bool {
+        self.attachment.get().is_some_and(|attachment| attachment.is_guess)
+    }
+
     /// A world that was named and attached stays. Nothing else does.
     pub(super) fn after_failed_connect(self) -> Self {
         match self.attachment.get() {
@@ -131,7 +135,7 @@ impl Turn {
         if self.was_pending && choice.has_outlived_a_connect {
             fail!(
                 NotConnected,
-                "This call was not sent, since the connect that came just before it failed.",
+                "This call was not sent, since the call just before it did not attach its world.",
                 "See why, call world_connect again, and then repeat this call."
             );
         }

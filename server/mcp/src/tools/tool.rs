@@ -11,7 +11,7 @@ use rmcp::model::{JsonObject, ToolAnnotations};
 use super::attaching::naming_fields;
 use super::declaration::{Declaration, Needs, OnHosted, run_ours};
 use super::schema::Described;
-use super::{Call, Effect, arguments};
+use super::{Call, Effect, Role, Wanted, arguments};
 use crate::base::{Failure, Output, Result, Toolset, is_same_name};
 use crate::service::Reliance;
 
@@ -199,7 +199,10 @@ impl Tool {
             return output;
         };
         let destination = attachment.world.destination();
+        let was_only_launched =
+            matches!(choice.wanted, Wanted::World(_)) && call.workspace.role != Role::Shell;
         let may_surprise = attachment.is_guess
+            || was_only_launched
             || choice.has_outlived_a_connect
             || destination.side_branch().is_some();
         if self.names_world || may_surprise {

@@ -102,15 +102,17 @@ impl Workspace {
         self.change_project(|project| project.remember_world(destination)).await;
     }
 
+    /// Where calls go if `turn` chooses no world.
+    pub fn destination_without(&self, turn: &Turn) -> Option<Destination> {
+        match self.role {
+            Role::Shell => self.project().last_world(),
+            _ => Some(turn.choice_so_far()?.after_failed_connect().world()?.destination()),
+        }
+    }
+
     /// Says where calls go now that `turn` has failed to choose, and keeps commands from guessing.
     pub async fn explain_failed_connect(&self, turn: &Turn, failure: Failure) -> Failure {
-        let kept = match self.role {
-            Role::Shell => self.project().last_world(),
-            _ => turn
-                .choice_so_far()
-                .and_then(|choice| Some(choice.after_failed_connect().world()?.destination())),
-        };
-        let Some(kept) = kept else {
+        let Some(kept) = self.destination_without(turn) else {
             self.change_project(Project::note_failed_connect).await;
             return failure;
         };
@@ -120,14 +122,18 @@ impl Workspace {
     /// The agent has shown that it means to work in a world. Unless one is attached or the project
     /// names one, no other world's engine is taken for it from now on.
     pub(super) async fn rule_out_guessing(&self, meant: Option<Destination>) {
-        let may_guess =
-            |choice: Choice| matches!(choice.wanted, Wanted::Default) && choice.world().is_none();
+        let is_undecided = |choice: Choice| {
+            let is_only_awaited =
+                matches!(choice.wanted, Wanted::World(_)) && self.role != Role::Shell;
+            (is_only_awaited || matches!(choice.wanted, Wanted::Default))
+                && choice.world().is_none()
+        };
         let project = self.project();
         let is_named = || {
             project.file().map_or(true, |file| file.is_some())
                 || (self.role == Role::Shell && project.last_world().is_some())
         };
-        if self.choices.latest().is_some_and(may_guess) && !is_named() {
+        if self.choices.latest().is_some_and(is_undecided) && !is_named() {
             self.choices.replace(meant.clone().map_or_else(Choice::nothing, Choice::awaiting));
             self.remember(meant).await;
         }
@@ -143,7 +149,7 @@ impl Workspace {
     }
 
     /// Many windows share a server's folder, so none of them speaks for it.
-    async fn change_project(&self, change: impl FnOnce(&Project) + Send + 'static) {
+    pub async fn change_project(&self, change: impl FnOnce(&Project) + Send + 'static) {
         if self.role != Role::OneOfManyWindows {
             let project = self.project();
             disk::run(move || change(&project)).await;

@@ -98,3 +98,16 @@ pub(super) async fn gather_in_world(
     arguments.extend(named.clone().map(|guid| ("world".into(), guid.into())));
     Ok(named)
 }
+
+/// For a call in which the wrong world would do harm. Such an argument may be a misspelt name or branch.
+pub(super) fn refuse_unlisted_text(call: &Call, given: &JsonObject) -> Result<()> {
+    let is_unlisted_text =
+        |name: &&String| text(given, name).is_some() && !call.service_takes(name);
+    let Some(unlisted) = given.keys().find(is_unlisted_text) else { return Ok(()) };
+    let tool = call.tool.replace('.', "_");
+    fail!(
+        InvalidArgument,
+        "Nothing was sent: {tool} does not take `{unlisted}`, and might act on another world than you mean.",
+        "Name a world with `world`, or leave that argument out."
+    )
+}

@@ -199,7 +199,8 @@ impl ServerHandler for ClientHandler {
         let turn = session.take_turn(&request.name, &arguments);
         let client = Client::of(&context, &codex);
         let cancelled = || failure!(Cancelled, "The call was cancelled.");
-        let tool = context.ct.run_until_cancelled(session.tool(&request.name, &client)).await;
+        let tool =
+            context.ct.run_until_cancelled(session.tool(&request.name, &client, &turn)).await;
         let tool = match tool.unwrap_or_else(|| Err(cancelled())) {
             Err(failure) if failure.is(Kind::UnknownTool) => {
                 return Err(ErrorData::invalid_params(failure.to_string(), None));

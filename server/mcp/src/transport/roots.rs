@@ -12,7 +12,7 @@ use rmcp::{
     service::RequestContext,
 };
 use serde::Deserialize;
-use tokio::{sync::Mutex, time::timeout};
+use tokio::{sync::Mutex, task::JoinHandle, time::timeout};
 use url::Url;
 
 use super::client::is_stateless;
@@ -20,14 +20,17 @@ use crate::base::{ProjectFolder, Result};
 
 /// A client that declares roots and never answers delays one call by this much.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(2);
+/// One that has answered before is only slow, and a call must not go to the project that it has left.
+const LATER_ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 /// The name of our question, and the state that marks a request as the answer to it.
 const QUESTION: &str = "roots";
 
 #[derive(Default)]
 pub(super) struct Roots {
     are_current: AtomicBool,
-    /// Calls that arrive meanwhile wait for the same answer.
-    asking: Mutex<()>,
+    has_answered: AtomicBool,
+    /// The question whose answer is overdue. Calls that arrive while one is asked wait at this lock.
+    overdue: Mutex<Option<JoinHandle<Option<ListRootsResult>>>>,
 }
 
 /// What a request carries if it is sent again, with the answers to our questions.
@@ -51,8 +54,12 @@ impl Roots {
         current: impl FnOnce() -> ProjectFolder,
         move_to: impl FnOnce(ProjectFolder) -> Result<()>,
     ) -> Result<Option<InputRequiredResult>> {
-        let _turn = self.asking.lock().await;
-        if self.are_current.swap(true, Ordering::Relaxed) {
+        let mut overdue = self.overdue.lock().await;
+        let is_current = self.are_current.swap(true, Ordering::Relaxed);
+        let late = overdue
+            .take_if(|question| question.is_finished() || !is_current)
+            .filter(|_| is_current);
+        if is_current && late.is_none() {
             return Ok(None);
         }
         let (folder, has_roots) = (
@@ -73,7 +80,14 @@ impl Roots {
                 };
             }
             None if !is_stateless(context) => {
-                timeout(ANSWER_TIMEOUT, context.peer.list_roots()).await.ok().and_then(Result::ok)
+                let peer = context.peer.clone();
+                let ask = || tokio::spawn(async move { peer.list_roots().await.ok() });
+                let mut question = late.unwrap_or_else(ask);
+                let has_answered = self.has_answered.load(Ordering::Relaxed);
+                let patience = if has_answered { LATER_ANSWER_TIMEOUT } else { ANSWER_TIMEOUT };
+                let answer = timeout(patience, &mut question).await;
+                *overdue = answer.is_err().then_some(question);
+                answer.ok().and_then(Result::ok).flatten()
             }
             // It has been asked, and has declined.
             None if answers.state.is_some() => None,
@@ -88,6 +102,7 @@ impl Roots {
             }
         };
         let Some(listed) = listed else { return Ok(None) };
+        self.has_answered.store(true, Ordering::Relaxed);
         let open: Vec<_> = listed
             .roots
             .iter()

@@ -10,7 +10,8 @@ use crate::engine::{Answer, AttachedWorld, Reply, Request};
 use crate::service::ToolResult;
 
 impl Watchers {
-    /// For a task, the data is its outcome, which has the call's reply under `result`.
+    /// For a task, the data is its outcome, which has the call's reply under `result`. The timeout is
+    /// for the engine's first answer. A task is followed for as long as it runs.
     pub async fn call_to_end(
         self: &Arc<Self>,
         caller: &Arc<dyn Caller>,
@@ -21,26 +22,27 @@ impl Watchers {
         // Allows for a slow network: ten seconds for each MiB.
         let deadline =
             usual_timeout.saturating_add(Duration::from_secs(10 * (request.bytes() as u64 >> 20)));
-        let finishing = async {
-            let Answer { reply, blocks, tab } =
-                target.call(request.clone().needing_proof()).await?;
-            let task = match Reply::classify(reply)? {
-                Reply::Running(id, _) => Task::started_by(&request, tab, id),
-                Reply::Plain(data) => return Ok(ToolResult { data, blocks }),
-                Reply::Blocks(blocks) => {
-                    return Ok(ToolResult { data: Json::default(), blocks: Some(blocks) });
-                }
-            };
-            let label = format!("{} task", request.method);
-            let watcher = self.follow_task(caller.clone(), target.clone(), task, label).await?;
-            watcher.ended().await;
-            let record = watcher.deliver().await;
-            record
-                .failure()
-                .map_or(Ok(ToolResult { data: Json::of(&record.outcome), blocks: None }), Err)
+        let answer = timeout(deadline, target.call(request.clone().needing_proof())).await;
+        let Answer { reply, blocks, tab } =
+            answer.map_err(|_| Failure::outcome_unknown("The engine did not answer"))??;
+        let task = match Reply::classify(reply)? {
+            Reply::Running(id, _) => Task::started_by(&request, tab, id),
+            Reply::Plain(data) => return Ok(ToolResult { data, blocks }),
+            Reply::Blocks(blocks) => {
+                return Ok(ToolResult { data: Json::default(), blocks: Some(blocks) });
+            }
         };
-        timeout(deadline, finishing)
-            .await
-            .map_err(|_| Failure::outcome_unknown("The engine did not answer"))?
+        let label = format!("{} task", request.method);
+        let watcher = self.follow_task(caller.clone(), target.clone(), task, label).await;
+        let watcher = watcher.map_err(|failure| {
+            Failure::outcome_unknown(format!(
+                "The call is still running, and cannot be followed: {failure}"
+            ))
+        })?;
+        watcher.ended().await;
+        let record = watcher.deliver().await;
+        record
+            .failure()
+            .map_or(Ok(ToolResult { data: Json::of(&record.outcome), blocks: None }), Err)
     }
 }

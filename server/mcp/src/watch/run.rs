@@ -36,6 +36,8 @@ struct Progress {
     watcher: Arc<Watcher>,
     /// How the last poll went, for the record of a timeout.
     last: Mutex<Result<Value>>,
+    /// Where a poll's script may have run, when the tab changed under it.
+    may_be_in: Mutex<Option<Value>>,
 }
 
 impl Watchers {
@@ -107,17 +109,24 @@ impl Watchers {
             return Ok(watcher.clone());
         }
         let (watcher, last) = (self.add(caller, record).await?, Mutex::new(Ok(Value::Null)));
-        let progress =
-            Arc::new(Progress { watchers: self.clone(), watcher: watcher.clone(), last });
+        let progress = Arc::new(Progress {
+            watchers: self.clone(),
+            watcher: watcher.clone(),
+            last,
+            may_be_in: Mutex::default(),
+        });
         let polling = polling(progress.clone());
         tokio::spawn(async move {
             let watcher = &progress.watcher;
-            let (state, outcome) = tokio::select! {
+            let (state, mut outcome) = tokio::select! {
                 biased;
                 () = watcher.ended() => return,
                 end = polling => end,
                 () = sleep(limit) => (WatcherState::Timeout, progress.timed_out(limit)),
             };
+            if let Some(places) = progress.may_be_in.lock().take() {
+                outcome["may_be_in"] = places;
+            }
             if watcher.end(state, outcome) {
                 disk::flush().await;
                 watcher.caller.watcher_ended(&watcher.record.borrow());
@@ -179,6 +188,11 @@ impl Progress {
             && last.as_ref().err().is_none_or(|it| it.kind != *kind)
         {
             warn!(watcher = self.watcher.id, error = kind.code(), "a poll failed");
+        }
+        if let Some(places) =
+            reading.as_ref().err().and_then(|failure| failure.details.get("may_be_in"))
+        {
+            *self.may_be_in.lock() = Some(places.clone());
         }
         *last = reading;
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Caller, Watchers};
 use crate::base::{Failure, Result, luau};
-use crate::engine::{AttachedWorld, Repetition, Request, script_value};
+use crate::engine::{AttachedWorld, Repetition, script_value};
 
 #[derive(Deserialize)]
 pub struct ShellRun {
@@ -34,7 +34,7 @@ impl Watchers {
     ) -> Result<ShellRun> {
         let code = format!("return task.await(shell.runAsync({}))", luau::string(command));
         let reply = self
-            .call_to_end(caller, target, Request::execute(&code).repeating(repetition), timeout)
+            .call_to_end(caller, target, target.own_script(&code).repeating(repetition), timeout)
             .await?;
         let run = match script_value(reply.data.parse().unwrap_or_default()) {
             Value::String(json) => serde_json::from_str(&json),

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use tokio::time::timeout;
 
 use super::{Record, Source, record::CONTENT};
-use crate::base::{Failure, Json, Kind, Ran, Result, fail, luau, pick, without_nulls};
+use crate::base::{Failure, Json, Kind, Ran, Result, excerpt, fail, luau, pick, without_nulls};
 use crate::engine::{Answer, AttachedWorld, Reply, Request, TabId, TaskId};
 use crate::service::ReplyText;
 
@@ -138,6 +138,11 @@ async fn waited_outcome(
             Reply::finished(reply).map_or_else(failed, |reply| (reply, blocks.unwrap_or_default()))
         }
     };
+    // A script's value comes in an envelope, so this is prose or nothing.
+    if let Some(said) = reply.as_str().filter(|_| task.runs_script) {
+        let cause = format!("`wait` gave no status, but the text {:?}.", excerpt(said, 200));
+        return Err(Failure::of_engine(Kind::UnexpectedReply, cause));
+    }
     let Some(status) = end_state(&reply["status"]) else { return Ok(None) };
     let mut outcome = pick(&reply, "logs error diagnostics");
     outcome.extend(reply.get("state").map(|state| ("engine_state".into(), state.clone())));

@@ -24,8 +24,8 @@ pub struct Report {
     /// Only this call's arguments have it.
     pub mark: String,
     pub meant: Option<&'static str>,
-    /// Whether the client had been shown an engine of another place before the call began.
-    pub knew_of_others: bool,
+    /// A command must always. A window must once it has been shown an engine of another place.
+    pub must_tell_of_stray: bool,
     pub checks_before: usize,
     pub told: Result<Value, Value>,
 }
@@ -161,8 +161,7 @@ impl<'a> Agent<'a> {
         command.envs(IMPATIENT);
         let ran = command.run_beside().await;
         let report = &mut self.reports[position];
-        // It is a process of its own, which has been shown nothing before.
-        (report.meant, report.knew_of_others) = (Some(goal), false);
+        (report.meant, report.must_tell_of_stray) = (Some(goal), true);
         report.told = if ran.status.success() {
             Ok(json!({ "result": ran.stdout }))
         } else {
@@ -176,12 +175,12 @@ impl<'a> Agent<'a> {
 
     fn add_report(&mut self, work: Work, mark: String) -> usize {
         let chaos = self.chaos.lock().unwrap();
-        let (knew_of_others, checks_before) = (chaos.listed.len() > 1, chaos.checks.len());
+        let (must_tell_of_stray, checks_before) = (chaos.listed.len() > 1, chaos.checks.len());
         self.reports.push(Report {
             work,
             mark,
             meant: None,
-            knew_of_others,
+            must_tell_of_stray,
             checks_before,
             told: Ok(Value::Null),
         });

@@ -31,7 +31,7 @@ pub fn check(seed: u64, reports: &[Report], calls: &[Value], checks: &[Check]) -
         match judge(report, &landings, checks) {
             Ok(verdict) => *tally.entry(verdict).or_default() += 1,
             // With no other engine about, the client does not wait for the check after a call.
-            Err(UNTOLD_STRAY) if !report.knew_of_others => {
+            Err(UNTOLD_STRAY) if !report.must_tell_of_stray => {
                 *tally.entry("strayed to an engine that was never listed").or_default() += 1;
             }
             Err(fault) => panic!("seed {seed}: {fault}: {report:?} ran as {landings:?}"),

@@ -41,3 +41,17 @@ async fn misuse_is_an_error_that_leaves_the_engine_working() {
     }
     assert_eq!(world.eval("return 6 * 7").await, 42);
 }
+
+#[tokio::test]
+async fn shells_that_append_to_a_new_file_at_once_lose_no_line() {
+    let (_local, mut world) = fresh().await;
+    for round in 0..20 {
+        let code = format!(
+            "local promises = {{}}
+            for n = 1, 8 do promises[n] = shell.runAsync('echo >> {round}.log') end
+            for _, promise in promises do task.await(promise) end
+            return #vfs.read('{round}.log')"
+        );
+        assert_eq!(world.eval(&code).await, 8);
+    }
+}

@@ -161,11 +161,13 @@ impl Disk {
         if path == NULL {
             return Ok(());
         }
-        self.check_parent(path)?;
-        if self.is_folder(path)? {
-            return Err(failure(ErrorKind::IsADirectory));
-        }
+        self.check_can_be_file(path)?;
         self.change(|files| files.write(path, content))
+    }
+
+    fn check_can_be_file(&self, path: &str) -> io::Result<()> {
+        self.check_parent(path)?;
+        if self.is_folder(path)? { Err(failure(ErrorKind::IsADirectory)) } else { Ok(()) }
     }
 
     pub fn append(&self, path: &str, encoded: &[u8]) -> io::Result<()> {
@@ -175,7 +177,11 @@ impl Disk {
         }
         let is_open = self.appended.lock().contains_key(path);
         if !is_open && self.find(path)?.is_none_or(|entry| entry.is_folder()) {
-            self.write(path, b"")?;
+            self.check_can_be_file(path)?;
+            // Another shell may have created it meanwhile.
+            self.change(|files| {
+                files.stat(path)?.map_or_else(|| files.write(path, b""), |_| Ok(()))
+            })?;
         }
         if encoded.is_empty() {
             return Ok(());

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use tokio::time::Instant;
 
 use super::sessions::{OpenEngine, OpenEngines};
-use crate::base::Destination;
+use crate::base::{Destination, Failure, Kind, Ran};
 
 /// A user who has just had another world open is likely to open it again.
 const ENGINE_MEMORY: Duration = Duration::from_secs(60);
@@ -61,6 +61,21 @@ impl Sighting {
     /// The pinned engine, if it is at `wanted`.
     pub fn pinned_at(&self, wanted: &Destination) -> Option<&OpenEngine> {
         self.engines.pinned().filter(|engine| wanted.admits(&engine.destination))
+    }
+}
+
+impl Strays {
+    /// `calls` is the subject of a sentence.
+    pub fn into_failure(self, calls: &str) -> Failure {
+        let Self { meant, may_be_in } = self;
+        let others = may_be_in.iter().map(Destination::to_string).collect::<Vec<_>>().join(" or ");
+        let cause = format!(
+            "{calls} may have run in {others} in place of {meant}, whose tab closed, changed or could not be checked."
+        );
+        Failure::new(Kind::OutcomeUnknown, cause)
+            .advise("Tell the user, and look in each of these before you repeat anything.")
+            .having_run(Ran::Maybe)
+            .with("may_be_in", may_be_in)
     }
 }
 

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
 use super::claim::CallGuard;
-use super::history::{BURST_GAP, Sighting, Strays};
+use super::history::{BURST_GAP, Sighting};
 use super::{Pin, PinUser};
 use crate::base::{
     Destination, Failure, Json, Kind, Payload, Ran, Result, Route, digest, fail, failure,
@@ -61,6 +61,10 @@ impl HostedLink {
 
     fn pin(&self) -> &Pin {
         &self.user.0
+    }
+
+    fn has_others(&self) -> bool {
+        self.pin().history.lock().has_others_than(&self.destination, Instant::now())
     }
 
     async fn send(&self, request: &Request<'_>) -> Result<Answer> {
@@ -119,9 +123,7 @@ impl HostedLink {
             }
             (Ok(_), Some(beside)) => beside,
             (Ok(_), None) if recheck == Recheck::AfterBurst => {
-                if !only_reads {
-                    self.check_after_burst(guard, before);
-                }
+                self.check_after_burst(guard, before);
                 return Ok(sent);
             }
             _ => check().await,
@@ -144,9 +146,9 @@ impl HostedLink {
         let max_age = match request.repetition {
             _ if !pin.lists_engines() => Duration::ZERO,
             Repetition::Harmless => Duration::MAX,
-            _ if is_in_burst => BURST_CHECK_INTERVAL,
-            // A shell command has only just attached.
-            _ if pin.claim.is_shell() => BURST_GAP,
+            _ if is_in_burst && !self.has_others() => BURST_CHECK_INTERVAL,
+            // The call before has only just been checked, or a shell command has only just attached.
+            _ if is_in_burst || pin.claim.is_shell() => BURST_GAP,
             _ => Duration::ZERO,
         };
         let timeout = if request.only_in.is_some() {
@@ -161,10 +163,13 @@ impl HostedLink {
             asked: None,
         };
         let held = pin.hold(&self.destination, search, max_age).await;
-        if let Some(strays) =
-            if request.is_poll { None } else { pin.history.lock().take_untold_strays() }
+        if !request.is_poll
+            && let Some(strays) = pin.take_untold_strays()
         {
-            return Err(strayed("This call was not sent. The writes just before it", strays));
+            return Err(Failure {
+                cause: format!("This call was not sent. {}", strays.cause),
+                ..strays
+            });
         }
         let (guard, sighting) = held?;
         let engine = sighting.engines.pinned().ok_or_else(tab_closed)?;
@@ -177,10 +182,11 @@ impl HostedLink {
 
     fn recheck_for(&self, request: &Request, before: &Sighting, is_in_burst: bool) -> Recheck {
         let pin = self.pin();
-        let has_others = pin.history.lock().has_others_than(&self.destination, Instant::now());
+        let has_others = self.has_others();
         let writes = request.repetition != Repetition::Harmless;
         // After a shell command there is no next call, in which to tell of a burst's strays.
         let may_wait = is_in_burst
+            && writes
             && !has_others
             && !pin.claim.is_shell()
             && before.answered_at.elapsed() < BURST_CHECK_INTERVAL;
@@ -206,7 +212,7 @@ impl HostedLink {
         if !has_held {
             if let Some(strays) = self.pin().history.lock().strays_since(before, &self.destination)
             {
-                return Err(strayed("This call", strays));
+                return Err(strays.into_failure("This call"));
             }
             if !self.pin().lists_engines() && sent.is_ok() {
                 return Err(Failure::outcome_unknown(
@@ -282,16 +288,4 @@ impl EngineLink for HostedLink {
     fn closing_of<'a>(&'a self, _: &'a TabId) -> BoxFuture<'a, ()> {
         pending().boxed()
     }
-}
-
-/// `calls` is the subject of a sentence.
-fn strayed(calls: &str, Strays { meant, may_be_in }: Strays) -> Failure {
-    let others = may_be_in.iter().map(Destination::to_string).collect::<Vec<_>>().join(" or ");
-    let cause = format!(
-        "{calls} may have run in {others} in place of {meant}, whose tab closed, changed or could not be checked."
-    );
-    Failure::new(Kind::OutcomeUnknown, cause)
-        .advise("Tell the user, and look in each of these before you repeat anything.")
-        .having_run(Ran::Maybe)
-        .with("may_be_in", may_be_in)
 }

@@ -12,6 +12,7 @@ mod moves;
 mod sessions;
 
 use std::{
+    collections::BTreeSet,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -27,7 +28,7 @@ use self::check::FailedCheck;
 use self::claim::{CallGuard, Claim};
 use self::history::{History, Sighting};
 use super::link::{EngineSearch, no_tab};
-use crate::base::{Destination, Kind, Project, Ran, Result};
+use crate::base::{Destination, Failure, Kind, Project, Ran, Result};
 use crate::service::{Api, Conversation, Service, ToolResult};
 
 pub(super) use self::link::HostedLink;
@@ -67,6 +68,11 @@ impl Pin {
     pub fn expect_engine(&self) {
         self.claim.note_that_it_may_hold_an_engine();
         self.history.lock().expect_engine(Instant::now());
+    }
+
+    /// What the check after a burst has found, if no caller has been told yet.
+    pub fn take_untold_strays(&self) -> Option<Failure> {
+        Some(self.history.lock().take_untold_strays()?.into_failure("The last writes"))
     }
 
     /// What a call would reach with no connect: the pinned engine, or else the only free one.
@@ -118,7 +124,7 @@ impl Pin {
         loop {
             let failure = match self.try_to_hold(wanted, search, max_age).await {
                 Ok(Some(held)) => return Ok(held),
-                Ok(None) => no_tab(&self.service.settings, wanted),
+                Ok(None) => self.no_tab(wanted),
                 Err(failure) => failure,
             };
             let is_final = search.asked.is_some() && failure.is(Kind::EngineClaimed);
@@ -128,6 +134,22 @@ impl Pin {
             }
             sleep_until(give_up.min(Instant::now() + SEARCH_INTERVAL)).await;
         }
+    }
+
+    fn no_tab(&self, wanted: &Destination) -> Failure {
+        let (failure, history) = (no_tab(&self.service.settings, wanted), self.history.lock());
+        let engines = history.latest_in(self.conversation().id()).map(|latest| &latest.engines.all);
+        let places = engines.into_iter().flatten().map(|engine| &engine.destination);
+        let branches: BTreeSet<_> = places
+            .filter(|open| open.guid == wanted.guid)
+            .map(Destination::branch_or_main)
+            .collect();
+        if branches.is_empty() {
+            return failure;
+        }
+        failure.advise(format!(
+            "Its tabs have these branches open: {branches:?}. Name one with `branch` in world_connect, or with --branch."
+        ))
     }
 
     async fn try_to_hold(

@@ -56,7 +56,13 @@ impl Pin {
         let sent = tool.await;
         let said: Value = sent.as_ref().ok().and_then(|sent| sent.data.parse()).unwrap_or_default();
         let moved = said["session_id"].as_str().map_or(obvious, |tab| before.find(tab));
-        let stays = |engine: &&OpenEngine| goal.is_none_or(|goal| goal.admits(&engine.destination));
+        // The service may not have loaded the branch that was asked for.
+        let branch =
+            |goal: &Destination| said["branch"].as_str().map(String::from).or(goal.branch.clone());
+        let loaded = goal.map(|goal| Destination::new(&goal.guid, branch(goal)));
+        let stays = |engine: &&OpenEngine| {
+            loaded.as_ref().is_none_or(|loaded| loaded.admits(&engine.destination))
+        };
         if let Some(engine) = moved.filter(|engine| said["switched"] == true && !stays(engine)) {
             self.history.lock().note_departure(engine.clone(), Instant::now());
         }

@@ -176,6 +176,6 @@ fn claimed() -> Failure {
     failure!(
         EngineClaimed,
         "Another conversation, such as another window, holds this world's engine.",
-        "Have it call world_disconnect, or open a second tab with world_launch. Then call world_connect."
+        "Have it stop its watchers and call world_disconnect, or open a second tab with world_launch. Then call world_connect."
     )
 }

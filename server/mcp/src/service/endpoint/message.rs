@@ -16,12 +16,13 @@ use crate::base::{Credentials, Failure, Json, Kind, Payload, Ran, failure, witho
 
 const TOOL_CALL: &str = "tools/call";
 
-// JSON-RPC's error codes, and the one that MCP's SDKs give to a request that timed out.
+// JSON-RPC's error codes, and those that MCP's SDKs give to a request that got no answer.
 const PARSE_ERROR: i64 = -32700;
 const INVALID_REQUEST: i64 = -32600;
 const METHOD_NOT_FOUND: i64 = -32601;
 const INVALID_PARAMS: i64 = -32602;
 const INTERNAL_ERROR: i64 = -32603;
+const CONNECTION_CLOSED: i64 = -32000;
 const REQUEST_TIMEOUT: i64 = -32001;
 
 pub(super) struct RpcMessage {
@@ -162,7 +163,7 @@ impl RpcError {
     pub fn into_failure(self, sent: &Credentials) -> Failure {
         let ran = match self.code {
             PARSE_ERROR | INVALID_REQUEST | METHOD_NOT_FOUND | INVALID_PARAMS => Ran::No,
-            INTERNAL_ERROR | REQUEST_TIMEOUT => Ran::Maybe,
+            INTERNAL_ERROR | CONNECTION_CLOSED | REQUEST_TIMEOUT => Ran::Maybe,
             _ => Ran::Yes,
         };
         let cause = redact::secrets(&self.message, [&*sent.install_secret]);

@@ -215,7 +215,8 @@ async fn script(
     more: &str,
 ) -> Result<Vec<Said<String>>> {
     let paths = luau_list(paths.iter().map(|path| format!("{ROOT}{path}")));
-    let request = Request::execute(&format!("{LIBRARY}\nreturn sync.{function}({paths}{more})"));
+    let request =
+        world.target.own_script(&format!("{LIBRARY}\nreturn sync.{function}({paths}{more})"));
     let repetition =
         if function == "remove" { Repetition::Idempotent } else { Repetition::Harmless };
     let reply: Value =

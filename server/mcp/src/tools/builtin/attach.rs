@@ -10,7 +10,8 @@ use super::prelude::*;
 use crate::base::{Failure, Json, Output, Result, without_nulls};
 use crate::engine::AskedConnect;
 use crate::service::{ToolResult, WorldList};
-use crate::tools::{arguments, attaching::Attaching, hosted, world_names::Which};
+use crate::tools::world_names::{Which, refuse_unlisted_text};
+use crate::tools::{Role, arguments, attaching::Attaching, hosted};
 
 /// Attaches the engine tools to an open world, by name or guid. Read guides next.
 #[derive(Deserialize, JsonSchema)]
@@ -57,7 +58,9 @@ impl Declaration for Connect {
         arguments::conform(&mut given, &call.schema, "")?;
         let connect: Self = arguments::parse(given.clone())?;
         let deadline = connect.deadline(call.timeout());
-        given.retain(|name, _| name == "branch" || call.schema["properties"].get(name).is_none());
+        given.retain(|name, _| call.schema["properties"].get(name).is_none());
+        refuse_unlisted_text(call, &given)?;
+        given.extend(without_nulls(&json!({ "branch": connect.branch })));
         if !connect.which.is_given() && call.workspace.project().file()?.is_none() {
             return call.within(deadline, hosted::connect_to_any(given, call)).await;
         }
@@ -105,6 +108,10 @@ impl Connect {
         };
         let mut result = without_nulls(&json!({ "ok": true, "session_id": world.tab() }));
         result.extend(without_nulls(&world.destination()));
+        if call.workspace.role == Role::Shell {
+            let notice = call.workspace.project().notice_of_other_world(&world.destination());
+            result.extend(notice.map(|notice| ("notice".into(), json!(notice))));
+        }
         call.workspace.choose(&call.turn, Some(world)).await;
         Ok(result)
     }

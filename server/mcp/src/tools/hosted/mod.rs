@@ -57,8 +57,8 @@ pub(crate) fn served_tools(catalogue: Arc<Catalogue>, built_in: &[Arc<Tool>]) ->
 
 /// The service's tool of that name, whether or not it is listed, and even if one of ours hides it.
 pub(super) fn service_tool(name: &str, catalogue: &Catalogue, built_in: &[Arc<Tool>]) -> Arc<Tool> {
-    let ours =
-        built_in.iter().find(|tool| tool.adapter.is_some() && tool.answers_to(name)).cloned();
+    let must_take_part = |tool: &Tool| tool.adapter.is_some() || tool.needs == Needs::NewChoice;
+    let ours = built_in.iter().find(|tool| must_take_part(tool) && tool.answers_to(name)).cloned();
     let theirs = catalogue.find(name).cloned();
     let name = ours
         .as_ref()

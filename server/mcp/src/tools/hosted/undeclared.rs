@@ -3,7 +3,7 @@
 use rmcp::model::JsonObject;
 
 use super::moves;
-use crate::base::{Output, Result, Toolset, fail};
+use crate::base::{Output, Result, Toolset};
 use crate::tools::{Call, arguments, forward, world_names};
 
 pub(super) async fn run(toolset: Toolset, mut given: JsonObject, call: &Call) -> Result<Output> {
@@ -26,16 +26,7 @@ async fn on_world(mut given: JsonObject, call: &Call) -> Result<Output> {
     if call.service_takes("world")
         && world_names::gather_in_world(call, &mut given).await?.is_none()
     {
-        let may_name_world =
-            |name: &&String| arguments::text(&given, name).is_some() && !call.service_takes(name);
-        if let Some(unlisted) = given.keys().find(may_name_world) {
-            let tool = call.tool.replace('.', "_");
-            fail!(
-                InvalidArgument,
-                "Nothing was sent: {tool} does not take `{unlisted}`, and would act on the attached world.",
-                "Name a world with `world`, or leave that argument out."
-            );
-        }
+        world_names::refuse_unlisted_text(call, &given)?;
         let attached = call.target().await?.destination();
         given.insert("world".into(), attached.guid.into());
         if let Some(branch) = attached.branch.filter(|_| call.service_takes("branch")) {

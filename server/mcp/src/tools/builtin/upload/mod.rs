@@ -76,7 +76,12 @@ impl Declaration for Upload {
             summary.extend(abridged(name, list));
         }
         if sent.files < plan.files.len() {
-            let cause = format!("Only {} of {} files were uploaded.", sent.files, plan.files.len());
+            let mut cause =
+                format!("Only {} of {} files were uploaded.", sent.files, plan.files.len());
+            if let untried @ 1.. = plan.files.len() - sent.files - sent.failures.len() {
+                cause +=
+                    &format!(" {untried} were not tried, since the service or the tab had gone.");
+            }
             let failure = failure!(
                 UploadIncomplete,
                 "{cause}",
@@ -89,7 +94,8 @@ impl Declaration for Upload {
             let failure = match sent.stray {
                 Some(stray) => failure
                     .advise(format!("Some may be in another world. {stray}"))
-                    .with_all(*stray.details),
+                    .with_all(*stray.details)
+                    .with("may_have_strayed", sent.may_have_strayed),
                 None => failure,
             };
             return Err(failure.with_all(summary));

@@ -39,6 +39,8 @@ pub(super) struct Sent {
     pub remarks: Vec<FileNote>,
     /// The last failure that says where else a file may be.
     pub stray: Option<Failure>,
+    /// Each file that may be there.
+    pub may_have_strayed: Vec<String>,
 }
 
 pub(super) fn message_bytes(file: &File) -> usize {
@@ -96,6 +98,7 @@ pub(super) async fn all(
                 let reason = excerpt(&failure.to_string(), 300);
                 sent.failures.push(FileNote { path: file.remote.clone(), reason });
                 if failure.details.contains_key("may_be_in") {
+                    sent.may_have_strayed.push(file.remote.clone());
                     sent.stray = Some(failure);
                 }
             }
