@@ -248,6 +248,8 @@ impl HostedLink {
                     break;
                 }
             }
+            // Named whole, or the block would take only its conversation.
+            drop(guard);
         });
     }
 
