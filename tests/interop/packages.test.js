@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
 import { repository } from "../../installers/packages/about.mjs";
 import { ROOT, runInCheckout } from "./support/cargo.js";
 import { TARGETS, writeArchives } from "./support/fake-binary.js";
@@ -82,7 +83,10 @@ test("the native packages", async (t) => {
       await install(current);
       assert.equal(await installedVersion(), version);
       await assertDoesTheJob(home, program);
-      assert.match((await home.run(program, ["update"])).stdout, new RegExp(`\\.${format}\``));
+      // The latest version cannot be learnt here. That fails the command, which still says how to update.
+      const update = home.start(program, ["update"]);
+      assert.match(await text(update.stdout), new RegExp(`\\.${format}\``));
+      assert.equal(await update.exited, 1);
       assert.ok(existsSync(join(root, "usr/share/man/man1/zeromind-sync.1.gz")));
       const notices = home.read("root/usr/share/doc/zeromind/THIRD-PARTY-NOTICES");
       for (const owner of ["Roblox", "Apache License", "Unicode"])

@@ -34,7 +34,7 @@ for (const [handshake, mode] of Object.entries(NEGOTIATIONS)) {
     await enterNewWorld(reader, "Market");
     await reuseModule(reader, workshop);
     await vote(reader);
-    await awaitLongTask(reader);
+    await (mode === "legacy" ? hearOfLongTask : waitForLongTask)(reader);
   });
 }
 
@@ -116,13 +116,22 @@ async function vote({ call }) {
   assert.equal(await score(), 1);
 }
 
-async function awaitLongTask({ call, notified }) {
+async function startLongTask(call) {
   const task = await call("execute", { code: "task.wait(2) return 7" });
   assert.equal(task.status, "running");
+  return task._meta;
+}
 
+async function hearOfLongTask({ call, notified }) {
+  const { watcher_id, fire_path } = await startLongTask(call);
   const watcher = await notified("notifications/zeromind/watcher");
-  assert.equal(watcher.watcher_id, task._meta.watcher_id);
-  assert.equal(watcher.state, "fired");
-  assert.equal(watcher.result, 7);
-  assert.deepEqual(JSON.parse(readFileSync(task._meta.fire_path)), watcher);
+  assert.deepEqual([watcher.watcher_id, watcher.state, watcher.result], [watcher_id, "fired", 7]);
+  assert.deepEqual(JSON.parse(readFileSync(fire_path)), watcher);
+}
+
+/** A stateless client is sent nothing that it did not ask for. */
+async function waitForLongTask({ call }) {
+  const { watcher_id } = await startLongTask(call);
+  const { state, result } = await call("wait", { id: watcher_id });
+  assert.deepEqual([state, result], ["fired", 7]);
 }
