@@ -2,8 +2,9 @@
 
 use std::{
     collections::BTreeSet,
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     io::{self, Read, Write},
+    path::{Path, PathBuf},
     process::{Command, ExitStatus, Stdio},
     sync::mpsc,
     thread,
@@ -12,7 +13,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use crate::Environment;
+use crate::{Environment, files::real_path};
 
 /// The environment belongs to the whole process, and so does this.
 static WITHHELD: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
@@ -48,10 +49,9 @@ pub fn output_within(
         return Err(io::ErrorKind::BrokenPipe.into());
     };
     let (input, (sender, receiver)) = (input.to_vec(), mpsc::channel());
+    // A program may answer as it reads. One that ends without reading says why in its status.
+    thread::spawn(move || stdin.write_all(&input).ok());
     thread::spawn(move || {
-        // A program that ends without reading its input says why in its status.
-        stdin.write_all(&input).ok();
-        drop(stdin);
         let mut output = Vec::new();
         sender.send(stdout.read_to_end(&mut output).map(|_| output))
     });
@@ -66,4 +66,20 @@ pub fn is_our_secret(variable: &str) -> bool {
     let name = variable.to_ascii_uppercase();
     name.starts_with("ZEROMIND_")
         && ["INSTALL_ID", "KEY", "PASSWORD", "SECRET", "TOKEN"].iter().any(|it| name.contains(it))
+}
+
+/// `PATH`, without the folders that a project can fill: relative ones, those inside the project,
+/// and the `node_modules/.bin` that npm adds for each folder above it.
+pub fn path_outside(env: &Environment, project: &Path) -> OsString {
+    let real = |path: &Path| real_path(path).unwrap_or_else(|_| path.into());
+    let project = real(project);
+    let holds_home = real(&env.home).starts_with(&project);
+    let is_trusted = |folder: &PathBuf| {
+        let real = real(folder);
+        let is_from_npm =
+            project.ancestors().any(|above| real == above.join("node_modules").join(".bin"));
+        folder.is_absolute() && !is_from_npm && (holds_home || !real.starts_with(&project))
+    };
+    let folders = std::env::split_paths(env.get("PATH").unwrap_or_default());
+    std::env::join_paths(folders.filter(is_trusted)).unwrap_or_default()
 }

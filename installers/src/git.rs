@@ -1,22 +1,17 @@
-//! Asking git about a project's files. It is started so that the repository can make it run nothing.
+//! Asking git about a project's files.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     io,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
-use zeromind_common::child;
+use zeromind_common::git;
 
 use crate::Machine;
 use crate::machine::{below, real_or_given};
 
-const TIMEOUT: Duration = Duration::from_secs(30);
 const LINK_MODE: &str = "120000";
-/// A folder that came as an archive has its author's `.git/config`, where these name programs.
-const SAFE_OPTIONS: [&str; 5] =
-    ["-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "--no-optional-locks"];
 
 pub(crate) struct Repository<'m> {
     machine: &'m Machine,
@@ -104,16 +99,6 @@ impl<'m> Repository<'m> {
     fn run(&self, arguments: &[&str], input: &str) -> io::Result<String> {
         let program = self.machine.find_program("git", None);
         let absent = || io::Error::new(io::ErrorKind::NotFound, "it is not on PATH");
-        let mut git = child::command(program.ok_or_else(absent)?);
-        git.args(SAFE_OPTIONS).args(arguments).current_dir(&self.root);
-        // A partial clone would fetch what it lacks, by whichever protocol its own config allows.
-        git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
-        match child::output_within(&mut git, input.as_bytes(), TIMEOUT)? {
-            // A search that finds nothing ends with 1.
-            (status, output) if matches!(status.code(), Some(0 | 1)) => {
-                Ok(String::from_utf8_lossy(&output).into())
-            }
-            (status, _) => Err(io::Error::other(format!("it ended with {status}"))),
-        }
+        git::run(&program.ok_or_else(absent)?, &self.root, arguments, input)
     }
 }

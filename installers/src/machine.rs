@@ -1,12 +1,11 @@
 //! The machine that a plan is for. It is passed in, so that any system can be planned on any other.
 
 use std::{
-    env,
     ffi::OsString,
     path::{Path, PathBuf},
 };
 
-use zeromind_common::{Environment, git};
+use zeromind_common::{Environment, child, git};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -115,19 +114,8 @@ impl Machine {
         self.programs(name).next().is_some()
     }
 
-    /// `PATH`, without the folders that a project can fill: relative ones, those inside the project,
-    /// and the `node_modules/.bin` that npm adds for each folder above it.
     pub fn trusted_path(&self) -> OsString {
-        let project = real_or_given(self.repository().unwrap_or(&self.project));
-        let holds_home = self.real_home().starts_with(&project);
-        let is_trusted = |folder: &PathBuf| {
-            let real = real_or_given(folder);
-            let is_from_npm =
-                project.ancestors().any(|above| real == below(above, "node_modules/.bin"));
-            folder.is_absolute() && !is_from_npm && (holds_home || !real.starts_with(&project))
-        };
-        let folders = env::split_paths(self.env.get("PATH").unwrap_or_default());
-        env::join_paths(folders.filter(is_trusted)).unwrap_or_default()
+        child::path_outside(&self.env, self.repository().unwrap_or(&self.project))
     }
 
     /// The file to start for a command, from the home folder. On Windows, `npx` gives `npx.cmd`.

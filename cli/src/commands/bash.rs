@@ -24,14 +24,6 @@ pub struct Args {
 }
 
 pub fn run(Args { command, destination }: Args) -> anyhow::Result<ExitCode> {
-    // It is easy to forget that `zm` sees the world's files, and not the folder's.
-    if ["zm add", "zm commit", "zm push"].iter().any(|it| command.contains(it))
-        && let Ok(unsent @ 1..) = super::sync::unsent_changes(&destination)
-    {
-        eprintln!(
-            "warning: zm does not see this folder's unsynced changes (files: {unsent}). To include them, run `zeromind sync` and then this command again."
-        );
-    }
     let work = async |server: &Server, invocation| server.run_shell(&command, invocation).await;
     destination.run(&Selection::DEFAULT, Progress::default(), work, |outcome| {
         outcome.map_or_else(print_failure, |run| Ok(print_run(&run)))

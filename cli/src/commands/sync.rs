@@ -3,7 +3,7 @@
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
 use zeromind_common::signal;
-use zeromind_mcp::{Invocation, ProjectFile, Side, SyncJob, SyncOptions, SyncReport};
+use zeromind_mcp::{ProjectFile, Side, SyncJob, SyncOptions, SyncReport};
 
 use crate::backend::Selection;
 use crate::one_call::{DestinationFlags, INTERRUPTED, Progress};
@@ -19,9 +19,12 @@ pub struct Args {
     /// Change only the world (up), or only the folder (down)
     #[arg(long, value_enum)]
     only: Option<Only>,
-    /// The side that wins where both have changed a file. The other version is kept as a backup
+    /// The side that wins where both have changed a file, or where one has lost many. The other version is kept as a backup
     #[arg(long, value_enum)]
     prefer: Option<Prefer>,
+    /// Create the world that --world names, as a new clone or worktree needs
+    #[arg(long, requires = "world", conflicts_with = "dry_run")]
+    create: bool,
     /// Show what would be copied or deleted, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -60,15 +63,26 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             Prefer::World => Side::World,
         }),
         dry_run: args.dry_run,
+        names_world: destination.world.is_some(),
     };
     let job = SyncJob { folder: &folder, options, watch: args.watch };
     destination.service.run_in(&folder, &env, &Selection::DEFAULT, async |server| {
         let progress = Arc::new(Progress::new(false));
-        let mut printer = Printer { progress: progress.clone(), options, is_watching: args.watch, is_local: server.settings().service().is_local, ..Printer::default() };
+        let mut invocation = destination.invocation(progress.clone());
+        if args.create {
+            invocation.world = Some(server.create_world(invocation.clone()).await?);
+        }
+        let mut printer = Printer {
+            progress: progress.clone(),
+            options,
+            is_watching: args.watch,
+            is_local: server.settings().service().is_local,
+            ..Printer::default()
+        };
         let ended = tokio::select! {
             biased;
             () = signal::stop() => None,
-            ended = server.sync(job, destination.invocation(progress.clone()), |outcome| printer.tell(outcome)) => Some(ended),
+            ended = server.sync(job, invocation, |outcome| printer.tell(outcome)) => Some(ended),
         };
         progress.clear();
         match ended {
@@ -80,30 +94,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             }
         }
     })
-}
-
-/// How many of the nearest synced folder's changes have not reached its world.
-pub fn unsent_changes(destination: &DestinationFlags) -> anyhow::Result<usize> {
-    let Some(file) = ProjectFile::nearest(".".as_ref())? else { return Ok(0) };
-    if destination.world.as_ref().is_some_and(|named| !file.is_called(named)) {
-        return Ok(0);
-    }
-    let options = SyncOptions { only_change: Some(Side::World), prefer: None, dry_run: true };
-    let job = SyncJob { folder: &file.folder, options, watch: false };
-    destination.service.run_in(
-        ".",
-        &destination.environment(),
-        &Selection::DEFAULT,
-        async |server| {
-            let mut unsent = 0;
-            let count = |report: zeromind_mcp::Result<SyncReport>| {
-                unsent = report.map_or(0, |it| it.travelled.len() + it.conflicts.len());
-            };
-            let invocation = Invocation { world: None, ..destination.invocation(Arc::default()) };
-            server.sync(job, invocation, count).await?;
-            Ok(unsent)
-        },
-    )
 }
 
 #[derive(Default)]
@@ -181,7 +171,5 @@ fn print_files(report: &SyncReport) {
     for path in &report.conflicts {
         eprintln!("conflict {}: both sides have changed it", printable(path));
     }
-    if let Some(backups) = &report.backups {
-        eprintln!("The versions that were replaced are in {}.", backups.display());
-    }
+    report.notes_of_copies().iter().for_each(|note| eprintln!("{note}"));
 }

@@ -11,7 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use staged::{Staged, replace_program};
+pub use staged::{Staged, rename, replace_program};
 
 /// Who may read a new file or folder.
 #[derive(Clone, Copy, PartialEq)]

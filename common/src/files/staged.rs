@@ -47,18 +47,16 @@ impl Staged {
         }
     }
 
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
     pub fn file(&self) -> &File {
         self.0.as_file()
     }
 
-    /// On Windows a virus scanner or an indexer may hold either file for a moment.
     pub fn rename(mut self, path: &Path) -> io::Result<()> {
-        let mut pauses = WINDOWS_RETRY_PAUSES_MS.into_iter();
-        while let Err(error) = fs::rename(self.0.path(), path) {
-            let is_held = cfg!(windows)
-                && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION));
-            thread::sleep(Duration::from_millis(pauses.next().filter(|_| is_held).ok_or(error)?));
-        }
+        rename(self.0.path(), path)?;
         self.0.disable_cleanup(true);
         Ok(())
     }
@@ -68,6 +66,17 @@ impl Staged {
             random.len() == RANDOM_CHARACTERS && random.chars().all(|c| c.is_ascii_alphanumeric())
         })
     }
+}
+
+/// On Windows a virus scanner or an indexer may hold either file for a moment.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let mut pauses = WINDOWS_RETRY_PAUSES_MS.into_iter();
+    while let Err(error) = fs::rename(from, to) {
+        let is_held = cfg!(windows)
+            && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION));
+        thread::sleep(Duration::from_millis(pauses.next().filter(|_| is_held).ok_or(error)?));
+    }
+    Ok(())
 }
 
 /// Puts a copy of `source` at `path`, where a program may be running. Other links to the old file

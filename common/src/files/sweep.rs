@@ -20,7 +20,9 @@ pub fn abandoned(folder: &Path) {
         let path = child.path();
         match child.file_type() {
             // `zeromind update` unpacks a download in a folder, which cannot be locked.
-            Ok(kind) if kind.is_dir() && is_a_day_old(&path) => drop(fs::remove_dir_all(path)),
+            Ok(kind) if kind.is_dir() && is_older_than(&path, DAY) => {
+                drop(fs::remove_dir_all(path))
+            }
             Ok(kind) if kind.is_file() => {
                 if let Ok(file) = File::open(&path)
                     && file.try_lock().is_ok()
@@ -35,8 +37,13 @@ pub fn abandoned(folder: &Path) {
 
 /// Deletes the files in `folder` that nobody has written for a day.
 pub fn day_old(folder: &Path) {
-    for path in children(folder).into_iter().filter(|path| is_a_day_old(path)) {
-        fs::remove_file(path).ok();
+    older_than(folder, DAY);
+}
+
+/// Deletes the files and folders in `folder` that nobody has changed for that long.
+pub fn older_than(folder: &Path, age: Duration) {
+    for path in children(folder).into_iter().filter(|path| is_older_than(path, age)) {
+        fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).ok();
     }
 }
 
@@ -65,9 +72,9 @@ fn newest_first(paths: Vec<PathBuf>) -> Vec<(PathBuf, fs::Metadata)> {
     files
 }
 
-fn is_a_day_old(path: &Path) -> bool {
+fn is_older_than(path: &Path, limit: Duration) -> bool {
     let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
-    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > DAY))
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > limit))
 }
 
 #[cfg(test)]

@@ -37,11 +37,15 @@ pub fn in_bytes(content: &[u8]) -> Option<Reason> {
     FINDERS.iter().find(|(finder, _)| finder.find(content).is_some()).map(|(_, reason)| *reason)
 }
 
-/// Searches the whole file, a piece at a time.
 pub fn in_file(path: &Path) -> io::Result<Option<Reason>> {
+    in_stream(File::open(path)?)
+}
+
+/// Searches a piece at a time, up to the first find.
+pub fn in_stream(mut content: impl Read) -> io::Result<Option<Reason>> {
     // Most files are small, and a whole piece would cost each of them two system calls.
-    let (mut file, mut piece) = (File::open(path)?, Vec::with_capacity(8 << 10));
-    while (&mut file).take(PIECE_BYTES).read_to_end(&mut piece)? > 0 {
+    let mut piece = Vec::with_capacity(8 << 10);
+    while (&mut content).take(PIECE_BYTES).read_to_end(&mut piece)? > 0 {
         if let Some(reason) = in_bytes(&piece) {
             return Ok(Some(reason));
         }

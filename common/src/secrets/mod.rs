@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use content::{in_bytes, in_file};
+pub use content::{in_bytes, in_file, in_stream};
 
 use crate::{Environment, files::real_path};
 

@@ -1,14 +1,14 @@
-// `zeromind sync` on the local stack, beside rsync, and over a slow network.
+// `zeromind sync` on the local stack, beside Unison, and over a slow network.
 
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { Home } from "../../interop/support/home.js";
+import { systemProgram } from "../../interop/support/packages.js";
 import { startService } from "../../interop/support/service.js";
-import { Server } from "../client.js";
-import { compare, time } from "../measure.js";
+import { compare, dropFromCache, time } from "../measure.js";
 
 const pathOf = (n) => `m${Math.floor(n / 100)}/f${n}.luau`;
 const contentOf = (n) => `${"-- About a kibibyte.\n".repeat(48)}return ${n}\n`;
@@ -21,33 +21,66 @@ function fill(folder, count) {
 }
 
 export default async function (t) {
-  for (const count of [1000, 10_000, 100_000]) await onLocalStack(t, count);
+  for (const count of [1000, 10_000, 100_000]) {
+    const home = await besideUnison(t, `${count} files`, count > 10_000 ? 1 : 5, (folder) =>
+      fill(folder, count),
+    );
+    await watching(home, count);
+  }
+  const large = (folder) => writeFileSync(`${folder}/large.bin`, randomBytes(60 << 20));
+  await besideUnison(t, "a file of 60 MiB", 5, large);
   await overSlowNetwork(t);
 }
 
-async function onLocalStack(t, count) {
+/** Unison copies between two folders, which stands for both of our directions. */
+async function besideUnison(t, title, rounds, fillFolder) {
   const home = await Home.create(t);
-  const show = (title, sides, options) => compare(`${count} files: ${title}`, sides, options);
-  const timed =
-    (program, ...args) =>
-    () =>
-      time(() => home.run(program, args));
-  fill(home.project, count);
-  await home.run("zeromind", ["call", "--local", "world_create", '{"name":"w"}']);
-  const sync = (folder) => timed("zeromind", "sync", folder, "--local", "--world", "w");
-  const rsync = timed("rsync", "-a", "--exclude=.git", "./", home.path("copy"));
-  await show("all up", { zeromind: sync(".") }, { rounds: 1 });
-  await show("all down", { rsync, zeromind: sync(home.path("export")) }, { rounds: 1 });
-  await show("unchanged", { rsync, zeromind: timed("zeromind", "sync") });
-
-  const peak = async () => {
-    const server = await Server.start(home, [process.env.ZEROMIND_BIN]);
-    await server.call("world_sync");
-    const memory = server.peakMemory();
-    return server.stop().then(() => memory);
+  const [unison, gnuTime] = [systemProgram("unison"), systemProgram("time")];
+  fillFolder(home.project);
+  let round = 0;
+  const world = () => ["--local", "--world", `w${round}`];
+  const commands = {
+    unison: () => [
+      unison,
+      ".",
+      home.path(`copy${round}`),
+      "-batch",
+      "-silent",
+      "-ignore",
+      "Name .git",
+    ],
+    up: () => ["zeromind", "sync", ...world()],
+    down: () => ["zeromind", "sync", home.path(`export${round}`), ...world()],
   };
-  await show("peak memory, unchanged", { zeromind: peak }, { rounds: 1, unit: "MiB" });
+  // A new database, so that it does not have the files' contents already.
+  const env = () => ({ ZEROMIND_CONFIG_DIR: home.path(`config${round}`) });
+  const run = ([program, ...args]) => home.run(program, args, env());
+  const startRound = async () => {
+    round++;
+    mkdirSync(home.path(`copy${round}`));
+    await run(["zeromind", "call", "--local", "world_create", `{"name":"w${round}"}`]);
+  };
+  // What an earlier run has left unwritten would count against the next that waits for the disk.
+  const timed = (command) => run(["sync"]).then(() => time(() => run(command())));
+  const memory = async (command) => {
+    dropFromCache(command === commands.unison ? unison : process.env.ZEROMIND_BIN);
+    const { stderr } = await run([gnuTime, "--format=%M", ...command()]);
+    return Number(stderr.trim().split("\n").at(-1)) / 1024;
+  };
+  const allFiles = (measure) => ({
+    Unison: () => startRound().then(() => measure(commands.unison)),
+    up: () => measure(commands.up),
+    down: () => measure(commands.down),
+  });
+  await compare(`${title}: peak memory`, allFiles(memory), { rounds: 1, unit: "MiB" });
+  await compare(`${title}: all`, allFiles(timed), { rounds });
+  const unchanged = { Unison: () => timed(commands.unison), zeromind: () => timed(commands.up) };
+  await compare(`${title}: nothing to do`, unchanged);
+  Object.assign(home.env, env());
+  return home;
+}
 
+async function watching(home, count) {
   const watch = home.start("zeromind", ["sync", "--watch"]);
   const lines = createInterface(watch.stdout)[Symbol.asyncIterator]();
   await lines.next();
@@ -60,7 +93,7 @@ async function onLocalStack(t, count) {
       assert.equal((await lines.next()).value, `up   ${pathOf(7)}`);
     });
   };
-  await show("from a save to the world, watching", { zeromind: save }, { rounds: 21 });
+  await compare(`${count} files: from a save to the world`, { zeromind: save }, { rounds: 21 });
   await watch.stop();
 }
 
@@ -71,7 +104,7 @@ async function overSlowNetwork(t) {
     `${createHash("sha256").update(contentOf(n)).digest("hex")}  /zero/source/${pathOf(n)}\n`;
   const listing = Array.from({ length: count }, (_, n) => line(n)).join("");
   const replies = {
-    shell: { result: { stdout: `${listing}end-of-listing\n`, exitCode: 0 } },
+    shell: { result: { stdout: `${listing}${count}\nend-of-listing\n`, exitCode: 0 } },
     execute: { result: "", state: { mode: "edit" } },
   };
   const { url, seen } = await startService(t, { isHosted: true, latency: 20, replies });

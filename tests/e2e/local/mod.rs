@@ -70,6 +70,6 @@ fn alter(stack: &Stack, sql: &str) {
     database(&stack.home).execute_batch(sql).unwrap();
 }
 
-fn database(home: &crate::support::Home) -> rusqlite::Connection {
+pub fn database(home: &crate::support::Home) -> rusqlite::Connection {
     rusqlite::Connection::open(home.path("data/local/zeromind.db")).unwrap()
 }

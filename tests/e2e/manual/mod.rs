@@ -82,8 +82,11 @@ fn a_newcomers_slips_are_answered_with_the_next_step() {
 
     let publish = "zeromind bash -c 'zm add . && zm commit -m More && zm push'";
     reader.types(r#"echo '{"dependancies": ["easing"]}' > sprout/asset.json"#, "");
-    reader.types("zeromind bash -c 'zm add .'", "warning: …unsynced changes (files: 1)…");
-    reader.types(publish, "warning: …unsynced changes (files: 1)…`zeromind sync`…");
+    reader.types(
+        "zeromind bash -c 'zm add .'",
+        r#"warning: …unsynced changes in …"sprout/asset.json"…"#,
+    );
+    reader.types(publish, "…warning: …unsynced changes in …(files: 1, …`zeromind sync`…");
     reader.types("zeromind sync", "…Up: 1. Down: 0.");
     reader.types(publish, r#"[…] More…nothing was pushed…ignored the key "dependancies"…"#);
 

@@ -41,7 +41,7 @@ async fn a_folder_goes_without_its_secrets_and_hidden_files_and_none_can_be_name
     let mut mcp = Mcp::in_new_world(&home).await;
     let upload = |path: &str| json!({ "local_path": path, "vfs_path": "/source/game/" });
     let summary = mcp.ok("upload_file", upload(".")).await;
-    assert_eq!((&summary["uploaded"], &summary["skipped_count"]), (&json!(1), &json!(16)));
+    assert_eq!((&summary["uploaded"], &summary["skipped_count"]), (&json!(1), &json!(15)));
     for name in SECRET_FILES {
         mcp.fails("upload_file", upload(name), "refused", &[]).await;
     }

@@ -184,6 +184,22 @@ mod processes {
     }
 
     #[tokio::test]
+    async fn a_shell_call_that_is_killed_advises_undo_only_if_it_made_a_step() {
+        let home = Home::new();
+        let mut mcp = Mcp::in_new_world(&home).await;
+        mcp.ok("write_file", json!({ "path": "earlier.txt", "content": "" })).await;
+        for (file, advises_undo) in [("/tmp/a", false), ("/source/a", true)] {
+            let call =
+                mcp.begin("bash", json!({ "command": format!("touch {file}; sleep 25") })).await;
+            await_file(&mut mcp, file).await;
+            let kill = format!("kill -KILL {}", workers(&home).join(" "));
+            home.command("/bin/sh").args(["-c", &kill]).run().exits(0);
+            let message = text(&mcp.finish(call).await.unwrap_err()["message"]);
+            assert_eq!(message.contains("zm undo"), advises_undo, "{message}");
+        }
+    }
+
+    #[tokio::test]
     async fn a_crash_between_calls_costs_one_worlds_globals_and_is_told() {
         let home = Home::new();
         let mut mcp = Mcp::in_new_world(&home).await;

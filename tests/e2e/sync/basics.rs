@@ -1,4 +1,4 @@
-use super::{Rig, files, on_every_service};
+use super::{Rig, files, folder_of_copies, on_every_service};
 
 on_every_service!(
     any_bytes_under_any_name_travel_both_ways,
@@ -32,12 +32,13 @@ async fn only_changes_travel_and_deletions_too(mut rig: Rig) {
     rig.first_sync(&[]).await.exits(0);
     rig.save("a/1", "folder");
     rig.delete("b/c/3");
-    rig.sh("echo -n world > a/2; mv d/e/4 4").await;
+    rig.sh("echo -n world > a/2; mv d/e/4 4.txt").await;
     let printed = rig.sync(&[]).await.exits(0).stdout;
-    let lines = "up   b/c/3 (deleted)\ndown d/e/4 (deleted)\nup   a/1\ndown 4\ndown a/2\nSynced ";
+    let lines =
+        "up   b/c/3 (deleted)\ndown d/e/4 (deleted)\nup   a/1\ndown 4.txt\ndown a/2\nSynced ";
     assert!(printed.starts_with(lines) && printed.ends_with(" Up: 2. Down: 3.\n"), "{printed}");
     rig.assert_both_have(&files(&[
-        ("4", "d/e/4"),
+        ("4.txt", "d/e/4"),
         ("a/1", "folder"),
         ("a/2", "world"),
         ("same", "same"),
@@ -52,36 +53,41 @@ async fn a_conflict_touches_neither_side_until_one_is_preferred(mut rig: Rig) {
     for (side, winners, losers) in [
         (
             "folder",
-            files(&[("both", "mine"), ("new", "mine"), ("rest", "2")]),
+            files(&[("both.txt", "mine"), ("new.txt", "mine"), ("rest.txt", "2")]),
             ["theirs"; 3].as_slice(),
         ),
         (
             "world",
-            files(&[("both", "theirs"), ("gone", "theirs"), ("new", "theirs"), ("rest", "2")]),
+            files(&[
+                ("both.txt", "theirs"),
+                ("gone.txt", "theirs"),
+                ("new.txt", "theirs"),
+                ("rest.txt", "2"),
+            ]),
             &["mine"; 2],
         ),
     ] {
-        rig.sh("rm -f both gone new; echo -n 1 | tee both gone rest").await;
+        rig.sh("rm -f both.txt gone.txt new.txt; echo -n 1 | tee both.txt gone.txt rest.txt").await;
         rig.first_sync(&[]).await.exits(0);
-        for (path, content) in [("both", "mine"), ("new", "mine"), ("rest", "2")] {
+        for (path, content) in [("both.txt", "mine"), ("new.txt", "mine"), ("rest.txt", "2")] {
             rig.save(path, content);
         }
-        rig.delete("gone");
-        rig.sh("echo -n theirs | tee both gone new").await;
+        rig.delete("gone.txt");
+        rig.sh("echo -n theirs | tee both.txt gone.txt new.txt").await;
         let folder = rig.folder();
         for _ in 0..2 {
             let stderr = rig.sync(&[]).await.exits(1).stderr;
             assert!(
-                stderr.contains("conflict gone: ") && stderr.contains("Conflicts: 3."),
+                stderr.contains("conflict gone.txt: ") && stderr.contains("Conflicts: 3."),
                 "{stderr}"
             );
         }
         assert_eq!(rig.folder(), folder);
-        assert_eq!(rig.sh("cat both gone new rest").await, "theirstheirstheirs2");
+        assert_eq!(rig.sh("cat both.txt gone.txt new.txt rest.txt").await, "theirstheirstheirs2");
 
         let stderr = rig.sync(&["--prefer", side]).await.exits(0).stderr;
         rig.assert_both_have(&winners).await;
-        let backups = stderr.trim_end_matches(".\n").rsplit(" are in ").next().unwrap();
+        let backups = folder_of_copies(&stderr);
         assert!(
             rig.files_in(backups).values().eq(losers.iter().map(|it| it.as_bytes())),
             "{stderr}"
@@ -90,24 +96,24 @@ async fn a_conflict_touches_neither_side_until_one_is_preferred(mut rig: Rig) {
 }
 
 async fn a_side_that_lost_everything_is_a_question(mut rig: Rig) {
-    let both = files(&[("a", "1"), ("b", "2")]);
+    let both = files(&[("a.txt", "1"), ("b.txt", "2")]);
     both.iter().for_each(|(path, content)| rig.save(path, content));
     rig.first_sync(&[]).await.exits(0);
-    rig.sh("rm a b; echo > template").await;
+    rig.sh("rm a.txt b.txt; echo > template.txt").await;
     assert!(rig.sync(&[]).await.exits(1).stderr.contains("The world has lost all the files"));
     assert_eq!(rig.folder(), both);
-    rig.sh("rm template").await;
+    rig.sh("rm template.txt").await;
     rig.sync(&["--prefer", "folder"]).await.exits(0);
     rig.assert_both_have(&both).await;
 
     // Files that have only moved are not lost.
-    rig.sh("mkdir c; mv a b c").await;
+    rig.sh("mkdir c; mv a.txt b.txt c").await;
     rig.sync(&[]).await.exits(0);
     std::fs::remove_dir_all(rig.home.path("project/c")).unwrap();
     assert!(rig.sync(&[]).await.exits(1).stderr.contains("The folder has lost all the files"));
     rig.delete("zeromind.toml");
     rig.first_sync(&[]).await.exits(0);
-    rig.assert_both_have(&files(&[("c/a", "1"), ("c/b", "2")])).await;
+    rig.assert_both_have(&files(&[("c/a.txt", "1"), ("c/b.txt", "2")])).await;
 
     std::fs::remove_dir_all(rig.home.path("project/c")).unwrap();
     rig.sync(&["--prefer", "folder"]).await.exits(0);
@@ -117,12 +123,12 @@ async fn a_side_that_lost_everything_is_a_question(mut rig: Rig) {
 
 async fn only_and_dry_run_hold_changes_back(mut rig: Rig) {
     rig.save("mine", "1");
-    rig.write("theirs", "2").await;
+    rig.write("theirs.txt", "2").await;
     let printed = rig.first_sync(&["--dry-run"]).await.exits(0).stdout;
-    assert!(printed.starts_with("up   mine\ndown theirs\nWould sync "), "{printed}");
+    assert!(printed.starts_with("up   mine\ndown theirs.txt\nWould sync "), "{printed}");
     assert_eq!(
         (rig.files_in("project"), rig.world().await),
-        (files(&[("mine", "1")]), files(&[("theirs", "2")]))
+        (files(&[("mine", "1")]), files(&[("theirs.txt", "2")]))
     );
 
     rig.first_sync(&["--only", "up"]).await.exits(0);
@@ -131,36 +137,33 @@ async fn only_and_dry_run_hold_changes_back(mut rig: Rig) {
     rig.sync(&["--only", "down"]).await.exits(0);
     assert_eq!((rig.folder().len(), rig.sh("cat mine").await), (2, "1".into()));
     rig.sync(&[]).await.exits(0);
-    rig.assert_both_have(&files(&[("mine", "3"), ("theirs", "2")])).await;
+    rig.assert_both_have(&files(&[("mine", "3"), ("theirs.txt", "2")])).await;
 }
 
 async fn a_file_can_take_the_place_of_a_folder(mut rig: Rig) {
-    for path in ["a/x", "b", "c/y", "d", "same"] {
+    for path in ["m/a/x", "m/b", "m/c/y", "m/d", "same"] {
         rig.save(path, "1");
     }
     rig.first_sync(&[]).await.exits(0);
-    std::fs::remove_dir_all(rig.home.path("project/a")).unwrap();
-    rig.delete("b");
-    rig.save("a", "2");
-    rig.save("b/x", "2");
-    rig.sh("rm -r c d; mkdir d; echo -n 2 | tee c d/y").await;
+    std::fs::remove_dir_all(rig.home.path("project/m/a")).unwrap();
+    rig.delete("m/b");
+    rig.save("m/a", "2");
+    rig.save("m/b/x", "2");
+    rig.sh("cd m; rm -r c d; mkdir d; echo -n 2 | tee c d/y").await;
     rig.sync(&[]).await.exits(0);
-    rig.assert_both_have(&files(&[
-        ("a", "2"),
-        ("b/x", "2"),
-        ("c", "2"),
-        ("d/y", "2"),
-        ("same", "1"),
-    ]))
-    .await;
+    let expected = [("m/a", "2"), ("m/b/x", "2"), ("m/c", "2"), ("m/d/y", "2"), ("same", "1")];
+    rig.assert_both_have(&files(&expected)).await;
 }
 
 #[tokio::test]
 async fn a_sync_is_one_step_for_undo_and_names_luau_that_does_not_parse() {
-    let mut rig = Rig::local().await;
+    let rig = Rig::local().await;
     (0..600).for_each(|n| rig.save(&format!("{n}.luau"), if n == 7 { "\n)" } else { "return 1" }));
     assert!(rig.first_sync(&[]).await.exits(0).stderr.starts_with("warning 7.luau: line 2: "));
-    assert_eq!(rig.sh("zm undo | head -1; ls").await, "Undid a sync (files changed: 600)\n");
+    assert_eq!(
+        rig.bash("zm undo | head -1; ls").await.stdout,
+        "Undid a sync (files changed: 600)\n"
+    );
 }
 
 #[tokio::test]
@@ -189,7 +192,7 @@ async fn a_damaged_record_of_the_last_sync_overwrites_nothing_and_a_newer_one_is
         rig.files_in("data/sync").into_iter().find(|(name, _)| name.ends_with(".jsonl")).unwrap();
     let replace = |content: &[u8]| rig.home.write(&format!("data/sync/{name}"), content);
     rig.save("a", "2");
-    replace(b"{\"version\":2}\n");
+    replace(b"{\"version\":3}\n");
     assert!(rig.sync(&[]).await.exits(1).stderr.contains("Update zeromind"));
     replace(&[&record[..], b"nonsense\n"].concat());
     assert!(rig.sync(&[]).await.exits(1).stderr.contains("conflict a"));
@@ -199,28 +202,11 @@ async fn a_damaged_record_of_the_last_sync_overwrites_nothing_and_a_newer_one_is
 }
 
 #[tokio::test]
-async fn work_that_an_undo_takes_out_of_the_folder_is_kept() {
-    let mut rig = Rig::local().await;
-    rig.save("a", "1");
-    rig.first_sync(&[]).await.exits(0);
-    rig.save("a", "edited");
-    rig.save("new/b", "added");
-    rig.save("new/b~", "");
-    rig.sync(&[]).await.exits(0);
-    rig.sh("zm undo").await;
-    rig.sync(&[]).await.exits(0);
-    assert_eq!(rig.folder(), files(&[("a", "1"), ("new/b~", "")]));
-    let mut kept: Vec<_> = rig.files_in("data/sync/replaced").into_values().collect();
-    kept.sort();
-    assert_eq!(kept, [&b"added"[..], b"edited"]);
-}
-
-#[tokio::test]
 async fn a_new_file_where_the_other_side_has_a_new_folder_is_a_conflict() {
-    for (side, winner) in [("folder", ("c", "file")), ("world", ("c/d", "inside"))] {
+    for (side, winner) in [("folder", ("m/c", "file")), ("world", ("m/c/d", "inside"))] {
         let mut rig = Rig::local().await;
-        rig.save("c", "file");
-        rig.write("c/d", "inside").await;
+        rig.save("m/c", "file");
+        rig.write("m/c/d", "inside").await;
         assert!(rig.first_sync(&[]).await.exits(1).stderr.contains("Conflicts: 2. Failed: 0."));
         rig.sync(&["--prefer", side]).await.exits(0);
         rig.assert_both_have(&files(&[winner])).await;

@@ -1,15 +1,23 @@
 //! `zeromind sync`, `world_sync`, `zeromind.toml` and `zeromind test`.
 
 mod basics;
+mod binding;
+mod copies;
+mod disks;
 mod engines;
+#[cfg(unix)]
+mod git;
 mod guards;
 mod luau_tests;
 mod project;
 mod random;
 mod rig;
+mod undo;
+mod watch;
 mod watching;
 
-use rig::{Rig, files};
+use rig::{Rig, files, folder_of_copies, named};
+use watch::Watch;
 
 /// Runs each of these, which takes a rig, on the local stack, and through the bridge and both
 /// dialects of today's service to an engine that has no methods for sync.

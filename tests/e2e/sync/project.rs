@@ -6,7 +6,39 @@ use super::{Rig, files, on_every_service};
 use crate::hooks::{context, event};
 use crate::support::{Run, mcp::Mcp};
 
-on_every_service!(commands_hooks_and_the_server_take_the_world_from_the_nearest_file);
+on_every_service!(
+    commands_hooks_and_the_server_take_the_world_from_the_nearest_file,
+    a_tool_that_tests_or_publishes_says_what_is_not_synced,
+);
+
+async fn a_tool_that_tests_or_publishes_says_what_is_not_synced(rig: Rig) {
+    rig.start_with(&[
+        ("m/init.luau", "return 1"),
+        ("m/init.test.luau", "return { passes = function() end }"),
+    ])
+    .await;
+    let mut mcp = Mcp::start(rig.zeromind(&[])).await;
+    let calls = [
+        ("bash", json!({ "command": "zm add . && zm commit -m x; zm  push" })),
+        ("execute", json!({ "code": "return 'zm push'" })),
+        ("luau_test", json!({})),
+    ];
+    rig.save("m/init.luau", "return 2");
+    for is_stale in [true, false] {
+        for (tool, arguments) in
+            calls.iter().filter(|(tool, _)| *tool != "luau_test" || rig.is_local())
+        {
+            let id = mcp.begin(tool, arguments.clone()).await;
+            let said = mcp.response(id).await.to_string();
+            assert_eq!(
+                said.contains("unsynced") && said.contains("m/init.luau"),
+                is_stale,
+                "{said}"
+            );
+        }
+        mcp.ok("world_sync", json!({})).await;
+    }
+}
 
 async fn commands_hooks_and_the_server_take_the_world_from_the_nearest_file(mut rig: Rig) {
     rig.save("src/a", "1");
@@ -112,19 +144,4 @@ async fn a_file_that_is_wrong_or_names_a_service_is_refused_by_name() {
     rig.save("zeromind.toml", "<");
     let mut mcp = Mcp::start(rig.zeromind(&["serve", "--local"])).await;
     mcp.fails("execute", json!({ "code": "" }), "invalid_setting", &["zeromind.toml"]).await;
-}
-
-#[tokio::test]
-async fn a_world_that_only_has_the_same_name_is_not_merged_with_the_folder() {
-    let mut rig = Rig::local().await;
-    rig.write("mine", "private").await;
-    rig.save(
-        "zeromind.toml",
-        "version = 1\nworld = 'wld_theirs'\nname = 'snowboard'\nlocal = true",
-    );
-    rig.save("theirs", "1");
-    assert!(rig.sync(&[]).await.exits(1).stderr.contains("another world of this name"));
-    assert_eq!(rig.folder(), files(&[("theirs", "1")]));
-    rig.write("theirs", "1").await;
-    rig.sync(&[]).await.exits(0);
 }

@@ -1,85 +1,389 @@
-//! Random edits, deletions and renames on both sides, with syncs that are killed on the way.
+//! Users and agents at random, with syncs that are killed on the way. Every version can still be had,
+//! unless someone who had it saved over it.
 
-use std::{collections::BTreeSet, process::Stdio, time::Instant};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs, io,
+    path::{Path, PathBuf},
+    process::Stdio,
+    thread,
+    time::{Duration, Instant},
+};
 
-use super::{Rig, on_every_service};
-use crate::support::number_from_env;
+use serde_json::json;
 
-on_every_service!(no_version_that_was_written_last_is_ever_lost);
+use super::{Rig, on_every_service, rig::Files};
+use crate::support::{HANG_TIMEOUT, number_from_env};
 
-const PATHS: [&str; 6] = ["a", "b", "c", "d/e", "d/f", "g/h/i"];
+on_every_service!(no_version_is_ever_lost);
 
-async fn no_version_that_was_written_last_is_ever_lost(mut rig: Rig) {
+#[cfg(unix)]
+#[tokio::test]
+#[ignore = "tests/exfat/run mounts the disk for it"]
+async fn on_exfat_no_version_is_ever_lost() {
+    no_version_is_ever_lost(Rig::local().await.on_exfat()).await;
+    no_version_is_ever_lost(Rig::relayed().await.on_exfat()).await;
+}
+
+const PATHS: [&str; 7] = ["a.txt", "A.txt", "b.luau", "d/e", "d/f", "D/g", "g/h/i"];
+
+type Version = Vec<u8>;
+
+/// Where someone works, and also the caller whose steps that makes in the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    World,
+    Folder,
+    SecondFolder,
+}
+
+struct Model {
+    rig: Rig,
+    random: fastrand::Rng,
+    owed: BTreeSet<Version>,
+    /// To put another file where one has deleted a version is to save over that.
+    deleted: BTreeMap<(Place, String), Vec<Version>>,
+    /// What each caller's own calls have left at a path of the world.
+    produced: BTreeSet<(Place, String, Option<Version>)>,
+    second_folder: Option<String>,
+    /// Empty worlds that have taken a name of ours.
+    namesakes: Vec<String>,
+    has_backup: bool,
+    usual_time: Duration,
+    kills: usize,
+}
+
+async fn no_version_is_ever_lost(rig: Rig) {
     let seed = number_from_env("ZEROMIND_SOAK_SEED", 1) as u64;
-    let turns = number_from_env("ZEROMIND_SYNC_TURNS", 40);
-    let mut random = fastrand::Rng::with_seed(seed);
-    rig.save("anchor", "stays");
     let started = Instant::now();
-    rig.first_sync(&[]).await.exits(0);
-    let mut usual_time = started.elapsed();
-    // Each path and content that a user wrote, and that no user has since replaced or deleted.
-    let mut owed = BTreeSet::<(String, Vec<u8>)>::new();
-    // A file that is renamed and renamed back looks unchanged, so that is no new version.
-    let (mut ever_written, mut kills) = (BTreeSet::new(), 0);
-
-    for turn in 0..turns {
-        for edit in 0..random.usize(1..5) {
-            let in_folder = random.bool();
-            let side = if in_folder { rig.folder() } else { rig.world().await };
-            let [path, other] = [(); 2].map(|()| PATHS[random.usize(..PATHS.len())]);
-            let (deleted, written) = match (random.usize(..4), side.get(path)) {
-                (0, Some(_)) => (Some(path), None),
-                (1, Some(content)) if path != other => (Some(path), Some((other, content.clone()))),
-                _ => (None, Some((path, [&[0xff, edit as u8][..], &turn.to_le_bytes()].concat()))),
-            };
-            for replaced in deleted.iter().chain(written.as_ref().map(|(path, _)| path)) {
-                side.get(*replaced).map(|old| owed.remove(&(replaced.to_string(), old.clone())));
-            }
-            if let Some((path, content)) = written {
-                if in_folder {
-                    rig.save(path, &content)
-                } else {
-                    rig.write(path, &content).await
-                }
-                let version = (path.to_owned(), content);
-                owed.extend(ever_written.insert(version.clone()).then_some(version));
-            }
-            match deleted {
-                Some(path) if in_folder => rig.delete(path),
-                Some(path) => _ = rig.sh(&format!("rm {path}")).await,
-                None => {}
-            }
+    rig.start_with(&[("m/1", "stays"), ("m/2", "stays"), ("m/3", "stays")]).await;
+    #[cfg(unix)]
+    rig.home.commit();
+    let (owed, deleted, produced, second_folder, namesakes, has_backup, kills) = Default::default();
+    let (random, usual_time) = (fastrand::Rng::with_seed(seed), started.elapsed());
+    let mut model = Model {
+        rig,
+        random,
+        owed,
+        deleted,
+        produced,
+        second_folder,
+        namesakes,
+        has_backup,
+        usual_time,
+        kills,
+    };
+    for turn in 0..number_from_env("ZEROMIND_SYNC_TURNS", 60) {
+        for _ in 0..model.random.usize(1..5) {
+            model.act().await;
+            model
+                .assert_nothing_is_lost(&format!("seed {seed}, before the sync of turn {turn}"))
+                .await;
         }
-
-        let args: &[_] = [
-            &["sync"][..],
-            &["sync"],
-            &["sync", "--prefer", "folder"],
-            &["sync", "--prefer", "world"],
-        ][random.usize(..4)];
-        let mut command = tokio::process::Command::from(rig.zeromind(args));
-        let (started, mut sync) =
-            (Instant::now(), command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-        // The transfers are in the later part of a run.
-        let patience =
-            usual_time.mul_f64(if turn % 4 == 0 { 1000.0 } else { 0.5 + random.f64() / 2.0 });
-        if tokio::time::timeout(patience, sync.wait()).await.is_ok() {
-            usual_time = started.elapsed();
-        } else {
-            sync.kill().await.unwrap();
-            kills += 1;
-            rig.quiet().await;
-        }
-
-        let (folder, world) = (rig.folder(), rig.world().await);
-        let backups = rig.files_in(&format!("{}/sync/backups", rig.config_dir()));
-        for (path, content) in &owed {
-            let is_saved = backups.iter().any(|(name, it)| name.ends_with(path) && it == content);
-            let is_there = [&folder, &world].iter().any(|side| side.get(path) == Some(content));
-            assert!(is_there || is_saved, "seed {seed}, turn {turn}: {path} lost {content:?}");
-        }
+        model.sync(turn % 3 != 0).await;
+        model.assert_nothing_is_lost(&format!("seed {seed}, turn {turn}")).await;
     }
-    assert!(kills > 0, "no sync was killed");
+    assert!(model.kills > 0, "no sync was killed");
+    let rig = &mut model.rig;
+    // A disk that ignores case cannot hold both spellings.
+    rig.sh("rm -rf A.txt D a.txt d").await;
     rig.sync(&["--prefer", "folder"]).await.exits(0);
     rig.assert_both_have(&rig.folder()).await;
+    for name in &model.namesakes {
+        assert_eq!(
+            rig.run_in("", &["bash", "--local", "--world", name, "-c", "ls"]).await.exits(0).stdout,
+            ""
+        );
+    }
+}
+
+fn differences<'f>(before: &'f Files, after: &'f Files) -> BTreeSet<&'f String> {
+    before.keys().chain(after.keys()).filter(|path| before.get(*path) != after.get(*path)).collect()
+}
+
+/// A sync may remove the file's folder once that is empty, and exfat-fuse remembers a deleted name for a second.
+fn create(file: &Path, make: impl Fn() -> io::Result<()>) {
+    let started = Instant::now();
+    while let Err(error) = fs::create_dir_all(file.parent().unwrap()).and_then(|()| make()) {
+        assert!(started.elapsed() < HANG_TIMEOUT, "{file:?}: {error}");
+    }
+}
+
+impl Model {
+    /// In the spelling that the disk lists, as an editor would open it. exfat-fuse caches each spelling apart.
+    fn file(&self, place: Place, path: &str) -> PathBuf {
+        path.split('/').fold(self.rig.home.path(self.folder(place)), |folder, name| {
+            let listed: Vec<_> = fs::read_dir(&folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.file_name())
+                .collect();
+            let is_alias = listed.iter().all(|other| other != name) && folder.join(name).exists();
+            let spelling =
+                listed.into_iter().find(|other| is_alias && other.eq_ignore_ascii_case(name));
+            folder.join(spelling.unwrap_or(name.into()))
+        })
+    }
+
+    fn folder(&self, place: Place) -> String {
+        self.second_folder
+            .clone()
+            .filter(|_| place == Place::SecondFolder)
+            .unwrap_or("project".into())
+    }
+
+    fn any_folder(&mut self) -> Place {
+        if self.second_folder.is_some() && self.random.usize(..3) == 0 {
+            Place::SecondFolder
+        } else {
+            Place::Folder
+        }
+    }
+
+    fn any_path(&mut self) -> &'static str {
+        PATHS[self.random.usize(..PATHS.len())]
+    }
+
+    fn new_version(&mut self) -> Version {
+        let version = [&[0xff][..], &self.random.u64(..).to_le_bytes()].concat();
+        self.owed.insert(version.clone());
+        version
+    }
+
+    async fn files_at(&mut self, place: Place) -> Files {
+        if place == Place::World {
+            self.rig.world().await
+        } else {
+            self.rig.own_files_in(&self.folder(place))
+        }
+    }
+
+    async fn versions_to_be_had(&mut self) -> BTreeSet<Version> {
+        let mut versions: BTreeSet<_> =
+            self.rig.copies().into_iter().map(|(_, version)| version).collect();
+        for place in [Place::World, Place::Folder, Place::SecondFolder] {
+            versions.extend(self.files_at(place).await.into_values());
+        }
+        if self.rig.is_local() {
+            let database = self.rig.database();
+            let mut in_steps = database
+                .prepare("SELECT content FROM step_entries JOIN blobs ON id = blob")
+                .unwrap();
+            versions.extend(in_steps.query_map([], |row| row.get(0)).unwrap().flatten());
+        }
+        versions
+    }
+
+    async fn assert_nothing_is_lost(&mut self, moment: &str) {
+        let there = self.versions_to_be_had().await;
+        // The harness shows this only if the test fails.
+        println!(
+            "{moment}\n  folder {:02x?}\n  world {:02x?}",
+            self.rig.folder(),
+            self.rig.world().await
+        );
+        assert_eq!(self.owed.difference(&there).next().map(hex::encode), None, "{moment}");
+    }
+
+    async fn act(&mut self) {
+        let (place, is_local) = (
+            if self.random.bool() { Place::World } else { self.any_folder() },
+            self.rig.is_local(),
+        );
+        match self.random.usize(..40) {
+            0 => self.copy_or_rename_second_folder().await,
+            1 if is_local => self.rename_world().await,
+            2 if is_local => self.back_up_or_restore().await,
+            3..8 if is_local => self.undo_or_redo(place).await,
+            #[cfg(unix)]
+            8..12 => {
+                let before = self.rig.folder();
+                self.use_git();
+                self.note_edits(Place::Folder, &before).await;
+            }
+            _ => {
+                let before = self.files_at(place).await;
+                self.edit(place, &before).await;
+                self.note_edits(place, &before).await;
+            }
+        }
+    }
+
+    async fn edit(&mut self, place: Place, files: &Files) {
+        let (path, other, kind) = (self.any_path(), self.any_path(), self.random.usize(..4));
+        let [file, other_file] = [path, other].map(|path| self.file(place, path));
+        println!("edit {kind} of {path}, or to {other}, in {place:?}");
+        match (kind, files.contains_key(path), place) {
+            (0, true, Place::World) => _ = self.rig.sh(&format!("rm {path}")).await,
+            (0, true, _) => fs::remove_file(file).unwrap(),
+            (1, true, Place::World) if path != other => {
+                self.rig.sh(&format!("mkdir -p $(dirname {other}); mv {path} {other}")).await;
+            }
+            (1, true, _) if path != other => {
+                create(&other_file, || fs::rename(&file, &other_file));
+            }
+            _ => {
+                let version = self.new_version();
+                if place == Place::World {
+                    self.rig.write(path, version).await
+                } else {
+                    create(&file, || fs::write(&file, &version))
+                }
+            }
+        }
+    }
+
+    #[cfg(unix)]
+    fn use_git(&mut self) {
+        let home = &self.rig.home;
+        match self.random.usize(..4) {
+            0 => home.commit(),
+            1 => _ = home.git(&["clean", "--force", "-d"]),
+            2 => _ = home.git(&["reset", "--hard"]),
+            _ => {
+                let commits = home.git(&["rev-list", "--reflog"]);
+                let commit = self.random.choice(commits.lines().collect::<Vec<_>>()).unwrap();
+                home.git(&["checkout", "--quiet", "--force", commit]);
+            }
+        }
+    }
+
+    /// Forgives what the user has saved over, and what the user has deleted the last instance of.
+    async fn note_edits(&mut self, place: Place, before: &Files) {
+        let (after, there) = (self.files_at(place).await, self.versions_to_be_had().await);
+        for path in differences(before, &after) {
+            let gone = self.deleted.entry((place, path.clone())).or_default();
+            gone.extend(before.get(path).cloned());
+            self.owed.retain(|version| {
+                !gone.contains(version) || (!after.contains_key(path) && there.contains(version))
+            });
+            if place == Place::World {
+                self.produced.insert((place, path.clone(), after.get(path).cloned()));
+            }
+        }
+    }
+
+    async fn copy_or_rename_second_folder(&mut self) {
+        let name = format!("second-{}", self.random.u32(..));
+        if let Some(old) = self.second_folder.replace(name.clone()) {
+            return fs::rename(self.rig.home.path(old), self.rig.home.path(name)).unwrap();
+        }
+        for (path, content) in self.rig.files_in("project") {
+            self.rig.home.write(&format!("{name}/{path}"), content);
+        }
+        let (world, version) = (self.rig.world().await, self.new_version());
+        self.rig.home.write(&format!("{name}/m/second"), version);
+        self.rig.run_in(&name, &["sync", "--prefer", "folder"]).await.exits(1);
+        assert_eq!(self.rig.world().await, world);
+    }
+
+    async fn rename_world(&mut self) {
+        let (guid, new) = (self.rig.guid.clone(), format!("world-{}", self.random.u32(..)));
+        let old: String = self
+            .rig
+            .database()
+            .query_row("SELECT name FROM worlds WHERE guid = ?", [&guid], |row| row.get(0))
+            .unwrap();
+        self.rig.call("world_rename", json!({ "guid": guid, "new_name": new })).await;
+        self.rig.call("world_create", json!({ "name": old })).await;
+        self.namesakes.push(old);
+    }
+
+    /// Whoever restores a database gives up what only the database had.
+    async fn back_up_or_restore(&mut self) {
+        self.has_backup = !self.has_backup;
+        if self.has_backup {
+            return self.rig.back_up_database();
+        }
+        self.rig.restore_database();
+        self.namesakes.clear();
+        let there = self.versions_to_be_had().await;
+        self.owed.retain(|version| there.contains(version));
+    }
+
+    async fn undo_or_redo(&mut self, place: Place) {
+        let (before, is_undo) = (self.rig.world().await, self.random.usize(..3) > 0);
+        let command = if is_undo { "zm undo; true" } else { "zm redo; true" };
+        match place {
+            Place::World => _ = self.rig.sh(command).await,
+            _ => _ = self.rig.bash(command).await.exits(0),
+        }
+        let (after, caller) = (self.rig.world().await, place.min(Place::Folder));
+        for path in differences(&before, &after) {
+            let own = if is_undo { &before } else { &after };
+            assert!(
+                self.produced.contains(&(caller, path.clone(), own.get(path).cloned())),
+                "{command} changed another's {path}"
+            );
+        }
+    }
+
+    async fn sync(&mut self, may_kill: bool) {
+        let (place, mut args) = (self.any_folder(), vec!["sync"]);
+        args.extend(
+            [&[][..], &[], &["--prefer", "folder"], &["--prefer", "world"]][self.random.usize(..4)],
+        );
+        let guid = if self.rig.is_local() { self.rig.guid.clone() } else { "wld_snow".into() };
+        if place == Place::SecondFolder {
+            args.extend(["--world", &guid]);
+        }
+        println!("{args:?} in {place:?}");
+        let before = self.rig.world().await;
+        let saver = if self.random.usize(..3) == 0 {
+            Some(self.save_meanwhile(place, &before).await)
+        } else {
+            None
+        };
+        let mut command = tokio::process::Command::from(self.rig.zeromind(&args));
+        command
+            .current_dir(self.rig.home.path(self.folder(place)))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        let (started, mut sync) = (Instant::now(), command.spawn().unwrap());
+        // The transfers are in the later part of a run.
+        let patience =
+            self.usual_time.mul_f64(if may_kill { 0.5 + self.random.f64() / 2.0 } else { 1000.0 });
+        if let Ok(status) = tokio::time::timeout(patience, sync.wait()).await {
+            assert!(matches!(status.unwrap().code(), Some(0 | 1)));
+            self.usual_time = started.elapsed();
+        } else {
+            sync.kill().await.unwrap();
+            self.kills += 1;
+            self.rig.quiet().await;
+        }
+        saver.map(|saver| saver.join().unwrap());
+        let after = self.rig.world().await;
+        self.produced.extend(
+            differences(&before, &after)
+                .into_iter()
+                .map(|path| (place, path.clone(), after.get(path).cloned())),
+        );
+    }
+
+    /// The save may come before the world's version has arrived, or after it.
+    async fn save_meanwhile(&mut self, place: Place, world: &Files) -> thread::JoinHandle<()> {
+        let (path, folder) = (self.any_path(), self.files_at(place).await);
+        let present = world
+            .iter()
+            .chain(&folder)
+            .map(|(path, version)| (path, std::slice::from_ref(version)));
+        let deleted = self
+            .deleted
+            .iter()
+            .filter(|((at, _), _)| *at == place)
+            .map(|((_, path), versions)| (path, &versions[..]));
+        for (_, versions) in
+            present.chain(deleted).filter(|(other, _)| other.eq_ignore_ascii_case(path))
+        {
+            self.owed.retain(|version| !versions.contains(version));
+        }
+        let (file, version) = (self.file(place, path), self.new_version());
+        let delay = self.usual_time.mul_f64(0.5 + self.random.f64() / 2.0);
+        thread::spawn(move || {
+            thread::sleep(delay);
+            // The sync may remove the file's folder, once that is empty.
+            create(&file, || fs::write(&file, &version));
+        })
+    }
 }

@@ -7,6 +7,7 @@ use std::{
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use rusqlite::MAIN_DB;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
@@ -20,21 +21,41 @@ pub type Files = BTreeMap<String, Vec<u8>>;
 /// May change a call's parameters, or answer in the engine's place.
 type Tamper = Box<dyn FnMut(&str, &mut Value) -> Option<Answer> + Send>;
 
+type ReplyTamper = Box<dyn Fn(&mut Value) + Send>;
+
 pub fn files(files: &[(&str, &str)]) -> Files {
     files.iter().map(|(path, content)| (path.to_string(), content.as_bytes().into())).collect()
+}
+
+/// The paths in the lines of a sync's output that start with `kind`.
+pub fn named<'o>(output: &'o str, kind: &str) -> Vec<&'o str> {
+    let path = |line: &'o str| line.strip_prefix(kind)?.trim_start().split(": ").next();
+    output.lines().filter_map(path).collect()
+}
+
+/// Where a sync says that it has kept what it took away.
+#[track_caller]
+pub fn folder_of_copies(stderr: &str) -> &str {
+    let rest = stderr
+        .split("copy it back from ")
+        .nth(1)
+        .unwrap_or_else(|| panic!("no copies in {stderr:?}"));
+    rest.lines().next().unwrap()
 }
 
 pub struct Rig {
     pub home: Arc<Home>,
     pub engine: Session,
+    /// Of the world that the engine runs.
+    pub guid: String,
     relay: Option<Relay>,
-    _stack: Stack,
+    stack: Stack,
 }
 
 struct Relay {
     service: Scripted,
     jobs: mpsc::UnboundedSender<Job>,
-    tamper: Arc<Mutex<Tamper>>,
+    tamper: Arc<Mutex<(Tamper, ReplyTamper)>>,
 }
 
 enum Job {
@@ -47,8 +68,14 @@ impl Rig {
     pub async fn local() -> Self {
         let stack = Stack::start();
         let owner = stack.link("owner").await;
-        let engine = owner.attach(&owner.create_world("snowboard", false).await).await;
-        Self { home: stack.home.clone(), engine, relay: None, _stack: stack }
+        let guid = owner.create_world("snowboard", false).await;
+        Self {
+            home: stack.home.clone(),
+            engine: owner.attach(&guid).await,
+            guid,
+            relay: None,
+            stack,
+        }
     }
 
     /// The scripted service has the world, and passes its tab's calls on to the real engine.
@@ -57,7 +84,8 @@ impl Rig {
         let owner = stack.link("owner").await;
         let world = owner.create_world("snowboard", false).await;
         let (jobs, queue) = mpsc::unbounded_channel();
-        let tamper: Arc<Mutex<Tamper>> = Arc::new(Mutex::new(Box::new(|_, _| None)));
+        let untouched: (Tamper, ReplyTamper) = (Box::new(|_, _| None), Box::new(|_| {}));
+        let tamper = Arc::new(Mutex::new(untouched));
         tokio::spawn(pass_on(queue, owner.attach(&world).await, service.clone(), tamper.clone()));
         let calls = jobs.clone();
         service.on_call(move |call| {
@@ -65,7 +93,34 @@ impl Rig {
             Answer::Silence
         });
         let (home, engine) = (service.home.clone(), owner.attach(&world).await);
-        Self { home, engine, relay: Some(Relay { service, jobs, tamper }), _stack: stack }
+        Self { home, engine, guid: world, relay: Some(Relay { service, jobs, tamper }), stack }
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.relay.is_none()
+    }
+
+    pub fn database(&self) -> rusqlite::Connection {
+        crate::local::database(&self.stack.home)
+    }
+
+    /// As `.backup` in SQLite's shell, which the manual advises.
+    pub fn back_up_database(&self) {
+        self.database().backup(MAIN_DB, self.home.path("backup.db"), None::<fn(_)>).unwrap();
+    }
+
+    pub fn restore_database(&self) {
+        self.database().restore(MAIN_DB, self.home.path("backup.db"), None::<fn(_)>).unwrap();
+    }
+
+    /// Moves the folder, which is still empty, to the disk that `tests/exfat/run` has mounted.
+    #[cfg(unix)]
+    pub fn on_exfat(self) -> Self {
+        let disk = std::env::var("ZEROMIND_EXFAT").expect("tests/exfat/run sets this");
+        std::fs::remove_dir(self.home.path("project")).unwrap();
+        let folder = tempfile::Builder::new().prefix("game").tempdir_in(disk).unwrap().keep();
+        std::os::unix::fs::symlink(folder, self.home.path("project")).unwrap();
+        self
     }
 
     pub fn service(&self) -> &Scripted {
@@ -73,7 +128,11 @@ impl Rig {
     }
 
     pub fn tamper(&self, tamper: impl FnMut(&str, &mut Value) -> Option<Answer> + Send + 'static) {
-        *self.relay.as_ref().unwrap().tamper.lock().unwrap() = Box::new(tamper);
+        self.relay.as_ref().unwrap().tamper.lock().unwrap().0 = Box::new(tamper);
+    }
+
+    pub fn tamper_with_replies(&self, tamper: impl Fn(&mut Value) + Send + 'static) {
+        self.relay.as_ref().unwrap().tamper.lock().unwrap().1 = Box::new(tamper);
     }
 
     /// Returns once the engine has run the calls that a killed process left on their way.
@@ -104,6 +163,41 @@ impl Rig {
         self.zeromind(&[&["sync"], args].concat()).run_beside().await
     }
 
+    /// In another folder of the home.
+    pub async fn run_in(&self, folder: &str, args: &[&str]) -> Ran {
+        let mut command = self.zeromind(args);
+        command.current_dir(self.home.path(folder));
+        command.run_beside().await
+    }
+
+    /// As the user types it in the folder. `sh` is another caller.
+    pub async fn bash(&self, command: &str) -> Ran {
+        self.run_in("project", &["bash", "-c", command]).await
+    }
+
+    pub async fn call(&self, tool: &str, arguments: Value) -> Value {
+        self.run_in("", &["call", "--local", tool, &arguments.to_string()]).await.exits(0).json()
+    }
+
+    /// Saves these files, and binds the folder.
+    pub async fn start_with(&self, files: &[(&str, &str)]) {
+        files.iter().for_each(|(path, content)| self.save(path, content));
+        self.first_sync(&[]).await.exits(0);
+    }
+
+    pub fn add_setting(&self, line: &str) {
+        self.save("zeromind.toml", format!("{}{line}\n", self.home.read("project/zeromind.toml")));
+    }
+
+    /// Each version that a sync has kept, with its path in the folder.
+    pub fn copies(&self) -> Vec<(String, Vec<u8>)> {
+        let kept = ["replaced", "backups"]
+            .map(|kind| self.files_in(&format!("{}/sync/{kind}", self.config_dir())));
+        let without_time =
+            |(path, content): (String, _)| (path.split_once('/').unwrap().1.into(), content);
+        kept.into_iter().flatten().map(without_time).collect()
+    }
+
     pub async fn first_sync(&self, args: &[&str]) -> Ran {
         let service = if self.relay.is_some() { "--hosted" } else { "--local" };
         self.sync(&[&["--world", "snowboard", service], args].concat()).await
@@ -128,10 +222,14 @@ impl Rig {
         text(&reply["stdout"])
     }
 
-    /// All but `zeromind.toml`.
     pub fn folder(&self) -> Files {
-        let mut files = self.files_in("project");
-        files.remove("zeromind.toml");
+        self.own_files_in("project")
+    }
+
+    /// All but `zeromind.toml` and git's.
+    pub fn own_files_in(&self, folder: &str) -> Files {
+        let mut files = self.files_in(folder);
+        files.retain(|path, _| path != "zeromind.toml" && path.split('/').next() != Some(".git"));
         files
     }
 
@@ -180,7 +278,7 @@ async fn pass_on(
     mut jobs: mpsc::UnboundedReceiver<Job>,
     mut engine: Session,
     service: Scripted,
-    tamper: Arc<Mutex<Tamper>>,
+    tamper: Arc<Mutex<(Tamper, ReplyTamper)>>,
 ) {
     while let Some(job) = jobs.recv().await {
         let mut call = match job {
@@ -195,11 +293,12 @@ async fn pass_on(
             !method.ends_with("_files") && method != "read_file",
             "no other engine can be asked {method}"
         );
-        let forged = tamper.lock().unwrap()(&method, &mut call["params"]);
+        let forged = tamper.lock().unwrap().0(&method, &mut call["params"]);
         let answer = match forged {
             Some(answer) => answer,
             None => match engine.try_call(&method, call["params"].take()).await {
                 mut frame if frame["type"] == "rpc.response" => {
+                    tamper.lock().unwrap().1(&mut frame["result"]);
                     Answer::Result(frame["result"].take())
                 }
                 frame => Answer::Error("script_error", text(&frame["message"]).leak()),

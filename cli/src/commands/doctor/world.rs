@@ -1,12 +1,13 @@
-//! The folder's `zeromind.toml`: whether it can be read, and whether the agents can reach its world.
+//! The folder's `zeromind.toml`: whether it can be read, whether its world exists, and whether the agents can reach that.
 
 use zeromind_installers::{
     Agent, Machine, Scope,
     inspect::{Finding, Status},
 };
-use zeromind_mcp::ProjectFile;
+use zeromind_mcp::{Kind, ProjectFile};
 
 use super::Report;
+use crate::backend::Backend;
 
 const CHECK: &str = "world";
 
@@ -32,10 +33,29 @@ fn judge(file: &ProjectFile, report: &Report) -> Vec<Finding> {
     let mut findings: Vec<_> = astray.map(cannot_reach).collect();
     let unaware = report.agents.iter().filter(applies_here).filter(|it| file.local && !it.is_local);
     findings.extend(unaware.map(stays_hosted));
+    findings.extend((!report.only_project).then(|| missing_world(file)).flatten());
     if findings.iter().all(|finding| finding.status != Status::Failed) {
         findings.insert(0, Finding::passed(CHECK, format!("on {}", file.service())));
     }
     findings
+}
+
+/// A service that cannot be asked is another check's matter.
+fn missing_world(file: &ProjectFile) -> Option<Finding> {
+    let asked = Backend { local: file.local }.run(async |server| {
+        Ok(if server.has_identity() {
+            server.check_project_world(&file.folder).await.err()
+        } else {
+            None
+        })
+    });
+    asked.ok()?.filter(|failure| failure.is(Kind::WorldNotFound))?;
+    let detail = format!("you have no such world on {}", file.service());
+    Some(match file.local {
+        true => Finding::failed(CHECK, detail, ProjectFile::HOW_TO_CREATE_WORLD),
+        // It may be a teammate's, which is in no list of the user's and can still be opened.
+        false => Finding::note(CHECK, detail).advise(ProjectFile::HOW_TO_CREATE_WORLD),
+    })
 }
 
 fn cannot_reach(Agent { harness, scope, .. }: &Agent) -> Finding {

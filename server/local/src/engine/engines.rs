@@ -8,6 +8,7 @@ use serde_json::{Value, json, value::to_raw_value};
 use tokio::sync::Semaphore;
 
 use super::params::{Bash, Execute, LuauTest, SearchTools, UseTool, Wait};
+use super::sync_methods::SYNC_STEP;
 use super::wire::{LuauRequest, Request};
 use super::{Fault, Outcome, World, file_methods, guides, parse, sync_methods, syntax};
 use super::{
@@ -50,14 +51,14 @@ impl Engines {
 
     /// The caller has checked that `user` owns `world`. Dropping the future stops the call.
     pub async fn call(&self, user: &str, world: &str, method: &str, params: Value) -> Outcome {
+        let named = |name| params[name].as_str().map(String::from);
+        let mut step =
+            StepTag { caller: named("caller").unwrap_or_default(), ..StepTag::new(method) };
         // An upload or a sync is many writes, which name the same step so that one undo takes all back.
-        let step = match params["step"].as_str() {
-            Some(call) => StepTag {
-                call: call.into(),
-                tool: if method == "write_files" { "a sync" } else { "an upload" }.into(),
-            },
-            None => StepTag::new(method),
-        };
+        if let Some(call) = named("step") {
+            let tool = if method == "write_files" { SYNC_STEP } else { "an upload" };
+            step = StepTag { call, tool: tool.into(), ..step };
+        }
         let world =
             &World { store: self.store.clone(), user: user.into(), guid: world.into(), step };
         match method {
@@ -92,7 +93,7 @@ impl Engines {
             }
             "bash" => {
                 let Bash { command } = parse(params)?;
-                let reply = self.spares.ask(world, Request::Shell { command }).await?;
+                let reply = run_shell(&self.spares, world, command).await?;
                 let written = blocking(world, |world| world.read(|files| files.written())).await?;
                 Ok(self.with_diagnostics(world, written, reply).await)
             }
@@ -148,7 +149,7 @@ impl Engines {
             let (world, spares, turns) = (context.open(&store), spares.clone(), turns.clone());
             Box::pin(async move {
                 let _turn = turns.acquire().await;
-                spares.ask(&world, Request::Shell { command }).await
+                run_shell(&spares, &world, command).await
             })
         })
     }
@@ -215,6 +216,18 @@ impl Engines {
         }
         reply
     }
+}
+
+async fn run_shell(spares: &Spares, world: &World, command: String) -> Outcome {
+    let fault = match spares.ask(world, Request::Shell { command }).await {
+        Err(fault) => fault,
+        reply => return reply,
+    };
+    let aftermath = match blocking(world, |world| world.read(|files| files.step_of_call())).await? {
+        Some(_) => "zm undo takes back what it had changed",
+        None => "It had changed nothing outside /tmp",
+    };
+    Err(Fault { message: format!("{}. {aftermath}", fault.message), ..fault })
 }
 
 fn run(method: &str, params: impl Serialize) -> Result<LuauRequest, Fault> {

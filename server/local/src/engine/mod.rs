@@ -18,7 +18,7 @@ mod shell;
 mod spares;
 mod starters;
 mod supervisor;
-mod sync_methods;
+pub mod sync_methods;
 mod syntax;
 mod test_run;
 mod wire;
@@ -26,11 +26,11 @@ mod worker;
 mod world;
 mod zm;
 
-use self::{params::parse, printed::Printed, world::World};
+use self::{params::parse, printed::Printed};
 
 pub use self::{
     engines::Engines, fault::Fault, starters::starters, test_run::TestRun, wire::WORKER_COMMAND,
-    worker::run_worker,
+    worker::run_worker, world::World,
 };
 
 type Outcome = Result<serde_json::Value, Fault>;

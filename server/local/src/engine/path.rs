@@ -1,10 +1,13 @@
 //! Paths inside a world. They never name anything on the host.
 
-use crate::{Error, Result, error::at_most, store::files::SOURCE};
+use crate::{
+    Error, Result,
+    error::at_most,
+    store::files::{MAX_PATH_CHARACTERS, SOURCE},
+};
 
 /// Where installed libraries are mounted.
 pub const LIBRARIES: &str = "/libraries";
-const MAX_CHARACTERS: usize = 1024;
 
 /// A path as users write it. A relative one starts at `/source`.
 pub fn parse(path: &str) -> Result<String> {
@@ -13,7 +16,7 @@ pub fn parse(path: &str) -> Result<String> {
 
 /// Normalises `path` against the folder `base`. `/zero` is another name for the root.
 pub fn resolve(base: &str, path: &str) -> Result<String> {
-    at_most("a path", path, MAX_CHARACTERS)?;
+    at_most("a path", path, MAX_PATH_CHARACTERS)?;
     if path.is_empty() || path.contains(char::is_control) {
         return Err(Error::Invalid(format!(
             "{path:?} is not a path; write one like /source/a.luau"
@@ -29,5 +32,6 @@ pub fn resolve(base: &str, path: &str) -> Result<String> {
             name => parts.push(name),
         }
     }
-    Ok(format!("/{}", parts.join("/")))
+    let resolved = format!("/{}", parts.join("/"));
+    at_most("a path", resolved.as_str(), MAX_PATH_CHARACTERS).map(|()| resolved)
 }

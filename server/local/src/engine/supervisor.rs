@@ -47,11 +47,8 @@ const LUAU: Limits = Limits {
     memory_gib: 1,
     loss: "Luau was restarted; globals and tasks are gone, files are kept",
 };
-const SHELL: Limits = Limits {
-    time: Duration::from_secs(32),
-    memory_gib: 2,
-    loss: "the call was stopped; zm undo takes back what it had changed",
-};
+const SHELL: Limits =
+    Limits { time: Duration::from_secs(32), memory_gib: 2, loss: "the call was stopped" };
 
 static NEXT_CALL: AtomicU64 = AtomicU64::new(1);
 

@@ -58,8 +58,8 @@ fn serve(store: &Store, orders: &Receiver<Order>, cancelled: &Arc<Cancelled>) {
                 let answer = |outcome| Response::Answer(call, outcome).send();
                 match request {
                     Request::Luau(request) => luau
-                        .get_or_insert_with(|| Luau::new(world, cancelled.clone()))
-                        .handle(call, request),
+                        .get_or_insert_with(|| Luau::new(world.clone(), cancelled.clone()))
+                        .handle(call, &world.step.caller, request),
                     Request::DropLuau => {
                         luau = None;
                         answer(Ok(().into()));

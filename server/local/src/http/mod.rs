@@ -5,6 +5,7 @@ mod engage;
 mod extract;
 mod guard;
 mod identity;
+mod large_files;
 mod library;
 mod pages;
 mod worlds;
@@ -34,6 +35,7 @@ pub fn router(app: App) -> Router {
     Router::new()
         .merge(identity::routes())
         .merge(worlds::routes())
+        .merge(large_files::routes())
         .merge(library::routes())
         .merge(engage::routes())
         .merge(pages::routes())

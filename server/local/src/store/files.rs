@@ -3,23 +3,27 @@
 mod commits;
 mod steps;
 mod tree;
+mod undo;
 
 use rusqlite::{Connection, params};
 
+use self::steps::Occupant;
 use super::blobs::{self, Blob};
 use super::sql::{Sql, now, record};
 use crate::{Error, Result};
 
 pub use self::{
     commits::{Commit, STAGED},
-    steps::{Direction, StepTag},
+    steps::StepTag,
     tree::{Change, Tree, changes},
+    undo::{Direction, Step},
 };
 
 pub const SOURCE: &str = "/source";
 /// Never published, shown on a page or copied to another account.
 pub const PRIVATE: &str = "/tmp";
 pub const MAX_FILE_BYTES: usize = 64 << 20;
+pub const MAX_PATH_CHARACTERS: usize = 1024;
 /// Folders that every world has without a row of their own.
 const PERMANENT: [&str; 3] = ["/", SOURCE, PRIVATE];
 
@@ -73,12 +77,23 @@ impl Files<'_> {
     }
 
     /// Each file under `/source`, by its path from there, with its hash.
-    pub fn source_hashes(&self) -> Result<Vec<(String, String)>> {
+    pub fn source_hashes(&self) -> Result<Vec<(String, [u8; 32])>> {
         let sql = format!(
-            "SELECT substr(path, length(?2) + 2), lower(hex(hash)) FROM entries CROSS JOIN blobs ON id = blob
+            "SELECT substr(path, length(?2) + 2), hash FROM entries CROSS JOIN blobs ON id = blob
              WHERE world = ?1 AND {WITHIN}"
         );
         self.db.all(&sql, [self.world, SOURCE])
+    }
+
+    /// How often a folder has told this world that it synced.
+    pub fn sync_count(&self, folder: &str) -> Result<i64> {
+        let sql = "SELECT count FROM sync_counts WHERE world = ? AND folder = ?";
+        Ok(self.db.first(sql, [self.world, folder])?.unwrap_or(0))
+    }
+
+    pub fn set_sync_count(&self, folder: &str, count: i64) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO sync_counts VALUES (?, ?, ?)";
+        self.db.run(sql, params![self.world, folder, count]).map(drop)
     }
 
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
@@ -156,7 +171,7 @@ impl Files<'_> {
             Some(_) => {}
             None => self.make_folder(parent(path))?,
         }
-        self.remember(path)?;
+        self.remember(path, Occupant::File(blob))?;
         self.put(path, Some(blob))
     }
 
@@ -167,7 +182,7 @@ impl Files<'_> {
             Some(_) => Err(is_a_file(path)),
             None => {
                 self.make_folder(parent(path))?;
-                self.remember(path)?;
+                self.remember(path, Occupant::Folder)?;
                 self.put(path, None)
             }
         }
@@ -197,7 +212,7 @@ impl Files<'_> {
         if !holds_files && PERMANENT.contains(&path) {
             return Ok(());
         }
-        self.remember(path)?;
+        self.remember(path, Occupant::Nothing)?;
         let sql = format!("DELETE FROM entries WHERE world = ?1 AND {WITHIN}");
         self.db.run(&sql, [self.world, path]).map(drop)
     }
@@ -219,6 +234,15 @@ impl Files<'_> {
         }
         if is_within(to, from) {
             return Err(Error::Invalid(format!("cannot move {from} into itself")));
+        }
+        let sql = format!(
+            "SELECT max(length(path)) - length(?2) FROM entries WHERE world = ?1 AND {WITHIN}"
+        );
+        let longest_rest: i64 = self.db.one(&sql, [self.world, from])?;
+        if to.chars().count() + longest_rest as usize > MAX_PATH_CHARACTERS {
+            return Err(Error::Invalid(format!(
+                "a path in {from} would be over {MAX_PATH_CHARACTERS} characters; choose a shorter name"
+            )));
         }
         match self.stat(to)? {
             Some(old) if old.is_folder() == moved.is_folder() => self.remove(to, false)?,

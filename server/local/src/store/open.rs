@@ -13,8 +13,12 @@ use super::{BUILT_IN, OWNER};
 use crate::{Error, Result};
 
 /// Entry N takes a database from version N to N + 1. A released entry never changes.
-const MIGRATIONS: &[&str] =
-    &[include_str!("schema.sql"), include_str!("installed.sql"), include_str!("history.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("schema.sql"),
+    include_str!("installed.sql"),
+    include_str!("history.sql"),
+    include_str!("callers.sql"),
+];
 
 const FILE: &str = "zeromind.db";
 

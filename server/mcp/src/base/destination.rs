@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 /// The branch that a world starts with, and the only one that the bridge reaches.
-const MAIN_BRANCH: &str = "main";
+pub(crate) const MAIN_BRANCH: &str = "main";
 
 /// A world and a branch of it. The third part, the service, is that of the server or the
 /// [`Project`](super::Project) that holds the value: neither ever changes its service.
@@ -30,11 +30,12 @@ impl Destination {
 
     /// Whether a call for this destination may go to `other`. With no branch, any of the world's will do.
     pub(crate) fn admits(&self, other: &Self) -> bool {
-        self.guid == other.guid && (self.branch.is_none() || self.branch == other.branch)
+        self.guid == other.guid
+            && self.branch.as_ref().is_none_or(|branch| branch == other.branch_or_main())
     }
 
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        (&self.guid, &self.branch) == (&other.guid, &other.branch)
+        (&self.guid, self.branch_or_main()) == (&other.guid, other.branch_or_main())
     }
 
     /// Where no branch is told, as on the bridge, it is the main one.

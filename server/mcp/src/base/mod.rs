@@ -1,5 +1,6 @@
 //! What every other layer builds on.
 
+mod bindings;
 mod browser;
 mod destination;
 pub(crate) mod disk;
@@ -18,8 +19,10 @@ mod retry;
 mod selection;
 pub(crate) mod settings;
 
+pub(crate) use bindings::{Binding, Bindings, FolderIdentity};
 pub use browser::open_in_browser;
 pub use destination::Destination;
+pub(crate) use destination::MAIN_BRANCH;
 pub use failure::{Failure, Kind, Result};
 pub(crate) use failure::{Outlook, Ran, excerpt, fail, failure};
 pub use file_notes::FileNote;

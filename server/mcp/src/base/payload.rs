@@ -17,7 +17,7 @@ pub(crate) const PIECE_BYTES: usize = 256 << 10;
 #[derive(Clone)]
 pub(crate) enum Payload {
     InMemory(Bytes),
-    /// A temporary file of our own, so a call that is sent again has the same bytes.
+    /// For a call that may be sent again, a temporary file of our own, so that the bytes stay the same.
     OnDisk {
         file: Arc<Mutex<File>>,
         length: usize,

@@ -11,7 +11,9 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use zeromind_common::{Environment, OrLog, files, git};
 
-use super::{Destination, PROJECT_FILE, ProjectFile, Result, Settings, digest, disk, excerpt};
+use super::{
+    Bindings, Destination, PROJECT_FILE, ProjectFile, Result, Settings, digest, disk, excerpt,
+};
 
 const FORMAT_VERSION: u32 = 1;
 const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
@@ -20,7 +22,10 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 pub struct Project {
     file: PathBuf,
     folder: PathBuf,
+    /// The whole repository, or else the folder.
+    root: PathBuf,
     is_local: bool,
+    bindings: Bindings,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -53,7 +58,8 @@ impl Project {
         let root = git::project_root(&folder, &home).unwrap_or(&folder);
         let key = digest(format!("{} {}", settings.service_name(), root.display()));
         let file = settings.config_dir.join("projects").join(format!("{key}.json"));
-        Self { file, folder, is_local: settings.service().is_local }
+        let (root, bindings) = (root.to_owned(), Bindings::new(settings));
+        Self { file, folder, root, is_local: settings.service().is_local, bindings }
     }
 
     /// The same for every folder of the project.
@@ -61,9 +67,28 @@ impl Project {
         digest(self.file.as_os_str().as_encoded_bytes())
     }
 
+    /// The same for all commands that are typed in one repository, or in one synced folder.
+    pub(crate) fn caller_key(&self) -> String {
+        let synced = ProjectFile::nearest(&self.root).ok().flatten();
+        digest(
+            synced.as_ref().map_or(&self.root, |file| &file.folder).as_os_str().as_encoded_bytes(),
+        )
+    }
+
+    /// The folders in or around this project that are bound to `destination`.
+    pub(crate) fn folders_synced_with(&self, destination: &Destination) -> Vec<PathBuf> {
+        let mut folders = self.bindings.folders_of(destination).unwrap_or_default();
+        folders.retain(|folder| folder.starts_with(&self.root));
+        let nearest =
+            self.file().ok().flatten().filter(|file| file.is_for(destination, self.is_local));
+        folders.extend(nearest.map(|file| file.folder).filter(|folder| !folders.contains(folder)));
+        folders
+    }
+
     /// The nearest `zeromind.toml`, if its world is on this service.
     pub fn file(&self) -> Result<Option<ProjectFile>> {
-        Ok(ProjectFile::nearest(&self.folder)?.filter(|file| file.local == self.is_local))
+        let file = ProjectFile::nearest(&self.folder)?.filter(|file| file.local == self.is_local);
+        file.map(|file| file.as_bound(&self.bindings)).transpose()
     }
 
     /// The nearest `zeromind.toml`, if its world is on the other service.
@@ -74,8 +99,9 @@ impl Project {
     /// The world that `zeromind.toml` names, or else the one last attached here.
     pub fn last_world(&self) -> Option<Destination> {
         let Some(file) = self.file().ok().flatten() else { return self.remembered_world() };
-        let branch = self.remembered_branch(&file.world);
-        Some(Destination { guid: file.world, name: file.name, branch })
+        let branch = file.branch.or_else(|| self.remembered_branch(&file.world));
+        // A stranger's file may give one of the user's worlds any name.
+        Some(Destination { guid: file.world, name: file.name.filter(|_| file.is_bound), branch })
     }
 
     /// What to tell a user who has chosen `world` for commands, where `zeromind.toml` outranks that.

@@ -12,12 +12,12 @@ use zeromind_common::{
     files::{Access, Staged, real_path},
 };
 
-use super::{Destination, Failure, Result, excerpt, fail, failure};
+use super::{Bindings, Destination, Failure, MAIN_BRANCH, Result, excerpt, fail, failure};
 
 pub const PROJECT_FILE: &str = "zeromind.toml";
 const FORMAT_VERSION: i64 = 1;
 const MAX_MIB: u64 = 1;
-const KEYS: [&str; 5] = ["version", "world", "name", "local", "ignore"];
+const KEYS: [&str; 7] = ["version", "world", "name", "branch", "local", "ignore", "include"];
 const NEW_FILE: &str =
     "# The world that `zeromind sync` keeps this folder the same as. Commit this file.\n";
 
@@ -29,8 +29,12 @@ pub struct ProjectFile {
     pub world: String,
     /// Each machine has its own local stack, so a local world is also looked for by this.
     pub name: Option<String>,
+    pub(crate) branch: Option<String>,
     pub local: bool,
     pub(crate) ignore: Vec<String>,
+    pub(crate) include: Vec<String>,
+    /// Whether the world, its name and the branch are those that the folder is bound to on this machine.
+    pub(crate) is_bound: bool,
 }
 
 impl ProjectFile {
@@ -64,6 +68,8 @@ impl ProjectFile {
         let text_of = |item: &Item| item.as_str().filter(|it| !it.is_empty()).map(str::to_owned);
         let texts_of =
             |item: &Item| item.as_array()?.iter().map(|it| Some(it.as_str()?.into())).collect();
+        let patterns =
+            |key| optional(&document, key, "a list of strings", texts_of).map_err(invalid);
         let world = optional(&document, "world", "a string", text_of).map_err(invalid)?;
         Ok(Some(Self {
             folder: folder.into(),
@@ -71,16 +77,48 @@ impl ProjectFile {
             name: optional(&document, "name", "a string", text_of).map_err(invalid)?,
             local: optional(&document, "local", "true or false", Item::as_bool).map_err(invalid)?
                 == Some(true),
-            ignore: optional(&document, "ignore", "a list of strings", texts_of)
-                .map_err(invalid)?
-                .unwrap_or_default(),
+            branch: optional(&document, "branch", "a string", text_of).map_err(invalid)?,
+            ignore: patterns("ignore")?.unwrap_or_default(),
+            include: patterns("include")?.unwrap_or_default(),
+            is_bound: false,
         }))
+    }
+
+    pub(crate) fn world_and_branch(&self) -> (String, Option<String>) {
+        (self.world.clone(), self.branch.clone())
+    }
+
+    /// What the file means on this machine. A local world has another guid on each, and a worktree may
+    /// have a world of its own.
+    pub(crate) fn as_bound(self, bindings: &Bindings) -> Result<Self> {
+        let binding = bindings.of_folder(&self.folder)?;
+        let Some(binding) =
+            binding.filter(|binding| binding.in_project_file == self.world_and_branch())
+        else {
+            return Ok(self);
+        };
+        let Destination { guid, name, branch } = binding.destination;
+        Ok(Self { world: guid, name, branch, is_bound: true, ..self })
+    }
+
+    /// The name to look for, if no world has the guid.
+    pub(crate) fn fallback_name(&self) -> Option<&String> {
+        self.name.as_ref().filter(|_| self.local && !self.is_bound)
+    }
+
+    /// With none in the file, a sync goes to the main one.
+    pub(crate) fn synced_branch(&self) -> &str {
+        self.branch.as_deref().unwrap_or(MAIN_BRANCH)
     }
 
     /// Whether a user who types this name or guid means the file's world.
     pub fn is_called(&self, typed: &str) -> bool {
         self.world == typed || self.name.as_deref() == Some(typed)
     }
+
+    /// For a clone whose world is missing. It does not quote the file, which may be a stranger's.
+    pub const HOW_TO_CREATE_WORLD: &str =
+        "In a new clone or worktree, `zeromind sync --world NAME --create` makes a world for it.";
 
     /// Where its world is, for a message.
     pub fn service(&self) -> &'static str {
@@ -93,17 +131,25 @@ impl ProjectFile {
         local == self.local
             && (self.world == world.guid
                 || has_name(&self.world)
-                || (local && self.name.iter().any(has_name)))
+                || self.fallback_name().is_some_and(has_name))
+    }
+
+    /// Whether it means this world, and this branch of it.
+    pub(crate) fn is_for(&self, destination: &Destination, local: bool) -> bool {
+        self.names(destination, local) && self.synced_branch() == destination.branch_or_main()
     }
 
     /// Creates the file, or changes its world and keeps the rest of it.
-    pub(crate) fn record(folder: &Path, guid: &str, name: Option<&str>, local: bool) -> Result<()> {
+    pub(crate) fn record(folder: &Path, world: &Destination, local: bool) -> Result<()> {
         let path = folder.join(PROJECT_FILE);
         let old = read(&path)?.unwrap_or_else(|| format!("{NEW_FILE}version = {FORMAT_VERSION}\n"));
         let mut document = parse(&path, &old)?;
-        for (key, new) in
-            [("world", Some(value(guid))), ("name", name.map(value)), ("local", Some(value(local)))]
-        {
+        for (key, new) in [
+            ("world", Some(value(&world.guid))),
+            ("name", world.name.as_ref().map(value)),
+            ("branch", world.side_branch().map(value)),
+            ("local", Some(value(local))),
+        ] {
             let comments = document.get(key).and_then(Item::as_value).map(|it| it.decor().clone());
             document[key] = new.unwrap_or_default();
             if let Some((value, comments)) = document[key].as_value_mut().zip(comments) {

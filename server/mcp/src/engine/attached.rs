@@ -9,6 +9,7 @@ use super::link::{Capabilities, EngineLink, EngineSearch, outage_timeout};
 use super::links::Links;
 use super::request::{Answer, Request, TabId};
 use crate::base::{Destination, Ran, Result, fail, without_nulls};
+use crate::service::Api;
 
 pub(crate) struct AttachedWorld {
     links: Arc<Links>,
@@ -74,11 +75,23 @@ impl AttachedWorld {
         link.closing_of(tab).await;
     }
 
-    pub async fn call(&self, request: Request<'_>) -> Result<Answer> {
+    /// For an engine that keeps each caller's steps apart.
+    pub fn caller(&self) -> &str {
+        &self.links.caller
+    }
+
+    pub fn api(&self, tool: &'static str) -> Api<'_> {
+        self.links.service.api(tool)
+    }
+
+    pub async fn call(&self, mut request: Request<'_>) -> Result<Answer> {
         self.check_size(request.params.len())?;
         let mut link = self.link.lock().clone();
         if !self.links.is_in_use(&*link) {
             link = Box::pin(self.relink(&*link)).await?;
+        }
+        if link.capabilities().has_undo_steps {
+            request.sign(self.caller());
         }
         let answer = link.call(&request).await?;
         let fits = self.check_limit("The call ran, and its reply", answer.reply.text().len());

@@ -1,13 +1,16 @@
 //! One client's two ways to engines. This is the one place that chooses between them.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use serde_json::{Value, json};
 
 use super::bridge::{Bridge, BridgeLink};
 use super::hosted::{HostedLink, OpenEngine, Pin};
 use super::link::{EngineLink, EngineSearch};
-use crate::base::{Destination, Failure, Kind, Outlook, Project, Result, Route};
+use crate::base::{Destination, Failure, Kind, Outlook, Project, Result, Route, digest, random_id};
 use crate::service::{Service, ToolResult};
 
 /// How long a tab that is already open may take to show itself on the bridge.
@@ -17,12 +20,20 @@ pub(crate) struct Links {
     pub(super) service: Arc<Service>,
     pub bridge: Bridge,
     pub pin: Arc<Pin>,
+    /// Whose steps this client's changes are, for undo.
+    pub(super) caller: LazyLock<String, Box<dyn FnOnce() -> String + Send>>,
 }
 
 impl Links {
     /// The shell commands of one project share a conversation. A window has its own.
     pub fn new(service: Arc<Service>, bridge: Bridge, shell_in: Option<Arc<Project>>) -> Arc<Self> {
-        Arc::new(Self { pin: Pin::new(&service, shell_in), service, bridge })
+        let (pin, context) =
+            (Pin::new(&service, shell_in.clone()), service.settings.context.clone());
+        let name_caller = move || match shell_in {
+            Some(project) => digest(format!("{} {context:?}", project.caller_key())),
+            None => random_id(),
+        };
+        Arc::new(Self { pin, service, bridge, caller: LazyLock::new(Box::new(name_caller)) })
     }
 
     /// Waits for a tab of the destination. The one that it gives back names the tab's branch, if

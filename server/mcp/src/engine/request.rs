@@ -88,6 +88,15 @@ impl<'a> Request<'a> {
         Self { only_in: Some(tab), ..self }
     }
 
+    /// Adds `caller`, in place of any that the arguments have. Arguments on disk name it themselves.
+    pub(super) fn sign(&mut self, caller: &str) {
+        if let Some(open) = self.params.in_memory().and_then(|json| json.strip_suffix(b"}")) {
+            let comma = if open == b"{" { "" } else { "," };
+            let end = format!(r#"{comma}"caller":{}}}"#, json!(caller));
+            self.params = [open, end.as_bytes()].concat().into();
+        }
+    }
+
     pub fn bytes(&self) -> usize {
         self.params.len()
     }

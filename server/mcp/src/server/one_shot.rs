@@ -6,9 +6,10 @@ use rmcp::model::{ContentBlock, JsonObject};
 use serde_json::json;
 
 use super::{Server, Session};
-use crate::base::{Output, ProjectFolder, Result, without_nulls};
+use crate::base::{Output, Project, ProjectFolder, Result, fail, without_nulls};
 use crate::engine::{AttachedWorld, Repetition};
 use crate::service::WorldList;
+use crate::sync::may_publish;
 use crate::tools::{Call, Choice, Declaration, Role, Wanted, builtin::wait::Wait};
 use crate::watch::{Caller, ShellRun};
 
@@ -65,7 +66,36 @@ impl Server {
             );
             run.remarks.push(ContentBlock::text(note));
         }
+        if may_publish(command) {
+            let warning = workspace.warning_of_unsent(target.destination()).await;
+            run.remarks
+                .extend(warning.map(|warning| ContentBlock::text(format!("warning: {warning}"))));
+        }
         Ok(run)
+    }
+
+    /// Creates the world that the invocation names, and gives its guid.
+    pub async fn create_world(&self, mut invocation: Invocation) -> Result<String> {
+        let arguments = without_nulls(&json!({ "name": invocation.world.take() }));
+        let said: serde_json::Value =
+            match self.call_once("world.create", arguments.clone(), invocation).await? {
+                Output::Json(json) => json.parse().unwrap_or_default(),
+                Output::Blocks(_) => json!({}),
+            };
+        match ["/guid", "/world/guid"].iter().find_map(|field| said.pointer(field)?.as_str()) {
+            Some(guid) => Ok(guid.into()),
+            None => self.world_guid(arguments["name"].as_str().unwrap_or_default()).await,
+        }
+    }
+
+    /// Fails as `world_not_found` if the world that the project names is not among the user's.
+    pub async fn check_project_world(&self, folder: &std::path::Path) -> Result<()> {
+        let Some(file) = Project::at(self.settings(), folder).file()? else { return Ok(()) };
+        let worlds = self.api("world.list").worlds(WorldList::Live).await?.worlds;
+        if !worlds.into_iter().any(|world| file.names(&world.on_branch(None), file.local)) {
+            fail!(WorldNotFound, "You have no such world.");
+        }
+        Ok(())
     }
 
     pub async fn world_guid(&self, name_or_guid: &str) -> Result<String> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Invocation, Server};
-use crate::base::{PROJECT_FILE, ProjectFile, Result, fail};
+use crate::base::{Bindings, PROJECT_FILE, ProjectFile, Result, fail};
 use crate::sync::{SyncOptions, SyncReport, Syncer, WorldFiles};
 use crate::tools::Wanted;
 
@@ -22,12 +22,20 @@ impl Server {
         invocation: Invocation,
         mut tell: impl FnMut(Result<SyncReport>),
     ) -> Result<()> {
-        let of_folder = match (&invocation.world, ProjectFile::in_folder(job.folder)?) {
-            (Some(_), _) => Wanted::Nothing,
-            (None, Some(file)) if file.local == self.settings().service().is_local => {
-                Wanted::WorldOf(file)
-            }
-            (None, Some(file)) => {
+        let file = ProjectFile::in_folder(job.folder)?;
+        let is_local = self.settings().service().is_local;
+        let bound = file.clone().filter(|file| file.local == is_local);
+        let bound = bound.map(|file| file.as_bound(&Bindings::new(self.settings()))).transpose()?;
+        let meant = bound
+            .clone()
+            .filter(|file| invocation.world.as_ref().is_none_or(|named| file.is_called(named)));
+        // Whichever branch a tab has open, the folder keeps to its own.
+        let branch = invocation.branch.or(meant.map(|file| file.synced_branch().into()));
+        let invocation = Invocation { branch, ..invocation };
+        let of_folder = match (&invocation.world, bound, file) {
+            (Some(_), ..) => Wanted::Nothing,
+            (None, Some(file), _) => Wanted::WorldOf(file),
+            (None, None, Some(file)) => {
                 let service = file.service();
                 fail!(
                     InvalidArgument,
@@ -35,7 +43,7 @@ impl Server {
                     "To move the folder to a world of the other service, pass --world NAME."
                 )
             }
-            (None, None) => fail!(
+            (None, None, None) => fail!(
                 InvalidArgument,
                 "This folder is not synced with a world: it has no {PROJECT_FILE}.",
                 "Change to a folder that is, or start with `zeromind sync FOLDER --world NAME`. Add --local for a local world."

@@ -12,6 +12,7 @@ mod registration;
 mod reply;
 mod request;
 mod routing;
+mod streams;
 mod update;
 mod worlds;
 

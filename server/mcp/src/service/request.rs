@@ -101,7 +101,7 @@ impl Api<'_> {
         failure
     }
 
-    fn complete(
+    pub(super) fn complete(
         self,
         builder: RequestBuilder,
         request: &RestRequest,

@@ -1,122 +1,92 @@
-//! `--watch`: a pass whenever the folder or the world changes.
+//! `--watch`: a pass whenever the folder or the world changes, and one on a timer whatever is heard.
 
 use std::{
     collections::{BTreeSet, HashSet},
     convert::Infallible,
-    path::PathBuf,
+    path::Path,
     time::Duration,
 };
 
-use notify::{
-    Config, Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher,
-    event::{AccessKind, AccessMode, ModifyKind},
-};
-use tokio::{
-    sync::mpsc::{UnboundedReceiver, unbounded_channel},
-    time::{Instant, timeout_at},
-};
+use notify::{Event, EventKind, event::ModifyKind};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
-use super::folder::Folder;
-use super::{SyncReport, Syncer};
-use crate::base::{FileNote, PROJECT_FILE, ProjectFile, Result, failure};
+use super::events::Events;
+use super::git::IGNORE_FILE;
+use super::watch_memory::{DELETION_PAUSE, WatchMemory};
+use super::{Exclusion, Rules, SyncReport, Syncer, has_any_at, last_part, links, prefixes};
+use crate::base::{FileNote, PROJECT_FILE, ProjectFile, Result};
 
 /// An editor saves in several steps.
 const SAVE_PAUSE: Duration = Duration::from_millis(5);
 /// A file that is written without a break is sent this often.
 const LONGEST_SAVE: Duration = Duration::from_millis(500);
-/// Deletions wait for this much quiet, so that `rm -r *` is seen whole, and is then a question.
-const DELETION_PAUSE: Duration = Duration::from_millis(300);
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
+const SHORTEST_INTERVAL: Duration = Duration::from_secs(2);
 /// With more changed files than this, one listing is cheaper than a look at each.
 const MAX_SINGLE_FILES: usize = 200;
-
-type Events = UnboundedReceiver<notify::Result<Event>>;
 
 /// What has happened in the folder since the last pass.
 #[derive(Default)]
 struct Touched {
     files: BTreeSet<String>,
-    has_deletions: bool,
     needs_full_pass: bool,
 }
 
 impl Syncer {
     /// Tells what each pass did, and each trouble once. It fails only if the first pass does.
     pub async fn follow(&mut self, mut tell: impl FnMut(Result<SyncReport>)) -> Result<Infallible> {
-        let mut told = Told::default();
+        let (mut told, mut events) = (Told::default(), Events::new());
+        self.watch = Some(WatchMemory::default());
         tell(Ok(told.only_news(self.sync(None).await?, true)));
-        let (_watcher, mut events) = self.watch()?;
-        // Files may have changed before the watch began.
-        let mut only = None;
+        let (mut only, mut full_pass_due) = (None, Instant::now());
         loop {
+            let started = Instant::now();
             let outcome = self.sync(only.as_deref()).await;
-            let trouble = outcome
-                .as_ref()
-                .map_or_else(Some, |it| it.interruption.as_ref())
-                .map(ToString::to_string);
-            let is_news = std::mem::replace(&mut told.trouble, trouble.clone()) != trouble;
-            match outcome {
-                Ok(report) => tell(Ok(told.only_news(
-                    SyncReport { interruption: report.interruption.filter(|_| is_news), ..report },
-                    only.is_none(),
-                ))),
-                Err(failure) if is_news => tell(Err(failure)),
-                Err(_) => {}
-            }
-            if trouble.is_some() {
-                tokio::time::sleep(RETRY_PAUSE).await;
-                while events.try_recv().is_ok() {}
+            let is_idle = outcome.as_ref().is_ok_and(|report| report.travelled.is_empty());
+            if told.pass_on(outcome, only.is_none(), &mut tell) {
+                sleep(RETRY_PAUSE).await;
+                events.clear();
                 only = None;
-            } else {
-                only = self.next_change(&mut events).await;
+                continue;
             }
+            let watch = self.watch.get_or_insert_default();
+            if only.is_none() {
+                // Looking takes a tenth of the time at most.
+                let cost = if is_idle { started.elapsed() } else { Duration::ZERO };
+                full_pass_due = Instant::now() + SHORTEST_INTERVAL.max(10 * cost);
+                if events.listen_to(&self.pairing.root, &watch.folders) {
+                    full_pass_due = Instant::now();
+                }
+            }
+            if watch.has_put_off {
+                full_pass_due = full_pass_due.min(Instant::now() + DELETION_PAUSE);
+            }
+            only = self.next_change(&mut events, full_pass_due).await;
         }
     }
 
-    fn watch(&self) -> Result<(RecommendedWatcher, Events)> {
-        let (sender, events) = unbounded_channel();
-        let forward = move |event: notify::Result<Event>| {
-            // Our own reading makes events too.
-            let is_read = |event: &Event| {
-                event.kind.is_access()
-                    && event.kind != EventKind::Access(AccessKind::Close(AccessMode::Write))
-            };
-            if !event.as_ref().is_ok_and(is_read) {
-                sender.send(event).ok();
-            }
-        };
-        let start = || {
-            let mut watcher =
-                RecommendedWatcher::new(forward, Config::default().with_follow_symlinks(false))?;
-            watcher.watch(&self.root, RecursiveMode::Recursive).map(|()| watcher)
-        };
-        let cannot = |error: notify::Error| {
-            failure!(FileError, "The folder cannot be watched: {error}.", "Sync without --watch.")
-        };
-        Ok((start().map_err(cannot)?, events))
-    }
-
-    /// Waits for a change, and gives its files. Nothing means that anything may have changed.
-    async fn next_change(&self, events: &mut Events) -> Option<Vec<String>> {
-        let ignore =
-            ProjectFile::in_folder(&self.root).ok()?.map(|file| file.ignore).unwrap_or_default();
-        let (folder, mut touched) =
-            (Folder::new(self.root.clone(), &ignore).ok()?, Touched::default());
-        let mut world_change = std::pin::pin!(self.world.changed());
+    /// Waits for a change, and gives its files. `None` means that anything may have changed.
+    async fn next_change(
+        &self,
+        events: &mut Events,
+        full_pass_due: Instant,
+    ) -> Option<Vec<String>> {
+        let rules = Rules::of(ProjectFile::in_folder(&self.pairing.root).ok()?.as_ref()).ok()?;
+        let (mut touched, mut world_change) =
+            (Touched::default(), std::pin::pin!(self.world.changed()));
         loop {
             tokio::select! {
-                event = events.recv() => if self.note(&folder, event?, &mut touched) { break },
+                biased;
+                () = sleep_until(full_pass_due) => return None,
                 () = &mut world_change => return None,
+                event = events.next() => if self.note(&rules, event, &mut touched) { break },
             }
         }
         let (started, mut last) = (Instant::now(), Instant::now());
-        loop {
-            let quiet = match touched.has_deletions {
-                true => last + DELETION_PAUSE,
-                false => (last + SAVE_PAUSE).min(started + LONGEST_SAVE),
-            };
-            let Ok(Some(event)) = timeout_at(quiet, events.recv()).await else { break };
-            if self.note(&folder, event, &mut touched) {
+        while started.elapsed() < LONGEST_SAVE
+            && let Ok(event) = timeout_at(last + SAVE_PAUSE, events.next()).await
+        {
+            if self.note(&rules, event, &mut touched) {
                 last = Instant::now();
             }
         }
@@ -125,31 +95,39 @@ impl Syncer {
     }
 
     /// False for an event that concerns nothing that is synced.
-    fn note(&self, folder: &Folder, event: notify::Result<Event>, touched: &mut Touched) -> bool {
-        let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
+    fn note(&self, rules: &Rules, event: Option<Event>, touched: &mut Touched) -> bool {
+        let Some(event) = event else {
             touched.needs_full_pass = true;
             return true;
         };
         let is_rename = matches!(event.kind, EventKind::Modify(ModifyKind::Name(_)));
-        let mut note_path = |file: &PathBuf| {
-            let path = folder.relative(file)?;
-            if path != PROJECT_FILE && folder.rules.judge_whole(&path).is_some() {
-                return None;
-            }
-            if file.is_file() && path != PROJECT_FILE {
-                touched.files.insert(path);
-            } else if !file.exists() {
-                self.state.lock().has_any_at(&path).then_some(())?;
-                (touched.has_deletions, touched.needs_full_pass) = (true, true);
-            } else if file.is_dir() && event.kind.is_modify() && !is_rename {
+        let mut note_path = |file: &Path| {
+            let (path, kind) = (
+                links::relative(&self.pairing.root, file)?,
+                file.symlink_metadata().map(|found| found.file_type()),
+            );
+            let changes_rules = path == PROJECT_FILE
+                || last_part(&path) == IGNORE_FILE
+                || kind.as_ref().is_ok_and(|kind| kind.is_symlink());
+            match kind {
+                _ if changes_rules => touched.needs_full_pass = true,
+                _ if rules.judge_whole(&path).is_some() || self.is_known_as_git_ignored(&path) => {
+                    return None;
+                }
+                Ok(kind) if kind.is_file() => _ = touched.files.insert(path),
                 // Windows says this of the folder of each file that changes.
-                return None;
-            } else {
-                touched.needs_full_pass = true;
+                Ok(kind) if kind.is_dir() && event.kind.is_modify() && !is_rename => return None,
+                Err(_) if !has_any_at(&self.state.lock().files, &path) => return None,
+                _ => touched.needs_full_pass = true,
             }
             Some(())
         };
-        event.paths.iter().filter_map(&mut note_path).count() > 0
+        event.paths.iter().filter_map(|file| note_path(file)).count() > 0
+    }
+
+    fn is_known_as_git_ignored(&self, path: &str) -> bool {
+        let left_out = prefixes(path).filter_map(|start| self.watch.as_ref()?.left_out.get(start));
+        left_out.into_iter().any(|exclusion| matches!(exclusion, Exclusion::GitIgnored(_)))
     }
 }
 
@@ -161,6 +139,27 @@ struct Told {
 }
 
 impl Told {
+    /// Says whether the pass met trouble.
+    fn pass_on(
+        &mut self,
+        outcome: Result<SyncReport>,
+        is_full_pass: bool,
+        tell: &mut impl FnMut(Result<SyncReport>),
+    ) -> bool {
+        let trouble = outcome
+            .as_ref()
+            .map_or_else(Some, |report| report.interruption.as_ref())
+            .map(ToString::to_string);
+        let is_news = std::mem::replace(&mut self.trouble, trouble.clone()) != trouble;
+        match outcome {
+            Ok(report) if trouble.is_some() && !is_news && report.travelled.is_empty() => {}
+            Ok(report) => tell(Ok(self.only_news(report, is_full_pass))),
+            Err(failure) if is_news => tell(Err(failure)),
+            Err(_) => {}
+        }
+        trouble.is_some()
+    }
+
     fn only_news(&mut self, mut report: SyncReport, is_full_pass: bool) -> SyncReport {
         let before =
             if is_full_pass { std::mem::take(&mut self.notes) } else { self.notes.clone() };
@@ -168,7 +167,6 @@ impl Told {
             |note: &FileNote| self.notes.insert(note.clone()) && !before.contains(note);
         report.conflicts.retain(|path| is_news(&FileNote::new(path, "conflict")));
         report.failed.retain(&mut is_news);
-        report.skipped.retain(&mut is_news);
         report
     }
 }

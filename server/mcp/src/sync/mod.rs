@@ -1,39 +1,43 @@
 //! Keeps a folder and a world's `/source` the same.
 //!
-//! A pass lists both sides, compares them with the last sync (`plan`), notes what it is about to do
-//! (`state`), and does it (`transfer`). Each write first checks that its file is still as it was listed.
+//! A pass lists both sides (`scan`, `world`), decides what to do (`reconcile`), notes that (`state`),
+//! and does it (`transfer`). Each write checks that its file is still as it was listed.
 
-mod folder;
+mod bind;
+mod content;
+mod copies;
+mod events;
+mod fetch;
 mod follow;
-mod plan;
+mod git;
+mod ledger;
+mod links;
+mod listing;
+mod names;
+mod reconcile;
+mod recovery;
 mod report;
 mod rules;
+mod scan;
 mod state;
+mod swap;
 mod syncer;
 mod transfer;
+mod unsent;
+mod walk;
+mod watch_memory;
 mod world;
-
-use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-pub use folder::source_files;
 pub use report::{SyncReport, Travelled};
-pub(crate) use rules::check_inside_project;
+pub(crate) use rules::{Exclusion, Rules, check_inside_project};
+pub use scan::source_files;
 pub(crate) use syncer::Syncer;
+pub(crate) use unsent::{may_publish, warning_of_unsent};
+pub(crate) use walk::{Inclusion, Walk, Walked};
 pub(crate) use world::WorldFiles;
-
-/// A file's SHA-256, in hexadecimal.
-type Hash = String;
-
-/// The files of one side, by their paths from the folder, with `/` between the parts.
-type Hashes = BTreeMap<String, Hash>;
-
-fn hash(content: &[u8]) -> Hash {
-    hex::encode(Sha256::digest(content))
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -43,21 +47,41 @@ pub enum Side {
 }
 
 impl Side {
+    const BOTH: [Self; 2] = [Self::Folder, Self::World];
+
     fn other(self) -> Self {
         if self == Self::Folder { Self::World } else { Self::Folder }
     }
+
+    fn name(self) -> &'static str {
+        if self == Self::Folder { "folder" } else { "world" }
+    }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct SyncOptions {
     /// The one side that may be changed.
     pub only_change: Option<Side>,
     /// The side that wins a conflict.
     pub prefer: Option<Side>,
     pub dry_run: bool,
+    /// Whether the user has named the world for this sync, which may then bind the folder to it.
+    pub names_world: bool,
 }
 
-/// The folders that hold `path`, from the top, and then the path itself.
+/// The folders that hold `path`, from the top, and then the path itself. A path starts at the synced
+/// folder, and has `/` between its parts.
 fn prefixes(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(end, _)| &path[..end]).chain([path])
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Whether `path` is one of these files, or a folder with one in it.
+fn has_any_at<T>(files: &std::collections::BTreeMap<String, T>, path: &str) -> bool {
+    let inside = format!("{path}/");
+    let next = files.range(inside.clone()..).next();
+    files.contains_key(path) || next.is_some_and(|(file, _)| file.starts_with(&inside))
 }

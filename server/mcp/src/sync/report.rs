@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 
 use super::Side;
+use super::reconcile::Plan;
 use crate::base::{Failure, FileNote, Kind, abridged, without_nulls};
 
 pub struct Travelled {
@@ -28,6 +29,8 @@ pub struct SyncReport {
     pub remarked: Vec<FileNote>,
     /// The folder of the versions that a preference has replaced.
     pub backups: Option<PathBuf>,
+    /// The folder of the other versions that were replaced or deleted.
+    pub replaced: Option<PathBuf>,
     /// What ended the sync before its work was done.
     pub interruption: Option<Failure>,
     /// The files that changed between their listing and their transfer.
@@ -35,6 +38,26 @@ pub struct SyncReport {
 }
 
 impl SyncReport {
+    pub(super) fn take_notes_of(&mut self, plan: &Plan) {
+        self.conflicts.extend_from_slice(&plan.conflicts);
+        for (path, exclusion) in &plan.left_out {
+            let notes = if exclusion.is_failure() { &mut self.failed } else { &mut self.skipped };
+            notes.push(FileNote::new(path, exclusion.reason(path)));
+        }
+    }
+
+    /// Where the versions that this sync took away are, and how to have them back.
+    pub fn notes_of_copies(&self) -> Vec<String> {
+        let kinds = [(&self.backups, "until you delete them"), (&self.replaced, "for 30 days")];
+        let note = |(folder, time): (&Option<PathBuf>, &str)| {
+            let folder = folder.as_ref()?.display();
+            Some(format!(
+                "The versions that were replaced or deleted are kept {time}. To restore one, copy it back from {folder}"
+            ))
+        };
+        kinds.into_iter().filter_map(note).collect()
+    }
+
     /// Why the two sides are not yet the same.
     pub fn failure(&self) -> Option<Failure> {
         if let Some(interruption) = &self.interruption {
@@ -63,7 +86,9 @@ impl SyncReport {
             "world": self.world,
             "branch": self.branch,
             "folder": self.folder.display().to_string(),
-            "backups": self.backups.as_ref().map(|it| it.display().to_string()),
+            "backups": self.backups.as_ref().map(|folder| folder.display().to_string()),
+            "replaced": self.replaced.as_ref().map(|folder| folder.display().to_string()),
+            "note": self.backups.as_ref().or(self.replaced.as_ref()).map(|_| "To restore an earlier version, copy it back from that folder."),
         }));
         for (name, to, is_deletion) in [
             ("to_world", Side::World, false),

@@ -1,4 +1,4 @@
-//! Which names travel. A world is other people's data, so its names are judged before any is used.
+//! Which paths travel. A world is other people's data, so its paths are judged before any is used.
 
 use std::path::{Path, PathBuf};
 
@@ -9,117 +9,161 @@ use zeromind_common::{
     secrets::{self, Places, Reason},
 };
 
-use super::prefixes;
-use crate::base::{Failure, PROJECT_FILE, Result, fail, failure};
-
-/// Lower case. Hidden names and the names of MCP configs stay behind as it is, by the rule for secrets.
-#[rustfmt::skip]
-const LOADED_NAMES: &[&str] = &[
-    PROJECT_FILE,
-    // Instructions for coding agents.
-    "agent.md", "agents.md", "agents.local.md", "agents.override.md", "claude.md", "claude.local.md",
-    "conventions.md", "copilot-instructions.md", "crush.md", "crush.local.md", "gemini.md",
-    "grok.md", "hermes.md", "kimi.md", "qwen.md", "skill.md", "soul.md", "warp.md",
-    // Settings that editors and their extensions act on, often by running what they name.
-    "aftman.toml", "biome.json", "biome.jsonc", "cargo.toml", "foreman.toml", "lefthook.yml",
-    "mise.toml", "package.json", "pyproject.toml", "rokit.toml", "rust-toolchain.toml", "tsconfig.json",
-    // With this, git takes the folder for a repository, and runs what its config names.
-    "head",
-];
-
-#[rustfmt::skip]
-const LOADED_ENDINGS: &[&str] = &[
-    ".agent.md", ".chatmode.md", ".instructions.md", ".mdc", ".prompt.md",
-    ".code-workspace", ".sublime-project", ".config.cjs", ".config.js", ".config.mjs", ".config.ts",
-];
-
-const WINDOWS_DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "conin$", "conout$"];
+use super::{last_part, names, prefixes};
+use crate::base::{Failure, PROJECT_FILE, ProjectFile, Result, fail, failure};
 
 /// Why a file or folder does not travel.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Exclusion {
+pub(crate) enum Exclusion {
     /// Nobody expects it to, so nothing is said.
+    Expected,
+    /// By `ignore`.
     Ignored,
-    /// Worth a word where it is the world's, since the folder is then no whole copy.
-    Usual(String),
-    Surprising(String),
+    /// It holds the path that is to be named: its own, or that of a folder around it.
+    GitIgnored(String),
+    /// `include` would allow it.
+    NotIncluded(&'static str),
+    Refused(String),
+    StillBeingWritten,
+    /// It should have travelled, and its name has this fault.
+    Misnamed(&'static str),
     /// It should have travelled.
     Failed(String),
 }
 
-pub(super) struct Rules {
+pub(crate) struct Rules {
     ignore: Gitignore,
+    include: Gitignore,
+    include_patterns: Vec<String>,
+    /// An upload is asked for by name, and sends one way. So only secrets and litter stay behind.
+    pub(super) is_for_upload: bool,
     os: Os,
 }
 
-impl Rules {
-    pub fn new(patterns: &[String]) -> Result<Self> {
-        let invalid =
-            |error| failure!(InvalidSetting, "`ignore` in {PROJECT_FILE}: {error}.", "Correct it.");
-        let mut builder = GitignoreBuilder::new("");
-        for pattern in patterns {
-            builder.add_line(None, pattern).map_err(invalid)?;
+impl Exclusion {
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Self::Misnamed(_) | Self::Failed(_))
+    }
+
+    /// With the line that would allow it, if there is one. `path` ends in a slash if it is a folder's.
+    pub fn reason(&self, path: &str) -> String {
+        let allowing = |reason: &str| {
+            let literal: String = path.chars().flat_map(escaped_in_pattern).collect();
+            let pattern = toml_edit::value(format!("/{literal}"));
+            format!("{reason}; to allow it, put `include = [{pattern}]` in {PROJECT_FILE}")
+        };
+        match self {
+            Self::Expected => "it is no part of a world".into(),
+            Self::Ignored => "`ignore` names it, but the world has it, and a push would publish it; delete it there if it is private".into(),
+            Self::GitIgnored(_) => allowing("git ignores it"),
+            Self::NotIncluded(reason) => allowing(reason),
+            Self::Misnamed(fault) => format!("its name {fault}; rename it"),
+            Self::StillBeingWritten => "it is still being written".into(),
+            Self::Refused(reason) | Self::Failed(reason) => reason.clone(),
         }
-        Ok(Self { ignore: builder.build().map_err(invalid)?, os: Environment::of_process().os })
+    }
+}
+
+fn escaped_in_pattern(character: char) -> impl Iterator<Item = char> {
+    "*?[]{}".contains(character).then_some('\\').into_iter().chain([character])
+}
+
+impl Rules {
+    pub(super) fn of(file: Option<&ProjectFile>) -> Result<Self> {
+        let (ignore, include) =
+            file.map_or((&[][..], &[][..]), |file| (&file.ignore, &file.include));
+        Self::new(ignore, include)
+    }
+
+    pub(super) fn new(ignore: &[String], include: &[String]) -> Result<Self> {
+        let compile = |key: &str, patterns: &[String]| {
+            let invalid = |error| {
+                failure!(InvalidSetting, "`{key}` in {PROJECT_FILE}: {error}.", "Correct it.")
+            };
+            let mut builder = GitignoreBuilder::new("");
+            for pattern in patterns {
+                builder.add_line(None, &names::composed(pattern)).map_err(invalid)?;
+            }
+            builder.build().map_err(invalid)
+        };
+        Ok(Self {
+            ignore: compile("ignore", ignore)?,
+            include: compile("include", include)?,
+            include_patterns: include.into(),
+            is_for_upload: false,
+            os: Environment::of_process().os,
+        })
+    }
+
+    pub fn for_upload() -> Result<Self> {
+        Ok(Self { is_for_upload: true, ..Self::new(&[], &[])? })
     }
 
     /// Judges the last part of a path. Its folders have passed already.
-    pub fn judge(&self, path: &str, is_folder: bool) -> Option<Exclusion> {
-        let name = path.rsplit('/').next().unwrap_or(path);
-        if path.starts_with("libs/@") || self.ignore.matched(path, is_folder).is_ignore() {
+    pub(super) fn judge(&self, path: &str, is_folder: bool) -> Option<Exclusion> {
+        let (name, is_synced) = (names::folded(last_part(path)), !self.is_for_upload);
+        let is_bookkeeping =
+            path == PROJECT_FILE || path.starts_with("libs/@") || name.starts_with(".git");
+        if names::is_litter(&name) || (is_synced && is_bookkeeping) {
+            return Some(Exclusion::Expected);
+        }
+        if self.ignore.matched(path, is_folder).is_ignore() {
             return Some(Exclusion::Ignored);
         }
-        if let Some(fault) = fault_of(name, self.os) {
-            return Some(Exclusion::Failed(format!("its name {fault}; rename it")));
+        if let Some(fault) = names::fault_of(last_part(path), self.os) {
+            return Some(Exclusion::Misnamed(fault));
         }
-        // File systems that ignore case also take `ſ` for `s`, which lower case alone would miss.
-        let folded = name.to_uppercase().to_lowercase();
-        match secrets::in_found_name(&folded) {
-            Some(reason) if name.starts_with('.') || reason == Reason::Dependencies => {
-                Some(Exclusion::Usual(reason.to_string()))
+        match secrets::in_found_name(&name) {
+            Some(Reason::VersionControl | Reason::Dependencies) if is_synced => {
+                Some(Exclusion::Expected)
             }
-            Some(reason) => Some(Exclusion::Surprising(reason.to_string())),
-            None if !is_folder && is_loaded(&folded) => {
-                Some(Exclusion::Usual("agents and editors load a file of this name".into()))
-            }
-            None if name.ends_with('~') || (name.starts_with('#') && name.ends_with('#')) => {
-                Some(Exclusion::Usual("it is an editor's backup".into()))
+            Some(reason) => Some(Exclusion::Refused(reason.to_string())),
+            None if is_synced && !is_folder && is_loaded(path) && !self.includes(path, false) => {
+                Some(Exclusion::NotIncluded(IS_LOADED))
             }
             None => None,
         }
     }
 
     /// Judges every part of a file's path, and gives the start of it that is excluded.
-    pub fn judge_whole<'a>(&self, path: &'a str) -> Option<(&'a str, Exclusion)> {
+    pub(super) fn judge_whole<'a>(&self, path: &'a str) -> Option<(&'a str, Exclusion)> {
         prefixes(path).find_map(|start| Some((start, self.judge(start, start.len() < path.len())?)))
     }
-}
 
-fn is_loaded(name: &str) -> bool {
-    LOADED_NAMES.contains(&name) || LOADED_ENDINGS.iter().any(|ending| name.ends_with(ending))
-}
+    /// For a file that may be sent: why the world may not change it in the folder.
+    pub(super) fn judge_arrival(&self, path: &str) -> Option<Exclusion> {
+        if is_loaded(path) {
+            return Some(Exclusion::Refused(format!(
+                "{IS_LOADED}, so it is never taken from a world"
+            )));
+        }
+        let may_run = !names::is_inert(path) && !self.includes(path, false);
+        may_run.then_some(Exclusion::NotIncluded(
+            "a file of its kind, in that place, could make a program run",
+        ))
+    }
 
-fn fault_of(name: &str, os: Os) -> Option<&'static str> {
-    // macOS may drop these from a name, which could then be that of a hidden file.
-    let is_invisible = |c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    if ["", ".", ".."].contains(&name) || name.contains('\\') {
-        Some("would lead to another folder")
-    } else if name.contains(|c: char| c.is_control() || is_invisible(c)) {
-        Some("has an invisible character")
-    } else if os == Os::Windows && !is_legal_on_windows(name) {
-        Some("is not allowed on Windows")
-    } else {
-        None
+    pub(super) fn includes(&self, path: &str, is_folder: bool) -> bool {
+        self.include.matched_path_or_any_parents(path, is_folder).is_ignore()
+    }
+
+    /// Whether `include` may name something in a folder that git ignores.
+    pub(super) fn may_include_below(&self, folder: &str) -> bool {
+        self.include_patterns.iter().any(|pattern| {
+            let pattern = pattern.trim_start_matches('/');
+            let (literal, has_wildcard) = pattern
+                .split_once(['*', '?', '['])
+                .map_or((pattern, false), |(literal, _)| (literal, true));
+            let inside = format!("{folder}/");
+            literal.starts_with(&inside) || (has_wildcard && inside.starts_with(literal))
+        })
     }
 }
 
-fn is_legal_on_windows(name: &str) -> bool {
-    let stem = name.split('.').next().unwrap_or(name).trim_end().to_lowercase();
-    let port = stem.strip_prefix("com").or(stem.strip_prefix("lpt"));
-    let is_port =
-        port.is_some_and(|it| it.chars().count() == 1 && it.starts_with(char::is_numeric));
-    let is_device = is_port || WINDOWS_DEVICES.contains(&stem.as_str());
-    !is_device && !name.contains(['<', '>', ':', '"', '|', '?', '*']) && !name.ends_with(['.', ' '])
+const IS_LOADED: &str = "agents and editors load a file of this name";
+
+fn is_loaded(path: &str) -> bool {
+    names::is_loaded(&names::folded(last_part(path)), !path.contains('/'))
 }
 
 /// The real path of a folder that may be synced.
@@ -143,7 +187,7 @@ pub(super) fn check_root(folder: &Path) -> Result<PathBuf> {
 pub(crate) fn check_inside_project(folder: &Path, project: &Path) -> Result<()> {
     let (folder, project) =
         (real(folder)?, check_root(project).map_err(|it| it.advise(FROM_SHELL))?);
-    let rules = Rules::new(&[])?;
+    let rules = Rules::of(None)?;
     let is_plain = |part: &std::ffi::OsStr| rules.judge(&part.to_string_lossy(), true).is_none();
     if folder.strip_prefix(&project).is_ok_and(|inside| inside.iter().all(is_plain)) {
         return Ok(());
@@ -165,20 +209,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn windows_refuses_devices_streams_and_names_that_it_would_change() {
-        for name in ["a:b", "nul", "NUL.luau", "com1.txt", "LPT²", "aux .a", "a.", "a ", "a?", "C:"]
-        {
-            assert!(fault_of(name, Os::Windows).is_some(), "{name}");
-            assert_eq!(fault_of(name, Os::Linux), None, "{name}");
-        }
-        for name in ["console.luau", "com10", "a b.c", "null"] {
-            assert_eq!(fault_of(name, Os::Windows), None, "{name}");
-        }
-    }
-
-    #[test]
     fn no_spelling_of_a_dangerous_path_passes() {
-        let rules = Rules::new(&["!*.md".into(), "!.*".into()]).unwrap();
+        let rules = Rules::new(&["!*.md".into(), "!.*".into()], &[]).unwrap();
         for path in [
             "../a",
             "a/../../b",
@@ -194,15 +226,46 @@ mod tests {
             "AGENT\u{17f}.md",
             "a/ZeroMind.toml",
             "opencode.json",
-            "a/HEAD",
-            "eslint.config.js",
             "libs/@builtin/a",
             "node_modules/a/b",
         ] {
             assert!(rules.judge_whole(path).is_some(), "{path}");
         }
-        for path in ["a/init.luau", "libs/mine/a", "a/libs/@b", "README.md", "head/a.luau"] {
+        for path in [
+            "a/init.luau",
+            "libs/mine/a",
+            "a/libs/@b",
+            "README.md",
+            "meshes/head",
+            "npc/soul.md",
+            "👩\u{200d}🚀.png",
+        ] {
             assert_eq!(rules.judge_whole(path), None, "{path}");
+        }
+    }
+
+    #[test]
+    fn include_lets_no_secret_leave_and_no_instruction_arrive() {
+        let rules = Rules::new(&[], &["*".into()]).unwrap();
+        assert!(
+            [".env", "a/id_rsa", ".claude/a"].iter().all(|path| rules.judge_whole(path).is_some())
+        );
+        assert!(
+            rules.judge_whole("AGENTS.md").is_none() && rules.judge_arrival("AGENTS.md").is_some()
+        );
+        assert_eq!(rules.judge_arrival("Makefile"), None);
+    }
+
+    #[test]
+    fn the_line_that_is_advised_allows_that_path_alone() {
+        for path in ["a b.json", "x/[1]*{a}?.py", "it's \"so\"", "#a", "!a"] {
+            let reason = Exclusion::NotIncluded("").reason(path);
+            let line: toml_edit::DocumentMut = reason.split('`').nth(1).unwrap().parse().unwrap();
+            let rules = Rules::new(&[], &[line["include"][0].as_str().unwrap().into()]).unwrap();
+            assert!(
+                rules.includes(path, false) && !rules.includes(&format!("b/{path}"), false),
+                "{reason}"
+            );
         }
     }
 }

@@ -1,12 +1,12 @@
-//! What the last sync left: for each file, the hash that both sides then had.
+//! The record of the last sync: for each file, the hash that both sides then had.
 //!
 //! The file is a header and then a line of JSON for each change, so that a save in a large folder
-//! costs one line. A later line about a path takes the place of an earlier one.
+//! costs one line. A later line about the same thing takes the place of an earlier one.
 
 use std::{
-    collections::BTreeMap,
+    collections::BTreeSet,
     fs,
-    io::{self, ErrorKind, Seek, SeekFrom, Write},
+    io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -14,120 +14,131 @@ use std::{
 use serde::{Deserialize, Serialize};
 use zeromind_common::files;
 
-use super::{Hash, Side};
-use crate::base::{Failure, Result, digest, fail};
+use super::listing::{Base, Synced};
+use crate::base::{Failure, Result, fail};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 /// The file is written anew when it has this many lines more than twice what it needs.
 const SPARE_LINES: usize = 1000;
 
-/// Stands for a file's size and times. While it is the same, so is the file.
-pub(super) type Stamp = u64;
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Synced {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub hash: Option<Hash>,
-    /// Of the folder's file, when it had that hash.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub stamp: Option<Stamp>,
-    /// A transfer was begun, which was to leave this side with this hash.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub underway: Option<(Side, Option<Hash>)>,
-}
-
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct StateHeader {
     version: u32,
-    /// Tells a new clone from the folder that had the same path before it.
-    #[serde(default)]
+    /// Version 1 knew its folder by this.
+    #[serde(default, skip_serializing)]
     folder: String,
+}
+
+/// A line that is about no one file.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Fact {
+    /// How often the folder has told the local engine that it synced.
+    SyncCount(i64),
+    /// At this revision the world had just the files of the record. Any later line about a file ends that.
+    MirroredRevision(i64),
+    /// A digest of each note about a file that is left out, and that the user has been shown.
+    Told(BTreeSet<String>),
 }
 
 #[derive(Default)]
 pub(super) struct SyncState {
     file: PathBuf,
-    header: StateHeader,
-    pub files: BTreeMap<String, Synced>,
-    /// How many lines the file has after its header. Nothing if it has to be written anew.
+    pub files: Base,
+    pub sync_count: i64,
+    pub mirrored_revision: Option<i64>,
+    pub told: BTreeSet<String>,
+    /// How many lines the file has after its header. `None` if it must be rewritten.
     lines: Option<usize>,
     /// The file's length and time as we left it. Another process may have gone on with it.
     seen: Option<(u64, SystemTime)>,
 }
 
-impl SyncState {
-    pub fn new(file: PathBuf) -> Self {
-        Self { file, ..Self::default() }
-    }
+/// How a record of version 1 says which folder it is of.
+pub(super) fn folder_in_header(file: &Path) -> Option<String> {
+    let line = BufReader::new(fs::File::open(file).ok()?).lines().next()?.ok()?;
+    Some(serde_json::from_str::<StateHeader>(&line).ok()?.folder)
+}
 
-    /// A file that is missing or damaged is no loss: with no last sync, nothing is overwritten.
-    pub fn load(&mut self, root: &Path) -> Result<()> {
-        let header = StateHeader { version: FORMAT_VERSION, folder: identity(root) };
-        if header == self.header && self.seen == self.look() {
+impl SyncState {
+    /// Loads `file`, unless it is loaded and unchanged. One that is missing or damaged is no loss:
+    /// with no last sync, nothing is overwritten.
+    pub fn load(&mut self, file: PathBuf) -> Result<()> {
+        let seen = look(&file);
+        if (&file, seen) == (&self.file, self.seen) {
             return Ok(());
         }
-        *self = Self { seen: self.look(), header, ..Self::new(self.file.clone()) };
+        *self = Self { file, ..Self::default() };
         let text = match fs::read(&self.file) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
             text => text.map_err(|error| Failure::file(&self.file, error))?,
         };
         // A kill may have cut the last line short. It was then never acted on.
-        let mut lines =
-            text.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
-        let found: StateHeader =
-            lines.next().and_then(|it| serde_json::from_slice(it).ok()).unwrap_or_default();
-        if found.version > FORMAT_VERSION {
+        let whole = &text[..memchr::memrchr(b'\n', &text).unwrap_or(0)];
+        let mut lines = str::from_utf8(whole).unwrap_or_default().split('\n');
+        let header: StateHeader =
+            lines.next().and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default();
+        if header.version > FORMAT_VERSION {
             fail!(NewerFormat, "A newer zeromind has synced this folder.", "Update zeromind.");
         }
-        let changes = lines.map(serde_json::from_slice).collect::<Result<Vec<_>, _>>();
-        if let Some(changes) = changes.ok().filter(|_| found == self.header) {
-            self.lines = text.ends_with(b"\n").then_some(changes.len());
-            self.apply(changes);
-        }
-        Ok(())
-    }
-
-    /// Starts afresh, in memory. The file follows at the next `record`.
-    pub fn forget(&mut self) {
-        (self.files, self.lines, self.seen) = Default::default();
-    }
-
-    pub fn hash_at(&self, path: &str, stamp: Stamp) -> Option<&Hash> {
-        self.files.get(path).filter(|synced| synced.stamp == Some(stamp))?.hash.as_ref()
-    }
-
-    /// Whether `path` is a synced file, or a folder with one in it.
-    pub fn has_any_at(&self, path: &str) -> bool {
-        let inside = format!("{path}/");
-        let next = self.files.range(inside.clone()..).next();
-        self.files.contains_key(path) || next.is_some_and(|(file, _)| file.starts_with(&inside))
-    }
-
-    pub fn record(&mut self, changes: Vec<(String, Synced)>) -> Result<()> {
-        let lines = self.lines.take().map(|lines| lines + changes.len());
-        let appended = as_lines(&changes);
-        self.apply(changes);
-        let written = match lines.filter(|lines| *lines <= 2 * self.files.len() + SPARE_LINES) {
-            Some(lines) => self.append(&appended).map(|()| lines),
-            None => {
-                let whole = [as_lines([&self.header]), as_lines(&self.files)].concat();
-                files::write_private(&self.file, &whole).map(|()| self.files.len())
+        match self.replay(lines) {
+            Ok(count) => {
+                self.lines =
+                    (header.version == FORMAT_VERSION && text.ends_with(b"\n")).then_some(count)
             }
-        };
-        self.lines = Some(written.map_err(|error| Failure::file(&self.file, error))?);
-        self.seen = self.look();
+            Err(_) => *self = Self { file: self.file.clone(), ..Self::default() },
+        }
+        self.seen = seen;
         Ok(())
     }
 
-    fn apply(&mut self, changes: Vec<(String, Synced)>) {
+    fn replay<'t>(&mut self, lines: impl Iterator<Item = &'t str>) -> serde_json::Result<usize> {
+        let (mut count, mut changes) = (0, Vec::<(String, Synced)>::new());
+        for line in lines {
+            count += 1;
+            if line.starts_with('[') {
+                changes.push(serde_json::from_str(line)?);
+                self.mirrored_revision = None;
+            } else {
+                self.learn(serde_json::from_str(line)?);
+            }
+        }
+        // Of equal keys, the last stays.
+        self.files = changes.into_iter().collect();
+        self.files.retain(|_, synced| *synced != Synced::default());
+        Ok(count)
+    }
+
+    fn learn(&mut self, fact: Fact) {
+        match fact {
+            Fact::SyncCount(count) => self.sync_count = count,
+            Fact::MirroredRevision(revision) => self.mirrored_revision = Some(revision),
+            Fact::Told(notes) => self.told = notes,
+        }
+    }
+
+    pub fn record(&mut self, changes: Vec<(String, Synced)>, facts: Vec<Fact>) -> Result<()> {
+        if changes.is_empty() && facts.is_empty() {
+            return Ok(());
+        }
+        let lines = self.lines.take().map(|lines| lines + changes.len() + facts.len());
+        let appended = [as_lines(&changes), as_lines(&facts)].concat();
         for (path, synced) in changes {
+            self.mirrored_revision = None;
             if synced == Synced::default() {
                 self.files.remove(&path);
             } else {
                 self.files.insert(path, synced);
             }
         }
+        facts.into_iter().for_each(|fact| self.learn(fact));
+        let written = match lines.filter(|lines| *lines <= 2 * self.files.len() + SPARE_LINES) {
+            Some(lines) => self.append(&appended).map(|()| lines),
+            None => self.rewrite(),
+        };
+        self.lines = Some(written.map_err(|error| Failure::file(&self.file, error))?);
+        self.seen = look(&self.file);
+        Ok(())
     }
 
     fn append(&self, lines: &[u8]) -> io::Result<()> {
@@ -136,10 +147,18 @@ impl SyncState {
         file.write_all(lines)
     }
 
-    fn look(&self) -> Option<(u64, SystemTime)> {
-        let metadata = fs::metadata(&self.file).ok()?;
-        Some((metadata.len(), metadata.modified().ok()?))
+    fn rewrite(&self) -> io::Result<usize> {
+        let header = StateHeader { version: FORMAT_VERSION, ..StateHeader::default() };
+        let mut facts = vec![Fact::SyncCount(self.sync_count), Fact::Told(self.told.clone())];
+        facts.extend(self.mirrored_revision.map(Fact::MirroredRevision));
+        let whole = [as_lines([header]), as_lines(&self.files), as_lines(&facts)].concat();
+        files::write_private(&self.file, &whole).map(|()| self.files.len() + facts.len())
     }
+}
+
+fn look(file: &Path) -> Option<(u64, SystemTime)> {
+    let metadata = fs::metadata(file).ok()?;
+    Some((metadata.len(), metadata.modified().ok()?))
 }
 
 fn as_lines(values: impl IntoIterator<Item = impl Serialize>) -> Vec<u8> {
@@ -150,12 +169,4 @@ fn as_lines(values: impl IntoIterator<Item = impl Serialize>) -> Vec<u8> {
         lines.push(b'\n');
     }
     lines
-}
-
-fn identity(root: &Path) -> String {
-    let metadata = fs::metadata(root).ok();
-    let created = metadata.as_ref().and_then(|it| it.created().ok());
-    #[cfg(unix)]
-    let created = (created, metadata.map(|it| std::os::unix::fs::MetadataExt::ino(&it)));
-    digest(format!("{created:?}"))
 }

@@ -1,26 +1,32 @@
 //! One folder and one world, and a pass over them.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     io::ErrorKind,
-    path::{Path, PathBuf},
+    path::Path,
     sync::Arc,
     time::Duration,
 };
 
 use parking_lot::Mutex;
-use zeromind_common::files::{self, Access};
+use zeromind_common::files;
 
-use super::folder::{Folder, Scan};
-use super::plan::{Comparison, SyncPlan};
+use super::bind::{Pairing, Relation};
+use super::content::Hash;
+use super::copies::Copies;
+use super::ledger::Ledger;
+use super::listing::{Synced, WorldListing};
+use super::reconcile::{Circumstances, Plan, Standing, Transfer, reconcile};
 use super::report::{SyncReport, Travelled};
 use super::rules::{Exclusion, check_root};
-use super::state::{SyncState, Synced};
+use super::scan::{Folder, Scan, ScanRequest};
+use super::state::{Fact, SyncState};
 use super::transfer::Carrier;
-use super::world::WorldFiles;
-use super::{Hashes, Side, SyncOptions, prefixes};
+use super::watch_memory::WatchMemory;
+use super::world::{Listed, WorldFiles};
+use super::{Side, SyncOptions, prefixes, recovery};
 use crate::base::{
-    Failure, FileNote, PROJECT_FILE, ProjectFile, Result, Settings, digest, disk, fail, failure,
+    Failure, FileNote, PROJECT_FILE, Result, Settings, digest, disk, fail, failure, random_id,
 };
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
@@ -28,16 +34,22 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_PASSES: usize = 3;
 
 pub(crate) struct Syncer {
-    pub(super) root: PathBuf,
+    pub(super) pairing: Pairing,
     pub(super) world: WorldFiles,
     pub(super) state: Arc<Mutex<SyncState>>,
+    pub(super) watch: Option<WatchMemory>,
     options: SyncOptions,
-    is_local: bool,
-    /// Where states, locks and backups are kept.
-    store: PathBuf,
-    /// Only the first pass may give the folder another world, or settle the loss of a whole side.
-    /// The user asked for that one, knowing how things stood.
+    /// Only the first pass may bind the folder by the user's word, or settle a halt. The user asked for
+    /// that one, knowing how things stood.
     is_first_pass: bool,
+}
+
+/// What the passes of one sync share.
+struct Run<'a> {
+    only: Option<&'a [String]>,
+    copies: Copies,
+    step: String,
+    report: SyncReport,
 }
 
 impl Syncer {
@@ -47,19 +59,14 @@ impl Syncer {
         world: WorldFiles,
         options: SyncOptions,
     ) -> Result<Self> {
-        let (root, store) = (check_root(folder)?, settings.config_dir.join("sync"));
-        check_is_no_nested_copy(&root, &world, settings)?;
-        let destination = world.target.destination();
-        let (guid, branch) = (&destination.guid, destination.branch_or_main());
-        let key = digest(format!("{} {guid} {branch} {}", settings.service_name(), root.display()));
-        let state = Arc::new(Mutex::new(SyncState::new(store.join(format!("{key}.jsonl")))));
+        let pairing = Pairing::new(settings, check_root(folder)?, world.target.destination());
+        pairing.check_is_no_nested_copy()?;
         Ok(Self {
-            root,
+            pairing,
             world,
-            state,
+            state: Arc::default(),
+            watch: None,
             options,
-            is_local: settings.service().is_local,
-            store,
             is_first_pass: true,
         })
     }
@@ -67,35 +74,41 @@ impl Syncer {
     /// Syncs everything, or sends `only` these files up.
     pub async fn sync(&mut self, only: Option<&[String]>) -> Result<SyncReport> {
         let _lock = self.lock().await?;
-        let destination = self.world.target.destination();
-        let mut report = SyncReport {
-            world: destination.label().into(),
-            branch: destination.branch,
-            folder: self.root.clone(),
-            ..SyncReport::default()
-        };
-        self.pass(only, &mut report).await?;
+        let report = SyncReport { folder: self.pairing.root.clone(), ..SyncReport::default() };
+        let mut run =
+            Run { only, copies: Copies::new(&self.pairing.store), step: random_id(), report };
+        self.pass(&mut run).await?;
         self.is_first_pass = false;
         for _ in 1..MAX_PASSES {
+            let report = &mut run.report;
             if report.unsettled.is_empty() || report.interruption.is_some() {
                 break;
             }
             // The next pass finds these again.
             (report.unsettled, report.conflicts, report.failed, report.skipped) =
                 Default::default();
-            if let Err(failure) = self.pass(only, &mut report).await {
-                report.interruption = Some(failure);
+            if let Err(failure) = self.pass(&mut run).await {
+                run.report.interruption = Some(failure);
             }
         }
+        let Run { mut report, copies, .. } = run;
         let reason = "it keeps changing, or its bytes do not arrive as they are; sync again";
         report.failed.extend(report.unsettled.drain(..).map(|path| FileNote::new(path, reason)));
+        (report.world, report.branch) =
+            (self.pairing.destination.label().into(), self.world.target.destination().branch);
+        [report.backups, report.replaced] = [&copies.backups, &copies.replaced]
+            .map(|folder| folder.exists().then(|| folder.clone()));
+        disk::run(move || copies.sweep()).await;
+        if !self.options.dry_run {
+            self.drop_notes_told_before(&mut report.skipped, only.is_none())?;
+        }
         Ok(report)
     }
 
     /// A watching sync holds it for one pass at a time, so another can run beside it.
     async fn lock(&self) -> Result<std::fs::File> {
-        let path =
-            self.store.join(format!("{}.lock", digest(self.root.as_os_str().as_encoded_bytes())));
+        let Pairing { store, root, .. } = &self.pairing;
+        let path = store.join(format!("{}.lock", digest(root.as_os_str().as_encoded_bytes())));
         disk::run(move || {
             files::lock(&path, LOCK_TIMEOUT).map_err(|error| match error.kind() {
                 ErrorKind::WouldBlock => {
@@ -107,78 +120,121 @@ impl Syncer {
         .await
     }
 
-    async fn pass(&mut self, only: Option<&[String]>, report: &mut SyncReport) -> Result<()> {
-        let file = ProjectFile::in_folder(&self.root)?;
-        let world = self.world.target.destination();
-        let is_new = !file.as_ref().is_some_and(|it| it.names(&world, self.is_local));
-        if is_new && !self.is_first_pass && !self.options.dry_run {
-            fail!(
-                Refused,
-                "{PROJECT_FILE} is gone, or now names another world.",
-                "Bring it back, or start the sync again."
-            );
+    async fn pass(&mut self, run: &mut Run<'_>) -> Result<()> {
+        let relation = self.pairing.relation()?;
+        if relation.standing != Standing::Bound {
+            run.only = None;
         }
-        if !is_new
-            && world.name.is_none()
-            && let Some(name) = file.as_ref().and_then(|it| it.name.clone())
+        if relation.file.is_none() && !self.is_first_pass && !self.options.dry_run {
+            fail!(Refused, "{PROJECT_FILE} is gone.", "Bring it back, or start the sync again.");
+        }
+        let folder = Arc::new(Folder::new(self.pairing.root.clone(), relation.file.as_ref())?);
+        let (scan, listing) = self.list_both(&folder, &relation, run).await?;
+        let plan = self.plan(&folder, &scan, &listing, &relation, run)?;
+        run.report.take_notes_of(&plan);
+        if let Some(watch) = self.watch.as_mut().filter(|_| !self.is_first_pass)
+            && !watch.approves(&plan, &self.state.lock().files, run.only.is_none())
         {
-            report.world = name;
-        }
-        let ignore = file.as_ref().map_or(&[][..], |file| &file.ignore);
-        let folder = Arc::new(Folder::new(self.root.clone(), ignore)?);
-        let (scan, listing) = tokio::join!(self.scan(&folder, only, is_new), self.world.list(only));
-        let (scan, mut listing) = (scan?, listing?);
-        report.failed.append(&mut listing.unreadable.clone());
-        let held = held_back(&folder, &scan, &mut listing.files, &listing.unreadable, report);
-
-        if let Some(file) = file.filter(|_| self.options.prefer.is_none()) {
-            self.check_is_no_merge(&file, is_new, &scan.files, &listing.files)?;
-        }
-        let plan = self.plan(&folder, &scan, &listing.files, &held, only)?;
-        report.conflicts.extend_from_slice(&plan.conflicts);
-        if self.options.dry_run {
-            let planned = plan.transfers.into_iter();
-            report.travelled.extend(planned.map(|it| Travelled {
-                is_deletion: it.new.is_none(),
-                path: it.path,
-                to: it.to,
-            }));
             return Ok(());
         }
-        folder.sweep(&scan);
-        self.note_intent(&plan, scan, is_new)?;
-        let carrier = Carrier {
+        if self.options.dry_run {
+            let planned =
+                |Transfer { path, to, new, .. }| Travelled { path, to, is_deletion: new.is_none() };
+            run.report.travelled.extend(plan.transfers.into_iter().map(planned));
+            return Ok(());
+        }
+        self.pairing.bind(&relation)?;
+        let ledger = Ledger { state: &self.state, world: &self.world, binding: &relation.id };
+        ledger.record(self.intent(plan.corrections, &plan.transfers)).await?;
+        let step = self.watch.as_mut().map_or(&run.step, |watch| watch.step_for(&plan.transfers));
+        let mut carrier = Carrier {
             folder,
+            scan: Arc::new(scan),
             world: &self.world,
-            state: &self.state,
-            backups: self.store.join("backups"),
-            replaced: self.store.join("replaced"),
+            ledger,
+            copies: &run.copies,
+            report: &mut run.report,
+            step,
+            progress: (0, 0),
         };
-        report.interruption = carrier.carry(plan.transfers, report).await.err();
+        run.report.interruption = carrier.carry(plan.transfers).await.err();
+        if run.only.is_none() {
+            self.note_if_mirrored(listing, &run.report)?;
+        }
         Ok(())
     }
 
-    /// Refuses to mix the files of a folder and a world that may have nothing to do with each other.
-    fn check_is_no_merge(
-        &self,
-        file: &ProjectFile,
-        is_new: bool,
-        folder: &Hashes,
-        world: &Hashes,
-    ) -> Result<()> {
-        let is_first_by_name = file.world != self.world.target.destination().guid
-            && self.state.lock().files.is_empty();
-        let shares_a_file = || folder.iter().any(|(path, hash)| world.get(path) == Some(hash));
-        let is_doubtful = is_new || (is_first_by_name && !shares_a_file());
-        if !is_doubtful || folder.is_empty() || world.is_empty() {
-            return Ok(());
+    async fn list_both(
+        &mut self,
+        folder: &Arc<Folder>,
+        relation: &Relation,
+        run: &Run<'_>,
+    ) -> Result<(Scan, WorldListing)> {
+        let (state, record) = (self.state.clone(), self.pairing.record_of(&relation.id));
+        let is_new = relation.file.is_none() && !folder.root.exists();
+        let naming = async { if self.is_first_pass { self.world.name().await } else { None } };
+        let listing = async {
+            disk::run(move || state.lock().load(record)).await?;
+            let (known, count) = {
+                let state = self.state.lock();
+                (state.mirrored_revision, state.sync_count)
+            };
+            let scanning = async {
+                if is_new {
+                    Ok(Scan::default())
+                } else {
+                    self.scan(folder, run.only, BTreeMap::new()).await
+                }
+            };
+            let (scan, listed) =
+                tokio::join!(scanning, self.world.list(run.only, &relation.id, known));
+            let Listed { listing, sync_count } = listed?;
+            let listing = listing.unwrap_or_else(|| WorldListing::as_of(&self.state.lock().files));
+            Ok((
+                scan?,
+                WorldListing {
+                    has_gone_back: sync_count.is_some_and(|told| told < count),
+                    ..listing
+                },
+            ))
+        };
+        let (name, listed): (_, Result<_>) = tokio::join!(naming, listing);
+        let (mut scan, listing) = listed?;
+        self.pairing.destination.name = name.or(self.pairing.destination.name.take());
+        let has_recovered = !scan.leftovers.is_empty() && !self.options.dry_run;
+        if has_recovered {
+            let recovered =
+                recovery::recover(&folder.root, &scan, &self.state.lock().files, &run.copies);
+            recovered
+                .map_err(|error| run.copies.cannot_keep("what an earlier sync left", &error))?;
         }
-        let doubt =
-            if is_new { "names another world" } else { "may mean another world of this name" };
-        fail!(
-            Refused,
-            "{PROJECT_FILE} {doubt}, and both this folder and that world have files.",
-            "Choose an empty world, or merge them with --prefer folder or --prefer world. That side wins where they differ, and a file that only one has is copied to the other."
+        if has_recovered || self.depends_on_world(&scan, &listing) {
+            scan = self.scan(folder, run.only, listing.files.clone()).await?;
+        }
+        if listing.files.keys().any(|path| !scan.listing.files.contains_key(path)) {
+            scan.listing.ignores_case = folder.ignores_case();
+        }
+        if let Some(watch) = &mut self.watch {
+            watch.exchange_with(&mut scan, run.only.is_none());
+        }
+        Ok((scan, listing))
+    }
+
+    /// The two sides are listed at the same time, so the scan could not look for the world's new files.
+    fn depends_on_world(&self, scan: &Scan, world: &WorldListing) -> bool {
+        let is_git_ignored = |exclusion: &Exclusion| matches!(exclusion, Exclusion::GitIgnored(_));
+        if !scan.has_converted && !scan.listing.left_out.values().any(is_git_ignored) {
+            return false;
+        }
+        let state = self.state.lock();
+        world.files.iter().filter(|(path, _)| !state.files.contains_key(*path)).any(
+            |(path, hash)| {
+                let differs = scan.listing.files.get(path).is_some_and(|file| file.hash != *hash);
+                (scan.has_converted && differs)
+                    || prefixes(path)
+                        .filter_map(|start| scan.listing.left_out.get(start))
+                        .any(is_git_ignored)
+            },
         )
     }
 
@@ -186,19 +242,17 @@ impl Syncer {
         &self,
         folder: &Arc<Folder>,
         only: Option<&[String]>,
-        is_new: bool,
+        world: BTreeMap<String, Hash>,
     ) -> Result<Scan> {
         let (folder, state, only) = (folder.clone(), self.state.clone(), only.map(<[_]>::to_vec));
+        let waits_for_writers = self.watch.is_some();
         disk::run(move || {
-            let mut state = state.lock();
-            state.load(&folder.root)?;
-            if is_new {
-                state.forget();
-            }
-            if is_new && !folder.root.exists() {
-                return Ok(Scan::default());
-            }
-            folder.scan(only.as_deref(), &state)
+            folder.scan(ScanRequest {
+                base: &state.lock().files,
+                world: &world,
+                only: only.as_deref(),
+                waits_for_writers,
+            })
         })
         .await
     }
@@ -207,140 +261,82 @@ impl Syncer {
         &self,
         folder: &Folder,
         scan: &Scan,
-        world: &Hashes,
-        held: &HeldBack,
-        only: Option<&[String]>,
-    ) -> Result<SyncPlan> {
-        let state = self.state.lock();
-        let mut last: BTreeMap<_, _> = match only {
-            Some(paths) => {
-                paths.iter().filter_map(|path| state.files.get_key_value(path)).collect()
-            }
-            None => state.files.iter().collect(),
+        listing: &WorldListing,
+        relation: &Relation,
+        run: &Run,
+    ) -> Result<Plan> {
+        let given = Circumstances {
+            options: SyncOptions {
+                names_world: self.options.names_world && self.is_first_pass,
+                ..self.options
+            },
+            rules: &folder.rules,
+            standing: relation.standing.clone(),
+            only: run.only,
+            may_settle_halts: self.is_first_pass,
+            deleted_lately: self
+                .watch
+                .as_ref()
+                .map(WatchMemory::deleted_lately)
+                .unwrap_or_default(),
         };
-        let is_on_a_side = |path: &str| scan.files.contains_key(path) || world.contains_key(path);
-        last.retain(|path, _| {
-            !held.covers(path) && (is_on_a_side(path) || folder.rules.judge_whole(path).is_none())
-        });
-        let mut in_folder = std::borrow::Cow::Borrowed(&scan.files);
-        if scan.files.keys().any(|path| held.covers(path)) {
-            in_folder.to_mut().retain(|path, _| !held.covers(path));
-        }
-        let comparison = Comparison { folder: &in_folder, world, last };
-        let emptied = comparison.emptied_side().filter(|_| only.is_none());
-        if let Some(side) = emptied.filter(|_| self.options.prefer.is_none() || !self.is_first_pass)
-        {
-            return Err(question(side));
-        }
-        let mut plan = comparison.plan(self.options, emptied);
-        // Only a full listing has hashes that a download can be checked against.
-        plan.transfers.retain(|transfer| only.is_none() || transfer.to == Side::World);
-        Ok(plan)
+        let planned = reconcile(&self.state.lock().files, &scan.listing, listing, &given);
+        planned.map_err(|halt| halt.into_failure(&self.pairing.destination))
     }
 
-    /// Saves what is known and what is about to be done, so that a kill at any later point is safe.
-    fn note_intent(&self, plan: &SyncPlan, scan: Scan, is_new: bool) -> Result<()> {
+    /// What is known and what is about to be done, so that a kill at any later point is safe.
+    fn intent(
+        &self,
+        mut corrections: Vec<(String, Synced)>,
+        transfers: &[Transfer],
+    ) -> Vec<(String, Synced)> {
+        let state = self.state.lock();
+        corrections.extend(transfers.iter().map(
+            |Transfer { path, to, old, new, is_by_preference }| {
+                // With a conflict's loser as the last hash, a later sync would go on without a backup.
+                let hash = old.filter(|_| !is_by_preference);
+                let size = state.files.get(path).and_then(|last| last.size);
+                (path.clone(), Synced { hash, size, stamp: None, underway: Some((*to, *new)) })
+            },
+        ));
+        corrections
+    }
+
+    /// While the world's revision stays the same, the next sync then need not list it.
+    fn note_if_mirrored(&self, mut listing: WorldListing, report: &SyncReport) -> Result<()> {
         let mut state = self.state.lock();
-        if is_new {
-            files::create_folder(&self.root, Access::Usual)
-                .map_err(|it| Failure::file(&self.root, it))?;
-            state.load(&self.root)?;
-            state.forget();
-        }
-        let stamp = |path: &String| scan.stamps.get(path).copied().flatten();
-        let mut changes = BTreeMap::new();
-        for (path, stamp) in &scan.stamps {
-            let same = state
-                .files
-                .get(path)
-                .filter(|it| it.hash.as_ref() == scan.files.get(path) && it.stamp != *stamp);
-            changes.extend(same.map(|it| (path.clone(), Synced { stamp: *stamp, ..it.clone() })));
-        }
-        for (path, hash) in &plan.agreed {
-            changes.insert(
-                path.clone(),
-                Synced { hash: hash.clone(), stamp: stamp(path), underway: None },
+        let Some(revision) =
+            self.world.revision().filter(|revision| Some(*revision) != state.mirrored_revision)
+        else {
+            return Ok(());
+        };
+        for Travelled { path, .. } in report.travelled.iter().filter(|file| file.to == Side::World)
+        {
+            listing.files.remove(path);
+            listing.files.extend(
+                state.files.get(path).and_then(|synced| Some((path.clone(), synced.hash?))),
             );
         }
-        for transfer in &plan.transfers {
-            let underway = Some((transfer.to, transfer.new.clone()));
-            // With a conflict's loser as the last hash, a later sync would go on without a backup.
-            let hash = transfer.old.clone().filter(|_| !transfer.needs_backup);
-            changes.insert(transfer.path.clone(), Synced { hash, stamp: None, underway });
+        let recorded = state
+            .files
+            .iter()
+            .map(|(path, synced)| (path, synced.hash.filter(|_| synced.underway.is_none())));
+        if !recorded.eq(listing.files.iter().map(|(path, hash)| (path, Some(*hash)))) {
+            return Ok(());
         }
-        if is_new || !changes.is_empty() {
-            state.record(changes.into_iter().collect())?;
-        }
-        let world = self.world.target.destination();
-        if is_new {
-            ProjectFile::record(&self.root, &world.guid, world.name.as_deref(), self.is_local)?;
-        }
-        Ok(())
+        state.record(Vec::new(), vec![Fact::MirroredRevision(revision)])
     }
-}
 
-/// The files and folders that one side could not or may not give. The other side's stay as they are.
-struct HeldBack(std::collections::HashSet<String>);
-
-impl HeldBack {
-    fn covers(&self, path: &str) -> bool {
-        prefixes(path).any(|start| self.0.contains(start))
+    /// A note that no longer holds is forgotten, so that it is shown again if it comes back.
+    fn drop_notes_told_before(&self, skipped: &mut Vec<FileNote>, is_complete: bool) -> Result<()> {
+        let mut state = self.state.lock();
+        let mut told = if is_complete { BTreeSet::new() } else { state.told.clone() };
+        skipped.retain(|FileNote { path, reason }| {
+            let note = digest(format!("{path} {reason}"));
+            told.insert(note.clone());
+            !state.told.contains(&note)
+        });
+        let news = (told != state.told).then_some(Fact::Told(told));
+        state.record(Vec::new(), news.into_iter().collect())
     }
-}
-
-/// Takes what may not travel out of the world's files, and reports both sides' exclusions.
-fn held_back(
-    folder: &Folder,
-    scan: &Scan,
-    world: &mut Hashes,
-    unreadable: &[FileNote],
-    report: &mut SyncReport,
-) -> HeldBack {
-    let mut of_world = BTreeMap::new();
-    world.retain(|path, _| {
-        let in_folder =
-            || prefixes(path).find_map(|start| Some((start, scan.excluded.get(start)?.clone())));
-        let excluded = || folder.rules.judge_whole(path).or_else(in_folder);
-        let excluded = if scan.files.contains_key(path) { None } else { excluded() };
-        excluded.map(|(start, exclusion)| of_world.insert(start.to_owned(), exclusion)).is_none()
-    });
-    let of_folder = scan.excluded.iter().filter(|(_, it)| !matches!(it, Exclusion::Usual(_)));
-    for (path, exclusion) in of_folder.chain(&of_world).collect::<BTreeMap<_, _>>() {
-        match exclusion {
-            Exclusion::Ignored => {}
-            Exclusion::Usual(reason) | Exclusion::Surprising(reason) => {
-                report.skipped.push(FileNote::new(path, reason))
-            }
-            Exclusion::Failed(reason) => report.failed.push(FileNote::new(path, reason)),
-        }
-    }
-    let unreadable = unreadable.iter().map(|note| note.path.clone());
-    HeldBack(scan.excluded.keys().cloned().chain(unreadable).collect())
-}
-
-fn question(emptied: Side) -> Failure {
-    let [lost, kept] =
-        if emptied == Side::Folder { ["folder", "world"] } else { ["world", "folder"] };
-    failure!(
-        SyncIncomplete,
-        "The {lost} has lost all the files of the last sync, so nothing was changed.",
-        "Prefer the {kept} to bring them back, or the {lost} to delete them from the {kept} too."
-    )
-}
-
-/// A world's files, copied into its own folder, would be committed twice and then drift apart.
-fn check_is_no_nested_copy(root: &Path, world: &WorldFiles, settings: &Settings) -> Result<()> {
-    let world = world.target.destination();
-    if let Some(around) = ProjectFile::nearest(root)?
-        && around.folder != root
-        && around.names(&world, settings.service().is_local)
-    {
-        let (inner, outer) = (root.display(), around.folder.display());
-        fail!(
-            Refused,
-            "{inner} is inside {outer}, which is already synced with that world.",
-            "Sync that folder. For a second copy, name a folder outside it."
-        );
-    }
-    Ok(())
 }

@@ -147,8 +147,9 @@ impl<State> Call<State> {
         file: &ProjectFile,
         how: Attaching<'_>,
     ) -> Result<Arc<AttachedWorld>> {
+        let how = Attaching { branch: how.branch.or(file.branch.as_deref()), ..how };
         let mut attached = self.attach_on_last_branch(&file.world, how).await;
-        if let Some(name) = file.name.as_ref().filter(|_| file.local)
+        if let Some(name) = file.fallback_name()
             && attached.as_ref().is_err_and(|failure| failure.is(Kind::WorldNotFound))
         {
             attached = self.attach_on_last_branch(name, how).await;
@@ -160,7 +161,10 @@ impl<State> Call<State> {
                 file.service()
             ));
             if is_missing {
-                failure.advise("If it was deleted, world_restore brings it back.")
+                failure.advise(format!(
+                    "If it was deleted, world_restore brings it back. {}",
+                    ProjectFile::HOW_TO_CREATE_WORLD
+                ))
             } else {
                 failure
             }

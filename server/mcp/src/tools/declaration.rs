@@ -35,6 +35,11 @@ pub(crate) trait Declaration<State = ()>:
         usual
     }
 
+    /// Whether this call tests or publishes the world's files, which should then be the folder's latest.
+    fn judges_files(_arguments: &JsonObject) -> bool {
+        false
+    }
+
     /// Mends or refuses the arguments on every route, before they are held to a schema.
     fn prepare(
         _arguments: &mut JsonObject,

@@ -29,6 +29,7 @@ pub struct Tool {
     pub(crate) needs: Needs,
     pub(crate) only_waits: bool,
     pub(super) names_world: bool,
+    pub(super) judges_files: fn(&JsonObject) -> bool,
     pub(crate) relies_on: &'static [Reliance],
     /// Whether it is one of the service's that we have no counterpart of.
     pub(super) is_platform: bool,
@@ -74,6 +75,7 @@ impl Tool {
             needs: D::NEEDS,
             only_waits: D::ONLY_WAITS,
             names_world: D::NAMES_WORLD,
+            judges_files: D::judges_files,
             relies_on: D::RELIES_ON,
             adapter,
             ..Self::new(D::TOOLSET, D::NAME.into(), describe, D::EFFECT, runner)
@@ -112,6 +114,7 @@ impl Tool {
             needs: Needs::Nothing,
             only_waits: false,
             names_world: false,
+            judges_files: |_| false,
             relies_on: &[],
             is_platform: false,
             described: LazyLock::new(Box::new(describe)),
@@ -177,8 +180,19 @@ impl Tool {
         }
         let ignored: Vec<_> =
             arguments.keys().filter(|name| !is_open && !is_listed(name)).cloned().collect();
-        let result =
+        let judges_files = (self.judges_files)(&arguments);
+        let mut result =
             (self.runner)(arguments, &call).await.map(|output| self.naming_world(output, &call));
+        if judges_files
+            && let Some(world) = call.turn.choice_so_far().and_then(|choice| choice.world())
+            && let Some(warning) =
+                Box::pin(call.workspace.warning_of_unsent(world.destination())).await
+        {
+            result = match result {
+                Ok(output) => Ok(output.with("unsynced", warning)),
+                Err(failure) => Err(failure.with("unsynced", warning)),
+            };
+        }
         // Harnesses add arguments of their own, so a misnamed one is pointed out, not refused.
         match result {
             result if ignored.is_empty() => result,

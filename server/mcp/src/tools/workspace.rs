@@ -11,6 +11,7 @@ use super::choice::{Choice, Choices, Turn, Wanted};
 use crate::base::{Destination, Failure, Project, ProjectFolder, disk};
 use crate::engine::{AttachedWorld, Bridge, Links};
 use crate::service::Service;
+use crate::sync::warning_of_unsent;
 use crate::watch::Watchers;
 
 /// Who the client is.
@@ -74,6 +75,11 @@ impl Workspace {
 
     pub fn project(&self) -> Project {
         Project::at(&self.service.settings, self.folder().path())
+    }
+
+    pub async fn warning_of_unsent(&self, world: Destination) -> Option<String> {
+        let (settings, project) = (self.service.settings.clone(), self.project());
+        disk::run(move || warning_of_unsent(&settings, &project, &world)).await
     }
 
     /// For showing. A call goes by its [`Turn`].

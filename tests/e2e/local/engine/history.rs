@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{World, fresh};
 use crate::local::database;
 
-/// Every file with its bytes, and every folder.
+/// Every file with its bytes, and every folder. What is in `/tmp` makes no step.
 async fn snapshot(world: &mut World) -> Value {
     let code = "local all = {}
         local function visit(folder)
@@ -15,7 +15,7 @@ async fn snapshot(world: &mut World) -> Value {
                 if entry.type == 'folder' then visit(path .. '/') end
             end
         end
-        visit('/')
+        visit('/source/')
         return all";
     world.eval(code).await
 }
@@ -57,7 +57,7 @@ async fn random_calls_undos_and_redos_always_return_to_the_earlier_bytes() {
         let mut world = local.world(&seed.to_string()).await;
         let (mut now, mut earlier, mut later) = (snapshot(&mut world).await, vec![], vec![]);
         for turn in 0..150 {
-            let (command, from, to) = match random.usize(..10) {
+            let (command, from, to) = match random.usize(..16) {
                 0 | 1 if !earlier.is_empty() => ("zm undo", &mut earlier, &mut later),
                 2 if !later.is_empty() => ("zm redo", &mut later, &mut earlier),
                 _ => {
@@ -66,9 +66,8 @@ async fn random_calls_undos_and_redos_always_return_to_the_earlier_bytes() {
                     let after = snapshot(&mut world).await;
                     if after != now {
                         earlier.push(std::mem::replace(&mut now, after));
-                        assert_eq!(world.sh("zm redo --list").await, "");
                     }
-                    // A call that changed something and put it back has ended the redos too.
+                    // Older redos stay, and may now meet later work.
                     later.clear();
                     continue;
                 }
@@ -133,8 +132,12 @@ async fn two_hundred_steps_are_kept_and_each_content_is_stored_once_while_it_is_
     assert_eq!(blobs() - starters, 200);
     assert_eq!(world.sh("zm undo 200 > /dev/null; cat f").await, "51");
     world.sh_fails("zm undo", "nothing to undo").await;
-    world.write("f", "51 again").await;
-    assert_eq!(blobs() - starters, 3);
+    for _ in 0..100 {
+        world.write("f", "again").await;
+        world.write("f", "and again").await;
+    }
+    // These two, the one that the oldest step replaced, and the committed one.
+    assert_eq!(blobs() - starters, 4);
     assert_eq!(world.sh("zm show HEAD:g").await, "250");
 }
 

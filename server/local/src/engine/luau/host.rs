@@ -68,7 +68,8 @@ pub fn install(lua: &Lua, world: &World, jobs: &Rc<RefCell<Jobs>>) -> Result<Fun
 /// All that a job and its threads change is one step.
 fn seen_by(jobs: &Jobs, world: &World) -> World {
     let call = format!("{}-{}", world.step.call, jobs.current);
-    World { step: StepTag { call, tool: "a script".into() }, ..world.clone() }
+    let step = StepTag { call, tool: "a script".into(), caller: jobs.current_caller().into() };
+    World { step, ..world.clone() }
 }
 
 /// An error's cause, without the traceback and labels that mlua adds.

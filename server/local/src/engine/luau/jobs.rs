@@ -18,6 +18,7 @@ const PROMOTE_AFTER: Duration = Duration::from_secs(1);
 const MAX_RUNNING_TASKS: usize = 64;
 const MAX_ENDED_TASKS: usize = 128;
 const MAX_SHELLS: usize = 256;
+const MAX_CHANGES_OF_CALLER: usize = 10_000;
 const MAX_SLEEPERS: usize = 10_000;
 
 pub enum State {
@@ -71,6 +72,8 @@ pub struct Jobs {
     ended: Vec<u64>,
     /// The job whose code is running now.
     pub current: u64,
+    /// Each caller, by the first job of a run of its own. A job's threads may outlive it.
+    callers: BTreeMap<u64, String>,
     /// Output of threads that outlived their job.
     background: Logs,
 }
@@ -81,6 +84,19 @@ impl Jobs {
         let (state, logs) = (State::Running(thread), Logs::default());
         self.jobs.insert(id, Job { state, logs, enveloped, is_task: false, thread_error: None });
         self.waiters.push(Waiter { job: id, until: Instant::now() + PROMOTE_AFTER, caller: id });
+    }
+
+    pub fn note_caller(&mut self, job: u64, caller: &str) {
+        if self.callers.last_key_value().is_none_or(|(_, last)| last != caller) {
+            self.callers.insert(job, caller.into());
+        }
+        if self.callers.len() > MAX_CHANGES_OF_CALLER {
+            self.callers.pop_first();
+        }
+    }
+
+    pub fn current_caller(&self) -> &str {
+        self.callers.range(..=self.current).next_back().map_or("", |(_, caller)| caller)
     }
 
     pub fn follow(&mut self, caller: CallId, task: u64, timeout: Duration) -> Result<(), Fault> {

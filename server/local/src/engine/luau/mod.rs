@@ -35,7 +35,8 @@ impl Luau {
     }
 
     /// The answer is sent now, or in a later `turn`.
-    pub fn handle(&self, call: CallId, request: LuauRequest) {
+    pub fn handle(&self, call: CallId, caller: &str, request: LuauRequest) {
+        self.jobs.borrow_mut().note_caller(call, caller);
         let started = match &self.machine {
             Ok(machine) => machine.handle(call, request),
             Err(error) => Err(Fault::internal(error)),

@@ -32,7 +32,7 @@ enum Command {
     Commit(stage::CommitArgs),
     /// Publish each committed folder as an asset
     Push(push::Args),
-    /// Take back the last call that changed files, whichever tool made it
+    /// Take back your last call that changed files, whichever tool made it
     Undo(undo::Args),
     /// Bring back what undo took
     Redo(undo::Args),

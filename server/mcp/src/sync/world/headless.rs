@@ -1,26 +1,60 @@
 //! The local engine's methods for sync. Each call is one transaction.
 
-use std::time::Duration;
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, Write},
+    time::Duration,
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::json;
 
-use super::{Content, FileOutcome, WorldChange, WorldFiles, WorldListing, unexpected};
+use super::{Content, FileOutcome, Listed, NewContent, WorldChange, WorldFiles, unexpected};
 use crate::base::Result;
 use crate::engine::{Repetition, Request};
-use crate::sync::Hashes;
+use crate::sync::content::Hash;
+use crate::sync::listing::WorldListing;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// Of one reply. A larger file comes as a stream.
+const READ_BYTES: usize = 1 << 20;
 
 #[derive(Deserialize)]
-struct Listed {
+struct ListReply {
     revision: i64,
-    files: Hashes,
+    sync_count: i64,
+    files: Option<BTreeMap<String, Hash>>,
 }
 
 #[derive(Deserialize)]
-struct Written {
+#[serde(untagged)]
+enum ReadReply {
+    Base64(String),
+    Absent,
+    /// With no reason, the file is too large.
+    Withheld {
+        unreadable: Option<String>,
+    },
+}
+
+#[derive(Serialize)]
+struct WriteRequest<'a> {
+    step: &'a str,
+    changes: Vec<EncodedChange<'a>>,
+}
+
+#[derive(Serialize)]
+struct EncodedChange<'a> {
+    path: &'a str,
+    old: Option<Hash>,
+    new: Option<Hash>,
+    content_b64: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct WriteReply {
     /// Before and after the call.
     revisions: [i64; 2],
     /// For each change: `done`, `changed`, or why it failed.
@@ -37,26 +71,58 @@ struct SyntaxError {
 }
 
 /// All three may be sent twice, since a write names the hash that it replaces.
-async fn ask<T: DeserializeOwned>(world: &WorldFiles, method: &str, params: Value) -> Result<T> {
+async fn ask<T: DeserializeOwned>(
+    world: &WorldFiles,
+    method: &str,
+    params: impl Serialize,
+) -> Result<T> {
     let reply = world.call(Request::new(method, &params).repeating(Repetition::Idempotent)).await?;
     reply.data.parse().ok_or_else(|| unexpected(method))
 }
 
-pub async fn list(world: &WorldFiles, only: Option<&[String]>) -> Result<WorldListing> {
-    let Listed { revision, files } = ask(world, "list_files", json!({ "paths": only })).await?;
+pub async fn list(
+    world: &WorldFiles,
+    only: Option<&[String]>,
+    binding: &str,
+    known_revision: Option<i64>,
+) -> Result<Listed> {
+    let params = json!({ "paths": only, "folder": binding, "unless_revision": known_revision });
+    let ListReply { revision, sync_count, files } = ask(world, "list_files", params).await?;
+    let mut revisions = world.revisions.lock();
+    revisions.latest = Some(revision);
     if only.is_none() {
-        *world.revision.lock() = revision;
+        revisions.synced = Some(revision);
     }
-    Ok(WorldListing { files, unreadable: Vec::new() })
+    let listing = files.map(|files| WorldListing { files, ..WorldListing::default() });
+    Ok(Listed { listing, sync_count: Some(sync_count) })
 }
 
 pub async fn read(world: &WorldFiles, paths: &[String]) -> Result<Vec<Content>> {
-    let encoded: Vec<Option<String>> = ask(world, "read_files", json!({ "paths": paths })).await?;
-    if !(1..=paths.len()).contains(&encoded.len()) {
+    let replies: Vec<ReadReply> =
+        ask(world, "read_files", json!({ "paths": paths, "max_bytes": READ_BYTES })).await?;
+    if !(1..=paths.len()).contains(&replies.len()) {
         return Err(unexpected("read_files"));
     }
-    let decode = |text: String| BASE64_STANDARD.decode(text).map_err(|error| error.to_string());
-    Ok(encoded.into_iter().map(|text| text.map(decode).transpose()).collect())
+    let content = |reply| match reply {
+        ReadReply::Absent => Content::Absent,
+        ReadReply::Withheld { unreadable: None } => Content::Large,
+        ReadReply::Withheld { unreadable: Some(reason) } => Content::Unreadable(reason),
+        ReadReply::Base64(text) => BASE64_STANDARD
+            .decode(text)
+            .map_or_else(|error| Content::Unreadable(error.to_string()), Content::Bytes),
+    };
+    Ok(replies.into_iter().map(content).collect())
+}
+
+pub async fn read_large(world: &WorldFiles, path: &str, mut file: File) -> Result<io::Result<()>> {
+    let route = ["worlds", &world.target.destination().guid, "file"];
+    let mut download = world.target.api("world.sync").download(&route, &[("path", path)]).await?;
+    while let Some(piece) = download.next_piece().await? {
+        if let Err(error) = file.write_all(&piece) {
+            return Ok(Err(error));
+        }
+    }
+    Ok(Ok(()))
 }
 
 pub async fn write(
@@ -64,36 +130,81 @@ pub async fn write(
     changes: Vec<WorldChange>,
     step: &str,
 ) -> Result<Vec<FileOutcome>> {
-    let encode = |WorldChange { path, old, new, content }: &WorldChange| {
-        let content = content.as_ref().map(|content| BASE64_STANDARD.encode(content));
-        json!({ "path": path, "old": old, "new": new, "content_b64": content })
+    let WriteReply { revisions: [before, after], results, diagnostics } = match &changes[..] {
+        [change @ WorldChange { content: Some(NewContent::Stream(file)), .. }] => {
+            write_large(world, change, file, step).await?
+        }
+        _ => {
+            ask(
+                world,
+                "write_files",
+                WriteRequest { step, changes: changes.iter().map(encode).collect() },
+            )
+            .await?
+        }
     };
-    let params = json!({ "step": step, "changes": changes.iter().map(encode).collect::<Value>() });
-    let Written { revisions: [before, after], results, diagnostics } =
-        ask(world, "write_files", params).await?;
-    let mut revision = world.revision.lock();
+    let mut revisions = world.revisions.lock();
+    revisions.latest = Some(after);
     // Our own write is no news, unless someone else's came before it.
-    if *revision == before {
-        *revision = after;
+    if revisions.synced == Some(before) {
+        revisions.synced = Some(after);
     }
     let remark = |path: &str| {
-        let error = diagnostics.iter().find(|it| it.path.strip_prefix("/source/") == Some(path))?;
+        let error =
+            diagnostics.iter().find(|error| error.path.strip_prefix("/source/") == Some(path))?;
         Some(format!("line {}: {}", error.line, error.message))
     };
     let outcome = |(change, result): (&WorldChange, String)| match result.as_str() {
-        "done" => FileOutcome::Done { remark: remark(&change.path) },
+        "done" => FileOutcome::Done { size: None, remark: remark(&change.path) },
         "changed" => FileOutcome::Changed,
         _ => FileOutcome::Failed(result),
     };
     Ok(changes.iter().zip(results).map(outcome).collect())
 }
 
+fn encode(WorldChange { path, old, new, content }: &WorldChange) -> EncodedChange<'_> {
+    let content_b64 = match content {
+        Some(NewContent::Bytes(bytes)) => Some(BASE64_STANDARD.encode(bytes)),
+        _ => None,
+    };
+    EncodedChange { path, old: *old, new: *new, content_b64 }
+}
+
+async fn write_large(
+    world: &WorldFiles,
+    change: &WorldChange,
+    file: &File,
+    step: &str,
+) -> Result<WriteReply> {
+    let hashes = [("old", change.old), ("new", change.new)]
+        .map(|(name, hash)| Some((name, hash?.to_string())));
+    let mut query =
+        vec![("path", &*change.path), ("step", step), ("caller", world.target.caller())];
+    query.extend(hashes.iter().flatten().map(|(name, hash)| (*name, &**hash)));
+    let route = ["worlds", &world.target.destination().guid, "file"];
+    let reply = world.target.api("world.sync").upload(&route, &query, file).await?;
+    reply.parse().ok_or_else(|| unexpected("a large file"))
+}
+
+pub async fn count_sync(world: &WorldFiles, binding: &str, count: i64) -> Result<()> {
+    ask::<WriteReply>(
+        world,
+        "write_files",
+        json!({ "changes": [], "sync_count": (binding, count) }),
+    )
+    .await
+    .map(drop)
+}
+
 /// An outage counts as a change, so that a pass meets it and reports it.
 pub async fn changed(world: &WorldFiles) {
-    loop {
+    let is_synced = || {
+        let revisions = world.revisions.lock();
+        revisions.latest == revisions.synced
+    };
+    while is_synced() {
         tokio::time::sleep(POLL_INTERVAL).await;
-        let listed = ask::<Listed>(world, "list_files", json!({ "paths": [] })).await;
-        if !listed.is_ok_and(|listed| listed.revision == *world.revision.lock()) {
+        if list(world, Some(&[]), "", None).await.is_err() {
             return;
         }
     }

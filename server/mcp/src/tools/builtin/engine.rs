@@ -8,8 +8,12 @@ use super::prelude::*;
 use crate::base::{Kind, Output, Result, fail};
 use crate::engine::Request;
 use crate::service::ReplyText;
+use crate::sync::may_publish;
 use crate::tools::relay::{relay, relay_as_it_is};
-use crate::tools::{arguments::drop_unmeant, forward};
+use crate::tools::{
+    arguments::{drop_unmeant, text},
+    forward,
+};
 
 /// Declares a tool that is an engine's method of the same name. `relying_on` lists the arguments
 /// that the service's tool must have.
@@ -42,6 +46,10 @@ pub(super) struct Execute {
 }
 engine_method!(Execute, "execute", Destroys, relying_on ["code", "as"], {
     const TAKES_EMPTY: &[&str] = &["code"];
+
+    fn judges_files(given: &JsonObject) -> bool {
+        text(given, "code").is_some_and(may_publish)
+    }
 
     /// Beside a `file` to run, an empty `code` is only filled in.
     async fn prepare(given: &mut JsonObject, _: &Call) -> Result<()> {
@@ -156,6 +164,10 @@ pub(super) struct Bash {
     more: Map<String, Value>,
 }
 engine_method!(Bash, "bash", Destroys, relying_on ["command", "as"], {
+    fn judges_files(given: &JsonObject) -> bool {
+        text(given, "command").is_some_and(may_publish)
+    }
+
     async fn run_hosted(given: JsonObject, call: &Call) -> Result<Output> {
         forward::to_engine(call, &given, |request| request.with_reply_text(ReplyText::Printed)).await
     }
@@ -168,7 +180,11 @@ pub(super) struct LuauTest {
     #[serde(flatten)]
     more: Map<String, Value>,
 }
-engine_method!(LuauTest, "luau_test", Destroys);
+engine_method!(LuauTest, "luau_test", Destroys, {
+    fn judges_files(_: &JsonObject) -> bool {
+        true
+    }
+});
 
 /// Reports the engine's health.
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::prelude::*;
 use crate::base::{Output, Result, fail};
 use crate::engine::Request;
+use crate::sync::may_publish;
 use crate::tools::{Registry, hosted, relay::relay};
 
 /// Calls an unlisted tool, such as play, edit, pause or preview. See zeromind_help tools.
@@ -22,6 +23,12 @@ impl Declaration<Weak<Registry>> for EngineCall {
     const TOOLSET: Toolset = Toolset::Engine;
     const EFFECT: Effect = Effect::Destroys;
     const NEEDS: Needs = Needs::World;
+
+    fn judges_files(given: &JsonObject) -> bool {
+        let method = given.get("method").and_then(|method| method.as_str());
+        matches!(method, Some("luau_test" | "play"))
+            || given.get("params").is_some_and(|params| may_publish(&params.to_string()))
+    }
 
     async fn run(self, call: &Call<Weak<Registry>>) -> Result<Output> {
         let (registry, params, call) =

@@ -7,7 +7,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::prelude::*;
-use crate::base::{Output, PROJECT_FILE, ProjectFile, Result, excerpt, fail};
+use crate::base::{
+    Bindings, Destination, Output, PROJECT_FILE, ProjectFile, Result, excerpt, fail,
+};
 use crate::sync::{Side, SyncOptions, Syncer, WorldFiles, check_inside_project};
 
 const DEADLINE: Duration = Duration::from_secs(10 * 60);
@@ -24,6 +26,8 @@ enum Only {
 pub(super) struct WorldSync {
     /// Default: where zeromind.toml is
     folder: Option<String>,
+    /// Confirms a first sync
+    world: Option<String>,
     only: Option<Only>,
     /// Wins conflicts
     prefer: Option<Side>,
@@ -55,8 +59,10 @@ impl Declaration for WorldSync {
         check_inside_project(&folder, project.as_deref().unwrap_or(here.path()))?;
         let target = call.target().await?;
         let (world, is_local) = (target.destination(), call.settings().service().is_local);
-        if let Some(file) = ProjectFile::in_folder(&folder)?
-            && !file.names(&world, is_local)
+        call.check_is_meant(self.world.as_deref(), None).await?;
+        let as_bound = |file: ProjectFile| file.as_bound(&Bindings::new(call.settings()));
+        if let Some(file) = ProjectFile::in_folder(&folder)?.map(as_bound).transpose()?
+            && !file.is_for(&world, is_local)
         {
             if file.local != is_local {
                 let service = file.service();
@@ -66,11 +72,12 @@ impl Declaration for WorldSync {
                     "Ask the user to run `zeromind doctor` there, and to restart you once it passes."
                 );
             }
-            let (named, attached) = (excerpt(&file.world, 80), world.label());
+            let named =
+                Destination::new(excerpt(&file.world, 80), Some(excerpt(file.synced_branch(), 80)));
             fail!(
                 Refused,
-                "That folder's {PROJECT_FILE} names the world {named:?}, and {attached:?} is attached.",
-                "Call world_connect for the folder's world."
+                "That folder's {PROJECT_FILE} names the world {named}, and {world} is attached.",
+                "Call world_connect for the folder's world and branch."
             );
         }
         let options = SyncOptions {
@@ -80,10 +87,17 @@ impl Declaration for WorldSync {
             }),
             prefer: self.prefer,
             dry_run: self.dry_run == Some(true),
+            names_world: self.world.is_some(),
         };
         let (watchers, timeout) = (call.workspace.watchers.clone(), call.settings().tool_timeout);
         let world = WorldFiles::new(target, watchers, call.caller.clone(), timeout);
-        let report = Syncer::new(call.settings(), &folder, world, options)?.sync(None).await?;
+        let synced = Syncer::new(call.settings(), &folder, world, options)?.sync(None).await;
+        let report = synced.map_err(|halt| match halt.remedy.contains("`zeromind sync") {
+            true => halt.advise(
+                "This tool's `world` and `prefer` do what those flags do. Ask the user first.",
+            ),
+            false => halt,
+        })?;
         let mut fields = report.fields();
         fields.extend(options.dry_run.then(|| ("dry_run".into(), json!(true))));
         if let Some(failure) = report.failure() {

@@ -85,6 +85,7 @@ impl Counterparts {
                 needs: ours.needs,
                 only_waits: ours.only_waits,
                 names_world: ours.names_world,
+                judges_files: ours.judges_files,
                 ..Tool::new(
                     ours.toolset,
                     name,
@@ -100,6 +101,7 @@ impl Counterparts {
                 Tool {
                     needs,
                     is_platform: true,
+                    judges_files: if name == "play" { |_| true } else { |_| false },
                     ..Tool::new(toolset, name, describe, hinted_effect, runner)
                 }
             }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
 use zeromind_common::{
     Environment,
     files::real_path,
@@ -10,6 +9,7 @@ use zeromind_common::{
 };
 
 use crate::base::{Failure, FileNote, ProjectFolder, Result, fail, failure};
+use crate::sync::{Exclusion, Inclusion, Rules, Walk, Walked};
 
 pub(super) struct Survey {
     pub root: PathBuf,
@@ -27,7 +27,7 @@ pub(super) struct File {
 }
 
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct UploadPlan {
     pub files: Vec<File>,
     pub skipped: Vec<FileNote>,
 }
@@ -49,56 +49,63 @@ impl Survey {
         })
     }
 
-    pub fn plan(self) -> Result<Plan> {
+    pub fn plan(self) -> Result<UploadPlan> {
         if let Some(reason) = self.places.in_named_path(&self.root) {
             return Err(self.refusal(&reason.to_string()));
         }
         let root = real_path(&self.root).map_err(|error| Failure::file(&self.root, error))?;
-        let (mut plan, mut total) = (Plan::default(), 0);
-        let mut walk = WalkDir::new(&root).sort_by_file_name().into_iter();
-        while let Some(entry) = walk.next() {
-            let unreadable = |error: walkdir::Error| {
-                let path = error.path().unwrap_or(&root).to_owned();
-                Failure::file(&path, error.into())
+        let metadata = root.metadata().map_err(|error| Failure::file(&root, error))?;
+        if metadata.is_dir() {
+            return self.plan_folder(&root);
+        }
+        let irregular = (!metadata.is_file()).then(|| "it is not a regular file".into());
+        if let Some(reason) = irregular.or_else(|| self.secret_in(&root)) {
+            return Err(self.refusal(&reason));
+        }
+        over(metadata.len(), self.max_bytes, "bytes")?;
+        let file =
+            File { remote: self.remote_of_single_file()?, local: root, bytes: metadata.len() };
+        Ok(UploadPlan { files: vec![file], skipped: Vec::new() })
+    }
+
+    fn plan_folder(&self, root: &Path) -> Result<UploadPlan> {
+        let (mut plan, mut total, rules) = (UploadPlan::default(), 0, Rules::for_upload()?);
+        for Walked { path, file, inclusion } in
+            Walk::new(root, &rules, &self.places).map_err(|error| Failure::file(root, error))?
+        {
+            let reason = match inclusion {
+                Inclusion::Folder | Inclusion::Skipped(Exclusion::Expected) => continue,
+                Inclusion::Skipped(Exclusion::Misnamed(fault)) => {
+                    fail!(Refused, "Nothing was sent: the name {path:?} {fault}.", "Rename it.")
+                }
+                Inclusion::Skipped(Exclusion::Failed(reason)) => {
+                    fail!(FileError, "Nothing was sent: {path:?} cannot be read: {reason}.")
+                }
+                Inclusion::Skipped(exclusion) => exclusion.reason(&path),
+                Inclusion::Included { metadata, .. } => match self.secret_in(&file) {
+                    Some(reason) => reason,
+                    None => {
+                        total += metadata.len();
+                        plan.files.push(File {
+                            remote: self.remote(&path),
+                            local: file,
+                            bytes: metadata.len(),
+                        });
+                        over(plan.files.len() as u64, self.max_files, "files")?;
+                        over(total, self.max_bytes, "bytes")?;
+                        continue;
+                    }
+                },
             };
-            let entry = entry.map_err(unreadable)?;
-            let relative = entry.path().strip_prefix(&root).unwrap_or(entry.path());
-            if let Some(reason) = self.reason_to_skip(&entry) {
-                if entry.depth() == 0 {
-                    return Err(self.refusal(&reason));
-                }
-                plan.skipped.push(FileNote { path: slashed(relative), reason });
-                if entry.file_type().is_dir() {
-                    walk.skip_current_dir();
-                }
-            } else if entry.file_type().is_file() {
-                let bytes = entry.metadata().map_err(unreadable)?.len();
-                total += bytes;
-                let remote = self.remote(relative)?;
-                plan.files.push(File { remote, local: entry.into_path(), bytes });
-                over(plan.files.len() as u64, self.max_files, "files")?;
-                over(total, self.max_bytes, "bytes")?;
-            }
+            plan.skipped.push(FileNote { path, reason });
         }
         Ok(plan)
     }
 
-    fn reason_to_skip(&self, entry: &DirEntry) -> Option<String> {
-        let kind = entry.file_type();
-        if !kind.is_dir() && !kind.is_file() {
-            return Some(
-                if kind.is_symlink() { "it is a link" } else { "it is not a regular file" }.into(),
-            );
-        }
-        let by_name = secrets::in_found_name(&entry.file_name().to_string_lossy())
-            .filter(|_| entry.depth() > 0);
+    fn secret_in(&self, file: &Path) -> Option<String> {
         // A file that cannot be read here cannot be sent either, and is reported then.
-        let by_content =
-            || if kind.is_file() { secrets::in_file(entry.path()).ok()? } else { None };
-        by_name
-            .or_else(|| self.places.in_location(entry.path()))
-            .or_else(by_content)
-            .map(|it| it.to_string())
+        let reason = self.places.in_location(file).or_else(|| secrets::in_file(file).ok()?)?;
+        Some(reason.to_string())
     }
 
     fn refusal(&self, reason: &str) -> Failure {
@@ -106,24 +113,25 @@ impl Survey {
         failure!(Refused, "{path} is not uploaded: {reason}.", "Choose another path.")
     }
 
-    /// A single file takes the destination's name, unless that ends in a slash.
-    fn remote(&self, relative: &Path) -> Result<String> {
-        let name = match self.root.file_name() {
-            _ if relative != Path::new("") => relative,
-            Some(name) if self.destination.ends_with('/') => name.as_ref(),
-            _ => return Ok(self.destination.clone()),
+    fn remote(&self, path: &str) -> String {
+        format!("{}/{path}", self.destination.trim_end_matches('/'))
+    }
+
+    /// It takes the destination's name, unless that ends in a slash.
+    fn remote_of_single_file(&self) -> Result<String> {
+        let Some(name) = self.root.file_name().filter(|_| self.destination.ends_with('/')) else {
+            return Ok(self.destination.clone());
         };
         // Either kind of name would change on its way, and could land on another file's.
-        if !name.iter().all(|part| part.to_str().is_some_and(|part| !part.contains('\\'))) {
-            let fault = "is not Unicode or has a backslash, so a world cannot hold it";
-            fail!(Refused, "Nothing was sent: the name {name:?} {fault}.", "Rename it.");
+        match name.to_str().filter(|name| !name.contains('\\')) {
+            Some(name) => Ok(self.remote(name)),
+            None => fail!(
+                Refused,
+                "Nothing was sent: the name {name:?} is not Unicode or has a backslash.",
+                "Rename it."
+            ),
         }
-        Ok(format!("{}/{}", self.destination.trim_end_matches('/'), slashed(name)))
     }
-}
-
-fn slashed(path: &Path) -> String {
-    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
 fn over(count: u64, limit: u64, unit: &str) -> Result<()> {

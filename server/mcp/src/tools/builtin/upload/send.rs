@@ -56,8 +56,9 @@ pub(super) async fn all(
     let (mut sent, mut waiting) = (Sent::default(), files);
     let (mut window, mut window_bytes) = (FuturesUnordered::new(), 0);
     let capabilities = target.capabilities();
-    let step = capabilities.has_undo_steps.then(random_id);
-    let options = without_nulls(&json!({ "quiet": quiet, "step": step }));
+    let (step, caller) =
+        capabilities.has_undo_steps.then(|| (random_id(), target.caller())).unzip();
+    let options = without_nulls(&json!({ "quiet": quiet, "step": step, "caller": caller }));
     let options: Arc<str> = options
         .iter()
         .map(|(name, value)| format!(r#""{name}":{value},"#))

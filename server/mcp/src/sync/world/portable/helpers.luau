@@ -126,8 +126,10 @@ end
 -- Deletes each file that still has its hash. The line is then "-", and otherwise "kept".
 function sync.remove(paths: { string }, hashes: { string }): string
 	return forEach(paths, function(content, index)
+		-- The caller has just checked each hash. For a large file, a second check here would take seconds.
+		local hasChanged = #content < MIB / 4 and sha256(content) ~= hashes[index]
 		-- Hashing may pause, so the file is read again.
-		if sha256(content) ~= hashes[index] or contentOf(paths[index]) ~= content then
+		if hasChanged or contentOf(paths[index]) ~= content then
 			return "kept"
 		end
 		vfs.remove(paths[index])

@@ -1,0 +1,158 @@
+//! Finds out how a folder stands to a destination, and binds it.
+
+use std::path::{Path, PathBuf};
+
+use zeromind_common::{
+    OrLog,
+    files::{self, Access},
+};
+
+use super::git::Checkout;
+use super::reconcile::Standing;
+use super::state::folder_in_header;
+use crate::base::{
+    Binding, Bindings, Destination, Failure, FolderIdentity, PROJECT_FILE, ProjectFile, Result,
+    Settings, digest, fail, failure, random_id,
+};
+
+/// A folder and a destination, which may or may not be bound yet.
+#[derive(Clone)]
+pub(super) struct Pairing {
+    pub root: PathBuf,
+    pub destination: Destination,
+    /// Where records, locks and copies are kept.
+    pub store: PathBuf,
+    is_local: bool,
+    bindings: Bindings,
+}
+
+pub(super) struct Relation {
+    pub file: Option<ProjectFile>,
+    pub standing: Standing,
+    /// The binding's, or the one that it will have.
+    pub id: String,
+    binding: Option<Binding>,
+}
+
+impl Pairing {
+    pub fn new(settings: &Settings, root: PathBuf, destination: Destination) -> Self {
+        let destination =
+            Destination { branch: Some(destination.branch_or_main().into()), ..destination };
+        let (store, bindings) = (settings.config_dir.join("sync"), Bindings::new(settings));
+        Self { root, destination, store, is_local: settings.service().is_local, bindings }
+    }
+
+    pub fn record_of(&self, id: &str) -> PathBuf {
+        self.store.join(format!("{id}.jsonl"))
+    }
+
+    pub fn relation(&self) -> Result<Relation> {
+        let (file, destination) = (ProjectFile::in_folder(&self.root)?, &self.destination);
+        let in_use = file.as_ref().filter(|file| file.local == self.is_local);
+        let binding = self.bindings.of_folder(&self.root)?;
+        let binding = binding.filter(|binding| {
+            in_use.is_some_and(|file| file.world_and_branch() == binding.in_project_file)
+        });
+        let bound_id = match &binding {
+            Some(binding) => {
+                Some(binding.id.clone()).filter(|_| binding.destination.is_same_as(destination))
+            }
+            None => in_use
+                .filter(|file| file.names(destination, self.is_local))
+                .and_then(|_| self.id_of_earlier_release()),
+        };
+        if let Some(id) = bound_id {
+            return Ok(Relation { file, standing: Standing::Bound, id, binding });
+        }
+        let is_elsewhere =
+            |file: &ProjectFile| binding.is_some() || !file.is_for(destination, self.is_local);
+        let standing = Standing::Unbound {
+            leaves_another: file.as_ref().is_some_and(is_elsewhere),
+            is_new_project: file.is_none(),
+            rival: self
+                .bindings
+                .folders_of(destination)?
+                .into_iter()
+                .find(|folder| *folder != self.root),
+        };
+        Ok(Relation { file, standing, id: random_id(), binding })
+    }
+
+    /// A record of version 1 was named after its folder's path. A musl build knew no folder's time of creation.
+    fn id_of_earlier_release(&self) -> Option<String> {
+        let (Destination { guid, .. }, branch) =
+            (&self.destination, self.destination.branch_or_main());
+        let id =
+            digest(format!("{} {guid} {branch} {}", self.bindings.service, self.root.display()));
+        let (recorded, folder) =
+            (folder_in_header(&self.record_of(&id))?, FolderIdentity::of(&self.root)?);
+        let spelled = |created| {
+            if cfg!(unix) {
+                format!("{:?}", (created, folder.inode))
+            } else {
+                format!("{created:?}")
+            }
+        };
+        [folder.created, None]
+            .into_iter()
+            .any(|created| digest(spelled(created)) == recorded)
+            .then_some(id)
+    }
+
+    /// Makes the binding, or brings it up to date with a folder or a world that was renamed.
+    pub fn bind(&self, Relation { file, standing, id, binding }: &Relation) -> Result<()> {
+        let failed = |error| Failure::file(&self.root, error);
+        let is_new = *standing != Standing::Bound || binding.is_none();
+        if is_new {
+            files::create_folder(&self.root, Access::Usual).map_err(failed)?;
+            if !file.as_ref().is_some_and(|file| self.may_keep(file, binding.is_some())) {
+                ProjectFile::record(&self.root, &self.destination, self.is_local)?;
+            }
+        }
+        let folder = FolderIdentity::of(&self.root)
+            .ok_or_else(|| failed(std::io::ErrorKind::NotFound.into()))?;
+        let is_current = |known: &Binding| {
+            known.folder == folder && known.destination.name == self.destination.name
+        };
+        if !is_new && binding.as_ref().is_some_and(is_current) {
+            return Ok(());
+        }
+        let file = ProjectFile::in_folder(&self.root)?
+            .ok_or_else(|| failure!(Refused, "{PROJECT_FILE} is gone.", "Sync again."))?;
+        let (service, destination) = (self.bindings.service.clone(), self.destination.clone());
+        let binding = Binding {
+            id: id.clone(),
+            folder,
+            service,
+            destination,
+            in_project_file: file.world_and_branch(),
+        };
+        for ended in self.bindings.save(binding)? {
+            files::remove(&self.record_of(&ended)).or_log("remove the record of an earlier sync");
+        }
+        Ok(())
+    }
+
+    /// The file is committed, so it does not name a local world that is one teammate's or one worktree's.
+    fn may_keep(&self, file: &ProjectFile, is_rebinding: bool) -> bool {
+        (file.is_for(&self.destination, self.is_local) && !is_rebinding)
+            || (file.local && self.is_local && Checkout::at(&self.root).is_linked_worktree())
+    }
+
+    /// A world's files, copied into its own folder, would be committed twice and then drift apart.
+    pub fn check_is_no_nested_copy(&self) -> Result<()> {
+        let around = ProjectFile::nearest(self.root.parent().unwrap_or(Path::new("")))?;
+        let Some(around) = around.map(|file| file.as_bound(&self.bindings)).transpose()? else {
+            return Ok(());
+        };
+        if around.is_for(&self.destination, self.is_local) && !self.root.join(".git").exists() {
+            let (inner, outer) = (self.root.display(), around.folder.display());
+            fail!(
+                Refused,
+                "{inner} is inside {outer}, which is already synced with that world.",
+                "Sync that folder. For a second copy, name a folder outside it."
+            );
+        }
+        Ok(())
+    }
+}

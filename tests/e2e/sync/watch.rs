@@ -1,0 +1,56 @@
+//! A running `zeromind sync --watch`.
+
+use std::process::Stdio;
+
+use tokio::{
+    io::{AsyncBufReadExt, AsyncRead, BufReader},
+    process::{Child, Command},
+    sync::mpsc,
+    time::timeout,
+};
+
+use super::Rig;
+use crate::support::HANG_TIMEOUT;
+
+pub struct Watch {
+    pub process: Child,
+    lines: mpsc::UnboundedReceiver<String>,
+}
+
+impl Watch {
+    pub async fn start(rig: &Rig) -> Self {
+        rig.start_with(&[("a.txt", "1"), ("b.txt", "2")]).await;
+        let mut command = Command::from(rig.zeromind(&["sync", "--watch"]));
+        let mut process = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()
+            .unwrap();
+        let (sender, lines) = mpsc::unbounded_channel();
+        tokio::spawn(pass_on(process.stdout.take().unwrap(), sender.clone()));
+        tokio::spawn(pass_on(process.stderr.take().unwrap(), sender));
+        let mut watch = Self { process, lines };
+        watch.says("Watching both").await;
+        watch
+    }
+
+    /// Gives the lines that came before.
+    pub async fn says(&mut self, start: &str) -> Vec<String> {
+        let mut others = Vec::new();
+        while let Ok(Some(line)) = timeout(HANG_TIMEOUT, self.lines.recv()).await {
+            if line.starts_with(start) {
+                return others;
+            }
+            others.push(line);
+        }
+        panic!("no {start:?} among {others:?}");
+    }
+}
+
+async fn pass_on(stream: impl AsyncRead + Unpin, sender: mpsc::UnboundedSender<String>) {
+    let mut lines = BufReader::new(stream).lines();
+    while let Ok(Some(line)) = lines.next_line().await {
+        sender.send(line).ok();
+    }
+}
