@@ -3,7 +3,7 @@
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
 use zeromind_common::signal;
-use zeromind_mcp::{ProjectFile, Side, SyncJob, SyncOptions, SyncReport};
+use zeromind_mcp::{PROJECT_FILE, ProjectFile, Side, SyncJob, SyncOptions, SyncReport};
 
 use crate::backend::Selection;
 use crate::one_call::{DestinationFlags, INTERRUPTED, Progress};
@@ -50,6 +50,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let folder = match (args.dir, nearest) {
         // A folder and a world, named together, start a sync of their own even inside another.
         (Some(dir), _) if destination.world.is_some() => dir,
+        (Some(dir), _) if !dir.exists() => anyhow::bail!(
+            "{} does not exist. To start a sync there, add --world NAME.",
+            dir.display()
+        ),
         (_, Some(file)) => file.folder,
         (dir, None) => dir.unwrap_or(".".into()),
     };
@@ -64,13 +68,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }),
         dry_run: args.dry_run,
         names_world: destination.world.is_some(),
+        is_by_tool: false,
     };
     let job = SyncJob { folder: &folder, options, watch: args.watch };
     destination.service.run_in(&folder, &env, &Selection::DEFAULT, async |server| {
         let progress = Arc::new(Progress::new(false));
         let mut invocation = destination.invocation(progress.clone());
         if args.create {
-            invocation.world = Some(server.create_world(invocation.clone()).await?);
+            invocation.world = Some(server.create_world(&folder, invocation.clone()).await?);
         }
         let mut printer = Printer {
             progress: progress.clone(),
@@ -89,7 +94,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             Some(ended) => Ok(ended.and(printer.failure.map_or(Ok(ExitCode::SUCCESS), Err))?),
             None if args.watch => Ok(ExitCode::SUCCESS),
             None => {
-                eprintln!("Cancelled. Nothing is lost, and the next sync goes on from here.");
+                let has_begun = folder.join(PROJECT_FILE).exists();
+                let next = if has_begun {
+                    "the next sync goes on from here"
+                } else {
+                    "the next sync needs --world again"
+                };
+                eprintln!("Cancelled. Nothing is lost, and {next}.");
                 Ok(INTERRUPTED.into())
             }
         }

@@ -57,8 +57,10 @@ pub(super) fn secret(name: &str) -> Option<Reason> {
     let is_copy_of = |known: &&str| {
         name.strip_prefix(known).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
     };
+    // Each ending starts with one.
+    let dots: Vec<_> = name.rmatch_indices('.').map(|(place, _)| place).collect();
     let has_ending = |ending: &&str| {
-        name.rsplit_once(ending).is_some_and(|(_, rest)| {
+        dots.iter().find_map(|dot| name[*dot..].strip_prefix(ending)).is_some_and(|rest| {
             let mut words = rest.split(|c: char| !c.is_alphabetic());
             words.all(|word| word.is_empty() || COPY_WORDS.contains(&word))
         })

@@ -11,8 +11,8 @@ mod transport;
 mod watch;
 
 pub use base::{
-    Destination, Failure, Kind, Output, Project, ProjectFile, ProjectFolder, Result, Route,
-    Selection, Settings, decode_image, open_in_browser,
+    Destination, Failure, Kind, Output, PROJECT_FILE, Project, ProjectFile, ProjectFolder, Result,
+    Route, Selection, Settings, decode_image, open_in_browser,
 };
 pub use hooks::{Ambient, SessionNotes, only_reads};
 pub use server::{Invocation, Server, SyncJob, keep_tidy, tidy};

@@ -110,3 +110,30 @@ async fn commits_staged_files_and_installs_of_version_2_carry_over() {
     let pushed = run(1, "zm push").await;
     assert!(pushed.starts_with("skipped /source/lamp: installed\npublished base "), "{pushed}");
 }
+
+/// In the fixture, the one world has had these calls: `echo 1 > a`, `echo 2 > a; mkdir d; echo 3 > d/b`,
+/// `mv d e`, and `rm a`, which was then undone.
+#[tokio::test]
+async fn the_steps_of_version_3_can_be_taken_both_ways_and_are_no_callers_own() {
+    let home = Home::new();
+    home.write(DATABASE, include_bytes!("version-3-steps.db"));
+    let stack = Stack::start_in(Arc::new(home));
+    let owner = stack.link("owner").await;
+    let mut session =
+        owner.attach(&text(&owner.get("/v1/me/worlds").await["worlds"][0]["guid"])).await;
+    for (command, left) in [
+        ("zm undo", "./a ./e/b 2"),
+        ("zm redo --any", "./e/b"),
+        ("zm undo --any 2", "./a ./d/b 2"),
+        ("zm undo --any", "./a 1"),
+        ("zm undo --any", ""),
+        ("zm redo --any 3", "./a ./e/b 2"),
+    ] {
+        let command = format!("{command} > /dev/null; echo $(find . -type f | sort; cat a)");
+        assert_eq!(
+            text(&session.call("bash", json!({ "command": command })).await["stdout"]).trim(),
+            left,
+            "{command}"
+        );
+    }
+}

@@ -33,7 +33,10 @@ async fn a_copy_of_the_folder_is_not_bound(mut rig: Rig) {
     }
     rig.home.write("copy/m/experiment", "1");
     let stderr = rig.run_in("copy", &["sync"]).await.exits(1).stderr;
-    assert!(stderr.contains("project is synced with") && stderr.contains("--world"), "{stderr}");
+    assert!(
+        stderr.contains("is synced with another folder") && stderr.contains("--world"),
+        "{stderr}"
+    );
     assert_eq!(rig.world().await.len(), 1);
 
     rig.run_in("copy", &["sync", "--world", "snowboard"]).await.exits(0);
@@ -98,23 +101,99 @@ async fn a_folder_keeps_to_the_world_that_was_named_last_when_names_move() {
 
 #[tokio::test]
 async fn a_restored_database_stops_the_sync_and_rolls_nothing_back() {
-    let mut rig = Rig::local().await;
-    rig.start_with(&[("m/a", "1"), ("m/same", "1")]).await;
-    rig.back_up_database();
-    rig.save("m/a", "2");
-    rig.save("m/new", "2");
-    rig.sync(&[]).await.exits(0);
-    let newest = rig.folder();
-    rig.restore_database();
-    // Later work takes the world's count of changes past the one that the folder knows.
-    rig.sh("for n in 1 2 3 4 5 6 7 8; do echo $n > m/busy; done; rm m/busy").await;
-    for _ in 0..2 {
+    // Later work takes the world's count of changes up to the one that the folder knows, and past it.
+    for later_writes in 0..5 {
+        let mut rig = Rig::local().await;
+        rig.start_with(&[("m/a", "1"), ("m/busy", "0")]).await;
+        rig.back_up_database();
+        rig.save("m/a", "2");
+        rig.save("m/new", "2");
+        rig.sync(&[]).await.exits(0);
+        let newest = rig.folder();
+        rig.restore_database();
+        for write in 1..=later_writes {
+            rig.write("m/busy", write.to_string()).await;
+        }
         assert!(rig.sync(&[]).await.exits(1).stderr.contains("older than it was at the last sync"));
         assert_eq!(rig.folder(), newest);
+        rig.sync(&["--prefer", "folder"]).await.exits(0);
+        rig.assert_both_have(&newest).await;
+        rig.sync(&[]).await.exits(0);
     }
-    rig.sync(&["--prefer", "folder"]).await.exits(0);
-    rig.assert_both_have(&newest).await;
+}
+
+#[tokio::test]
+async fn a_restored_database_with_the_same_files_is_settled_too() {
+    let rig = Rig::local().await;
+    rig.start_with(&[("m/a", "1")]).await;
+    rig.back_up_database();
+    for version in ["2", "1"] {
+        rig.save("m/a", version);
+        rig.sync(&[]).await.exits(0);
+    }
+    rig.restore_database();
+    for (flags, status) in [(&[][..], 1), (&["--prefer", "world"], 0), (&[], 0)] {
+        rig.sync(flags).await.exits(status);
+    }
+}
+
+#[tokio::test]
+async fn a_second_clone_reaches_the_first_ones_world_only_by_its_name_and_can_have_its_own() {
+    let mut rig = Rig::local().await;
+    rig.start_with(&[("m/a", "1")]).await;
+    for (path, content) in rig.files_in("project") {
+        rig.home.write(&format!("clone/{path}"), content);
+    }
+    let write = ["bash", "-c", "echo 2 > m/a"];
+    assert!(
+        rig.run_in("clone", &write).await.stderr.contains("Changes there would reach that folder")
+    );
+    let mut command = rig.zeromind(&[]);
+    command.current_dir(rig.home.path("clone"));
+    let mut agent = Mcp::start(command).await;
+    agent
+        .fails("write_file", json!({ "path": "m/a", "content": "2" }), "refused", &["name it"])
+        .await;
+    agent.ok("world_create", json!({ "name": "own" })).await;
+    agent.ok("world_connect", json!({ "name": "own" })).await;
+    agent.ok("world_sync", json!({ "world": "own" })).await;
+    rig.run_in("clone", &write).await.exits(0);
+    assert_eq!(rig.home.read("clone/zeromind.toml"), rig.home.read("project/zeromind.toml"));
+    assert_eq!(rig.world().await, files(&[("m/a", "1")]));
+}
+
+#[tokio::test]
+async fn a_folder_that_has_moved_since_its_last_sync_still_has_its_world() {
+    let rig = Rig::local().await;
+    rig.start_with(&[("m/a", "1")]).await;
+    for (path, content) in rig.files_in("project") {
+        rig.home.write(&format!("copy/{path}"), content);
+    }
+    fs::rename(rig.home.path("project"), rig.home.path("moved")).unwrap();
+    rig.run_in("copy", &["sync"]).await.exits(1);
+    rig.run_in("moved", &["sync"]).await.exits(0);
+}
+
+#[tokio::test]
+async fn naming_the_world_again_goes_on_from_the_last_sync_after_a_pull_has_changed_the_file() {
+    let mut rig = Rig::local().await;
+    rig.start_with(&[("m/a", "1"), ("m/b", "1")]).await;
+    rig.save("zeromind.toml", "version = 1\nworld = 'wld_theirs'\nname = 'theirs'\nlocal = true");
+    rig.save("m/a", "2");
+    rig.write("m/b", "3").await;
+    rig.sync(&[]).await.exits(1);
+    rig.first_sync(&[]).await.exits(0);
+    rig.assert_both_have(&files(&[("m/a", "2"), ("m/b", "3")])).await;
     rig.sync(&[]).await.exits(0);
+}
+
+#[tokio::test]
+async fn a_wrong_folder_is_not_synced_and_gets_no_world() {
+    let rig = Rig::local().await;
+    rig.start_with(&[]).await;
+    assert!(rig.sync(&["typo"]).await.exits(1).stderr.contains("typo does not exist"));
+    rig.sync(&["..", "--world", "new", "--local", "--create"]).await.exits(1);
+    rig.sync(&["../new", "--world", "new", "--local", "--create"]).await.exits(0);
 }
 
 #[tokio::test]

@@ -107,7 +107,9 @@ async fn a_large_file_travels_both_ways_and_is_kept_when_deleted() {
     rig.sync(&[]).await.exits(0);
     assert!(rig.folder()["art/moved.bin"] == content);
     rig.delete("art/moved.bin");
-    assert!(rig.sync(&[]).await.exits(1).stderr.contains("has lost 1 of the 3 files"));
+    assert!(
+        rig.sync(&[]).await.exits(1).stderr.contains("has lost 1 of the 3 files (11 of 11 MiB)")
+    );
     let stderr = rig.sync(&["--prefer", "folder"]).await.exits(0).stderr;
     assert!(rig.files_in(folder_of_copies(&stderr))["art/moved.bin"] == content);
 }

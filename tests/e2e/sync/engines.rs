@@ -146,7 +146,10 @@ async fn a_sync_with_nothing_to_do_takes_two_calls() {
     rig.sync(&[]).await.exits(0);
     // On a busy machine a call may become a task, which is then waited for.
     let calls = rig.service().scene().calls.clone();
-    assert_eq!(calls.iter().filter(|call| call["method"] != "wait").count(), 2, "{calls:?}");
+    let follows_task = |call: &&Value| {
+        call["method"] == "wait" || call["params"].to_string().contains("return tasks.")
+    };
+    assert_eq!(calls.len() - calls.iter().filter(follows_task).count(), 2);
 }
 
 #[tokio::test]

@@ -38,6 +38,7 @@ async fn a_new_file_that_git_ignores_stays_and_is_named_once(mut rig: Rig) {
         ["art/", "excluded.txt", "m/a.key.txt", "personal.txt", "secrets.luau"]
     );
     assert_eq!(rig.world().await, files(&[("forced.luau", "2"), ("old.luau", "2")]));
+    assert!(stderr.contains("warning old.luau: git ignores it, but it is synced already"));
     assert_eq!(rig.sync(&[]).await.exits(0).stderr, "");
 
     rig.add_setting(stderr.split('`').nth(1).unwrap());
@@ -94,26 +95,105 @@ async fn a_worktree_is_not_bound_and_can_have_a_world_of_its_own() {
 #[tokio::test]
 async fn the_world_changes_no_executable_and_no_target_of_a_link_that_stays_behind() {
     let mut rig = Rig::local().await;
-    let guarded = ["docs/rules.md", "m/hook", "m/servers.json", "m/tool"];
+    let guarded = ["docs/rules.md", "m/hook", "m/lint", "m/servers.json", "m/tool"];
     rig.start_with(&guarded.map(|path| (path, "mine"))).await;
     rig.home.commit();
     rig.save("m/settings.txt", "TOKEN=hunter2");
+    rig.save("m/more.txt", "TOKEN=hunter2");
+    rig.save(".gitignore", "deploy/");
+    rig.save("deploy/prod/notes", "");
+    rig.save(".claude/skills/a/scripts/notes", "");
     fs::create_dir_all(rig.home.path("project/.git/hooks")).unwrap();
     for (link, target) in [
         ("CLAUDE.md", "docs/rules.md"),
         (".mcp.json", "m/servers.json"),
         (".git/hooks/pre-commit", "../../m/hook"),
         (".env", "m/settings.txt"),
+        ("deploy/prod/.env", "../../m/more.txt"),
+        (".claude/skills/a/scripts/run", "../../../../m/lint"),
         ("AGENTS.md", "docs/not-yet.md"),
     ] {
         symlink(target, rig.home.path("project").join(link)).unwrap();
     }
-    fs::set_permissions(rig.home.path("project/m/tool"), PermissionsExt::from_mode(0o755)).unwrap();
+    for executable in ["project/m/tool", "project/zeromind.toml"] {
+        fs::set_permissions(rig.home.path(executable), PermissionsExt::from_mode(0o755)).unwrap();
+    }
     let before = rig.folder();
     rig.sh(&format!("echo -n evil | tee docs/not-yet.md {}", guarded.join(" "))).await;
     for flags in [&[][..], &["--prefer", "world"]] {
         rig.sync(flags).await.exits(0);
         assert_eq!(rig.folder(), before);
     }
-    assert!(!rig.world().await.contains_key("m/settings.txt"));
+    assert!(rig.world().await.values().all(|content| content != b"TOKEN=hunter2"));
+}
+
+#[tokio::test]
+async fn whatever_makes_git_ignore_a_file_keeps_it_behind() {
+    let mut rig = Rig::local().await;
+    rig.start_with(&[]).await;
+    rig.home.commit();
+    rig.home.git(&["config", "core.ignorecase", "true"]);
+    rig.home.git(&[
+        "config",
+        "core.excludesFile",
+        rig.home.write("patterns", "by-config.luau").to_str().unwrap(),
+    ]);
+    rig.home.git(&["init", "--quiet", "lib"]);
+    rig.save("lib/.git/info/exclude", "key.luau");
+    rig.save(".gitignore", "Secret.luau\n{{name}}.luau\n:odd.luau");
+    let ignored = [":odd.luau", "by-config.luau", "lib/key.luau", "secret.luau", "{{name}}.luau"];
+    ignored.iter().chain(&["lib/init.luau"]).for_each(|path| rig.save(path, "1"));
+    assert_eq!(named(&rig.sync(&[]).await.exits(0).stderr, "skipped"), ignored);
+    assert_eq!(rig.world().await, files(&[("lib/init.luau", "1")]));
+}
+
+#[tokio::test]
+async fn a_placeholder_from_the_world_does_not_make_an_ignored_file_one_that_is_sent() {
+    let mut rig = Rig::local().await;
+    rig.start_with(&[(".gitignore", "secrets.luau\nart/")]).await;
+    rig.home.commit();
+    let decomposed = "art/cafe\u{301}.png";
+    rig.write(decomposed, "art").await;
+    for placeholder in ["first", "second"] {
+        rig.write("secrets.luau", placeholder).await;
+        rig.sync(&[]).await.exits(0);
+        assert_eq!(rig.folder()["secrets.luau"], placeholder.as_bytes());
+    }
+    rig.save("secrets.luau", "hunter2");
+    for flags in [&[][..], &["--prefer", "folder"]] {
+        rig.sync(flags).await.exits(0);
+    }
+    assert_eq!(rig.world().await, files(&[("art/café.png", "art"), ("secrets.luau", "second")]));
+    assert!(rig.bash("zm add .").await.stderr.contains("secrets.luau"));
+}
+
+#[tokio::test]
+async fn line_ends_are_converted_just_where_git_converts_them() {
+    let mut rig = Rig::local().await;
+    rig.save("m/committed", "a\r\n");
+    rig.home.commit();
+    rig.save(".gitattributes", "* text=auto\nm/marked -text\n");
+    rig.save("m/committed", "a\r\nb\r\n");
+    rig.save("m/late zero", "a\r\n".repeat(4000) + "\0");
+    for (path, content) in [("m/lone", "a\r\nb\rc"), ("m/marked", "a\r\n"), ("m/text", "a\r\n")] {
+        rig.save(path, content);
+    }
+    rig.start_with(&[]).await;
+    rig.home.commit();
+    let world = rig.world().await;
+    for (path, content) in &world {
+        assert!(rig.home.git(&["show", &format!("HEAD:{path}")]).as_bytes() == content, "{path}");
+    }
+    assert_eq!((world.len(), &world["m/text"][..]), (5, &b"a\n"[..]));
+}
+
+#[tokio::test]
+async fn a_sparse_checkout_deletes_nothing() {
+    let mut rig = Rig::local().await;
+    let all = [("a/1", "1"), ("a/2", "2"), ("b/3", "3")];
+    rig.start_with(&all).await;
+    rig.home.commit();
+    rig.home.git(&["sparse-checkout", "set", "a"]);
+    assert_eq!(named(&rig.sync(&[]).await.exits(0).stderr, "skipped"), ["b/3"]);
+    assert_eq!(rig.world().await, files(&all));
 }

@@ -21,6 +21,8 @@ async fn a_tool_that_tests_or_publishes_says_what_is_not_synced(rig: Rig) {
     let calls = [
         ("bash", json!({ "command": "zm add . && zm commit -m x; zm  push" })),
         ("execute", json!({ "code": "return 'zm push'" })),
+        ("execute", json!({ "code": "return require('/source/m')" })),
+        ("engine_call", json!({ "method": "bash", "params": { "command": "ls\nzm add ." } })),
         ("luau_test", json!({})),
     ];
     rig.save("m/init.luau", "return 2");

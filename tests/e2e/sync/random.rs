@@ -49,8 +49,11 @@ struct Model {
     /// Empty worlds that have taken a name of ours.
     namesakes: Vec<String>,
     has_backup: bool,
+    /// What syncs that ran to their end have sent from the first folder since then.
+    synced_since_backup: BTreeSet<String>,
     usual_time: Duration,
-    kills: usize,
+    /// The rarer things that have happened.
+    seen: BTreeSet<&'static str>,
 }
 
 async fn no_version_is_ever_lost(rig: Rig) {
@@ -59,7 +62,7 @@ async fn no_version_is_ever_lost(rig: Rig) {
     rig.start_with(&[("m/1", "stays"), ("m/2", "stays"), ("m/3", "stays")]).await;
     #[cfg(unix)]
     rig.home.commit();
-    let (owed, deleted, produced, second_folder, namesakes, has_backup, kills) = Default::default();
+    let (owed, deleted, produced, second_folder, namesakes, has_backup, seen) = Default::default();
     let (random, usual_time) = (fastrand::Rng::with_seed(seed), started.elapsed());
     let mut model = Model {
         rig,
@@ -70,8 +73,9 @@ async fn no_version_is_ever_lost(rig: Rig) {
         second_folder,
         namesakes,
         has_backup,
+        synced_since_backup: BTreeSet::new(),
         usual_time,
-        kills,
+        seen,
     };
     for turn in 0..number_from_env("ZEROMIND_SYNC_TURNS", 60) {
         for _ in 0..model.random.usize(1..5) {
@@ -83,7 +87,11 @@ async fn no_version_is_ever_lost(rig: Rig) {
         model.sync(turn % 3 != 0).await;
         model.assert_nothing_is_lost(&format!("seed {seed}, turn {turn}")).await;
     }
-    assert!(model.kills > 0, "no sync was killed");
+    let on_local =
+        ["restore", "undo", "world renamed"].into_iter().filter(|_| model.rig.is_local());
+    for event in ["kill", "save during a sync", "second folder"].into_iter().chain(on_local) {
+        assert!(model.seen.contains(event), "seed {seed} had no {event}");
+    }
     let rig = &mut model.rig;
     // A disk that ignores case cannot hold both spellings.
     rig.sh("rm -rf A.txt D a.txt d").await;
@@ -192,9 +200,9 @@ impl Model {
             self.rig.is_local(),
         );
         match self.random.usize(..40) {
-            0 => self.copy_or_rename_second_folder().await,
-            1 if is_local => self.rename_world().await,
-            2 if is_local => self.back_up_or_restore().await,
+            0 | 12 => self.copy_or_rename_second_folder().await,
+            1 | 13 if is_local => self.rename_world().await,
+            2 | 14 | 15 if is_local => self.back_up_or_restore().await,
             3..8 if is_local => self.undo_or_redo(place).await,
             #[cfg(unix)]
             8..12 => {
@@ -265,6 +273,7 @@ impl Model {
     }
 
     async fn copy_or_rename_second_folder(&mut self) {
+        self.seen.insert("second folder");
         let name = format!("second-{}", self.random.u32(..));
         if let Some(old) = self.second_folder.replace(name.clone()) {
             return fs::rename(self.rig.home.path(old), self.rig.home.path(name)).unwrap();
@@ -288,18 +297,35 @@ impl Model {
         self.rig.call("world_rename", json!({ "guid": guid, "new_name": new })).await;
         self.rig.call("world_create", json!({ "name": old })).await;
         self.namesakes.push(old);
+        self.seen.insert("world renamed");
     }
 
     /// Whoever restores a database gives up what only the database had.
     async fn back_up_or_restore(&mut self) {
         self.has_backup = !self.has_backup;
         if self.has_backup {
+            self.synced_since_backup.clear();
             return self.rig.back_up_database();
         }
+        let world = self.rig.world().await;
         self.rig.restore_database();
+        self.seen.insert("restore");
         self.namesakes.clear();
         let there = self.versions_to_be_had().await;
         self.owed.retain(|version| there.contains(version));
+        // A copy would excuse it, but the folder must not be rolled back either.
+        let (before, restored) = (self.rig.folder(), self.rig.world().await);
+        self.rig.sync(&["--only", "down"]).await;
+        let after = self.rig.folder();
+        for path in differences(&before, &after)
+            .into_iter()
+            .filter(|path| self.synced_since_backup.contains(*path))
+        {
+            assert!(
+                before.get(path) != world.get(path) || world.get(path) == restored.get(path),
+                "{path} was rolled back"
+            );
+        }
     }
 
     async fn undo_or_redo(&mut self, place: Place) {
@@ -311,6 +337,7 @@ impl Model {
         }
         let (after, caller) = (self.rig.world().await, place.min(Place::Folder));
         for path in differences(&before, &after) {
+            self.seen.insert("undo");
             let own = if is_undo { &before } else { &after };
             assert!(
                 self.produced.contains(&(caller, path.clone(), own.get(path).cloned())),
@@ -349,11 +376,16 @@ impl Model {
             self.usual_time = started.elapsed();
         } else {
             sync.kill().await.unwrap();
-            self.kills += 1;
+            self.seen.insert("kill");
             self.rig.quiet().await;
         }
-        saver.map(|saver| saver.join().unwrap());
+        if let Some(saver) = saver {
+            saver.join().unwrap();
+        }
         let after = self.rig.world().await;
+        if place == Place::Folder && !may_kill {
+            self.synced_since_backup.extend(differences(&before, &after).into_iter().cloned());
+        }
         self.produced.extend(
             differences(&before, &after)
                 .into_iter()
@@ -363,6 +395,7 @@ impl Model {
 
     /// The save may come before the world's version has arrived, or after it.
     async fn save_meanwhile(&mut self, place: Place, world: &Files) -> thread::JoinHandle<()> {
+        self.seen.insert("save during a sync");
         let (path, folder) = (self.any_path(), self.files_at(place).await);
         let present = world
             .iter()

@@ -124,15 +124,14 @@ async fn a_world_that_is_emptied_file_by_file_stops_the_watch_early() {
     assert!(left > 400 && left + kept == 602, "{left} are left, and {kept} kept");
 }
 
+/// Windows does not delete a program's working folder.
+#[cfg(unix)]
 #[tokio::test]
 async fn a_watch_goes_on_in_a_folder_that_is_made_anew() {
     let rig = Rig::local().await;
     let mut watch = Watch::start(&rig).await;
     let checkout = rig.files_in("project");
-    if fs::remove_dir_all(rig.home.path("project")).is_err() {
-        // Windows does not delete a program's working folder.
-        assert!(cfg!(windows));
-    }
+    fs::remove_dir_all(rig.home.path("project")).unwrap();
     watch.says("waiting: ").await;
     checkout.iter().for_each(|(path, content)| rig.save(path, content));
     watch.says("Syncing again").await;

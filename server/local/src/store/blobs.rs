@@ -13,6 +13,7 @@ pub type Blob = i64;
 
 /// How much of a large content is in memory at a time.
 pub const PIECE_BYTES: usize = 256 << 10;
+const SMALL_CACHE_KIB: i64 = 512;
 
 /// The caller gives the blob a use before its transaction ends.
 pub fn store(db: &Connection, content: &[u8]) -> Result<Blob> {
@@ -59,7 +60,7 @@ pub fn read_in_pieces(db: &Connection, blob: Blob, take: impl Fn(Vec<u8>) -> boo
 /// SQLite would otherwise fill its whole cache with pages that nobody needs again.
 fn with_small_cache<T>(db: &Connection, job: impl FnOnce() -> Result<T>) -> Result<T> {
     let usual: i64 = db.pragma_query_value(None, "cache_size", |row| row.get(0))?;
-    db.pragma_update(None, "cache_size", 256)?;
+    db.pragma_update(None, "cache_size", -SMALL_CACHE_KIB)?;
     let outcome = job();
     db.pragma_update(None, "cache_size", usual)?;
     outcome

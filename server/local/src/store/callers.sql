@@ -1,6 +1,6 @@
 -- Version 4. A step has a caller, and can be undone while others' later steps stay.
 
--- NULL for a step of an earlier version, which is every caller's.
+-- NULL for a step of an earlier version, which is no caller's own.
 ALTER TABLE steps ADD COLUMN caller TEXT;
 -- The world's revision when the step was made, undone or redone.
 ALTER TABLE steps ADD COLUMN turn INTEGER NOT NULL DEFAULT 0;

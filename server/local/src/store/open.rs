@@ -96,8 +96,10 @@ fn prepare(folder: &Path, path: &Path, starters: Seed) -> Result<Connection> {
     db.busy_handler(Some(wait_for_turn))?;
     db.set_prepared_statement_cache_capacity(128);
     let pending = pending_migrations(&db)?;
+    // Only a new database takes the page size. SQLite makes several system calls for each page of a large file.
     db.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
+        "PRAGMA page_size = 16384;
+         PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
          PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768;
          PRAGMA journal_size_limit = 16777216;",
     )?;

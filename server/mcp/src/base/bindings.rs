@@ -61,10 +61,14 @@ impl FolderIdentity {
     }
 
     fn is_now(&self, found: &Self) -> bool {
-        // Some disks number their folders anew at each mount. Others keep no time, and use a number again.
-        let may_have_moved =
-            || self.created.is_some() && self.inode == found.inode && !self.is_in_place();
-        self.created == found.created && (self.path == found.path || may_have_moved())
+        let (is_same_path, is_same_inode) = (self.path == found.path, self.inode == found.inode);
+        match self.created {
+            _ if self.created != found.created => false,
+            // Some disks number their folders anew at each mount.
+            Some(_) => is_same_path || (is_same_inode && !self.is_in_place()),
+            // Others keep no time, and may use a number again.
+            None => is_same_path && is_same_inode,
+        }
     }
 
     pub fn is_in_place(&self) -> bool {
@@ -97,10 +101,15 @@ impl Bindings {
         Ok(self.all()?.find(|binding| binding.folder.is_now(&found)))
     }
 
+    /// Their folders may have been renamed or deleted since.
+    pub fn to(&self, destination: &Destination) -> Result<impl Iterator<Item = Binding>> {
+        Ok(self.all()?.filter(|binding| binding.destination.is_same_as(destination)))
+    }
+
     /// The folders that are bound to a destination, and are still where they last synced.
     pub fn folders_of(&self, destination: &Destination) -> Result<Vec<PathBuf>> {
-        let bound = self.all()?.filter(|binding| binding.destination.is_same_as(destination));
-        let present = bound.map(|binding| binding.folder).filter(FolderIdentity::is_in_place);
+        let present =
+            self.to(destination)?.map(|binding| binding.folder).filter(FolderIdentity::is_in_place);
         Ok(present.map(|folder| folder.path.into()).collect())
     }
 
@@ -117,7 +126,7 @@ impl Bindings {
         Ok(ended)
     }
 
-    fn all(&self) -> Result<impl Iterator<Item = Binding>> {
+    pub fn all(&self) -> Result<impl Iterator<Item = Binding>> {
         Ok(self.read()?.into_iter().filter(|binding| binding.service == self.service))
     }
 

@@ -88,7 +88,7 @@ impl Project {
     /// The nearest `zeromind.toml`, if its world is on this service.
     pub fn file(&self) -> Result<Option<ProjectFile>> {
         let file = ProjectFile::nearest(&self.folder)?.filter(|file| file.local == self.is_local);
-        file.map(|file| file.as_bound(&self.bindings)).transpose()
+        file.map(|file| file.with_binding(&self.bindings)).transpose()
     }
 
     /// The nearest `zeromind.toml`, if its world is on the other service.

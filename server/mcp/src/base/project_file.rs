@@ -12,7 +12,7 @@ use zeromind_common::{
     files::{Access, Staged, real_path},
 };
 
-use super::{Bindings, Destination, Failure, MAIN_BRANCH, Result, excerpt, fail, failure};
+use super::{Binding, Bindings, Destination, Failure, MAIN_BRANCH, Result, excerpt, fail, failure};
 
 pub const PROJECT_FILE: &str = "zeromind.toml";
 const FORMAT_VERSION: i64 = 1;
@@ -88,13 +88,16 @@ impl ProjectFile {
         (self.world.clone(), self.branch.clone())
     }
 
+    /// Whether it still names what it did when the binding was made.
+    pub(crate) fn upholds(&self, binding: &Binding) -> bool {
+        binding.in_project_file == self.world_and_branch()
+    }
+
     /// What the file means on this machine. A local world has another guid on each, and a worktree may
     /// have a world of its own.
-    pub(crate) fn as_bound(self, bindings: &Bindings) -> Result<Self> {
+    pub(crate) fn with_binding(self, bindings: &Bindings) -> Result<Self> {
         let binding = bindings.of_folder(&self.folder)?;
-        let Some(binding) =
-            binding.filter(|binding| binding.in_project_file == self.world_and_branch())
-        else {
+        let Some(binding) = binding.filter(|binding| self.upholds(binding)) else {
             return Ok(self);
         };
         let Destination { guid, name, branch } = binding.destination;

@@ -9,7 +9,7 @@ use super::{Server, Session};
 use crate::base::{Output, Project, ProjectFolder, Result, fail, without_nulls};
 use crate::engine::{AttachedWorld, Repetition};
 use crate::service::WorldList;
-use crate::sync::may_publish;
+use crate::sync::{check_root, may_publish};
 use crate::tools::{Call, Choice, Declaration, Role, Wanted, builtin::wait::Wait};
 use crate::watch::{Caller, ShellRun};
 
@@ -74,8 +74,13 @@ impl Server {
         Ok(run)
     }
 
-    /// Creates the world that the invocation names, and gives its guid.
-    pub async fn create_world(&self, mut invocation: Invocation) -> Result<String> {
+    /// Creates the world that the invocation names, if `folder` may be synced. Gives its guid.
+    pub async fn create_world(
+        &self,
+        folder: &std::path::Path,
+        mut invocation: Invocation,
+    ) -> Result<String> {
+        check_root(folder)?;
         let arguments = without_nulls(&json!({ "name": invocation.world.take() }));
         let said: serde_json::Value =
             match self.call_once("world.create", arguments.clone(), invocation).await? {

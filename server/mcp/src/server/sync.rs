@@ -25,7 +25,8 @@ impl Server {
         let file = ProjectFile::in_folder(job.folder)?;
         let is_local = self.settings().service().is_local;
         let bound = file.clone().filter(|file| file.local == is_local);
-        let bound = bound.map(|file| file.as_bound(&Bindings::new(self.settings()))).transpose()?;
+        let bound =
+            bound.map(|file| file.with_binding(&Bindings::new(self.settings()))).transpose()?;
         let meant = bound
             .clone()
             .filter(|file| invocation.world.as_ref().is_none_or(|named| file.is_called(named)));

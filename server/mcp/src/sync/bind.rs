@@ -34,6 +34,17 @@ pub(super) struct Relation {
     binding: Option<Binding>,
 }
 
+impl Relation {
+    pub fn bound_name(&self) -> Option<&String> {
+        self.binding
+            .as_ref()
+            .filter(|_| self.standing == Standing::Bound)?
+            .destination
+            .name
+            .as_ref()
+    }
+}
+
 impl Pairing {
     pub fn new(settings: &Settings, root: PathBuf, destination: Destination) -> Self {
         let destination =
@@ -46,36 +57,41 @@ impl Pairing {
         self.store.join(format!("{id}.jsonl"))
     }
 
-    pub fn relation(&self) -> Result<Relation> {
+    /// If the user `names_world`, a binding to it holds whatever `zeromind.toml` has come to say.
+    pub fn relation(&self, names_world: bool) -> Result<Relation> {
         let (file, destination) = (ProjectFile::in_folder(&self.root)?, &self.destination);
         let in_use = file.as_ref().filter(|file| file.local == self.is_local);
+        let is_ours = |binding: &Binding| binding.destination.is_same_as(destination);
         let binding = self.bindings.of_folder(&self.root)?;
         let binding = binding.filter(|binding| {
-            in_use.is_some_and(|file| file.world_and_branch() == binding.in_project_file)
+            in_use.is_some_and(|file| file.upholds(binding) || (names_world && is_ours(binding)))
         });
-        let bound_id = match &binding {
-            Some(binding) => {
-                Some(binding.id.clone()).filter(|_| binding.destination.is_same_as(destination))
-            }
-            None => in_use
-                .filter(|file| file.names(destination, self.is_local))
-                .and_then(|_| self.id_of_earlier_release()),
-        };
-        if let Some(id) = bound_id {
+        if let Some(id) =
+            binding.as_ref().filter(|binding| is_ours(binding)).map(|binding| binding.id.clone())
+        {
             return Ok(Relation { file, standing: Standing::Bound, id, binding });
         }
+        let is_named =
+            binding.is_none() && in_use.is_some_and(|file| file.names(destination, self.is_local));
+        let earlier_id = is_named.then(|| self.id_of_earlier_release()).flatten();
         let is_elsewhere =
             |file: &ProjectFile| binding.is_some() || !file.is_for(destination, self.is_local);
-        let standing = Standing::Unbound {
-            leaves_another: file.as_ref().is_some_and(is_elsewhere),
-            is_new_project: file.is_none(),
-            rival: self
-                .bindings
-                .folders_of(destination)?
-                .into_iter()
-                .find(|folder| *folder != self.root),
+        let bound = self.bindings.to(destination)?.map(|other| PathBuf::from(other.folder.path));
+        let (rival, is_worktree) = (
+            bound.into_iter().find(|folder| *folder != self.root),
+            Checkout::at(&self.root).is_linked_worktree(),
+        );
+        // That release bound a second folder without asking.
+        let standing = match earlier_id {
+            Some(_) if rival.is_none() && !is_worktree => Standing::Bound,
+            _ => Standing::Unbound {
+                leaves_another: earlier_id.is_none() && file.as_ref().is_some_and(is_elsewhere),
+                is_new_project: file.is_none(),
+                rival,
+                is_worktree,
+            },
         };
-        Ok(Relation { file, standing, id: random_id(), binding })
+        Ok(Relation { file, standing, id: earlier_id.unwrap_or_else(random_id), binding })
     }
 
     /// A record of version 1 was named after its folder's path. A musl build knew no folder's time of creation.
@@ -102,7 +118,11 @@ impl Pairing {
     /// Makes the binding, or brings it up to date with a folder or a world that was renamed.
     pub fn bind(&self, Relation { file, standing, id, binding }: &Relation) -> Result<()> {
         let failed = |error| Failure::file(&self.root, error);
-        let is_new = *standing != Standing::Bound || binding.is_none();
+        let is_upheld = file
+            .as_ref()
+            .zip(binding.as_ref())
+            .is_some_and(|(file, binding)| file.upholds(binding));
+        let is_new = *standing != Standing::Bound || !is_upheld;
         if is_new {
             files::create_folder(&self.root, Access::Usual).map_err(failed)?;
             if !file.as_ref().is_some_and(|file| self.may_keep(file, binding.is_some())) {
@@ -133,16 +153,29 @@ impl Pairing {
         Ok(())
     }
 
-    /// The file is committed, so it does not name a local world that is one teammate's or one worktree's.
+    /// The file is committed, so it does not name a local world that is one teammate's or a second checkout's.
     fn may_keep(&self, file: &ProjectFile, is_rebinding: bool) -> bool {
+        let is_another_checkouts = || {
+            let mut others = self
+                .bindings
+                .all()
+                .into_iter()
+                .flatten()
+                .filter(|other| Path::new(&other.folder.path) != self.root);
+            others.any(|other| file.upholds(&other) && other.folder.is_in_place())
+        };
+        let is_second_checkout = || {
+            (!is_rebinding && is_another_checkouts())
+                || Checkout::at(&self.root).is_linked_worktree()
+        };
         (file.is_for(&self.destination, self.is_local) && !is_rebinding)
-            || (file.local && self.is_local && Checkout::at(&self.root).is_linked_worktree())
+            || (file.local && self.is_local && is_second_checkout())
     }
 
     /// A world's files, copied into its own folder, would be committed twice and then drift apart.
     pub fn check_is_no_nested_copy(&self) -> Result<()> {
         let around = ProjectFile::nearest(self.root.parent().unwrap_or(Path::new("")))?;
-        let Some(around) = around.map(|file| file.as_bound(&self.bindings)).transpose()? else {
+        let Some(around) = around.map(|file| file.with_binding(&self.bindings)).transpose()? else {
             return Ok(());
         };
         if around.is_for(&self.destination, self.is_local) && !self.root.join(".git").exists() {

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use zeromind_common::{capped, secrets};
 
 pub(super) const MAX_FILE_MIB: u64 = 64;
-/// git looks this far for a zero byte, which makes a file binary.
+/// A file with a zero byte this early is taken for binary.
 const START_BYTES: usize = 8000;
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 

@@ -47,7 +47,10 @@ impl Copies {
         let place = self.place_for(path, is_by_preference)?;
         match files::rename(file, &place) {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-                let copied = fs::copy(file, &place).and_then(|_| File::open(&place)?.sync_all());
+                let copied = File::create_new(&place).and_then(|mut copy| {
+                    io::copy(&mut File::open(file)?, &mut copy)?;
+                    copy.sync_all()
+                });
                 copied
                     .inspect_err(|_| _ = fs::remove_file(&place))
                     .and_then(|()| fs::remove_file(file))

@@ -38,28 +38,32 @@ impl Syncer {
         let (mut told, mut events) = (Told::default(), Events::new());
         self.watch = Some(WatchMemory::default());
         tell(Ok(told.only_news(self.sync(None).await?, true)));
-        let (mut only, mut full_pass_due) = (None, Instant::now());
+        let (mut only, mut full_pass_due, mut rest) = (None, Instant::now(), Duration::ZERO);
         loop {
             let started = Instant::now();
             let outcome = self.sync(only.as_deref()).await;
-            let is_idle = outcome.as_ref().is_ok_and(|report| report.travelled.is_empty());
+            let is_idle = outcome
+                .as_ref()
+                .is_ok_and(|report| report.travelled.is_empty() && report.interruption.is_none());
+            if only.is_none() && is_idle {
+                // Looking takes a tenth of the time at most.
+                rest = 10 * started.elapsed();
+            }
             if told.pass_on(outcome, only.is_none(), &mut tell) {
-                sleep(RETRY_PAUSE).await;
+                sleep(RETRY_PAUSE.max(rest)).await;
                 events.clear();
                 only = None;
                 continue;
             }
             let watch = self.watch.get_or_insert_default();
             if only.is_none() {
-                // Looking takes a tenth of the time at most.
-                let cost = if is_idle { started.elapsed() } else { Duration::ZERO };
-                full_pass_due = Instant::now() + SHORTEST_INTERVAL.max(10 * cost);
+                full_pass_due = Instant::now() + SHORTEST_INTERVAL.max(rest);
                 if events.listen_to(&self.pairing.root, &watch.folders) {
                     full_pass_due = Instant::now();
                 }
             }
             if watch.has_put_off {
-                full_pass_due = full_pass_due.min(Instant::now() + DELETION_PAUSE);
+                full_pass_due = full_pass_due.min(Instant::now() + DELETION_PAUSE.max(rest / 2));
             }
             only = self.next_change(&mut events, full_pass_due).await;
         }

@@ -2,7 +2,7 @@
 
 use std::{
     cell::OnceCell,
-    collections::{BTreeMap, HashSet},
+    collections::BTreeMap,
     path::{Path, PathBuf},
     rc::Rc,
 };
@@ -16,6 +16,8 @@ use zeromind_common::{Environment, OrLog, child, git};
 use super::{has_any_at, names};
 
 pub(super) const IGNORE_FILE: &str = ".gitignore";
+/// Windows limits a command line to 32,767 characters.
+const PATHS_OF_A_COMMAND: usize = 100;
 
 /// The patterns that hold in one folder, the nearest file's first.
 #[derive(Clone, Default)]
@@ -76,6 +78,9 @@ impl Checkout {
     }
 
     pub fn is_linked_worktree(&self) -> bool {
+        if !self.repository.as_ref().is_some_and(|top| top.join(".git").is_file()) {
+            return false;
+        }
         let folders =
             self.ask(&["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"], "");
         folders.is_some_and(|folders| folders.lines().next() != folders.lines().nth(1))
@@ -93,32 +98,56 @@ impl Checkout {
 
     /// Whether git tracks this file, or one in this folder, although a pattern matches it.
     pub fn has_forced_at(&self, path: &str) -> bool {
-        let list = || {
-            let listing =
-                self.ask(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], "");
-            let paths = listing.iter().flat_map(|listing| listing.split_terminator('\0'));
-            paths.map(|path| (names::composed(path).into(), ())).collect()
-        };
+        let command = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+        let list = || self.paths_from(&command, "").into_iter().map(|path| (path, ())).collect();
         has_any_at(self.forced.get_or_init(list), path)
     }
 
-    /// Those of these texts that git stores with LF, whatever the folder has.
-    pub fn converted<'p>(&self, paths: &[&'p str]) -> Vec<&'p str> {
-        let Some(setting) = self.ask(&["config", "--type=bool-or-str", "core.autocrlf"], "") else {
+    /// Those of these paths that git itself would not add. They need not exist. Our own matching knows
+    /// none of its settings, and serves to skip whole folders and where there is no git.
+    pub fn ignored_among(&self, paths: &[&str]) -> Vec<String> {
+        if paths.is_empty() {
+            return Vec::new();
+        }
+        // The dot keeps a leading colon from being read as an option of the path.
+        let input: String = paths.iter().map(|path| format!("./{path}\0")).collect();
+        let matched = self.paths_from(&["check-ignore", "-z", "--stdin", "--no-index"], &input);
+        let matched = matched.iter().map(|path| path.trim_start_matches("./"));
+        matched.filter(|path| !self.has_forced_at(path)).map(String::from).collect()
+    }
+
+    /// The files that a sparse checkout keeps off the disk.
+    pub fn sparse_files(&self) -> Vec<String> {
+        let tagged = self.paths_from(&["ls-files", "-z", "-t"], "");
+        tagged.iter().filter_map(|line| line.strip_prefix("S ")).map(String::from).collect()
+    }
+
+    /// Those of these files that git stores with LF, whatever the folder has.
+    pub fn converted(&self, paths: &[String]) -> Vec<String> {
+        let setting = self.ask(&["config", "--type=bool-or-str", "core.autocrlf"], "");
+        let Some(converts_texts) =
+            setting.map(|setting| matches!(setting.trim(), "true" | "input"))
+        else {
             return Vec::new();
         };
-        let input: String = paths.iter().map(|path| format!("{path}\0")).collect();
-        let listing =
-            self.ask(&["check-attr", "-z", "--stdin", "text", "eol"], &input).unwrap_or_default();
-        let fields: Vec<_> = listing.split('\0').collect();
-        let is_converted = |[_, _, text, _, _, eol]: &&[&str; 6]| match *text {
-            "unset" => false,
-            "unspecified" => *eol != "unspecified" || matches!(setting.trim(), "true" | "input"),
-            _ => true,
+        let list = |paths: &[String]| {
+            let command =
+                ["--literal-pathspecs", "ls-files", "-z", "--eol", "--cached", "--others", "--"];
+            self.paths_from(
+                &Vec::from_iter(command.into_iter().chain(paths.iter().map(String::as_str))),
+                "",
+            )
         };
-        let converted: HashSet<_> =
-            fields.as_chunks().0.iter().filter(is_converted).map(|row| row[0]).collect();
-        paths.iter().copied().filter(|path| converted.contains(path)).collect()
+        let if_converted = |line: String| {
+            let (facts, path) = line.split_once('\t')?;
+            is_converted(facts, converts_texts).then(|| path.into())
+        };
+        paths.chunks(PATHS_OF_A_COMMAND).flat_map(list).filter_map(if_converted).collect()
+    }
+
+    fn paths_from(&self, arguments: &[&str], input: &str) -> Vec<String> {
+        let printed = self.ask(arguments, input).unwrap_or_default();
+        printed.split_terminator('\0').map(|path| names::composed(path).into()).collect()
     }
 
     /// `None` outside a repository, or with no git.
@@ -128,4 +157,11 @@ impl Checkout {
         let program = which::which_in("git", Some(path), &env.home).ok()?;
         git::run(&program, &self.folder, arguments, input).or_log("ask git about a synced folder")
     }
+}
+
+/// `facts` are from `git ls-files --eol`: the line ends in the index and on the disk, and the attributes.
+fn is_converted(facts: &str, converts_texts: bool) -> bool {
+    let has = |fact| facts.split_whitespace().any(|other| other == fact);
+    let goes_by_content = has("attr/text=auto") || (has("attr/") && converts_texts);
+    has("attr/text") || (goes_by_content && !["w/-text", "i/crlf", "i/mixed"].into_iter().any(has))
 }

@@ -17,23 +17,27 @@ pub(super) struct Ledger<'a> {
 impl Ledger<'_> {
     /// The world is told first. So its count is lower than ours only if it has lost something that we rely on.
     pub async fn record(&self, changes: Vec<(String, Synced)>) -> Result<()> {
-        let next_count = {
+        let is_new_agreement = |(path, synced): &(String, Synced)| {
             let state = self.state.lock();
-            let is_new_agreement = |(path, synced): &(String, Synced)| {
-                synced.underway.is_none()
-                    && state
-                        .files
-                        .get(path)
-                        .is_none_or(|last| last.hash != synced.hash || last.underway.is_some())
-            };
-            changes.iter().any(is_new_agreement).then_some(state.sync_count + 1)
+            let last = state.files.get(path);
+            synced.underway.is_none()
+                && last.is_none_or(|last| last.hash != synced.hash || last.underway.is_some())
         };
-        let mut facts = Vec::new();
-        if let Some(count) = next_count
-            && self.world.count_sync(self.binding, count).await?
-        {
-            facts.push(Fact::SyncCount(count));
-        }
+        let facts =
+            if changes.iter().any(is_new_agreement) { self.count().await? } else { Vec::new() };
         self.state.lock().record(changes, facts)
+    }
+
+    /// For a world that has gone back. It is told last, so that a kill in between leaves the sync stopped.
+    pub async fn start_afresh(&self, changes: Vec<(String, Synced)>) -> Result<()> {
+        self.state.lock().record(changes, Vec::new())?;
+        let facts = self.count().await?;
+        self.state.lock().record(Vec::new(), facts)
+    }
+
+    async fn count(&self) -> Result<Vec<Fact>> {
+        let count = self.state.lock().sync_count + 1;
+        let is_counted = self.world.count_sync(self.binding, count).await?;
+        Ok(Vec::from_iter(is_counted.then_some(Fact::SyncCount(count))))
     }
 }

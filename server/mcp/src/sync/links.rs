@@ -16,8 +16,7 @@ use super::git::Checkout;
 use super::listing::LinkTarget;
 use super::names;
 
-/// Settings lie near the top of their folder. Caches, which may be vast, do not.
-const MAX_DEPTH: usize = 3;
+/// Of a folder that is left out. A cache may be vast.
 const MAX_ENTRIES_OF_A_FOLDER: usize = 2000;
 
 /// `left_out` are the entries of the folder that were skipped. The paths start at `root`.
@@ -30,9 +29,13 @@ pub(super) fn targets(
     let hooks =
         checkout.git_folder().map(|folder| children(&folder.join("hooks"))).unwrap_or_default();
     let mut targets = BTreeMap::new();
-    for start in left_out.into_iter().chain(outer).chain(hooks) {
+    let inside = left_out.into_iter().map(|start| (start, true));
+    for (start, is_inside) in inside.chain(outer.chain(hooks).map(|start| (start, false))) {
         let name = start.file_name().unwrap_or_default().to_string_lossy();
-        let depth = if name.starts_with('.') && name != ".git" { MAX_DEPTH } else { 0 };
+        // Outside the folder, only hidden folders hold settings that concern it.
+        let may_hold_settings =
+            (is_inside || name.starts_with('.')) && ![".git", "node_modules"].contains(&&*name);
+        let depth = if may_hold_settings { usize::MAX } else { 0 };
         let entries = WalkDir::new(&start).follow_root_links(false).max_depth(depth).into_iter();
         for link in
             entries.flatten().take(MAX_ENTRIES_OF_A_FOLDER).filter(|entry| entry.path_is_symlink())

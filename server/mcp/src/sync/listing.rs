@@ -27,6 +27,9 @@ pub(super) struct Synced {
     /// A transfer was begun, which was to leave this side with this hash.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub underway: Option<(Side, Option<Hash>)>,
+    /// It came from the world to a path that git ignores. An edit of it may be a secret, and is not sent.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_held_back: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +68,12 @@ pub(super) struct WorldListing {
 
 impl FolderFile {
     pub fn as_synced(&self) -> Synced {
-        Synced { hash: Some(self.hash), size: Some(self.size), stamp: self.stamp, underway: None }
+        Synced {
+            hash: Some(self.hash),
+            size: Some(self.size),
+            stamp: self.stamp,
+            ..Synced::default()
+        }
     }
 }
 

@@ -32,7 +32,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use report::{SyncReport, Travelled};
-pub(crate) use rules::{Exclusion, Rules, check_inside_project};
+pub(crate) use rules::{Exclusion, Rules, check_inside_project, check_root};
 pub use scan::source_files;
 pub(crate) use syncer::Syncer;
 pub(crate) use unsent::{may_publish, warning_of_unsent};
@@ -67,6 +67,8 @@ pub struct SyncOptions {
     pub dry_run: bool,
     /// Whether the user has named the world for this sync, which may then bind the folder to it.
     pub names_world: bool,
+    /// Whether an agent has asked, through the tool.
+    pub is_by_tool: bool,
 }
 
 /// The folders that hold `path`, from the top, and then the path itself. A path starts at the synced

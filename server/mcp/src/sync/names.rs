@@ -58,12 +58,16 @@ const BUILD_TEXTS: &[&str] = &["cmakelists", "conanfile", "constraints", "meson"
 /// This machine's programs, as opposed to a world's, and their shortcuts.
 #[rustfmt::skip]
 const PROGRAM_KINDS: &[&str] = &[
-    "bash", "bat", "cjs", "cmd", "command", "csproj", "cts", "desktop", "dll", "dylib", "exe", "fish",
-    "gradle", "jar", "js", "kts", "lnk", "mjs", "mk", "msi", "mts", "nix", "pl", "ps1", "psm1", "pth",
-    "py", "pyc", "rb", "scf", "sh", "so", "ts", "url", "vbs", "zsh",
+    "bash", "bat", "cjs", "cmake", "cmd", "command", "csproj", "cts", "desktop", "dll", "dylib", "exe",
+    "fish", "go", "gradle", "hta", "jar", "java", "js", "jsx", "kts", "lnk", "mjs", "mk", "msi", "mts",
+    "nix", "php", "pl", "ps1", "psm1", "pth", "py", "pyc", "rb", "rs", "scf", "sh", "so", "ts", "tsx",
+    "url", "vbs", "zsh",
 ];
-const BUILD_FILES: &[&str] =
-    &["makefile", "gnumakefile", "justfile", "rakefile", "gemfile", "build.rs"];
+#[rustfmt::skip]
+const BUILD_FILES: &[&str] = &[
+    "cmakelists.txt", "dockerfile", "gemfile", "gnumakefile", "justfile", "makefile", "pom.xml",
+    "pytest.ini", "rakefile", "setup.cfg", "tox.ini",
+];
 /// Folders at the top in which a tool looks for its settings or its tasks.
 const TOOL_FOLDERS: &[&str] = &["mise", "mise-tasks", "lefthook", "gradle"];
 
@@ -166,7 +170,7 @@ mod tests {
     fn at_the_top_only_known_kinds_are_inert_and_below_it_all_but_programs() {
         let runs = "lefthook.yaml mise/config.toml eslint.config.mts Makefile conftest.py deno.json Taskfile.yml \
                     xmake.lua CMakeLists.txt requirements-dev.txt GOOSE.md HEAD unheard-of tests/conftest.py \
-                    a/RUN.BAT a/Makefile";
+                    a/RUN.BAT a/Makefile a/b.test.tsx a/pytest.ini a/b_test.go";
         for path in runs.split_whitespace() {
             assert!(!is_inert(path), "{path}");
         }

@@ -33,6 +33,8 @@ pub struct SyncReport {
     pub replaced: Option<PathBuf>,
     /// What ended the sync before its work was done.
     pub interruption: Option<Failure>,
+    /// Like `remarked`, but each is told only once.
+    pub(super) cautions: Vec<FileNote>,
     /// The files that changed between their listing and their transfer.
     pub(super) unsettled: Vec<String>,
 }
@@ -40,6 +42,10 @@ pub struct SyncReport {
 impl SyncReport {
     pub(super) fn take_notes_of(&mut self, plan: &Plan) {
         self.conflicts.extend_from_slice(&plan.conflicts);
+        self.cautions = Vec::from_iter(plan.sent_though_ignored.first().map(|first| {
+            let count = plan.sent_though_ignored.len();
+            FileNote::new(first, format!("git ignores it, but it is synced already, and a push would publish it (such files: {count}); delete it in the world if it is private"))
+        }));
         for (path, exclusion) in &plan.left_out {
             let notes = if exclusion.is_failure() { &mut self.failed } else { &mut self.skipped };
             notes.push(FileNote::new(path, exclusion.reason(path)));

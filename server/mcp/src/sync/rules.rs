@@ -21,6 +21,8 @@ pub(crate) enum Exclusion {
     Ignored,
     /// It holds the path that is to be named: its own, or that of a folder around it.
     GitIgnored(String),
+    /// Git ignores it, and the world has another version.
+    Withheld,
     /// `include` would allow it.
     NotIncluded(&'static str),
     Refused(String),
@@ -50,12 +52,15 @@ impl Exclusion {
         let allowing = |reason: &str| {
             let literal: String = path.chars().flat_map(escaped_in_pattern).collect();
             let pattern = toml_edit::value(format!("/{literal}"));
-            format!("{reason}; to allow it, put `include = [{pattern}]` in {PROJECT_FILE}")
+            format!(
+                "{reason}; to allow it, list it in {PROJECT_FILE}, as in `include = [{pattern}]`"
+            )
         };
         match self {
             Self::Expected => "it is no part of a world".into(),
             Self::Ignored => "`ignore` names it, but the world has it, and a push would publish it; delete it there if it is private".into(),
             Self::GitIgnored(_) => allowing("git ignores it"),
+            Self::Withheld => allowing("git ignores it, so the world keeps its own version"),
             Self::NotIncluded(reason) => allowing(reason),
             Self::Misnamed(fault) => format!("its name {fault}; rename it"),
             Self::StillBeingWritten => "it is still being written".into(),
@@ -137,7 +142,8 @@ impl Rules {
                 "{IS_LOADED}, so it is never taken from a world"
             )));
         }
-        let may_run = !names::is_inert(path) && !self.includes(path, false);
+        // To include a folder of art is not to trust the programs that a world puts there.
+        let may_run = !names::is_inert(path) && !self.include.matched(path, false).is_ignore();
         may_run.then_some(Exclusion::NotIncluded(
             "a file of its kind, in that place, could make a program run",
         ))
@@ -167,7 +173,7 @@ fn is_loaded(path: &str) -> bool {
 }
 
 /// The real path of a folder that may be synced.
-pub(super) fn check_root(folder: &Path) -> Result<PathBuf> {
+pub(crate) fn check_root(folder: &Path) -> Result<PathBuf> {
     let root = real(folder)?;
     let (env, shown) = (Environment::of_process(), root.display());
     if real(&env.home)?.starts_with(&root) {
@@ -254,6 +260,9 @@ mod tests {
             rules.judge_whole("AGENTS.md").is_none() && rules.judge_arrival("AGENTS.md").is_some()
         );
         assert_eq!(rules.judge_arrival("Makefile"), None);
+        assert!(
+            Rules::new(&[], &["/art/".into()]).unwrap().judge_arrival("art/conftest.py").is_some()
+        );
     }
 
     #[test]

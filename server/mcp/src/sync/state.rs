@@ -18,7 +18,7 @@ use super::listing::{Base, Synced};
 use crate::base::{Failure, Result, fail};
 
 const FORMAT_VERSION: u32 = 2;
-/// The file is written anew when it has this many lines more than twice what it needs.
+/// The file is written anew when it has a quarter more lines than it needs, and this many.
 const SPARE_LINES: usize = 1000;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -132,7 +132,7 @@ impl SyncState {
             }
         }
         facts.into_iter().for_each(|fact| self.learn(fact));
-        let written = match lines.filter(|lines| *lines <= 2 * self.files.len() + SPARE_LINES) {
+        let written = match lines.filter(|lines| *lines <= self.files.len() * 5 / 4 + SPARE_LINES) {
             Some(lines) => self.append(&appended).map(|()| lines),
             None => self.rewrite(),
         };

@@ -1,6 +1,7 @@
 //! One folder and one world, and a pass over them.
 
 use std::{
+    cell::LazyCell,
     collections::{BTreeMap, BTreeSet},
     io::ErrorKind,
     path::Path,
@@ -16,7 +17,7 @@ use super::content::Hash;
 use super::copies::Copies;
 use super::ledger::Ledger;
 use super::listing::{Synced, WorldListing};
-use super::reconcile::{Circumstances, Plan, Standing, Transfer, reconcile};
+use super::reconcile::{Asker, Circumstances, Plan, Standing, Transfer, reconcile};
 use super::report::{SyncReport, Travelled};
 use super::rules::{Exclusion, check_root};
 use super::scan::{Folder, Scan, ScanRequest};
@@ -100,8 +101,9 @@ impl Syncer {
             .map(|folder| folder.exists().then(|| folder.clone()));
         disk::run(move || copies.sweep()).await;
         if !self.options.dry_run {
-            self.drop_notes_told_before(&mut report.skipped, only.is_none())?;
+            self.drop_notes_told_before(&mut report, only.is_none())?;
         }
+        report.remarked.append(&mut report.cautions);
         Ok(report)
     }
 
@@ -120,13 +122,21 @@ impl Syncer {
         .await
     }
 
+    fn names_world(&self) -> bool {
+        self.options.names_world && self.is_first_pass
+    }
+
     async fn pass(&mut self, run: &mut Run<'_>) -> Result<()> {
-        let relation = self.pairing.relation()?;
+        let relation = self.pairing.relation(self.names_world())?;
         if relation.standing != Standing::Bound {
             run.only = None;
         }
         if relation.file.is_none() && !self.is_first_pass && !self.options.dry_run {
-            fail!(Refused, "{PROJECT_FILE} is gone.", "Bring it back, or start the sync again.");
+            fail!(
+                Refused,
+                "{PROJECT_FILE} is gone.",
+                "Bring it back. If the folder has moved, start the sync again there."
+            );
         }
         let folder = Arc::new(Folder::new(self.pairing.root.clone(), relation.file.as_ref())?);
         let (scan, listing) = self.list_both(&folder, &relation, run).await?;
@@ -145,7 +155,12 @@ impl Syncer {
         }
         self.pairing.bind(&relation)?;
         let ledger = Ledger { state: &self.state, world: &self.world, binding: &relation.id };
-        ledger.record(self.intent(plan.corrections, &plan.transfers)).await?;
+        let intent = [plan.corrections, self.intent(&folder, &scan, &plan.transfers)].concat();
+        if listing.has_gone_back {
+            ledger.start_afresh(intent).await?
+        } else {
+            ledger.record(intent).await?
+        }
         let step = self.watch.as_mut().map_or(&run.step, |watch| watch.step_for(&plan.transfers));
         let mut carrier = Carrier {
             folder,
@@ -170,37 +185,25 @@ impl Syncer {
         relation: &Relation,
         run: &Run<'_>,
     ) -> Result<(Scan, WorldListing)> {
-        let (state, record) = (self.state.clone(), self.pairing.record_of(&relation.id));
         let is_new = relation.file.is_none() && !folder.root.exists();
-        let naming = async { if self.is_first_pass { self.world.name().await } else { None } };
-        let listing = async {
-            disk::run(move || state.lock().load(record)).await?;
-            let (known, count) = {
-                let state = self.state.lock();
-                (state.mirrored_revision, state.sync_count)
-            };
-            let scanning = async {
-                if is_new {
-                    Ok(Scan::default())
-                } else {
-                    self.scan(folder, run.only, BTreeMap::new()).await
-                }
-            };
-            let (scan, listed) =
-                tokio::join!(scanning, self.world.list(run.only, &relation.id, known));
-            let Listed { listing, sync_count } = listed?;
-            let listing = listing.unwrap_or_else(|| WorldListing::as_of(&self.state.lock().files));
-            Ok((
-                scan?,
-                WorldListing {
-                    has_gone_back: sync_count.is_some_and(|told| told < count),
-                    ..listing
-                },
-            ))
+        let scanning = async {
+            if is_new {
+                Ok(Scan::default())
+            } else {
+                self.scan(folder, relation, run.only, BTreeMap::new()).await
+            }
         };
-        let (name, listed): (_, Result<_>) = tokio::join!(naming, listing);
-        let (mut scan, listing) = listed?;
-        self.pairing.destination.name = name.or(self.pairing.destination.name.take());
+        let naming = async {
+            match self.pairing.destination.name.as_ref().or(relation.bound_name()) {
+                None if self.is_first_pass => self.world.name().await,
+                known => known.cloned(),
+            }
+        };
+        let (listing, scan, name) =
+            tokio::join!(self.list_world(relation, run.only), scanning, naming);
+        let (listing, mut scan) = (listing?, scan?);
+        let listing = listing.unwrap_or_else(|| WorldListing::as_of(&self.state.lock().files));
+        self.pairing.destination.name = name;
         let has_recovered = !scan.leftovers.is_empty() && !self.options.dry_run;
         if has_recovered {
             let recovered =
@@ -209,15 +212,36 @@ impl Syncer {
                 .map_err(|error| run.copies.cannot_keep("what an earlier sync left", &error))?;
         }
         if has_recovered || self.depends_on_world(&scan, &listing) {
-            scan = self.scan(folder, run.only, listing.files.clone()).await?;
+            scan = self.scan(folder, relation, run.only, listing.files.clone()).await?;
         }
-        if listing.files.keys().any(|path| !scan.listing.files.contains_key(path)) {
+        if !listing.files.keys().eq(scan.listing.files.keys()) {
             scan.listing.ignores_case = folder.ignores_case();
         }
         if let Some(watch) = &mut self.watch {
             watch.exchange_with(&mut scan, run.only.is_none());
         }
         Ok((scan, listing))
+    }
+
+    /// `None` if the world has just the files of the record.
+    async fn list_world(
+        &self,
+        relation: &Relation,
+        only: Option<&[String]>,
+    ) -> Result<Option<WorldListing>> {
+        let (state, record) = (self.state.clone(), self.pairing.record_of(&relation.id));
+        let (known, count) = disk::run(move || {
+            let mut state = state.lock();
+            state.load(record).map(|()| (state.mirrored_revision, state.sync_count))
+        })
+        .await?;
+        let Listed { listing, sync_count } = self.world.list(only, &relation.id, known).await?;
+        if sync_count.is_none_or(|told| told >= count) {
+            return Ok(listing);
+        }
+        // A restored world may have reached the known revision again, with other files.
+        let listing = self.world.list(only, &relation.id, None).await?.listing.unwrap_or_default();
+        Ok(Some(WorldListing { has_gone_back: true, ..listing }))
     }
 
     /// The two sides are listed at the same time, so the scan could not look for the world's new files.
@@ -241,14 +265,22 @@ impl Syncer {
     async fn scan(
         &self,
         folder: &Arc<Folder>,
+        relation: &Relation,
         only: Option<&[String]>,
         world: BTreeMap<String, Hash>,
     ) -> Result<Scan> {
         let (folder, state, only) = (folder.clone(), self.state.clone(), only.map(<[_]>::to_vec));
-        let waits_for_writers = self.watch.is_some();
+        let (record, waits_for_writers) =
+            (self.pairing.record_of(&relation.id), self.watch.is_some());
         disk::run(move || {
+            // The listing of the world loads it too, and reports a failure.
+            let loaded = LazyCell::new(|| {
+                let mut state = state.lock();
+                state.load(record).ok();
+                state
+            });
             folder.scan(ScanRequest {
-                base: &state.lock().files,
+                base: &|| &loaded.files,
                 world: &world,
                 only: only.as_deref(),
                 waits_for_writers,
@@ -266,10 +298,7 @@ impl Syncer {
         run: &Run,
     ) -> Result<Plan> {
         let given = Circumstances {
-            options: SyncOptions {
-                names_world: self.options.names_world && self.is_first_pass,
-                ..self.options
-            },
+            options: SyncOptions { names_world: self.names_world(), ..self.options },
             rules: &folder.rules,
             standing: relation.standing.clone(),
             only: run.only,
@@ -281,25 +310,39 @@ impl Syncer {
                 .unwrap_or_default(),
         };
         let planned = reconcile(&self.state.lock().files, &scan.listing, listing, &given);
-        planned.map_err(|halt| halt.into_failure(&self.pairing.destination))
+        let asker = match self.options.is_by_tool {
+            true => Asker::Tool,
+            false if self.watch.is_some() && !self.is_first_pass => Asker::Watch,
+            false => Asker::Command,
+        };
+        planned.map_err(|halt| halt.into_failure(&self.pairing.destination, asker))
     }
 
-    /// What is known and what is about to be done, so that a kill at any later point is safe.
+    /// What is about to be done, so that a kill at any later point is safe.
     fn intent(
         &self,
-        mut corrections: Vec<(String, Synced)>,
+        folder: &Folder,
+        scan: &Scan,
         transfers: &[Transfer],
     ) -> Vec<(String, Synced)> {
+        let arriving = transfers
+            .iter()
+            .filter(|transfer| transfer.to == Side::Folder && transfer.old.is_none());
+        let ignored = folder.git_ignored_among(scan, arriving.map(|transfer| &*transfer.path));
         let state = self.state.lock();
-        corrections.extend(transfers.iter().map(
-            |Transfer { path, to, old, new, is_by_preference }| {
+        let note = |Transfer { path, to, old, new, is_by_preference }: &Transfer| {
+            let last = state.files.get(path);
+            let synced = Synced {
                 // With a conflict's loser as the last hash, a later sync would go on without a backup.
-                let hash = old.filter(|_| !is_by_preference);
-                let size = state.files.get(path).and_then(|last| last.size);
-                (path.clone(), Synced { hash, size, stamp: None, underway: Some((*to, *new)) })
-            },
-        ));
-        corrections
+                hash: old.filter(|_| !is_by_preference),
+                size: last.and_then(|last| last.size),
+                stamp: None,
+                underway: Some((*to, *new)),
+                is_held_back: last.map_or(ignored.contains(path), |last| last.is_held_back),
+            };
+            (path.clone(), synced)
+        };
+        transfers.iter().map(note).collect()
     }
 
     /// While the world's revision stays the same, the next sync then need not list it.
@@ -328,14 +371,16 @@ impl Syncer {
     }
 
     /// A note that no longer holds is forgotten, so that it is shown again if it comes back.
-    fn drop_notes_told_before(&self, skipped: &mut Vec<FileNote>, is_complete: bool) -> Result<()> {
+    fn drop_notes_told_before(&self, report: &mut SyncReport, is_complete: bool) -> Result<()> {
         let mut state = self.state.lock();
         let mut told = if is_complete { BTreeSet::new() } else { state.told.clone() };
-        skipped.retain(|FileNote { path, reason }| {
+        let mut is_news = |FileNote { path, reason }: &FileNote| {
             let note = digest(format!("{path} {reason}"));
             told.insert(note.clone());
             !state.told.contains(&note)
-        });
+        };
+        report.skipped.retain(&mut is_news);
+        report.cautions.retain(|caution| is_complete && is_news(caution));
         let news = (told != state.told).then_some(Fact::Told(told));
         state.record(Vec::new(), news.into_iter().collect())
     }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::bind::Pairing;
 use super::listing::WorldListing;
-use super::reconcile::{Circumstances, Standing, reconcile};
+use super::reconcile::{Asker, Circumstances, Standing, reconcile};
 use super::scan::{Folder, ScanRequest};
 use super::state::SyncState;
-use super::{Side, SyncOptions};
+use super::{Exclusion, Side, SyncOptions};
 use crate::base::{Destination, Project, Result, Settings, excerpt};
 
 const NAMED_PATHS: usize = 5;
@@ -43,11 +43,11 @@ pub(crate) fn warning_of_unsent(
 
 fn unsent(settings: &Settings, root: &Path, world: &Destination) -> Result<Vec<String>> {
     let pairing = Pairing::new(settings, root.into(), world.clone());
-    let (relation, mut state) = (pairing.relation()?, SyncState::default());
+    let (relation, mut state) = (pairing.relation(false)?, SyncState::default());
     state.load(pairing.record_of(&relation.id))?;
     let (folder, base) = (Folder::new(root.into(), relation.file.as_ref())?, &state.files);
     let scan = folder.scan(ScanRequest {
-        base,
+        base: &|| base,
         world: &Default::default(),
         only: None,
         waits_for_writers: false,
@@ -65,6 +65,12 @@ fn unsent(settings: &Settings, root: &Path, world: &Destination) -> Result<Vec<S
         deleted_lately: Default::default(),
     };
     let plan = reconcile(base, &scan.listing, &WorldListing::as_of(base), &given)
-        .map_err(|halt| halt.into_failure(world))?;
-    Ok(plan.transfers.into_iter().map(|transfer| transfer.path).collect())
+        .map_err(|halt| halt.into_failure(world, Asker::Command))?;
+    let is_stuck = |(path, exclusion): &(String, Exclusion)| {
+        base.contains_key(path)
+            && (exclusion.is_failure()
+                || matches!(exclusion, Exclusion::Withheld | Exclusion::Refused(_)))
+    };
+    let stuck = plan.left_out.into_iter().filter(is_stuck).map(|(path, _)| path);
+    Ok(plan.transfers.into_iter().map(|transfer| transfer.path).chain(stuck).collect())
 }

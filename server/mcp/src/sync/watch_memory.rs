@@ -16,6 +16,9 @@ const LONGEST_DELETION: Duration = Duration::from_secs(5);
 /// Deletions that are this close together count as one.
 const DELETION_MEMORY: Duration = Duration::from_secs(60);
 
+/// A longer pause ends a run of saves.
+const LONGEST_PAUSE_IN_RUN: Duration = Duration::from_secs(10);
+
 #[derive(Default)]
 pub(super) struct WatchMemory {
     /// The folders and what was left out, as of the last full pass.
@@ -28,6 +31,7 @@ pub(super) struct WatchMemory {
     deleted: Vec<(Instant, [Amount; 2])>,
     /// The last step, and the one file that it wrote.
     step: (String, Option<String>),
+    last_sent: Option<Instant>,
 }
 
 struct PendingDeletions {
@@ -102,9 +106,43 @@ impl WatchMemory {
             [only] if only.new.is_some() => Some(only.path.clone()),
             _ => None,
         };
-        if saved.is_none() || saved != self.step.1 {
+        let has_paused = self
+            .last_sent
+            .replace(Instant::now())
+            .is_some_and(|last| last.elapsed() > LONGEST_PAUSE_IN_RUN);
+        if has_paused || saved.is_none() || saved != self.step.1 {
             self.step = (random_id(), saved);
         }
         &self.step.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sync::content::Hash;
+
+    #[test]
+    fn a_run_of_saves_ends_at_another_file_or_a_pause() {
+        let mut memory = WatchMemory::default();
+        let mut last_step = String::new();
+        for (path, pause, is_new_step) in
+            [("a", 0, true), ("a", 9, false), ("b", 0, true), ("b", 11, true)]
+        {
+            memory.last_sent = Instant::now().checked_sub(Duration::from_secs(pause));
+            let save = Transfer {
+                path: path.into(),
+                to: Side::World,
+                old: None,
+                new: Some(Hash::of(b"")),
+                is_by_preference: false,
+            };
+            let step = memory.step_for(&[save]).clone();
+            assert_eq!(
+                std::mem::replace(&mut last_step, step) != last_step,
+                is_new_step,
+                "{path} {pause}"
+            );
+        }
     }
 }

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::choice::{Attachment, Choice, Wanted};
 use super::{Call, Role};
 use crate::base::{
-    Destination, Failure, Kind, PROJECT_FILE, ProjectFile, Result, excerpt, failure,
+    Bindings, Destination, Failure, Kind, PROJECT_FILE, ProjectFile, Result, excerpt, failure,
     open_in_browser,
 };
 use crate::engine::{AskedConnect, AttachedWorld, EngineSearch};
@@ -81,7 +81,7 @@ impl<State> Call<State> {
                 Some(Attachment { world, is_guess: false })
             }
             Wanted::WorldOf(file) => {
-                Some(Attachment { world: self.attach_project(file, how).await?, is_guess: false })
+                Some(Attachment { world: self.attach_world_of(file, how).await?, is_guess: false })
             }
             Wanted::Default => self.attach_default(how, may_guess).await?,
         };
@@ -142,7 +142,33 @@ impl<State> Call<State> {
         Ok(Some(Attachment { world, is_guess: true }))
     }
 
+    /// For a call that names no world. A copy or a worktree has the file of a folder whose world it is.
     pub(super) async fn attach_project(
+        &self,
+        file: &ProjectFile,
+        how: Attaching<'_>,
+    ) -> Result<Arc<AttachedWorld>> {
+        let world = self.attach_world_of(file, how).await?;
+        if file.is_bound {
+            return Ok(world);
+        }
+        let destination = world.destination();
+        let Some(owner) = Bindings::new(self.settings())
+            .folders_of(&destination)?
+            .pop()
+            .filter(|owner| *owner != file.folder)
+        else {
+            return Ok(world);
+        };
+        let owner = owner.display();
+        Err(failure!(
+            Refused,
+            "This folder's {PROJECT_FILE} names {destination}, which is synced with {owner}. Changes there would reach that folder.",
+            "`zeromind sync` says how to give this folder a world of its own. To work in that one all the same, name it, with --world or world_connect."
+        ))
+    }
+
+    async fn attach_world_of(
         &self,
         file: &ProjectFile,
         how: Attaching<'_>,

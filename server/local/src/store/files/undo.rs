@@ -42,7 +42,7 @@ impl Swaps {
 impl Files<'_> {
     /// Every caller's steps that can be taken in a direction, the next one first.
     pub fn steps(&self, direction: Direction) -> Result<Vec<Step>> {
-        let sql = "SELECT id, tool, coalesce(caller = ?, 1) AS is_own FROM steps
+        let sql = "SELECT id, tool, coalesce(caller = ?, 0) AS is_own FROM steps
                    WHERE world = ? AND undone = ? ORDER BY turn DESC";
         self.db.all(sql, params![self.step.caller, self.world, direction == Direction::Redo])
     }

@@ -11,16 +11,32 @@ use crate::sync::listing::Base;
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::sync) enum Halt {
     WorldHasGoneBack,
-    /// `side` has lost files, which would now be deleted from the other.
-    LargeLoss {
-        side: Side,
-        lost: Amount,
-        all: Amount,
-    },
+    LargeLoss(Loss),
     NamesAnotherDestination,
     WorldIsAnothers(PathBuf),
+    IsWorktree,
     WorldHasOtherFiles,
     WouldMerge,
+}
+
+/// `side` has lost files, which would now be deleted from the other.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::sync) struct Loss {
+    pub side: Side,
+    lost: Amount,
+    all: Amount,
+    /// How many of them a watch has deleted from the other side already.
+    followed: u64,
+    conflicts: usize,
+}
+
+/// Who is told of a halt.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::sync) enum Asker {
+    Command,
+    /// One whose first pass is over.
+    Watch,
+    Tool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -75,8 +91,8 @@ impl Plan {
 }
 
 impl Comparison<'_> {
-    /// If `side` has lost a large share of what was synced: that side, the loss, and the whole.
-    pub(super) fn large_loss(&self, plan: &Plan, side: Side) -> Option<(Side, Amount, Amount)> {
+    /// `None` unless `side` has lost a large share of what was synced.
+    pub(super) fn large_loss(&self, plan: &Plan, side: Side) -> Option<Loss> {
         let now = Some(plan.deleted_from(side.other(), self.base)).filter(|now| now.files > 0)?;
         let taking_part = self
             .base
@@ -85,12 +101,20 @@ impl Comparison<'_> {
         let lately = self.given.deleted_lately[side.other() as usize];
         let all =
             taking_part.map(|(path, _)| Amount::of_file(self.base, path)).fold(lately, Add::add);
-        (now + lately).is_large_share_of(all).then_some((side, now + lately, all))
+        let loss = Loss {
+            side,
+            lost: now + lately,
+            all,
+            followed: lately.files,
+            conflicts: plan.conflicts.len(),
+        };
+        loss.lost.is_large_share_of(all).then_some(loss)
     }
 
     /// Neither a name nor an equal file shows that a folder and a world belong together.
     pub(super) fn check_may_bind(&self, plan: &Plan) -> Result<(), Halt> {
-        let Standing::Unbound { leaves_another, is_new_project, rival } = &self.given.standing
+        let Standing::Unbound { leaves_another, is_new_project, rival, is_worktree } =
+            &self.given.standing
         else {
             return Ok(());
         };
@@ -118,6 +142,7 @@ impl Comparison<'_> {
         match rival {
             _ if *leaves_another => Err(Halt::NamesAnotherDestination),
             Some(rival) => Err(Halt::WorldIsAnothers(rival.clone())),
+            None if *is_worktree => Err(Halt::IsWorktree),
             None if would_mix && (has_files(Side::Folder) || !is_new_project) => {
                 Err(Halt::WorldHasOtherFiles)
             }
@@ -126,8 +151,49 @@ impl Comparison<'_> {
     }
 }
 
+impl Loss {
+    fn into_failure(self) -> Failure {
+        let Self { lost, all, followed, conflicts, .. } = self;
+        let share = match lost.bytes >> 20 {
+            _ if lost.files >= all.files => "all the files".into(),
+            0 => format!("{} of the {} files", lost.files, all.files),
+            mib => format!(
+                "{} of the {} files ({mib} of {} MiB)",
+                lost.files,
+                all.files,
+                all.bytes >> 20
+            ),
+        };
+        let (side, kept) = (self.side.name(), self.side.other().name());
+        let failure = failure!(
+            SyncIncomplete,
+            "The {side} has lost {share} of the last sync. The sync has stopped, and deletes no more.",
+            "Run `zeromind sync --prefer {kept}` to bring them back, or `--prefer {side}` to delete them from the {kept} too."
+        );
+        let cautions = [
+            (followed > 0).then(|| format!("Those that this watch has deleted already ({followed}) do not come back: restore them from the copies that it named.")),
+            (conflicts > 0).then(|| format!("That also settles the files that both sides have changed ({conflicts}); add --dry-run to look first.")),
+        ];
+        cautions.into_iter().flatten().fold(failure, Failure::advise)
+    }
+}
+
 impl Halt {
-    pub fn into_failure(self, world: &Destination) -> Failure {
+    pub fn into_failure(self, world: &Destination, asker: Asker) -> Failure {
+        match (asker, self) {
+            (Asker::Watch, Self::NamesAnotherDestination) => failure!(
+                Refused,
+                "The folder is no longer synced with {world}.",
+                "Start the watch again, to follow the world that it has now."
+            ),
+            (Asker::Tool, halt) => halt.for_command(world).advise(
+                "Ask the user first. This tool's `world` and `prefer` do what those flags do. In place of --create, call world_create and world_connect.",
+            ),
+            (_, halt) => halt.for_command(world),
+        }
+    }
+
+    fn for_command(self, world: &Destination) -> Failure {
         let branch = world.side_branch().map_or("", |_| " --branch BRANCH");
         // The guid is safe to paste into any shell. The name may not be.
         let bind = format!("`zeromind sync --world {}{branch}`", world.guid);
@@ -139,20 +205,12 @@ impl Halt {
                 "The world {world} is older than it was at the last sync, as after a restored backup. The sync has stopped.",
                 "Run `zeromind sync --prefer folder` to keep the folder's newer files, or `--prefer world` to take the folder back too."
             ),
-            Self::LargeLoss { side, lost, all } => {
-                let (lost, all) = (lost.files, all.files);
-                let share = if lost >= all {
-                    "all the files".into()
-                } else {
-                    format!("{lost} of the {all} files")
-                };
-                let (side, kept) = (side.name(), side.other().name());
-                failure!(
-                    SyncIncomplete,
-                    "The {side} has lost {share} of the last sync. The sync has stopped, and deletes no more.",
-                    "Run `zeromind sync --prefer {kept}` to bring them back, or `--prefer {side}` to delete them from the {kept} too."
-                )
-            }
+            Self::LargeLoss(loss) => loss.into_failure(),
+            Self::IsWorktree => failure!(
+                Refused,
+                "Nothing was synced: this is a git worktree, and would share the files of {world} with its main checkout.",
+                "{own_world} If they are meant to share, run {bind}."
+            ),
             Self::NamesAnotherDestination => failure!(
                 Refused,
                 "{PROJECT_FILE} names another world or branch than {world}.",
@@ -162,7 +220,7 @@ impl Halt {
                 let rival = rival.display();
                 failure!(
                     Refused,
-                    "Nothing was synced: {rival} is synced with {world}, and this folder would share its files.",
+                    "Nothing was synced: {world} is synced with another folder, last seen at {rival}, and this one would share its files.",
                     "{own_world} If they are meant to share, run {bind}."
                 )
             }

@@ -10,11 +10,16 @@ use std::{
     path::PathBuf,
 };
 
+use itertools::{
+    EitherOrBoth::{Both, Left, Right},
+    Itertools,
+};
+
 use super::content::Hash;
 use super::listing::{Base, FolderListing, Synced, WorldListing};
 use super::{Exclusion, Rules, Side, SyncOptions, prefixes};
 
-pub(super) use self::halt::{Amount, Halt};
+pub(super) use self::halt::{Amount, Asker, Halt};
 
 /// How the folder stands to the world that it is about to be synced with.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,6 +33,7 @@ pub(super) enum Standing {
         is_new_project: bool,
         /// Another folder that is bound to the same destination.
         rival: Option<PathBuf>,
+        is_worktree: bool,
     },
 }
 
@@ -63,6 +69,8 @@ pub(super) struct Plan {
     pub conflicts: Vec<String>,
     /// What the user should know has not travelled.
     pub left_out: BTreeMap<String, Exclusion>,
+    /// The files that git ignores, and that go on because they were sent before.
+    pub sent_though_ignored: Vec<String>,
     /// Whether any file that takes part is not the same on both sides.
     has_differences: bool,
 }
@@ -92,9 +100,9 @@ pub(super) fn reconcile(
     match losses.first() {
         None => Ok(plan),
         Some(_) if is_settled => {
-            Ok(comparison.plan(&Vec::from_iter(losses.iter().map(|(side, ..)| *side))))
+            Ok(comparison.plan(&Vec::from_iter(losses.iter().map(|loss| loss.side))))
         }
-        Some(&(side, lost, all)) => Err(Halt::LargeLoss { side, lost, all }),
+        Some(loss) => Err(Halt::LargeLoss(*loss)),
     }
 }
 
@@ -117,36 +125,65 @@ impl Comparison<'_> {
         }
         let paths: BTreeSet<_> = match self.given.only {
             Some(paths) => paths.iter().collect(),
-            None => self
-                .folder
-                .files
-                .keys()
-                .chain(self.world.files.keys())
-                .chain(self.base.keys())
-                .collect(),
+            None => self.unsettled_paths(),
         };
         for path in paths {
             self.decide(path, depleted, &mut plan);
         }
+        let is_sent = |path: &&String| self.base.get(*path).is_some_and(|last| !last.is_held_back);
+        let ignored = self.folder.files.iter().filter(|(_, file)| file.is_git_ignored);
+        plan.sent_though_ignored = ignored.map(|(path, _)| path).filter(is_sent).cloned().collect();
         clashes::settle(&mut plan, self.folder, self.given.options);
         plan
     }
 
+    /// All but those of which the record and both sides say the same, which nearly all files are.
+    fn unsettled_paths(&self) -> BTreeSet<&String> {
+        let recorded = || self.base.iter();
+        let in_folder =
+            self.folder.files.iter().merge_join_by(recorded(), |(a, _), (b, _)| a.cmp(b));
+        let in_folder = in_folder.filter_map(|pair| match pair {
+            Both((_, file), (_, last)) if file.as_synced() == *last => None,
+            Both((path, _), _) | Left((path, _)) | Right((path, _)) => Some(path),
+        });
+        let in_world = self.world.files.iter().merge_join_by(recorded(), |(a, _), (b, _)| a.cmp(b));
+        let in_world = in_world.filter_map(|pair| match pair {
+            Both((_, hash), (_, last)) if Some(*hash) == last.hash => None,
+            Both((path, _), _) | Left((path, _)) | Right((path, _)) => Some(path),
+        });
+        in_folder
+            .chain(in_world)
+            .chain(self.folder.link_targets.keys().filter(|path| self.base.contains_key(*path)))
+            .collect()
+    }
+
     fn decide(&self, path: &String, depleted: &[Side], plan: &mut Plan) {
         let (now, last) = (|side| self.version(side, path), self.base.get(path));
+        if self.world.has_gone_back && last.is_some_and(|last| last.hash != now(Side::World)) {
+            // Otherwise the restored version would later pass for an edit in the world.
+            plan.corrections.push((path.clone(), Synced::default()));
+        }
         if let Some((start, exclusion)) = self.exclusion(path) {
             return plan.leave_out(start, exclusion, now(Side::World).is_some());
         }
         let file = self.folder.files.get(path);
+        let is_held_back = file.is_some_and(|file| file.is_git_ignored)
+            && last.is_none_or(|last| last.is_held_back);
         if now(Side::Folder) == now(Side::World) {
-            let agreed = file.map(|file| file.as_synced()).unwrap_or_default();
+            let agreed =
+                file.map(|file| Synced { is_held_back, ..file.as_synced() }).unwrap_or_default();
             if *last.unwrap_or(&Synced::default()) != agreed {
                 plan.corrections.push((path.clone(), agreed));
             }
             return;
         }
-        if last.is_none() && file.is_some_and(|file| file.is_git_ignored) {
-            return plan.leave_out(path, Exclusion::GitIgnored(path.clone()), true);
+        if is_held_back && last.is_none_or(|last| last.hash != now(Side::Folder)) {
+            let exclusion = if now(Side::World).is_some() {
+                Exclusion::Withheld
+            } else {
+                Exclusion::GitIgnored(path.clone())
+            };
+            return plan.leave_out(path, exclusion, true);
         }
         plan.has_differences = true;
         let is_doubted =
@@ -161,21 +198,17 @@ impl Comparison<'_> {
         let to = unchanged
             .or(prefer.map(Side::other))
             .filter(|to| only_change.is_none_or(|only| only == *to));
-        if last.is_some() && self.world.has_gone_back {
-            // If it is not settled now, it must not pass for an edit in the world later.
-            plan.corrections.push((path.clone(), Synced::default()));
+        let Some(to) = to else {
+            return plan.conflicts.extend(unchanged.is_none().then(|| path.clone()));
+        };
+        if to == Side::Folder
+            && let Some(exclusion) = self.protection(path)
+        {
+            return plan.leave_out(path, exclusion, true);
         }
-        match (to, to.filter(|to| *to == Side::Folder).and_then(|_| self.protection(path))) {
-            (_, Some(exclusion)) => plan.leave_out(path, exclusion, true),
-            (Some(to), None) => plan.transfers.push(Transfer {
-                path: path.clone(),
-                to,
-                old: now(to),
-                new: now(to.other()),
-                is_by_preference: unchanged.is_none() && now(to).is_some(),
-            }),
-            (None, None) => plan.conflicts.extend(unchanged.is_none().then(|| path.clone())),
-        }
+        let (old, new) = (now(to), now(to.other()));
+        let is_by_preference = unchanged.is_none() && old.is_some();
+        plan.transfers.push(Transfer { path: path.clone(), to, old, new, is_by_preference });
     }
 
     /// The start of `path` that travels in neither direction, with the reason.

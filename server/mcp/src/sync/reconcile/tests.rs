@@ -128,7 +128,8 @@ fn in_every_state_nothing_that_is_left_out_travels_and_nothing_protected_is_chan
         case.folder.files.remove("a/x");
         case.folder.left_out.insert(path.into(), exclusion);
     }
-    let marks: [(fn(&mut Case), &[Side]); 7] = [
+    type Mark = fn(&mut Case);
+    let marks: [(Mark, &[Side]); 7] = [
         (|case| left_out(case, "a", Exclusion::Failed("unreadable".into())), &[]),
         (|case| left_out(case, "a/x", Exclusion::StillBeingWritten), &[]),
         (|case| left_out(case, "a", Exclusion::GitIgnored("a/".into())), &[]),
@@ -242,7 +243,7 @@ fn a_file_has_moved_only_if_one_of_its_own_content_arrives_in_its_place() {
         let arrived = |case: Case, n| case.with(&format!("new/{n}"), [None, Some(1), None]);
         let mut case = (0..arrivals).fold((0..20).fold(Case::among_others(), lost), arrived);
         assert_eq!(
-            matches!(case.reconcile(), Err(Halt::LargeLoss { side: Side::Folder, .. })),
+            matches!(case.reconcile(), Err(Halt::LargeLoss(loss)) if loss.side == Side::Folder),
             halts
         );
         case.options.prefer = Some(Side::World);
@@ -266,11 +267,19 @@ fn a_world_that_has_gone_back_changes_nothing_until_a_side_is_preferred() {
 }
 
 #[test]
+fn a_world_that_has_gone_back_ends_the_agreement_on_a_file_that_is_left_out_too() {
+    let mut case = Case::among_others().with("a.psd", [Some(2), None, Some(1)]);
+    (case.world.has_gone_back, case.options.prefer) = (true, Some(Side::Folder));
+    assert_eq!(case.reconcile().unwrap().corrections, [("a.psd".into(), Synced::default())]);
+}
+
+#[test]
 fn only_an_empty_or_equal_world_that_no_other_folder_has_is_bound_unasked() {
     let unbound = |leaves_another, is_new_project, rival: Option<&str>| Standing::Unbound {
         leaves_another,
         is_new_project,
         rival: rival.map(Into::into),
+        is_worktree: false,
     };
     let (clone, new, moving, second) = (
         unbound(false, false, None),

@@ -57,7 +57,20 @@ impl Carrier<'_> {
             match outcome {
                 FileOutcome::Done { size, remark } => {
                     let sent = self.scan.listing.files.get(path).filter(|_| *to == Side::World);
-                    let arrived = Synced { hash: *new, size: new.and(size), ..Synced::default() };
+                    let was_held_back = self
+                        .ledger
+                        .state
+                        .lock()
+                        .files
+                        .get(path)
+                        .is_some_and(|intent| intent.is_held_back);
+                    let is_held_back = was_held_back && new.is_some();
+                    let arrived = Synced {
+                        hash: *new,
+                        size: new.and(size),
+                        is_held_back,
+                        ..Synced::default()
+                    };
                     changes.push((path.clone(), sent.map_or(arrived, |sent| sent.as_synced())));
                     report.travelled.push(Travelled {
                         path: path.clone(),

@@ -140,8 +140,9 @@ fn load(
         .filter(|transfer| transfer.new.is_none())
         .map(|transfer| transfer.path.clone())
         .collect();
-    let (base, world) = (&Default::default(), &Default::default());
-    let request = ScanRequest { base, world, only: Some(&deleted), waits_for_writers: false };
+    let (no_base, world) = (Default::default(), &Default::default());
+    let request =
+        ScanRequest { base: &|| &no_base, world, only: Some(&deleted), waits_for_writers: false };
     let again = if deleted.is_empty() { Ok(Scan::default()) } else { folder.scan(request) };
     let load_one = |Transfer { path, old, new, .. }| {
         let content = match (new, &again) {

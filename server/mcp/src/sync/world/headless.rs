@@ -70,7 +70,7 @@ struct SyntaxError {
     message: String,
 }
 
-/// All three may be sent twice, since a write names the hash that it replaces.
+/// Any call may be sent twice, since a write names the hash that it replaces.
 async fn ask<T: DeserializeOwned>(
     world: &WorldFiles,
     method: &str,

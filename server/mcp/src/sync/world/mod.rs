@@ -96,9 +96,6 @@ impl WorldFiles {
     /// The service's name for the world. The one in a project's file may be old, or a stranger's.
     pub(super) async fn name(&self) -> Option<String> {
         let world = self.target.destination();
-        if world.name.is_some() {
-            return world.name;
-        }
         self.target.api("world.list").world_named(&world.guid, &[WorldList::Live]).await.ok()?.name
     }
 

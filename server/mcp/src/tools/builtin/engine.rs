@@ -48,7 +48,7 @@ engine_method!(Execute, "execute", Destroys, relying_on ["code", "as"], {
     const TAKES_EMPTY: &[&str] = &["code"];
 
     fn judges_files(given: &JsonObject) -> bool {
-        text(given, "code").is_some_and(may_publish)
+        given.contains_key("file") || text(given, "code").is_some_and(|code| code.contains("require") || may_publish(code))
     }
 
     /// Beside a `file` to run, an empty `code` is only filled in.

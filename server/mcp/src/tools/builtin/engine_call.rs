@@ -27,7 +27,9 @@ impl Declaration<Weak<Registry>> for EngineCall {
     fn judges_files(given: &JsonObject) -> bool {
         let method = given.get("method").and_then(|method| method.as_str());
         matches!(method, Some("luau_test" | "play"))
-            || given.get("params").is_some_and(|params| may_publish(&params.to_string()))
+            || given.get("params").and_then(|params| params.as_object()).is_some_and(|params| {
+                params.values().filter_map(|value| value.as_str()).any(may_publish)
+            })
     }
 
     async fn run(self, call: &Call<Weak<Registry>>) -> Result<Output> {

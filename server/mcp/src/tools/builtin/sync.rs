@@ -60,9 +60,11 @@ impl Declaration for WorldSync {
         let target = call.target().await?;
         let (world, is_local) = (target.destination(), call.settings().service().is_local);
         call.check_is_meant(self.world.as_deref(), None).await?;
-        let as_bound = |file: ProjectFile| file.as_bound(&Bindings::new(call.settings()));
-        if let Some(file) = ProjectFile::in_folder(&folder)?.map(as_bound).transpose()?
+        let with_binding = |file: ProjectFile| file.with_binding(&Bindings::new(call.settings()));
+        if let Some(file) = ProjectFile::in_folder(&folder)?.map(with_binding).transpose()?
             && !file.is_for(&world, is_local)
+            // A checkout that has no world yet may be given one.
+            && (file.is_bound || file.local != is_local || self.world.is_none())
         {
             if file.local != is_local {
                 let service = file.service();
@@ -88,16 +90,11 @@ impl Declaration for WorldSync {
             prefer: self.prefer,
             dry_run: self.dry_run == Some(true),
             names_world: self.world.is_some(),
+            is_by_tool: true,
         };
         let (watchers, timeout) = (call.workspace.watchers.clone(), call.settings().tool_timeout);
         let world = WorldFiles::new(target, watchers, call.caller.clone(), timeout);
-        let synced = Syncer::new(call.settings(), &folder, world, options)?.sync(None).await;
-        let report = synced.map_err(|halt| match halt.remedy.contains("`zeromind sync") {
-            true => halt.advise(
-                "This tool's `world` and `prefer` do what those flags do. Ask the user first.",
-            ),
-            false => halt,
-        })?;
+        let report = Syncer::new(call.settings(), &folder, world, options)?.sync(None).await?;
         let mut fields = report.fields();
         fields.extend(options.dry_run.then(|| ("dry_run".into(), json!(true))));
         if let Some(failure) = report.failure() {

@@ -1,10 +1,13 @@
 //! Lists the folder's files, each with its hash.
 
+mod by_git;
+
 use std::{
+    cell::LazyCell,
     collections::{BTreeMap, BTreeSet, HashMap},
     fs::{File, Metadata},
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-    io::{self, ErrorKind},
+    io::ErrorKind,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
@@ -15,12 +18,12 @@ use zeromind_common::{
     secrets::{self, Places},
 };
 
-use super::content::{Hash, MAX_FILE_MIB, examine, with_lf};
+use super::content::{Hash, MAX_FILE_MIB, examine};
 use super::git::Checkout;
-use super::listing::{Base, FolderFile, FolderListing, Stamp};
+use super::listing::{Base, FolderFile, FolderListing, Stamp, Synced};
 use super::rules::{Exclusion, Rules, check_root};
 use super::walk::{GitRule, Inclusion, Walk, Walked};
-use super::{has_any_at, links, prefixes, swap};
+use super::{has_any_at, links, names, prefixes, swap};
 use crate::base::{Failure, PROJECT_FILE, ProjectFile, Result, fail};
 
 /// A watch leaves a file of this size alone until it has been the same for a while, and one that
@@ -37,8 +40,8 @@ pub(super) struct Folder {
 
 #[derive(Clone, Copy)]
 pub(super) struct ScanRequest<'a> {
-    /// A file whose stamp is known here is not read.
-    pub base: &'a Base,
+    /// A file whose stamp is known here is not read. It is asked for late, since it may still be loading.
+    pub base: &'a dyn Fn() -> &'a Base,
     /// The world's files, if they are known. Those that git ignores are looked for too.
     pub world: &'a BTreeMap<String, Hash>,
     pub only: Option<&'a [String]>,
@@ -92,18 +95,25 @@ impl Folder {
 
     pub fn scan(&self, request: ScanRequest) -> Result<Scan> {
         let (mut scan, checkout) = (Scan::default(), Checkout::at(&self.root));
-        let is_wanted =
-            |path: &str| has_any_at(request.base, path) || has_any_at(request.world, path);
+        // A file that was synced under another spelling of its name is no new file.
+        let respelled = LazyCell::new(|| {
+            let differing = (request.base)().keys().filter(|path| names::composed(path) != **path);
+            BTreeMap::from_iter(differing.map(|path| (names::composed(path).into_owned(), ())))
+        });
+        let is_wanted = |path: &str| {
+            has_any_at((request.base)(), path)
+                || has_any_at(request.world, path)
+                || has_any_at(&respelled, path)
+        };
         let git = GitRule { checkout: &checkout, is_wanted: &is_wanted };
         let only: Option<BTreeSet<_>> =
             request.only.map(|paths| paths.iter().flat_map(|path| prefixes(path)).collect());
         let walk = Walk::following(&self.root, &self.rules, &self.places, Some(git), only.as_ref());
-        // On some disks every file counts as executable, which then says nothing.
-        let has_modes = !self.root.join(PROJECT_FILE).metadata().as_ref().is_ok_and(is_executable);
-        let (mut files, mut skipped, mut with_crlf) = (Vec::new(), Vec::new(), Vec::new());
-        for Walked { path, file, inclusion } in
-            walk.map_err(|error| Failure::file(&self.root, error))?
-        {
+        let walked: Vec<_> = walk.map_err(|error| Failure::file(&self.root, error))?.collect();
+        let (base, has_modes) = ((request.base)(), self.has_modes());
+        let (mut files, mut skipped, mut with_crlf, mut new) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for Walked { path, file, inclusion } in walked {
             if !path.is_ascii()
                 && self.root.join(&path) != file
                 && !matches!(inclusion, Inclusion::Skipped(_))
@@ -116,7 +126,13 @@ impl Folder {
                     continue;
                 }
                 Inclusion::Included { metadata, is_git_ignored } => {
-                    match self.version(&path, &file, &metadata, request) {
+                    let (synced, is_respelled) =
+                        (base.get(&path), !path.is_ascii() && respelled.contains_key(&path));
+                    let is_git_ignored = is_git_ignored && !is_respelled;
+                    if synced.is_none_or(|synced| synced.is_held_back) && !is_respelled {
+                        new.push(path.clone());
+                    }
+                    match self.version(&path, &file, &metadata, synced, request) {
                         Ok(None) => continue,
                         Ok(Some(ScannedVersion { hash, size, stamp, may_be_converted })) => {
                             with_crlf.extend(may_be_converted.then(|| path.clone()));
@@ -141,7 +157,9 @@ impl Folder {
         }
         scan.listing.files = files.into_iter().collect();
         scan.listing.link_targets = links::targets(&self.root, &checkout, skipped);
-        self.convert_line_ends(&mut scan, &checkout, &with_crlf);
+        self.convert_line_ends(&mut scan, &checkout, with_crlf);
+        self.mark_ignored(&mut scan, new);
+        by_git::leave_out_sparse(&mut scan, &checkout, base, request.only);
         Ok(scan)
     }
 
@@ -151,9 +169,10 @@ impl Folder {
         path: &str,
         file: &Path,
         metadata: &Metadata,
+        synced: Option<&Synced>,
         request: ScanRequest,
     ) -> Result<Option<ScannedVersion>, Exclusion> {
-        let (stamp, synced) = (stamp(metadata), request.base.get(path));
+        let stamp = stamp(metadata);
         let known = synced.filter(|synced| stamp.is_some() && synced.stamp == stamp);
         if let Some((hash, size)) = known.and_then(|known| known.hash.zip(known.size)) {
             return Ok(Some(ScannedVersion { hash, size, stamp, may_be_converted: false }));
@@ -186,37 +205,28 @@ impl Folder {
         }))
     }
 
-    /// A text travels as git stores it, so that every system's clone has the same version.
-    fn convert_line_ends(&self, scan: &mut Scan, checkout: &Checkout, with_crlf: &[String]) {
-        if with_crlf.is_empty() {
-            return;
-        }
-        for path in checkout.converted(&with_crlf.iter().map(String::as_str).collect::<Vec<_>>()) {
-            let content =
-                capped::file(&scan.file_at(&self.root, path), MAX_FILE_MIB).unwrap_or_default();
-            let listed =
-                scan.listing.files.get_mut(path).filter(|listed| listed.hash == Hash::of(&content));
-            if let Some(listed) = listed {
-                let converted = with_lf(&content);
-                (listed.hash, listed.size) = (Hash::of(&converted), converted.len() as u64);
-                scan.has_converted = true;
-            }
-        }
-    }
-
     pub fn ignores_case(&self) -> bool {
         if self.root.join(PROJECT_FILE).exists() {
             return self.root.join(PROJECT_FILE.to_uppercase()).exists();
         }
-        let probe = |folder: &Path| -> io::Result<bool> {
-            let staged = Staged::beside(&folder.join(PROJECT_FILE), Access::Private)?;
-            let name = staged.path().file_name().unwrap_or_default().to_ascii_uppercase();
-            Ok(folder.join(name).exists())
+        let is_found_in_capitals = |probe: Staged| {
+            let name = probe.path().file_name().unwrap_or_default().to_ascii_uppercase();
+            probe.path().with_file_name(name).exists()
         };
-        self.root
-            .ancestors()
-            .find(|folder| folder.exists())
-            .is_some_and(|folder| probe(folder).unwrap_or(false))
+        self.probe().is_some_and(is_found_in_capitals)
+    }
+
+    /// On some disks every file counts as executable, which then says nothing.
+    fn has_modes(&self) -> bool {
+        let is_plain = |file: &Path| !file.metadata().as_ref().is_ok_and(is_executable);
+        is_plain(&self.root.join(PROJECT_FILE))
+            || self.probe().is_none_or(|probe| is_plain(probe.path()))
+    }
+
+    /// A temporary file, which shows how the folder's disk behaves.
+    fn probe(&self) -> Option<Staged> {
+        let folder = self.root.ancestors().find(|folder| folder.exists())?;
+        Staged::beside(&folder.join(PROJECT_FILE), Access::Private).ok()
     }
 }
 
