@@ -23,6 +23,7 @@ async function project(t, count) {
   await zeromind("sync", "--local", "--world", "bench");
   await zeromind("bash", "-c", "zm add . && zm commit -m First && zm push");
   await zeromind("install", "claude", "codex", "--project", "--local");
+  await home.run("git", ["add", "--all"]);
   return { zeromind, save: (text) => writeFiles(home, { "project/module0/part2.luau": text }) };
 }
 

@@ -62,7 +62,12 @@ async fn no_version_is_ever_lost(rig: Rig) {
     rig.start_with(&[("m/1", "stays"), ("m/2", "stays"), ("m/3", "stays")]).await;
     #[cfg(unix)]
     rig.home.commit();
-    let (owed, deleted, produced, second_folder, namesakes, has_backup, seen) = Default::default();
+    let (owed, deleted, second_folder, namesakes, has_backup, seen) = Default::default();
+    let produced = rig
+        .folder()
+        .into_iter()
+        .map(|(path, version)| (Place::Folder, path, Some(version)))
+        .collect();
     let (random, usual_time) = (fastrand::Rng::with_seed(seed), started.elapsed());
     let mut model = Model {
         rig,

@@ -6,7 +6,7 @@ use tokio::{
     io::{AsyncBufReadExt, AsyncRead, BufReader},
     process::{Child, Command},
     sync::mpsc,
-    time::timeout,
+    time::{Instant, timeout_at},
 };
 
 use super::Rig;
@@ -37,8 +37,8 @@ impl Watch {
 
     /// Gives the lines that came before.
     pub async fn says(&mut self, start: &str) -> Vec<String> {
-        let mut others = Vec::new();
-        while let Ok(Some(line)) = timeout(HANG_TIMEOUT, self.lines.recv()).await {
+        let (mut others, deadline) = (Vec::new(), Instant::now() + HANG_TIMEOUT);
+        while let Ok(Some(line)) = timeout_at(deadline, self.lines.recv()).await {
             if line.starts_with(start) {
                 return others;
             }
