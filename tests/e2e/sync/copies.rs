@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
     sync::atomic::{AtomicBool, Ordering},
     thread,
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
 use super::{Rig, files, folder_of_copies, named, on_every_service};
@@ -88,7 +88,7 @@ async fn copies_last_for_30_days_whatever_their_size_and_then_go() {
         #[cfg(unix)]
         if let [old, recent] = &folders[..] {
             for (folder, days) in [(old, 32), (recent, 30)] {
-                let time = SystemTime::now() - Duration::from_hours(24 * days);
+                let time = std::time::SystemTime::now() - Duration::from_hours(24 * days);
                 fs::File::open(folder).unwrap().set_modified(time).unwrap();
             }
         }

@@ -13,6 +13,7 @@ use super::Rig;
 use crate::support::HANG_TIMEOUT;
 
 pub struct Watch {
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "it ends when it is dropped"))]
     pub process: Child,
     lines: mpsc::UnboundedReceiver<String>,
 }

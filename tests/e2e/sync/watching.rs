@@ -1,6 +1,6 @@
 //! `--watch`.
 
-use std::{fs, time::Duration};
+use std::time::Duration;
 
 use tokio::time::sleep;
 
@@ -131,7 +131,7 @@ async fn a_watch_goes_on_in_a_folder_that_is_made_anew() {
     let rig = Rig::local().await;
     let mut watch = Watch::start(&rig).await;
     let checkout = rig.files_in("project");
-    fs::remove_dir_all(rig.home.path("project")).unwrap();
+    std::fs::remove_dir_all(rig.home.path("project")).unwrap();
     watch.says("waiting: ").await;
     checkout.iter().for_each(|(path, content)| rig.save(path, content));
     watch.says("Syncing again").await;
@@ -182,13 +182,13 @@ async fn only_synced_folders_are_watched_and_a_change_with_no_event_is_found() {
     let mut watch = Watch::start(&rig).await;
     rig.save("m/c", "3");
     watch.says("up   m/c").await;
-    fs::hard_link(rig.home.path("project/a.txt"), rig.home.path("elsewhere")).unwrap();
+    std::fs::hard_link(rig.home.path("project/a.txt"), rig.home.path("elsewhere")).unwrap();
     sleep(Duration::from_millis(300)).await;
     rig.home.write("elsewhere", "no event tells of this");
     watch.says("up   a.txt").await;
     let descriptors =
-        fs::read_dir(format!("/proc/{}/fdinfo", watch.process.id().unwrap())).unwrap();
+        std::fs::read_dir(format!("/proc/{}/fdinfo", watch.process.id().unwrap())).unwrap();
     let listing: String =
-        descriptors.filter_map(|entry| fs::read_to_string(entry.ok()?.path()).ok()).collect();
+        descriptors.filter_map(|entry| std::fs::read_to_string(entry.ok()?.path()).ok()).collect();
     assert_eq!(listing.matches("inotify wd:").count(), 2);
 }

@@ -93,8 +93,7 @@ fn put_back(spare: &Path, file: &Path, ours: Option<Hash>) -> io::Result<bool> {
 /// Where the disk cannot do this in one step, a save may take the name between the two. It then stays
 /// in place of the spare's content, and the answer is false.
 fn exchange(spare: &Path, file: &Path) -> io::Result<bool> {
-    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
-    if let Some(exchanged) = rename_with(spare, file, rustix::fs::RenameFlags::EXCHANGE) {
+    if let Some(exchanged) = rename_in_one_step(spare, file, IfTaken::Exchange) {
         return exchanged.map(|()| true);
     }
     let aside = spare.with_extension(ASIDE_EXTENSION);
@@ -106,10 +105,7 @@ fn exchange(spare: &Path, file: &Path) -> io::Result<bool> {
 
 /// False if something has the name already.
 pub(super) fn rename_if_free(from: &Path, to: &Path) -> io::Result<bool> {
-    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
-    let in_one_step = rename_with(from, to, rustix::fs::RenameFlags::NOREPLACE);
-    #[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
-    let in_one_step = None;
+    let in_one_step = rename_in_one_step(from, to, IfTaken::Fail);
     let renamed = in_one_step.unwrap_or_else(|| match fs::hard_link(from, to) {
         Ok(()) => fs::remove_file(from),
         // Some disks, such as exFAT, have no links either.
@@ -122,10 +118,27 @@ pub(super) fn rename_if_free(from: &Path, to: &Path) -> io::Result<bool> {
     }
 }
 
+enum IfTaken {
+    Exchange,
+    Fail,
+}
+
+#[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+fn rename_in_one_step(_: &Path, _: &Path, _: IfTaken) -> Option<io::Result<()>> {
+    None
+}
+
 /// `None` if the disk has no such rename.
 #[cfg(any(target_os = "linux", target_vendor = "apple"))]
-fn rename_with(from: &Path, to: &Path, flags: rustix::fs::RenameFlags) -> Option<io::Result<()>> {
-    use rustix::{fs::CWD, io::Errno};
+fn rename_in_one_step(from: &Path, to: &Path, if_taken: IfTaken) -> Option<io::Result<()>> {
+    use rustix::{
+        fs::{CWD, RenameFlags},
+        io::Errno,
+    };
+    let flags = match if_taken {
+        IfTaken::Exchange => RenameFlags::EXCHANGE,
+        IfTaken::Fail => RenameFlags::NOREPLACE,
+    };
     match rustix::fs::renameat_with(CWD, from, CWD, to, flags) {
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => None,
         renamed => Some(renamed.map_err(Into::into)),
