@@ -158,7 +158,7 @@ async fn a_second_clone_reaches_the_first_ones_world_only_by_its_name_and_can_ha
     agent.ok("world_connect", json!({ "name": "own" })).await;
     agent.ok("world_sync", json!({ "world": "own" })).await;
     rig.run_in("clone", &write).await.exits(0);
-    assert_eq!(rig.home.read("clone/zeromind.toml"), rig.home.read("project/zeromind.toml"));
+    assert!(rig.home.read("clone/zeromind.toml").contains("name = \"own\""));
     assert_eq!(rig.world().await, files(&[("m/a", "1")]));
 }
 
@@ -171,6 +171,12 @@ async fn a_folder_that_has_moved_since_its_last_sync_still_has_its_world() {
     }
     fs::rename(rig.home.path("project"), rig.home.path("moved")).unwrap();
     rig.run_in("copy", &["sync"]).await.exits(1);
+    assert!(
+        rig.run_in("copy", &["bash", "-c", "rm m/a"])
+            .await
+            .stderr
+            .contains("would reach that folder")
+    );
     rig.run_in("moved", &["sync"]).await.exits(0);
 }
 

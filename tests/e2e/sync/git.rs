@@ -149,22 +149,68 @@ async fn whatever_makes_git_ignore_a_file_keeps_it_behind() {
 
 #[tokio::test]
 async fn a_placeholder_from_the_world_does_not_make_an_ignored_file_one_that_is_sent() {
+    for is_repository in [true, false] {
+        let mut rig = Rig::local().await;
+        rig.start_with(&[(".gitignore", "secrets.luau")]).await;
+        if is_repository {
+            rig.home.commit();
+        }
+        for placeholder in ["first", "second"] {
+            rig.write("secrets.luau", placeholder).await;
+            rig.sync(&[]).await.exits(0);
+            assert_eq!(rig.folder()["secrets.luau"], placeholder.as_bytes());
+        }
+        rig.sh("rm secrets.luau").await;
+        rig.sync(&["--prefer", "folder"]).await.exits(0);
+        rig.save("secrets.luau", "hunter2");
+        for flags in [&[][..], &["--prefer", "folder"], &["--prefer", "world"]] {
+            rig.sync(flags).await.exits(0);
+            assert_eq!(
+                (rig.sh("cat secrets.luau").await, &rig.folder()["secrets.luau"][..]),
+                ("second".into(), &b"hunter2"[..])
+            );
+        }
+        assert!(rig.bash("zm add .").await.stderr.contains("secrets.luau"));
+
+        rig.write("secrets.luau", "third").await;
+        rig.sync(&["--prefer", "world"]).await.exits(0);
+        assert!(rig.copies().contains(&("secrets.luau".into(), "hunter2".into())));
+        rig.delete("secrets.luau");
+        assert_eq!(named(&rig.sync(&[]).await.exits(0).stdout, "down"), ["secrets.luau"]);
+    }
+}
+
+#[tokio::test]
+async fn a_decomposed_name_in_an_ignored_folder_stays_in_the_world() {
     let mut rig = Rig::local().await;
-    rig.start_with(&[(".gitignore", "secrets.luau\nart/")]).await;
+    rig.start_with(&[(".gitignore", "art/")]).await;
     rig.home.commit();
-    let decomposed = "art/cafe\u{301}.png";
-    rig.write(decomposed, "art").await;
-    for placeholder in ["first", "second"] {
-        rig.write("secrets.luau", placeholder).await;
+    rig.write("art/cafe\u{301}.png", "art").await;
+    for _ in 0..3 {
         rig.sync(&[]).await.exits(0);
-        assert_eq!(rig.folder()["secrets.luau"], placeholder.as_bytes());
+        assert!(rig.world().await.into_values().eq([b"art"]));
     }
-    rig.save("secrets.luau", "hunter2");
-    for flags in [&[][..], &["--prefer", "folder"]] {
-        rig.sync(flags).await.exits(0);
+}
+
+#[tokio::test]
+async fn a_second_clones_own_world_leaves_the_committed_file_as_it_is() {
+    let rig = Rig::local().await;
+    rig.start_with(&[("m/a", "1")]).await;
+    rig.home.commit();
+    rig.home.git(&["clone", "--quiet", ".", "../clone"]);
+    for name in ["own", "another"] {
+        rig.run_in("clone", &["sync", "--world", name, "--create"]).await.exits(0);
+        assert_eq!(rig.home.git(&["-C", "../clone", "status", "--short"]), "");
     }
-    assert_eq!(rig.world().await, files(&[("art/café.png", "art"), ("secrets.luau", "second")]));
-    assert!(rig.bash("zm add .").await.stderr.contains("secrets.luau"));
+}
+
+#[tokio::test]
+async fn a_builds_link_to_the_sources_holds_nothing_back() {
+    let mut rig = Rig::local().await;
+    rig.start_with(&[(".gitignore", "build/"), ("build/log", ""), ("m/a", "1")]).await;
+    symlink("../m", rig.home.path("project/build/m")).unwrap();
+    rig.write("m/a", "2").await;
+    assert_eq!(named(&rig.sync(&[]).await.exits(0).stdout, "down"), ["m/a"]);
 }
 
 #[tokio::test]
@@ -196,4 +242,5 @@ async fn a_sparse_checkout_deletes_nothing() {
     rig.home.git(&["sparse-checkout", "set", "a"]);
     assert_eq!(named(&rig.sync(&[]).await.exits(0).stderr, "skipped"), ["b/3"]);
     assert_eq!(rig.world().await, files(&all));
+    assert_eq!(rig.bash("zm add .").await.stderr, "");
 }

@@ -125,7 +125,7 @@ impl Pairing {
         let is_new = *standing != Standing::Bound || !is_upheld;
         if is_new {
             files::create_folder(&self.root, Access::Usual).map_err(failed)?;
-            if !file.as_ref().is_some_and(|file| self.may_keep(file, binding.is_some())) {
+            if !file.as_ref().is_some_and(|file| self.may_keep(file, binding.as_ref())) {
                 ProjectFile::record(&self.root, &self.destination, self.is_local)?;
             }
         }
@@ -154,22 +154,23 @@ impl Pairing {
     }
 
     /// The file is committed, so it does not name a local world that is one teammate's or a second checkout's.
-    fn may_keep(&self, file: &ProjectFile, is_rebinding: bool) -> bool {
-        let is_another_checkouts = || {
+    fn may_keep(&self, file: &ProjectFile, earlier: Option<&Binding>) -> bool {
+        let (checkout, has_files_world) = (Checkout::at(&self.root), |binding: &Binding| {
+            file.names(&binding.destination, self.is_local)
+        });
+        let is_second_clone = || {
             let mut others = self
                 .bindings
                 .all()
                 .into_iter()
                 .flatten()
                 .filter(|other| Path::new(&other.folder.path) != self.root);
-            others.any(|other| file.upholds(&other) && other.folder.is_in_place())
+            !earlier.is_some_and(has_files_world)
+                && others.any(|other| has_files_world(&other))
+                && checkout.tracks(PROJECT_FILE)
         };
-        let is_second_checkout = || {
-            (!is_rebinding && is_another_checkouts())
-                || Checkout::at(&self.root).is_linked_worktree()
-        };
-        (file.is_for(&self.destination, self.is_local) && !is_rebinding)
-            || (file.local && self.is_local && is_second_checkout())
+        (file.is_for(&self.destination, self.is_local) && earlier.is_none())
+            || (file.local && self.is_local && (checkout.is_linked_worktree() || is_second_clone()))
     }
 
     /// A world's files, copied into its own folder, would be committed twice and then drift apart.

@@ -13,7 +13,7 @@ use ignore::{
 };
 use zeromind_common::{Environment, OrLog, child, git};
 
-use super::{has_any_at, names};
+use super::{has_any_at, names, prefixes};
 
 pub(super) const IGNORE_FILE: &str = ".gitignore";
 /// Windows limits a command line to 32,767 characters.
@@ -111,9 +111,32 @@ impl Checkout {
         }
         // The dot keeps a leading colon from being read as an option of the path.
         let input: String = paths.iter().map(|path| format!("./{path}\0")).collect();
-        let matched = self.paths_from(&["check-ignore", "-z", "--stdin", "--no-index"], &input);
-        let matched = matched.iter().map(|path| path.trim_start_matches("./"));
+        let Some(matched) = self.ask(&["check-ignore", "-z", "--stdin", "--no-index"], &input)
+        else {
+            return self.matched_by_patterns(paths);
+        };
+        let matched = matched
+            .split_terminator('\0')
+            .map(|path| names::composed(path.trim_start_matches("./")));
         matched.filter(|path| !self.has_forced_at(path)).map(String::from).collect()
+    }
+
+    fn matched_by_patterns(&self, paths: &[&str]) -> Vec<String> {
+        let (outer, mut by_folder) = (self.outer_ignores(), BTreeMap::new());
+        let mut is_matched = |path: &str| {
+            let (mut ignores, mut folder) = (outer.clone(), self.folder.clone());
+            prefixes(path).any(|start| {
+                let read = |folder: &PathBuf| ignores.with(folder, &folder.join(IGNORE_FILE));
+                ignores = by_folder.entry(folder.clone()).or_insert_with_key(read).clone();
+                folder = self.folder.join(start);
+                ignores.matches(&folder, start != path)
+            })
+        };
+        paths.iter().filter(|path| is_matched(path)).map(|path| path.to_string()).collect()
+    }
+
+    pub fn tracks(&self, path: &str) -> bool {
+        !self.paths_from(&["ls-files", "-z", "--", path], "").is_empty()
     }
 
     /// The files that a sparse checkout keeps off the disk.

@@ -40,6 +40,13 @@ pub(super) fn targets(
         for link in
             entries.flatten().take(MAX_ENTRIES_OF_A_FOLDER).filter(|entry| entry.path_is_symlink())
         {
+            // A build's links to its sources are no settings.
+            let own_name = link.file_name().to_string_lossy();
+            let is_telling = secrets::in_found_name(&own_name).is_some()
+                || names::is_loaded(&names::folded(&own_name), false);
+            if link.depth() > 0 && !name.starts_with('.') && !is_telling {
+                continue;
+            }
             let Some(path) = real_path(link.path()).ok().and_then(|real| relative(root, &real))
             else {
                 continue;

@@ -67,9 +67,7 @@ fn unsent(settings: &Settings, root: &Path, world: &Destination) -> Result<Vec<S
     let plan = reconcile(base, &scan.listing, &WorldListing::as_of(base), &given)
         .map_err(|halt| halt.into_failure(world, Asker::Command))?;
     let is_stuck = |(path, exclusion): &(String, Exclusion)| {
-        base.contains_key(path)
-            && (exclusion.is_failure()
-                || matches!(exclusion, Exclusion::Withheld | Exclusion::Refused(_)))
+        base.contains_key(path) && (exclusion.is_failure() || *exclusion == Exclusion::Withheld)
     };
     let stuck = plan.left_out.into_iter().filter(is_stuck).map(|(path, _)| path);
     Ok(plan.transfers.into_iter().map(|transfer| transfer.path).chain(stuck).collect())

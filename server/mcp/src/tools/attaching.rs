@@ -1,6 +1,6 @@
 //! Finds the engine of the world that a call is for.
 
-use std::{sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use serde_json::Value;
 use tokio::time::Instant;
@@ -153,14 +153,11 @@ impl<State> Call<State> {
             return Ok(world);
         }
         let destination = world.destination();
-        let Some(owner) = Bindings::new(self.settings())
-            .folders_of(&destination)?
-            .pop()
-            .filter(|owner| *owner != file.folder)
-        else {
+        let bindings = Bindings::new(self.settings());
+        let mut folders = bindings.to(&destination)?.map(|binding| binding.folder.path);
+        let Some(owner) = folders.find(|folder| Path::new(folder) != file.folder) else {
             return Ok(world);
         };
-        let owner = owner.display();
         Err(failure!(
             Refused,
             "This folder's {PROJECT_FILE} names {destination}, which is synced with {owner}. Changes there would reach that folder.",

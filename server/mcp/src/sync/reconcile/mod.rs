@@ -177,7 +177,11 @@ impl Comparison<'_> {
             }
             return;
         }
-        if is_held_back && last.is_none_or(|last| last.hash != now(Side::Folder)) {
+        // Nothing that is done to such a file in the folder reaches the world, so one that is deleted comes again.
+        let last = last.filter(|last| !last.is_held_back || file.is_some());
+        let has_changed = |side| last.and_then(|last| last.hash) != now(side);
+        let yields = self.given.options.prefer == Some(Side::World) && has_changed(Side::World);
+        if is_held_back && has_changed(Side::Folder) && !yields {
             let exclusion = if now(Side::World).is_some() {
                 Exclusion::Withheld
             } else {

@@ -64,14 +64,12 @@ impl Carrier<'_> {
                         .files
                         .get(path)
                         .is_some_and(|intent| intent.is_held_back);
-                    let is_held_back = was_held_back && new.is_some();
-                    let arrived = Synced {
-                        hash: *new,
-                        size: new.and(size),
-                        is_held_back,
-                        ..Synced::default()
-                    };
-                    changes.push((path.clone(), sent.map_or(arrived, |sent| sent.as_synced())));
+                    let arrived = Synced { hash: *new, size: new.and(size), ..Synced::default() };
+                    let agreed = sent.map_or(arrived, |sent| sent.as_synced());
+                    changes.push((
+                        path.clone(),
+                        Synced { is_held_back: was_held_back && new.is_some(), ..agreed },
+                    ));
                     report.travelled.push(Travelled {
                         path: path.clone(),
                         to: *to,
