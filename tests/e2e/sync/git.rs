@@ -151,7 +151,7 @@ async fn whatever_makes_git_ignore_a_file_keeps_it_behind() {
 async fn a_placeholder_from_the_world_does_not_make_an_ignored_file_one_that_is_sent() {
     for is_repository in [true, false] {
         let mut rig = Rig::local().await;
-        rig.start_with(&[(".gitignore", "secrets.luau")]).await;
+        rig.start_with(&[(".gitignore", "/secrets.luau")]).await;
         if is_repository {
             rig.home.commit();
         }

@@ -82,7 +82,14 @@ async fn no_version_is_ever_lost(rig: Rig) {
         usual_time,
         seen,
     };
-    for turn in 0..number_from_env("ZEROMIND_SYNC_TURNS", 60) {
+    for turn in 0..number_from_env("ZEROMIND_SYNC_TURNS", 36) {
+        // The rarest events are not left to chance alone.
+        match (turn, model.rig.is_local()) {
+            (3, _) => model.copy_or_rename_second_folder().await,
+            (6, true) => model.rename_world().await,
+            (9 | 14, true) => model.back_up_or_restore().await,
+            _ => {}
+        }
         for _ in 0..model.random.usize(1..5) {
             model.act().await;
             model
@@ -191,11 +198,7 @@ impl Model {
     async fn assert_nothing_is_lost(&mut self, moment: &str) {
         let there = self.versions_to_be_had().await;
         // The harness shows this only if the test fails.
-        println!(
-            "{moment}\n  folder {:02x?}\n  world {:02x?}",
-            self.rig.folder(),
-            self.rig.world().await
-        );
+        println!("{moment}: the folder has {:02x?}", self.rig.folder());
         assert_eq!(self.owed.difference(&there).next().map(hex::encode), None, "{moment}");
     }
 

@@ -13,7 +13,7 @@ use ignore::{
 };
 use zeromind_common::{Environment, OrLog, child, git};
 
-use super::{has_any_at, names, prefixes};
+use super::{has_any_at, last_part, names, prefixes};
 
 pub(super) const IGNORE_FILE: &str = ".gitignore";
 /// Windows limits a command line to 32,767 characters.
@@ -105,7 +105,7 @@ impl Checkout {
 
     /// Those of these paths that git itself would not add. They need not exist. Our own matching knows
     /// none of its settings, and serves to skip whole folders and where there is no git.
-    pub fn ignored_among(&self, paths: &[&str]) -> Vec<String> {
+    pub fn ignored_among(&self, paths: &[&str], is_listed: impl Fn(&str) -> bool) -> Vec<String> {
         if paths.is_empty() {
             return Vec::new();
         }
@@ -113,7 +113,7 @@ impl Checkout {
         let input: String = paths.iter().map(|path| format!("./{path}\0")).collect();
         let Some(matched) = self.ask(&["check-ignore", "-z", "--stdin", "--no-index"], &input)
         else {
-            return self.matched_by_patterns(paths);
+            return self.matched_by_patterns(paths, is_listed);
         };
         let matched = matched
             .split_terminator('\0')
@@ -121,15 +121,22 @@ impl Checkout {
         matched.filter(|path| !self.has_forced_at(path)).map(String::from).collect()
     }
 
-    fn matched_by_patterns(&self, paths: &[&str]) -> Vec<String> {
+    /// It opens only the files of patterns that the walk has listed.
+    fn matched_by_patterns(&self, paths: &[&str], is_listed: impl Fn(&str) -> bool) -> Vec<String> {
         let (outer, mut by_folder) = (self.outer_ignores(), BTreeMap::new());
         let mut is_matched = |path: &str| {
-            let (mut ignores, mut folder) = (outer.clone(), self.folder.clone());
+            let mut ignores = outer.clone();
             prefixes(path).any(|start| {
-                let read = |folder: &PathBuf| ignores.with(folder, &folder.join(IGNORE_FILE));
-                ignores = by_folder.entry(folder.clone()).or_insert_with_key(read).clone();
-                folder = self.folder.join(start);
-                ignores.matches(&folder, start != path)
+                let folder = start.strip_suffix(last_part(start)).unwrap_or_default();
+                let read = |file: &String| match is_listed(file) {
+                    true => ignores.with(&self.folder.join(folder), &self.folder.join(file)),
+                    false => ignores.clone(),
+                };
+                ignores = by_folder
+                    .entry(format!("{folder}{IGNORE_FILE}"))
+                    .or_insert_with_key(read)
+                    .clone();
+                ignores.matches(&self.folder.join(start), start != path)
             })
         };
         paths.iter().filter(|path| is_matched(path)).map(|path| path.to_string()).collect()

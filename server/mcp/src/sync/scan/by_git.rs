@@ -58,7 +58,10 @@ impl Folder {
             by_repository.entry(top).or_default().push(rest);
         }
         let ask = |(top, paths): (&'p str, Vec<&str>)| {
-            let ignored = Checkout::at(&scan.file_at(&self.root, top)).ignored_among(&paths);
+            let is_listed =
+                |path: &str| scan.listing.left_out.contains_key(&format!("{top}{path}"));
+            let ignored =
+                Checkout::at(&scan.file_at(&self.root, top)).ignored_among(&paths, is_listed);
             ignored.into_iter().map(move |path| format!("{top}{path}"))
         };
         by_repository.into_iter().flat_map(ask).collect()
