@@ -101,9 +101,18 @@ impl Bindings {
         Ok(self.all()?.find(|binding| binding.folder.is_now(&found)))
     }
 
-    /// Their folders may have been renamed or deleted since.
-    pub fn to(&self, destination: &Destination) -> Result<impl Iterator<Item = Binding>> {
+    fn to(&self, destination: &Destination) -> Result<impl Iterator<Item = Binding>> {
         Ok(self.all()?.filter(|binding| binding.destination.is_same_as(destination)))
+    }
+
+    /// Where a folder other than `own` last synced with a destination. It may have moved or gone since.
+    pub fn other_folder_of(
+        &self,
+        destination: &Destination,
+        own: &Path,
+    ) -> Result<Option<PathBuf>> {
+        let mut folders = self.to(destination)?.map(|binding| PathBuf::from(binding.folder.path));
+        Ok(folders.find(|folder| folder != own))
     }
 
     /// The folders that are bound to a destination, and are still where they last synced.

@@ -76,12 +76,9 @@ impl Pairing {
         let earlier_id = is_named.then(|| self.id_of_earlier_release()).flatten();
         let is_elsewhere =
             |file: &ProjectFile| binding.is_some() || !file.is_for(destination, self.is_local);
-        let bound = self.bindings.to(destination)?.map(|other| PathBuf::from(other.folder.path));
-        let (rival, is_worktree) = (
-            bound.into_iter().find(|folder| *folder != self.root),
-            Checkout::at(&self.root).is_linked_worktree(),
-        );
-        // That release bound a second folder without asking.
+        let rival = self.bindings.other_folder_of(destination, &self.root)?;
+        let is_worktree = Checkout::at(&self.root).is_linked_worktree();
+        // A record of version 1 may be of a second folder that was bound without asking.
         let standing = match earlier_id {
             Some(_) if rival.is_none() && !is_worktree => Standing::Bound,
             _ => Standing::Unbound {
@@ -153,7 +150,8 @@ impl Pairing {
         Ok(())
     }
 
-    /// The file is committed, so it does not name a local world that is one teammate's or a second checkout's.
+    /// Whether `zeromind.toml` stays as it is. It is committed, so a local world that belongs to one
+    /// teammate or to a second checkout is not written into it.
     fn may_keep(&self, file: &ProjectFile, earlier: Option<&Binding>) -> bool {
         let (checkout, has_files_world) = (Checkout::at(&self.root), |binding: &Binding| {
             file.names(&binding.destination, self.is_local)

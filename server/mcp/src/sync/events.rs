@@ -14,7 +14,7 @@ use zeromind_common::OrLog;
 
 use crate::base::FolderIdentity;
 
-/// Any more are dropped. So many make the next pass a full one.
+/// Further events are dropped. The pass on the timer finds what they told of.
 const MAX_QUEUED: usize = 4096;
 
 pub(super) struct Events {

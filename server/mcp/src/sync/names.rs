@@ -1,4 +1,4 @@
-//! What a name says of a file. Apart from `fault_of`, each function takes a name that is `folded`.
+//! What a name says of a file. `is_litter` and `is_loaded` take a name that is `folded`.
 
 use std::borrow::Cow;
 

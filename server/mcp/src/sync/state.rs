@@ -18,7 +18,7 @@ use super::listing::{Base, Synced};
 use crate::base::{Failure, Result, fail};
 
 const FORMAT_VERSION: u32 = 2;
-/// The file is written anew when it has a quarter more lines than it needs, and this many.
+/// The file is rewritten when its outdated lines outnumber a quarter of its files by this many.
 const SPARE_LINES: usize = 1000;
 
 #[derive(Default, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Finds the engine of the world that a call is for.
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use serde_json::Value;
 use tokio::time::Instant;
@@ -142,7 +142,7 @@ impl<State> Call<State> {
         Ok(Some(Attachment { world, is_guess: true }))
     }
 
-    /// For a call that names no world. A copy or a worktree has the file of a folder whose world it is.
+    /// For a call that names no world. It refuses in a copy or a worktree, whose file names another folder's world.
     pub(super) async fn attach_project(
         &self,
         file: &ProjectFile,
@@ -154,10 +154,10 @@ impl<State> Call<State> {
         }
         let destination = world.destination();
         let bindings = Bindings::new(self.settings());
-        let mut folders = bindings.to(&destination)?.map(|binding| binding.folder.path);
-        let Some(owner) = folders.find(|folder| Path::new(folder) != file.folder) else {
+        let Some(owner) = bindings.other_folder_of(&destination, &file.folder)? else {
             return Ok(world);
         };
+        let owner = owner.display();
         Err(failure!(
             Refused,
             "This folder's {PROJECT_FILE} names {destination}, which is synced with {owner}. Changes there would reach that folder.",

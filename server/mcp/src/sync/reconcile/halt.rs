@@ -199,6 +199,7 @@ impl Halt {
         let bind = format!("`zeromind sync --world {}{branch}`", world.guid);
         let own_world =
             "For a world of this folder's own, run `zeromind sync --world NEW_NAME --create`.";
+        let own_or_shared = format!("{own_world} If they are meant to share, run {bind}.");
         match self {
             Self::WorldHasGoneBack => failure!(
                 SyncIncomplete,
@@ -209,7 +210,7 @@ impl Halt {
             Self::IsWorktree => failure!(
                 Refused,
                 "Nothing was synced: this is a git worktree, and would share the files of {world} with its main checkout.",
-                "{own_world} If they are meant to share, run {bind}."
+                "{own_or_shared}"
             ),
             Self::NamesAnotherDestination => failure!(
                 Refused,
@@ -221,7 +222,7 @@ impl Halt {
                 failure!(
                     Refused,
                     "Nothing was synced: {world} is synced with another folder, last seen at {rival}, and this one would share its files.",
-                    "{own_world} If they are meant to share, run {bind}."
+                    "{own_or_shared}"
                 )
             }
             Self::WorldHasOtherFiles => failure!(

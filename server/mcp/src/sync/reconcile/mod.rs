@@ -177,7 +177,7 @@ impl Comparison<'_> {
             }
             return;
         }
-        // Nothing that is done to such a file in the folder reaches the world, so one that is deleted comes again.
+        // Deleting a held-back file in the folder does not delete the world's, which is downloaded again.
         let last = last.filter(|last| !last.is_held_back || file.is_some());
         let has_changed = |side| last.and_then(|last| last.hash) != now(side);
         let yields = self.given.options.prefer == Some(Side::World) && has_changed(Side::World);

@@ -13,7 +13,7 @@ use crate::sync::content::{Hash, read_version};
 use crate::sync::fetch::{Fetched, WantedFile, fetch};
 use crate::sync::reconcile::Transfer;
 use crate::sync::scan::{Folder, Scan, ScanRequest};
-use crate::sync::world::{FileOutcome, NewContent, WorldChange};
+use crate::sync::world::{FileOutcome, NewContent, WorldChange, outcomes_of};
 use crate::sync::{Side, swap};
 
 const BATCH_FILES: usize = 2000;
@@ -91,7 +91,7 @@ impl Carrier<'_> {
         while let Some(batch) = batches.next() {
             self.tell_progress(0, &batch[0].path);
             let mut changes = Vec::new();
-            let misses: Vec<_> = loaded
+            let obstacles: Vec<_> = loaded
                 .into_iter()
                 .map(|change| change.map(|change| changes.push(change)).err())
                 .collect();
@@ -100,11 +100,7 @@ impl Carrier<'_> {
                 self.world.write(changes, self.step),
                 load(batches.peek().unwrap_or(&&[][..]))
             );
-            let mut answers = answers?.into_iter();
-            let outcomes = misses
-                .into_iter()
-                .map(|miss| miss.or_else(|| answers.next()).unwrap_or(FileOutcome::Changed));
-            self.settle(batch, outcomes.collect()).await?;
+            self.settle(batch, outcomes_of(obstacles, answers?)).await?;
         }
         Ok(())
     }

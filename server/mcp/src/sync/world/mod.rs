@@ -64,6 +64,16 @@ pub(super) enum FileOutcome {
     Failed(String),
 }
 
+/// An outcome for each file: its obstacle, or else the next answer, since only the others were sent.
+pub(super) fn outcomes_of(
+    obstacles: Vec<Option<FileOutcome>>,
+    answers: Vec<FileOutcome>,
+) -> Vec<FileOutcome> {
+    let mut answers = answers.into_iter();
+    let outcomes = obstacles.into_iter().map(|obstacle| obstacle.or_else(|| answers.next()));
+    outcomes.map(|outcome| outcome.unwrap_or(FileOutcome::Changed)).collect()
+}
+
 /// What a world has at a path.
 pub(super) enum Content {
     Absent,

@@ -15,7 +15,7 @@ use zeromind_common::shell::for_sh;
 
 use self::listing::hashes;
 pub use self::listing::list;
-use super::{Content, FileOutcome, NewContent, WorldChange, WorldFiles, unexpected};
+use super::{Content, FileOutcome, NewContent, WorldChange, WorldFiles, outcomes_of, unexpected};
 use crate::base::{Result, excerpt, fail, luau};
 use crate::engine::{Repetition, Request, script_value};
 use crate::sync::content::{Hash, MAX_FILE_MIB, is_text};
@@ -77,12 +77,8 @@ pub async fn write(world: &WorldFiles, changes: Vec<WorldChange>) -> Result<Vec<
     let obstacles: Vec<_> = changes.iter().zip(before).map(obstacle).collect();
     if changes.iter().all(|change| change.content.is_none()) {
         let unchanged = changes.iter().zip(&obstacles).filter(|(_, obstacle)| obstacle.is_none());
-        let mut removals =
-            remove(world, unchanged.map(|(change, _)| change).collect()).await?.into_iter();
-        return Ok(obstacles
-            .into_iter()
-            .map(|obstacle| obstacle.or_else(|| removals.next()).unwrap_or(FileOutcome::Changed))
-            .collect());
+        let removals = remove(world, unchanged.map(|(change, _)| change).collect()).await?;
+        return Ok(outcomes_of(obstacles, removals));
     }
     let write_one = async |(change, obstacle): (&WorldChange, Option<FileOutcome>)| match obstacle {
         None => write_file(world, change).await,
