@@ -37,13 +37,15 @@ pub fn abandoned(folder: &Path) {
 
 /// Deletes the files in `folder` that nobody has written for a day.
 pub fn day_old(folder: &Path) {
-    older_than(folder, DAY);
+    for path in children(folder).into_iter().filter(|path| is_older_than(path, DAY)) {
+        fs::remove_file(path).ok();
+    }
 }
 
-/// Deletes the files and folders in `folder` that nobody has changed for that long.
-pub fn older_than(folder: &Path, age: Duration) {
+/// Deletes the folders in `folder` that nobody has changed for that long, with all that they hold.
+pub fn folders_older_than(folder: &Path, age: Duration) {
     for path in children(folder).into_iter().filter(|path| is_older_than(path, age)) {
-        fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).ok();
+        fs::remove_dir_all(path).ok();
     }
 }
 

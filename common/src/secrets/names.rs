@@ -57,7 +57,7 @@ pub(super) fn secret(name: &str) -> Option<Reason> {
     let is_copy_of = |known: &&str| {
         name.strip_prefix(known).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
     };
-    // Each ending starts with one.
+    // Each of `CREDENTIAL_ENDINGS` starts with a dot, so only those places are tried.
     let dots: Vec<_> = name.rmatch_indices('.').map(|(place, _)| place).collect();
     let has_ending = |ending: &&str| {
         dots.iter().find_map(|dot| name[*dot..].strip_prefix(ending)).is_some_and(|rest| {

@@ -61,7 +61,7 @@ impl Copies {
 
     pub fn sweep(&self) {
         if self.replaced.exists() {
-            sweep::older_than(files::folder_of(&self.replaced), KEPT_FOR);
+            sweep::folders_older_than(files::folder_of(&self.replaced), KEPT_FOR);
         }
     }
 

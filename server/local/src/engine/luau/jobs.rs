@@ -72,7 +72,7 @@ pub struct Jobs {
     ended: Vec<u64>,
     /// The job whose code is running now.
     pub current: u64,
-    /// Each caller, by the first job of a run of its own. A job's threads may outlive it.
+    /// Who started the jobs from each id on. It is kept apart, since a job's threads may outlive the job.
     callers: BTreeMap<u64, String>,
     /// Output of threads that outlived their job.
     background: Logs,
