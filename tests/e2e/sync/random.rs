@@ -82,12 +82,25 @@ async fn no_version_is_ever_lost(rig: Rig) {
         usual_time,
         seen,
     };
-    for turn in 0..number_from_env("ZEROMIND_SYNC_TURNS", 36) {
+    let (turns, is_local) = (number_from_env("ZEROMIND_SYNC_TURNS", 36), model.rig.is_local());
+    let on_local = ["restore", "undo", "world renamed"].into_iter().filter(|_| is_local);
+    let events = BTreeSet::from_iter(
+        ["kill", "save during a sync", "second folder"].into_iter().chain(on_local),
+    );
+    for turn in 0.. {
+        // Where a kill lands depends on timing, and so does all that follows it. So no seed
+        // guarantees an event, and the run goes on until it has had them all.
+        let missing = Vec::from_iter(events.difference(&model.seen));
+        if turn >= turns && missing.is_empty() {
+            break;
+        }
+        assert!(turn < turns + 100, "seed {seed} had no {missing:?}");
         // The rarest events are not left to chance alone.
-        match (turn, model.rig.is_local()) {
+        match (turn, is_local) {
             (3, _) => model.copy_or_rename_second_folder().await,
             (6, true) => model.rename_world().await,
             (9 | 14, true) => model.back_up_or_restore().await,
+            (12, true) => model.write_and_undo().await,
             _ => {}
         }
         for _ in 0..model.random.usize(1..5) {
@@ -98,11 +111,6 @@ async fn no_version_is_ever_lost(rig: Rig) {
         }
         model.sync(turn % 3 != 0).await;
         model.assert_nothing_is_lost(&format!("seed {seed}, turn {turn}")).await;
-    }
-    let on_local =
-        ["restore", "undo", "world renamed"].into_iter().filter(|_| model.rig.is_local());
-    for event in ["kill", "save during a sync", "second folder"].into_iter().chain(on_local) {
-        assert!(model.seen.contains(event), "seed {seed} had no {event}");
     }
     let rig = &mut model.rig;
     // A disk that ignores case cannot hold both spellings.
@@ -211,7 +219,10 @@ impl Model {
             0 | 12 => self.copy_or_rename_second_folder().await,
             1 | 13 if is_local => self.rename_world().await,
             2 | 14 | 15 if is_local => self.back_up_or_restore().await,
-            3..8 if is_local => self.undo_or_redo(place).await,
+            3..8 if is_local => {
+                let is_undo = self.random.usize(..3) > 0;
+                self.undo_or_redo(place, is_undo).await;
+            }
             #[cfg(unix)]
             8..12 => {
                 let before = self.rig.folder();
@@ -336,8 +347,15 @@ impl Model {
         }
     }
 
-    async fn undo_or_redo(&mut self, place: Place) {
-        let (before, is_undo) = (self.rig.world().await, self.random.usize(..3) > 0);
+    async fn write_and_undo(&mut self) {
+        let (before, version) = (self.rig.world().await, self.new_version());
+        self.rig.write("m/undone", version).await;
+        self.note_edits(Place::World, &before).await;
+        self.undo_or_redo(Place::World, true).await;
+    }
+
+    async fn undo_or_redo(&mut self, place: Place, is_undo: bool) {
+        let before = self.rig.world().await;
         let command = if is_undo { "zm undo; true" } else { "zm redo; true" };
         match place {
             Place::World => _ = self.rig.sh(command).await,
