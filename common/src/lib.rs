@@ -5,6 +5,7 @@ pub mod child;
 mod environment;
 pub mod files;
 pub mod git;
+pub mod layout;
 mod log;
 pub mod loopback;
 pub mod redact;

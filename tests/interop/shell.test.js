@@ -12,7 +12,8 @@ import { test } from "./support/test.js";
 
 const SEED = process.env.ZEROMIND_SHELL_SEED ?? "1";
 const COUNT = Number(process.env.ZEROMIND_SHELL_LINES ?? FULL_ROUND);
-const MAX_REFUSED_SHARE = 0.05;
+// The grammar keeps every line that is known to be refused.
+const MAX_REFUSED_SHARE = 0.1;
 const REFUSAL = /^bash: refused: .+\n$/m;
 
 /** The first place where two values differ, with a little of what is around it. */
@@ -64,6 +65,7 @@ test(`the shell does what bash does, or refuses (seed ${SEED})`, async (t) => {
   const home = await Home.create(t);
   for (const program of ["zip", "unzip", "xxd"]) systemProgram(program);
   systemProgram("rev", "bsdextrautils");
+  systemProgram("rg", "ripgrep");
   home.addToPath(systemProgram("gawk"), "awk");
   const random = new Random(SEED);
   const real = new RealShell(home, fixtures(random));

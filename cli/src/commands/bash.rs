@@ -1,11 +1,14 @@
 //! `zeromind bash -c`: runs a command in a world's shell, with that command's streams and status.
 
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Read, Write},
     process::ExitCode,
+    thread,
+    time::Duration,
 };
 
-use zeromind_mcp::{Failure, Kind, Server, ShellRun};
+use tokio::sync::mpsc::{Receiver, channel};
+use zeromind_mcp::{Failure, Kind, Server, Streams};
 
 use crate::backend::Selection;
 use crate::one_call::{DestinationFlags, Progress};
@@ -13,10 +16,11 @@ use crate::report::{escaped, print_data, printable};
 
 /// As in `timeout` and `docker run`: the status is the runner's, not the command's.
 const UNKNOWN_STATUS: u8 = 125;
+const INPUT_PIECE_BYTES: usize = 128 << 10;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The command line. It sees the world's files, and gets no stdin
+    /// The command line. It sees the world's files, and gets stdin unless that is a terminal
     #[arg(short, value_name = "COMMAND")]
     command: String,
     #[command(flatten)]
@@ -24,20 +28,63 @@ pub struct Args {
 }
 
 pub fn run(Args { command, destination }: Args) -> anyhow::Result<ExitCode> {
-    let work = async |server: &Server, invocation| server.run_shell(&command, invocation).await;
+    let work = async |server: &Server, invocation| {
+        server.run_shell(&command, &mut OwnStreams::default(), invocation).await
+    };
     destination.run(&Selection::DEFAULT, Progress::default(), work, |outcome| {
-        outcome.map_or_else(print_failure, |run| Ok(print_run(&run)))
+        let (status, remarks) = match outcome {
+            Ok(ended) => ended,
+            Err(failure) => return print_failure(failure),
+        };
+        for remark in remarks.iter().filter_map(|block| block.as_text()) {
+            eprintln!("{}", escaped(&remark.text));
+        }
+        Ok(u8::try_from(status).unwrap_or(1).into())
     })
 }
 
-fn print_run(ShellRun { stdout, stderr, exit_code, remarks }: &ShellRun) -> ExitCode {
-    // The reader of a pipe may have had enough, which leaves the command's status as it is.
-    io::stdout().write_all(stdout.as_bytes()).and_then(|()| io::stdout().flush()).ok();
-    io::stderr().write_all(stderr.as_bytes()).ok();
-    for remark in remarks.iter().filter_map(|block| block.as_text()) {
-        eprintln!("{}", escaped(&remark.text));
+#[derive(Default)]
+struct OwnStreams {
+    /// A read of stdin cannot be cancelled, so a thread of its own does it.
+    input: Option<Receiver<io::Result<Vec<u8>>>>,
+}
+
+impl Streams for OwnStreams {
+    fn may_have_input(&self) -> bool {
+        !io::stdin().is_terminal()
     }
-    u8::try_from(*exit_code).unwrap_or(1).into()
+
+    async fn read(&mut self) -> io::Result<Vec<u8>> {
+        const SILENCE: Duration = Duration::from_secs(5);
+        let is_first = self.input.is_none();
+        let input = self.input.get_or_insert_with(|| {
+            let (sender, receiver) = channel(1);
+            thread::spawn(move || while sender.blocking_send(read_piece()).is_ok() {});
+            receiver
+        });
+        if is_first {
+            match tokio::time::timeout(SILENCE, input.recv()).await {
+                Ok(piece) => return piece.unwrap_or(Ok(Vec::new())),
+                Err(_) => {
+                    eprintln!("Waiting for stdin. If the command needs none, add </dev/null.")
+                }
+            }
+        }
+        input.recv().await.unwrap_or(Ok(Vec::new()))
+    }
+
+    fn write(&mut self, stdout: &[u8], stderr: &[u8]) {
+        // The reader of a pipe may have had enough, which leaves the command's status as it is.
+        io::stdout().write_all(stdout).and_then(|()| io::stdout().flush()).ok();
+        io::stderr().write_all(stderr).ok();
+    }
+}
+
+fn read_piece() -> io::Result<Vec<u8>> {
+    let mut piece = vec![0; INPUT_PIECE_BYTES];
+    let length = io::stdin().read(&mut piece)?;
+    piece.truncate(length);
+    Ok(piece)
 }
 
 fn print_failure(failure: Failure) -> anyhow::Result<ExitCode> {

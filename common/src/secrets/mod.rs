@@ -42,6 +42,7 @@ impl fmt::Display for Reason {
 pub fn in_found_name(name: &str) -> Option<Reason> {
     names::secret(name).or(match name {
         "node_modules" => Some(Reason::Dependencies),
+        crate::layout::LUAU_CONFIG => None,
         _ if name.starts_with('.') => Some(Reason::Hidden),
         _ => None,
     })

@@ -1,5 +1,9 @@
 //! Why a request or a change to the store failed.
 
+use std::{fmt::Display, path::Path};
+
+use rusqlite::ErrorCode;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -16,6 +20,8 @@ pub enum Error {
     RateLimited { what: &'static str, seconds: i64 },
     #[error("{0}")]
     Unavailable(String),
+    #[error("{0}")]
+    Damaged(String),
     #[error("the local database failed: {0}")]
     Database(#[from] rusqlite::Error),
     #[error(transparent)]
@@ -23,6 +29,29 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn damaged(database: &Path, sign: impl Display) -> Self {
+        Self::Damaged(format!(
+            "the local database is damaged ({sign}). Stop your agents, and restore a backup of it, or \
+             move it away to start afresh. It is {}",
+            database.display()
+        ))
+    }
+
+    /// Says what the user can do, where SQLite's error is about the file and not about the request.
+    pub(crate) fn naming_database(self, database: &Path) -> Self {
+        let Self::Database(cause) = &self else { return self };
+        match cause.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                Self::damaged(database, cause)
+            }
+            Some(ErrorCode::DatabaseBusy) => Self::Unavailable(format!(
+                "another process has held {} for a minute; close that one",
+                database.display()
+            )),
+            _ => self,
+        }
+    }
+
     /// The one answer for both what is absent and what is someone else's.
     pub(crate) fn missing(what: &str, id: &str) -> Self {
         Self::NotFound(format!("there is no {what} {id:?} that you can use; check the id"))

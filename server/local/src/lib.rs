@@ -9,7 +9,7 @@ mod outbox;
 mod server;
 mod store;
 
-pub use engine::{TestRun, WORKER_COMMAND, run_worker};
+pub use engine::{Coverage, TestCase, TestRun, TestedFile, WORKER_COMMAND, run_worker};
 pub use error::{Error, Result};
 pub use server::{Embedded, Standalone, embed};
 pub use store::check as check_database;

@@ -138,6 +138,6 @@ mod tests {
         std::fs::write(folder.path().join("zeromind.db"), [7; 4096]).unwrap();
         let stack = embed(folder.path().into()).unwrap();
         let response = ask(&stack, &stack.install_secret, "GET /v1/me");
-        assert!(response.contains("500 Internal") && response.contains("not a database"));
+        assert!(response.contains("database_damaged") && response.contains("not a database"));
     }
 }

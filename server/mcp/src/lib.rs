@@ -17,7 +17,7 @@ pub use base::{
 pub use hooks::{Ambient, SessionNotes, only_reads};
 pub use server::{Invocation, Server, SyncJob, keep_tidy, tidy};
 pub use service::{Account, IdentitySource, LinkState, Linking, http_client};
-pub use sync::{Side, SyncOptions, SyncReport, Travelled, source_files};
+pub use sync::{Side, SyncOptions, SyncReport, TestFolder, TestWatch, Travelled};
 pub use tools::{Tool, ToolsFile};
 pub use transport::{Loopback, serve_http, serve_stdio};
-pub use watch::{Caller, ShellRun, StoredWatcher};
+pub use watch::{Caller, StoredWatcher, Streams};

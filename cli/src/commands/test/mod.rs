@@ -1,6 +1,8 @@
 //! `zeromind test`: runs a folder's Luau tests on a local engine that is then thrown away.
 
 mod junit;
+mod lcov;
+mod project;
 
 use std::{
     path::{Path, PathBuf},
@@ -11,13 +13,12 @@ use std::{
 use anyhow::{Context, ensure};
 use console::style;
 use zeromind_common::{
-    Environment,
     files::{folder_of, real_path},
     signal,
 };
-use zeromind_local::TestRun;
-use zeromind_mcp::{ProjectFile, source_files};
+use zeromind_mcp::{ProjectFile, TestFolder, TestWatch};
 
+use self::project::Chosen;
 use crate::one_call::INTERRUPTED;
 use crate::report::{escaped, printable};
 use crate::runtime::block_on;
@@ -33,6 +34,12 @@ pub struct Args {
     /// Also write the results to this file, as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Also write how often each line ran to this file, as lcov
+    #[arg(long, value_name = "FILE")]
+    coverage: Option<PathBuf>,
+    /// Run the tests again whenever a file changes, until Ctrl-C
+    #[arg(long)]
+    watch: bool,
 }
 
 /// One test file's results. Its path, and those in its messages, can be opened from here.
@@ -50,75 +57,116 @@ impl Suite {
     }
 }
 
+#[derive(Default)]
+struct Results {
+    suites: Vec<Suite>,
+    lines: lcov::Lines,
+}
+
+impl Args {
+    fn reports(&self) -> impl Iterator<Item = &PathBuf> {
+        self.junit.iter().chain(&self.coverage)
+    }
+}
+
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let started = Instant::now();
+    block_on(async {
+        tokio::select! {
+            biased;
+            () = signal::stop() => Ok(INTERRUPTED.into()),
+            ended = run_until_done(&args) => ended,
+        }
+    })
+}
+
+async fn run_until_done(args: &Args) -> anyhow::Result<ExitCode> {
+    if !args.watch {
+        let has_passed = run_and_report(args, None).await?;
+        return Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+    }
+    let mut watch =
+        TestWatch::new(args.reports().map(|file| real(file)).collect::<Result<_, _>>()?);
+    loop {
+        match run_and_report(args, Some(&mut watch)).await {
+            Err(error) if !watch.is_listening() => return Err(error),
+            Err(error) => eprintln!("error: {}", printable(&format!("{error:#}"))),
+            Ok(_) => {}
+        }
+        eprintln!("Waiting for a change. Ctrl-C stops.");
+        watch.next_change().await;
+        println!();
+    }
+}
+
+/// True if all tests passed. Whatever happens, no report of an earlier run is left.
+async fn run_and_report(args: &Args, watch: Option<&mut TestWatch>) -> anyhow::Result<bool> {
+    let (started, mut results) = (Instant::now(), Results::default());
+    let write = |file: &Path, text: String| {
+        let written =
+            std::fs::create_dir_all(folder_of(file)).and_then(|()| std::fs::write(file, text));
+        written.with_context(|| format!("cannot write {}", file.display()))
+    };
+    for file in args.reports().filter(|file| file.is_file()) {
+        write(file, String::new())?;
+    }
+    let outcome = run_projects(args, watch, &mut results).await;
+    let has_passed = outcome.is_ok() && summarize(&results.suites, started.elapsed());
+    if let Err(error) = &outcome {
+        let tests = vec![("(the run itself)".into(), Some(format!("{error:#}")))];
+        results.suites.push(Suite {
+            path: args.dir.display().to_string(),
+            tests,
+            logs: Vec::new(),
+            time: started.elapsed(),
+        });
+    }
+    args.junit.iter().try_for_each(|file| write(file, junit::render(&results.suites)))?;
+    outcome?;
+    args.coverage.iter().try_for_each(|file| write(file, lcov::render(&results.lines)))?;
+    Ok(has_passed)
+}
+
+async fn run_projects(
+    args: &Args,
+    watch: Option<&mut TestWatch>,
+    results: &mut Results,
+) -> anyhow::Result<()> {
     ensure!(
         args.dir.exists(),
         "{} does not exist; name a folder or a test file",
         args.dir.display()
     );
-    let scratch = tempfile::Builder::new()
-        .prefix("zeromind-test-")
-        .tempdir_in(Environment::of_process().temp_dir())?;
-    let suites = block_on(async {
-        tokio::select! {
-            biased;
-            () = signal::stop() => Ok(None),
-            suites = run_files(&args, scratch.path()) => suites.map(Some),
-        }
-    })?;
-    let Some(suites) = suites else { return Ok(INTERRUPTED.into()) };
-    let has_passed = summarize(&suites, started.elapsed());
-    if let Some(file) = &args.junit {
-        std::fs::create_dir_all(folder_of(file))
-            .and_then(|()| std::fs::write(file, junit::render(&suites)))
-            .with_context(|| format!("cannot write {}", file.display()))?;
+    let place = real(&args.dir)?;
+    let folder = if place.is_dir() { &place } else { folder_of(&place) };
+    let root = ProjectFile::nearest(folder)?.map_or(folder.into(), |file| file.folder);
+    let (mut unread, mut projects) = (vec![root.clone()], Vec::new());
+    while let Some(root) = unread.pop() {
+        let project = TestFolder::read(&root)?;
+        unread.extend(
+            project.inner_projects.iter().rev().filter(|inner| inner.starts_with(&place)).cloned(),
+        );
+        projects.push(project);
     }
-    match (suites.is_empty(), &args.filter) {
+    if let Some(watch) = watch {
+        watch.listen_to(&root, &projects);
+    }
+    let filter = args.filter.as_deref().unwrap_or_default();
+    let chosen = Chosen { place: &place, filter, has_coverage: args.coverage.is_some() };
+    for project in &projects {
+        project::test(project, &chosen, results).await?;
+    }
+    match (results.suites.is_empty(), &args.filter) {
         (true, Some(_)) => anyhow::bail!("No test matches the filter."),
         (true, None) => anyhow::bail!("No test ran. Tests are in files named *.test.luau."),
-        _ => Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
+        _ => Ok(()),
     }
 }
 
-async fn run_files(args: &Args, scratch: &Path) -> anyhow::Result<Vec<Suite>> {
-    let dir = real_path(&std::path::absolute(&args.dir)?)?;
-    let folder = if dir.is_dir() { &dir } else { folder_of(&dir) };
-    let root = ProjectFile::nearest(folder)?.map_or(folder.into(), |file| file.folder);
-    let engine = TestRun::new(scratch)?;
-    engine.add(source_files(&root)?)?;
-
-    let here = std::env::current_dir().and_then(|it| real_path(&it)).unwrap_or_default();
-    let shown_root = match here.strip_prefix(&root) {
-        Ok(below) => "../".repeat(below.iter().count()),
-        Err(_) => root.strip_prefix(&here).unwrap_or(&root).join("").display().to_string(),
-    };
-    let shown = |text: &str| text.replace("/source/", &shown_root);
-    let mut suites = Vec::new();
-    for file in engine.test_files()?.into_iter().filter(|file| root.join(file).starts_with(&dir)) {
-        let started = Instant::now();
-        let tested = engine.run(&file, args.filter.as_deref().unwrap_or_default()).await;
-        let mut suite = Suite {
-            path: format!("{shown_root}{file}"),
-            tests: Vec::new(),
-            logs: tested.logs,
-            time: started.elapsed(),
-        };
-        for test in tested.tests {
-            let name = test.name.as_str().map_or_else(|| test.name.to_string(), str::to_owned);
-            println!(
-                "test {} ... {}",
-                printable(&format!("{}: {name}", suite.path)),
-                verdict(test.error.is_none())
-            );
-            suite.tests.push((name, test.error.as_deref().map(shown)));
-        }
-        suites.extend((!suite.tests.is_empty()).then_some(suite));
-    }
-    Ok(suites)
+fn real(path: &Path) -> std::io::Result<PathBuf> {
+    real_path(&std::path::absolute(path)?)
 }
 
-/// True if tests ran, and all passed.
+/// True if all passed.
 fn summarize(suites: &[Suite], time: Duration) -> bool {
     let total: usize = suites.iter().map(|suite| suite.tests.len()).sum();
     let failed = suites.iter().flat_map(Suite::failures).count();
@@ -134,8 +182,7 @@ fn summarize(suites: &[Suite], time: Duration) -> bool {
             println!("\n---- {path} printed ----\n{}", escaped(&suite.logs.join("\n")));
         }
     }
-    let (has_passed, passed, seconds) =
-        (failed == 0 && total > 0, total - failed, time.as_secs_f64());
+    let (has_passed, passed, seconds) = (failed == 0, total - failed, time.as_secs_f64());
     println!(
         "\ntest result: {}. {passed} passed; {failed} failed; finished in {seconds:.2}s",
         verdict(has_passed)

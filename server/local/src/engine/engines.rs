@@ -1,6 +1,6 @@
 //! The methods of the bridge, and where each one runs.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{cmp::Reverse, collections::HashMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -9,17 +9,19 @@ use tokio::sync::Semaphore;
 
 use super::params::{Bash, Execute, LuauTest, SearchTools, UseTool, Wait};
 use super::sync_methods::SYNC_STEP;
-use super::wire::{LuauRequest, Request};
-use super::{Fault, Outcome, World, file_methods, guides, parse, sync_methods, syntax};
+use super::wire::{Errand, LuauRequest, Request, ShellCommand, Streams};
+use super::{Fault, Outcome, World, file_methods, guides, parse, sync_methods, syntax, testing};
 use super::{
     spares::Spares,
-    supervisor::{ShellRunner, Worker},
+    supervisor::{ErrandRunner, Worker, ended_for_idleness},
 };
 use crate::store::{Store, files::StepTag, new_id};
 
 const SEARCH_TIMEOUT: Duration = Duration::from_secs(10);
-/// Each of the commands that a world's scripts start takes a process. Further ones wait.
-const SHELLS_AT_ONCE: usize = 8;
+/// Each errand of a world's scripts takes a process. Further ones wait.
+const ERRANDS_AT_ONCE: usize = 8;
+/// So many worlds with nothing to do keep their workers, and so their globals.
+const IDLE_WORKERS: usize = 8;
 
 const METHODS: &str = "execute, wait, read_file, write_file, edit_file, bash, luau_test, guides, \
                        search_tools, use_tool, instance_health, list_files, read_files, write_files";
@@ -42,6 +44,12 @@ struct Run {
     last_failure: Option<Fault>,
 }
 
+impl Run {
+    fn after(last_failure: Option<Fault>) -> Self {
+        Self { id: new_id("run"), worker: None, last_failure }
+    }
+}
+
 impl Engines {
     /// `on_restart` is called when a world has got a new `run_id`.
     pub fn new(store: Store, on_restart: impl Fn() + Send + Sync + 'static) -> Self {
@@ -62,7 +70,7 @@ impl Engines {
         let world =
             &World { store: self.store.clone(), user: user.into(), guid: world.into(), step };
         match method {
-            "execute" => self.ask(world, run(method, parse::<Execute>(params)?)?).await,
+            "execute" => self.ask(world, run(method, parse::<Execute>(params)?.checked()?)?).await,
             "luau_test" => self.ask(world, run(method, parse::<LuauTest>(params)?)?).await,
             "use_tool" => self.ask(world, run(method, parse::<UseTool>(params)?.checked()?)?).await,
             "search_tools" => {
@@ -73,28 +81,29 @@ impl Engines {
                 self.ask(world, LuauRequest::Wait { task, timeout }).await
             }
             "instance_health" => self.health(world).await,
-            "read_file" => blocking(world, |world| file_methods::read(world, parse(params)?)).await,
+            "read_file" => world.blocking(|world| file_methods::read(world, parse(params)?)).await,
             "write_file" => {
                 self.change_file(world, |it| file_methods::write(it, parse(params)?)).await
             }
             "edit_file" => {
                 self.change_file(world, |it| file_methods::edit(it, parse(params)?)).await
             }
-            "list_files" => {
-                blocking(world, |world| sync_methods::list(world, parse(params)?)).await
-            }
-            "read_files" => {
-                blocking(world, |world| sync_methods::read(world, parse(params)?)).await
-            }
+            "list_files" => world.blocking(|world| sync_methods::list(world, parse(params)?)).await,
+            "read_files" => world.blocking(|world| sync_methods::read(world, parse(params)?)).await,
             "write_files" => {
                 let (reply, written) =
-                    blocking(world, |it| sync_methods::write(it, parse(params)?)).await?;
+                    world.blocking(|it| sync_methods::write(it, parse(params)?)).await?;
                 Ok(self.with_diagnostics(world, written, reply).await)
             }
             "bash" => {
                 let Bash { command } = parse(params)?;
-                let reply = run_shell(&self.spares, world, command).await?;
-                let written = blocking(world, |world| world.read(|files| files.written())).await?;
+                let reply = run_shell(
+                    &self.spares,
+                    world,
+                    ShellCommand { line: command, streams: Streams::Text },
+                )
+                .await?;
+                let written = world.blocking(|world| world.read(|files| files.written())).await?;
                 Ok(self.with_diagnostics(world, written, reply).await)
             }
             "guides" => Ok(guides::answer(parse(params)?)?),
@@ -117,11 +126,10 @@ impl Engines {
     }
 
     fn with_run<T>(&self, world: &str, job: impl FnOnce(&mut Run) -> T) -> T {
-        let new_run = |last_failure| Run { id: new_id("run"), worker: None, last_failure };
         let mut runs = self.runs.lock();
-        let run = runs.entry(world.into()).or_insert_with(|| new_run(None));
+        let run = runs.entry(world.into()).or_insert_with(|| Run::after(None));
         if let Some(fault) = run.worker.as_ref().and_then(Worker::failure) {
-            *run = new_run(Some(fault.clone()));
+            *run = Run::after(Some(fault.clone()));
         }
         job(run)
     }
@@ -133,30 +141,48 @@ impl Engines {
                 Some(worker) => worker,
                 none => none.insert(Worker::start(
                     self.store.folder(),
-                    Some(self.shell_runner()),
+                    Some(self.errand_runner()),
                     move || on_restart(),
                 )?),
             };
             Ok::<_, Fault>(worker.ask(world, Request::Luau(request)))
         });
+        self.end_surplus_workers();
         answer?.await
     }
 
-    fn shell_runner(&self) -> ShellRunner {
+    fn end_surplus_workers(&self) {
+        let mut runs = self.runs.lock();
+        let idle =
+            runs.values_mut().filter_map(|run| Some((run.worker.as_ref()?.idle_since()?, run)));
+        let mut idle = Vec::from_iter(idle);
+        idle.sort_by_key(|(since, _)| Reverse(*since));
+        let surplus = idle.into_iter().skip(IDLE_WORKERS);
+        let ended = surplus.map(|(_, run)| *run = Run::after(Some(ended_for_idleness()))).count();
+        drop(runs);
+        if ended > 0 {
+            (self.on_restart)();
+        }
+    }
+
+    fn errand_runner(&self) -> ErrandRunner {
         let (store, spares) = (self.store.clone(), self.spares.clone());
-        let turns = Arc::new(Semaphore::new(SHELLS_AT_ONCE));
-        Box::new(move |context, command| {
+        let turns = Arc::new(Semaphore::new(ERRANDS_AT_ONCE));
+        Box::new(move |context, errand| {
             let (world, spares, turns) = (context.open(&store), spares.clone(), turns.clone());
             Box::pin(async move {
                 let _turn = turns.acquire().await;
-                run_shell(&spares, &world, command).await
+                match errand {
+                    Errand::Shell(command) => run_shell(&spares, &world, command).await,
+                    Errand::Tests(params) => testing::report(&spares, world, params).await,
+                }
             })
         })
     }
 
     async fn health(&self, world: &World) -> Outcome {
         let mut health = self.ask(world, LuauRequest::Health).await?;
-        let (files, bytes) = blocking(world, |world| world.read(|files| files.totals())).await?;
+        let (files, bytes) = world.blocking(|world| world.read(|files| files.totals())).await?;
         health["ok"] = true.into();
         health["mode"] = "headless".into();
         health["world"] = world.guid.as_str().into();
@@ -192,7 +218,7 @@ impl Engines {
         world: &World,
         change: impl FnOnce(&World) -> crate::Result<Value> + Send + 'static,
     ) -> Outcome {
-        let reply = blocking(world, change).await?;
+        let reply = world.blocking(change).await?;
         let written = Vec::from_iter(reply["path"].as_str().map(Into::into));
         Ok(self.with_diagnostics(world, written, reply).await)
     }
@@ -218,12 +244,12 @@ impl Engines {
     }
 }
 
-async fn run_shell(spares: &Spares, world: &World, command: String) -> Outcome {
-    let fault = match spares.ask(world, Request::Shell { command }).await {
+async fn run_shell(spares: &Spares, world: &World, command: ShellCommand) -> Outcome {
+    let fault = match spares.ask(world, Request::Shell(command)).await {
         Err(fault) => fault,
         reply => return reply,
     };
-    let aftermath = match blocking(world, |world| world.read(|files| files.step_of_call())).await? {
+    let aftermath = match world.blocking(|world| world.read(|files| files.step_of_call())).await? {
         Some(_) => "zm undo takes back what it had changed",
         None => "It had changed nothing outside /tmp",
     };
@@ -233,12 +259,4 @@ async fn run_shell(spares: &Spares, world: &World, command: String) -> Outcome {
 fn run(method: &str, params: impl Serialize) -> Result<LuauRequest, Fault> {
     let params = to_raw_value(&params).map_err(Fault::internal)?;
     Ok(LuauRequest::Run { method: method.into(), params })
-}
-
-async fn blocking<T: Send + 'static>(
-    world: &World,
-    job: impl FnOnce(&World) -> crate::Result<T> + Send + 'static,
-) -> Result<T, Fault> {
-    let world = world.clone();
-    Ok(tokio::task::spawn_blocking(move || job(&world)).await.map_err(Fault::internal)??)
 }

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, de::IgnoredAny};
+use zeromind_common::layout::is_type;
 
-use crate::store::assets::{self, NewAsset, check_kind};
+use super::syntax;
+use crate::store::assets::NewAsset;
 use crate::store::blobs;
 use crate::store::files::{Files, SOURCE, Tree};
 use crate::{Error, Result};
@@ -27,39 +29,68 @@ struct Manifest {
     unused: BTreeMap<String, IgnoredAny>,
 }
 
-/// An asset whose dependencies are still as its author wrote them: names or guids.
+pub struct AssetFolder {
+    pub guid: String,
+    /// From `/source`.
+    pub path: String,
+    pub name: String,
+    /// `None` for a folder whose name has no type.
+    pub kind: Option<String>,
+    /// By their paths in the folder.
+    pub files: Tree,
+}
+
+/// An asset whose dependencies are not yet found and pinned.
 pub struct Draft {
     pub asset: NewAsset,
+    /// As its author listed them: names or guids.
+    pub dependencies: Vec<String>,
     /// Keys of the manifest that mean nothing here. One may be a misspelling.
     pub unused_keys: Vec<String>,
     manifest_text: String,
 }
 
 impl Draft {
-    /// `tree` has paths relative to the folder `name`.
-    pub fn of(files: &Files, name: &str, tree: Tree) -> Result<Self> {
-        let invalid = |why: String| Error::Invalid(format!("{SOURCE}/{name}/{MANIFEST}: {why}"));
+    pub fn of(files: &Files, folder: AssetFolder) -> Result<Self> {
+        let AssetFolder { guid, path, name, kind, files: tree } = folder;
+        let invalid = |why: String| Error::Invalid(format!("{SOURCE}/{path}/{MANIFEST}: {why}"));
         let manifest_text = text_of(files, &tree, MANIFEST)?;
         let manifest: Option<Manifest> =
-            jsonc_parser::parse_to_serde_value(&manifest_text, &Default::default())
-                .map_err(|why| invalid(why.to_string()))?;
+            syntax::parse_json(manifest_text.as_bytes()).map_err(|why| invalid(why.to_string()))?;
         let manifest = manifest.unwrap_or_default();
-        check_kind(manifest.kind.as_deref()).map_err(|why| invalid(why.to_string()))?;
+        let kind = match (kind, manifest.kind) {
+            (Some(suffix), Some(listed)) if suffix != listed => {
+                return Err(invalid(format!(
+                    "kind is {listed:?}, but the folder's name says {suffix}; delete that key"
+                )));
+            }
+            (suffix, listed) => suffix.or(listed).unwrap_or_else(|| "module".into()),
+        };
+        if !is_type(&kind) {
+            return Err(invalid(format!("kind {kind:?} is no word; write one such as module")));
+        }
         let summary = first_paragraph(&text_of(files, &tree, "README.md")?);
         let asset = NewAsset {
-            guid: assets::guid_for(files.db, files.world, name)?,
-            name: name.into(),
-            kind: manifest.kind.unwrap_or_else(|| "module".into()),
+            guid,
+            path,
+            name,
+            kind,
             description: manifest.description.unwrap_or(summary),
             tags: manifest.tags,
             license: manifest.license,
             capabilities: manifest.capabilities,
             conforms_to: manifest.conforms_to,
             provides_schema: manifest.provides_schema,
-            dependencies: manifest.dependencies,
+            reach: Some(String::new()),
             files: tree,
+            ..NewAsset::default()
         };
-        Ok(Self { asset, unused_keys: manifest.unused.into_keys().collect(), manifest_text })
+        let unused_keys = manifest.unused.into_keys().collect();
+        Ok(Self { asset, dependencies: manifest.dependencies, unused_keys, manifest_text })
+    }
+
+    pub fn folder(&self) -> String {
+        format!("{SOURCE}/{}", self.asset.path)
     }
 
     /// The file and the line at which a dependency is listed.
@@ -68,7 +99,7 @@ impl Draft {
         let list = text.find("\"dependencies\"").unwrap_or(0);
         let at = list + text[list..].find(&format!("\"{dependency}\"")).unwrap_or(0);
         let line = text[..at].matches('\n').count() + 1;
-        format!("{SOURCE}/{}/{MANIFEST}:{line}", self.asset.name)
+        format!("{}/{MANIFEST}:{line}", self.folder())
     }
 }
 

@@ -7,9 +7,10 @@ mod fault;
 mod file_methods;
 mod glob;
 mod guides;
-mod install;
+pub mod install;
 mod luau;
 mod manifest;
+mod matcher;
 mod modules;
 mod params;
 mod path;
@@ -20,7 +21,7 @@ mod starters;
 mod supervisor;
 pub mod sync_methods;
 mod syntax;
-mod test_run;
+mod testing;
 mod wire;
 mod worker;
 mod world;
@@ -29,8 +30,14 @@ mod zm;
 use self::{params::parse, printed::Printed};
 
 pub use self::{
-    engines::Engines, fault::Fault, starters::starters, test_run::TestRun, wire::WORKER_COMMAND,
-    worker::run_worker, world::World,
+    engines::Engines,
+    fault::Fault,
+    luau::{Coverage, TestCase, TestedFile},
+    starters::starters,
+    testing::TestRun,
+    wire::WORKER_COMMAND,
+    worker::run_worker,
+    world::World,
 };
 
 type Outcome = Result<serde_json::Value, Fault>;

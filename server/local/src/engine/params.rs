@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
+use super::path;
 use crate::{Error, Result};
 
 const LONGEST_WAIT_SECS: f64 = 20.0;
@@ -22,15 +23,28 @@ pub struct Bash {
 
 #[derive(Deserialize, Serialize)]
 pub struct Execute {
-    code: String,
+    code: Option<String>,
+    file: Option<String>,
+    /// What errors call the code. With a path of the world, it runs as that file.
+    script_name: Option<String>,
+    args: Option<Value>,
+}
+
+impl Execute {
+    pub fn checked(self) -> Result<Self> {
+        if self.code.is_some() == self.file.is_some() {
+            return Err(Error::Invalid("give either code, or a file of the world".into()));
+        }
+        Ok(Self { file: self.file.as_deref().map(path::parse).transpose()?, ..self })
+    }
 }
 
 #[derive(Deserialize, Serialize)]
 pub struct LuauTest {
     /// Runs this file alone.
-    file: Option<String>,
-    filter: Option<String>,
-    list_passed: Option<bool>,
+    pub file: Option<String>,
+    pub filter: Option<String>,
+    pub list_passed: Option<bool>,
 }
 
 #[derive(Deserialize, Serialize)]

@@ -1,13 +1,30 @@
 //! Paths inside a world. They never name anything on the host.
 
+use zeromind_common::layout;
+
 use crate::{
     Error, Result,
     error::at_most,
     store::files::{MAX_PATH_CHARACTERS, SOURCE},
 };
 
-/// Where installed libraries are mounted.
-pub const LIBRARIES: &str = "/libraries";
+/// Holds the folder of each library.
+pub const LIBS: &str = "/source/libs";
+
+/// The folder of the library that `path` is, or is in.
+pub fn library_of(path: &str) -> Option<&str> {
+    let library = layout::library_of(path.strip_prefix("/source/")?)?;
+    Some(&path[..SOURCE.len() + 1 + library.len()])
+}
+
+/// The relative path that leads from the folder `from` to `to`.
+pub fn between(from: &str, to: &str) -> String {
+    let [from, to] =
+        [from, to].map(|path| Vec::from_iter(path.split('/').filter(|part| !part.is_empty())));
+    let shared = from.iter().zip(&to).take_while(|(one, other)| one == other).count();
+    let steps = [&vec![".."; from.len() - shared], &to[shared..]].concat();
+    if steps.is_empty() { ".".into() } else { steps.join("/") }
+}
 
 /// A path as users write it. A relative one starts at `/source`.
 pub fn parse(path: &str) -> Result<String> {

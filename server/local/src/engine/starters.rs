@@ -1,8 +1,7 @@
 //! The modules that a new local library starts with.
 
-use super::manifest::Draft;
+use super::manifest::{AssetFolder, Draft};
 use crate::Result;
-use crate::store::assets::NewAsset;
 use crate::store::files::{Files, SOURCE, Tree};
 use crate::store::{assets, blobs};
 
@@ -11,7 +10,7 @@ macro_rules! embed {
         [$(($name, $guid, embed!($name => "README.md", "asset.json", "init.luau", "init.test.luau"))),*]
     };
     ($name:literal => $($file:literal),*) => {
-        [$(($file, include_str!(concat!("../../starters/", $name, "/", $file)))),*]
+        [$(($file, include_str!(concat!("../../starters/", $name, ".module/", $file)))),*]
     };
 }
 
@@ -29,17 +28,25 @@ const STARTERS: [(&str, &str, [File; 4]); 6] = embed! {
     "state_machine": "ast_9a3c27d18b5e4f70bc61",
 };
 
+/// Stands for a commit. It is the same on every machine, and must change whenever a starter does.
+const VERSION: &str = "starters2";
+
 /// Publishes them, and leaves them as working files too, which is what a fork copies.
 pub fn starters(files: &Files) -> Result<()> {
-    let mut assets = Vec::new();
+    files.remove(SOURCE, true)?;
+    let (known, mut assets) = (assets::known(files.db, files.world)?, Vec::new());
     for (name, guid, texts) in STARTERS {
-        let mut tree = Tree::new();
+        let (path, mut tree) = (format!("{name}.module"), Tree::new());
         for (file, text) in texts {
             let blob = blobs::store(files.db, text.as_bytes())?;
-            files.write_blob(&format!("{SOURCE}/{name}/{file}"), blob)?;
+            files.write_blob(&format!("{SOURCE}/{path}/{file}"), blob)?;
             tree.insert(file.into(), blob);
         }
-        assets.push(NewAsset { guid: guid.into(), ..Draft::of(files, name, tree)?.asset });
+        // The earliest databases gave the starters guids of their own.
+        let earlier = known.values().find(|old| old.name == name);
+        let guid = earlier.map_or(guid, |old| &old.guid).into();
+        let folder = AssetFolder { guid, path, name: name.into(), kind: None, files: tree };
+        assets.push(Draft::of(files, folder)?.asset);
     }
-    assets::publish(files.db, files.world, env!("CARGO_PKG_VERSION"), &assets).map(drop)
+    assets::publish(files.db, files.world, (VERSION, None), &assets).map(drop)
 }

@@ -10,27 +10,32 @@ use std::{
         Arc, OnceLock,
         atomic::{AtomicU64, Ordering},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
     process::{Child, Command},
     sync::{mpsc, oneshot},
     task::{AbortHandle, JoinSet},
-    time::{MissedTickBehavior, interval},
+    time::{MissedTickBehavior, interval, sleep},
 };
 use zeromind_common::child;
 
 use super::wire::{
-    self, CallId, Context, OTHER_VERSION, Order, Request, Response, ShellId, WORKER_COMMAND,
+    self, CallId, Context, Errand, ErrandId, OTHER_VERSION, Order, Request, Response,
+    WORKER_COMMAND,
 };
 use super::{Fault, Outcome, World};
 
 /// How often a worker that has work is looked at.
 const TICK: Duration = Duration::from_millis(50);
+/// A worker with nothing to do ends after this long. One that has a world's globals waits longer.
+const SPARE_PATIENCE: Duration = Duration::from_secs(60);
+const WORLD_PATIENCE: Duration = Duration::from_secs(60 * 60);
 
 /// Each time is a little over the one at which the interpreter stops itself, and loses nothing.
 #[derive(Clone, Copy)]
@@ -57,19 +62,19 @@ enum Instruction {
     Cancel(CallId),
 }
 
-/// Runs a command that a worker's script has started. Dropping the future stops it.
-pub type ShellRunner = Box<dyn Fn(Context, String) -> BoxFuture<'static, Outcome> + Send + Sync>;
+/// Does an errand that a worker's script has started. Dropping the future stops it.
+pub type ErrandRunner = Box<dyn Fn(Context, Errand) -> BoxFuture<'static, Outcome> + Send + Sync>;
 
-/// The commands of one worker's scripts. They stop when this is dropped.
-struct ScriptShells {
-    runner: Option<ShellRunner>,
-    running: JoinSet<(ShellId, Outcome)>,
-    by_id: HashMap<ShellId, AbortHandle>,
+/// The errands of one worker's scripts. They stop when this is dropped.
+struct Errands {
+    runner: Option<ErrandRunner>,
+    running: JoinSet<(ErrandId, Outcome)>,
+    by_id: HashMap<ErrandId, AbortHandle>,
 }
 
-impl ScriptShells {
-    fn start(&mut self, id: ShellId, context: Context, command: String) {
-        let run = self.runner.as_ref().map(|runner| runner(context, command));
+impl Errands {
+    fn start(&mut self, id: ErrandId, context: Context, errand: Errand) {
+        let run = self.runner.as_ref().map(|runner| runner(context, errand));
         let ending = async move {
             let Some(run) = run else {
                 return (
@@ -90,13 +95,14 @@ impl ScriptShells {
 pub struct Worker {
     instructions: mpsc::UnboundedSender<Instruction>,
     end: Arc<OnceLock<Fault>>,
+    idle_since: Arc<Mutex<Option<Instant>>>,
 }
 
 impl Worker {
     /// `on_failure` is called if the process crashes, or meets a limit.
     pub fn start(
         data_dir: &Path,
-        runner: Option<ShellRunner>,
+        runner: Option<ErrandRunner>,
         on_failure: impl FnOnce() + Send + 'static,
     ) -> Result<Self, Fault> {
         let mut process = spawn(data_dir).map_err(|cause| {
@@ -104,19 +110,25 @@ impl Worker {
         })?;
         let (instructions, mut queue) = mpsc::unbounded_channel();
         let end = Arc::new(OnceLock::new());
-        let recorded = Arc::clone(&end);
+        let idle_since = Arc::new(Mutex::new(None));
+        let (recorded, idleness) = (Arc::clone(&end), Arc::clone(&idle_since));
         tokio::spawn(async move {
             let mut calls = HashMap::new();
-            let shells = ScriptShells { runner, running: JoinSet::new(), by_id: HashMap::new() };
-            let failure = supervise(&mut process, &mut queue, &mut calls, shells).await;
+            let errands = Errands { runner, running: JoinSet::new(), by_id: HashMap::new() };
+            let failure = supervise(&mut process, &mut queue, &mut calls, errands, &idleness).await;
+            // Before the callers hear of it, by the closing of their channels.
+            let has_failed = failure.is_some_and(|fault| recorded.set(fault).is_ok());
             process.kill().await.ok();
-            if let Some(fault) = failure {
-                // Before the callers hear of it, by the closing of their channels.
-                recorded.get_or_init(|| fault);
+            if has_failed {
                 on_failure();
             }
         });
-        Ok(Self { instructions, end })
+        Ok(Self { instructions, end, idle_since })
+    }
+
+    /// `None` while it has a call, a waiting thread or an errand.
+    pub fn idle_since(&self) -> Option<Instant> {
+        *self.idle_since.lock()
     }
 
     /// Why the process is gone, if it is.
@@ -128,6 +140,7 @@ impl Worker {
     pub fn ask(&self, world: &World, request: Request) -> impl Future<Output = Outcome> + use<> {
         let call = NEXT_CALL.fetch_add(1, Ordering::Relaxed);
         let context = Context::of(world);
+        *self.idle_since.lock() = None;
         let (reply, answer) = oneshot::channel();
         self.instructions.send(Instruction::Call(call, context, request, reply)).ok();
         let mut unanswered = CancelOnDrop(Some(call), self.instructions.downgrade());
@@ -180,8 +193,10 @@ async fn supervise(
     process: &mut Child,
     instructions: &mut mpsc::UnboundedReceiver<Instruction>,
     calls: &mut HashMap<CallId, oneshot::Sender<Outcome>>,
-    mut shells: ScriptShells,
+    mut errands: Errands,
+    idle_since: &Mutex<Option<Instant>>,
 ) -> Option<Fault> {
+    let patience = if errands.runner.is_some() { WORLD_PATIENCE } else { SPARE_PATIENCE };
     let (mut input, pid) = (process.stdin.take()?, Pid::from_u32(process.id()?));
     let mut responses = BufReader::with_capacity(64 << 10, process.stdout.take()?).lines();
     let mut ticks = interval(TICK);
@@ -190,6 +205,8 @@ async fn supervise(
     let (mut limits, mut system) = (SHELL, System::new());
     let (mut has_work, mut is_pinged, mut silence) = (false, false, Duration::ZERO);
     loop {
+        let is_idle = !has_work && errands.running.is_empty() && instructions.is_empty();
+        *idle_since.lock() = is_idle.then(Instant::now);
         let order = tokio::select! {
             biased;
             line = responses.next_line() => {
@@ -198,8 +215,8 @@ async fn supervise(
                     Some(Response::Answer(call, outcome)) => {
                         calls.remove(&call).map(|caller| caller.send(outcome));
                     }
-                    Some(Response::RunShell(id, context, command)) => shells.start(id, context, command),
-                    Some(Response::StopShell(id)) => _ = shells.by_id.remove(&id).inspect(AbortHandle::abort),
+                    Some(Response::StartErrand(id, context, errand)) => errands.start(id, context, errand),
+                    Some(Response::StopErrand(id)) => _ = errands.by_id.remove(&id).inspect(AbortHandle::abort),
                     Some(Response::Alive { idle }) => {
                         (has_work, is_pinged) = (!idle || !calls.is_empty(), false);
                     }
@@ -217,11 +234,11 @@ async fn supervise(
                 }
                 Order::Ping
             }
-            Some(ended) = shells.running.join_next() => {
+            Some(ended) = errands.running.join_next() => {
                 let Ok((id, outcome)) = ended else { continue };
-                shells.by_id.remove(&id);
+                errands.by_id.remove(&id);
                 has_work = true;
-                Order::ShellEnded(id, outcome)
+                Order::ErrandEnded(id, outcome)
             }
             instruction = instructions.recv() => match instruction? {
                 Instruction::Call(call, context, request, caller) => {
@@ -234,11 +251,16 @@ async fn supervise(
                 }
                 Instruction::Cancel(call) => Order::Cancel(call),
             },
+            () = sleep(patience), if is_idle => return Some(ended_for_idleness()),
         };
         if input.write_all(&wire::line(&order)).await.is_err() {
             return Some(crash(process, limits).await);
         }
     }
+}
+
+pub fn ended_for_idleness() -> Fault {
+    Fault::new("closed", format!("the world was idle, so {}", LUAU.loss))
 }
 
 impl Limits {

@@ -1,11 +1,13 @@
-//! What can be told of Luau source without running it.
+//! What can be told of Luau and JSON without running or using them.
 
+use jsonc_parser::{ParseOptions, errors::ParseError};
 use mlua::chunk::Compiler;
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::json;
+use zeromind_common::layout::{LUAU_CONFIG, luau_stem};
 
 use super::{Outcome, World};
-use crate::store::blobs;
+use crate::store::{blobs, files::name};
 
 const MAX_DIAGNOSTICS: usize = 20;
 
@@ -17,19 +19,56 @@ pub struct Diagnostic {
 }
 
 pub fn is_luau(path: &str) -> bool {
-    path.ends_with(".luau") || path.ends_with(".lua")
+    luau_stem(path).is_some()
 }
 
 pub fn without_bom(source: &[u8]) -> &[u8] {
     source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source)
 }
 
-/// The first thing that keeps a file from compiling.
-pub fn check(path: &str, source: &[u8]) -> Option<Diagnostic> {
+/// JSON as people save it: with comments, trailing commas or a byte order mark.
+pub fn parse_json<T: DeserializeOwned>(content: &[u8]) -> Result<T, ParseError> {
+    let options = ParseOptions {
+        allow_comments: true,
+        allow_trailing_commas: true,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    };
+    jsonc_parser::parse_to_serde_value(&String::from_utf8_lossy(without_bom(content)), &options)
+}
+
+/// The first thing that keeps a file from loading.
+pub fn check(path: &str, content: &[u8]) -> Option<Diagnostic> {
+    let (line, message) = conflict(path, content).or_else(|| {
+        if is_luau(path) {
+            luau_error(content)
+        } else if path.ends_with(".json") || name(path) == LUAU_CONFIG {
+            let error = parse_json::<serde::de::IgnoredAny>(content).err()?;
+            Some((error.line_display(), error.kind().to_string()))
+        } else {
+            None
+        }
+    })?;
+    Some(Diagnostic { path: path.into(), line, message })
+}
+
+fn luau_error(source: &[u8]) -> Option<(usize, String)> {
     let compiled = Compiler::new().set_optimization_level(0).compile(without_bom(source));
     let Err(mlua::Error::SyntaxError { message, .. }) = compiled else { return None };
     let (line, message) = message.split_once(": ").unwrap_or(("", &message));
-    Some(Diagnostic { path: path.into(), line: line.parse().unwrap_or(1), message: message.into() })
+    Some((line.parse().unwrap_or(1), message.into()))
+}
+
+/// Documents may show such markers as an example.
+fn conflict(path: &str, content: &[u8]) -> Option<(usize, String)> {
+    let text = str::from_utf8(without_bom(content)).ok().filter(|_| !path.ends_with(".md"))?;
+    let mut lines = text.lines();
+    let start = lines.position(|line| line.starts_with("<<<<<<< "))?;
+    let is_closed =
+        lines.any(|line| line == "=======") && lines.any(|line| line.starts_with(">>>>>>> "));
+    is_closed.then(|| (start + 1, "it has git's conflict markers; keep one side".into()))
 }
 
 /// A list of the syntax errors in those of `paths` that are still there.

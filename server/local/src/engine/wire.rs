@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Outcome, World};
+use super::{Outcome, World, params::LuauTest};
 use crate::store::{Store, files::StepTag};
 
 /// The hidden command of this program that runs a worker.
@@ -19,8 +19,36 @@ pub const OTHER_VERSION: u8 = 3;
 /// No two calls of a server have the same. A call that becomes a task keeps it as the task's id.
 pub type CallId = u64;
 
-/// Tells apart the shell commands that one worker's scripts have started.
-pub type ShellId = u64;
+/// Tells apart the errands that one worker's scripts have started.
+pub type ErrandId = u64;
+
+/// Work that a script waits for and another worker does, so that stopping it costs no globals.
+#[derive(Serialize, Deserialize)]
+pub enum Errand {
+    Shell(ShellCommand),
+    Tests(LuauTest),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ShellCommand {
+    pub line: String,
+    pub streams: Streams,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Streams {
+    /// It has no input, and its output comes as text.
+    Text,
+    /// Its output comes in base64 too.
+    Bytes { input_base64: String },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TestRequest {
+    pub path: String,
+    pub filter: String,
+    pub has_coverage: bool,
+}
 
 /// From the server.
 #[derive(Serialize, Deserialize)]
@@ -29,7 +57,7 @@ pub enum Order {
     Cancel(CallId),
     /// Asks for `Response::Alive`, which shows that the worker is not stuck.
     Ping,
-    ShellEnded(ShellId, Outcome),
+    ErrandEnded(ErrandId, Outcome),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,8 +73,11 @@ pub enum Request {
     Luau(LuauRequest),
     /// Ends the worker's Luau, so that it can serve another call.
     DropLuau,
-    Shell {
-        command: String,
+    Shell(ShellCommand),
+    Test(TestRequest),
+    /// Gives the `Coverage` of files that have not run.
+    UnusedLines {
+        paths: Vec<String>,
     },
     /// Finds the syntax errors in these files.
     Check {
@@ -73,9 +104,8 @@ pub enum LuauRequest {
 #[derive(Serialize, Deserialize)]
 pub enum Response {
     Answer(CallId, Outcome),
-    /// A script's command, for another worker to run, so that stopping it costs no globals.
-    RunShell(ShellId, Context, String),
-    StopShell(ShellId),
+    StartErrand(ErrandId, Context, Errand),
+    StopErrand(ErrandId),
     /// `idle` says that no script will run until the next call.
     Alive {
         idle: bool,

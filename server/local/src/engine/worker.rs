@@ -12,10 +12,10 @@ use std::{
     time::Duration,
 };
 
-use super::luau::{Cancelled, Luau};
+use super::luau::{Cancelled, Luau, test_file};
 use super::wire::{OTHER_VERSION, Order, Request, Response};
 use super::{shell, starters, syntax};
-use crate::store::Store;
+use crate::store::{Store, waiting};
 
 /// Interpreters recurse as deeply as their input nests.
 const STACK_BYTES: usize = 64 << 20;
@@ -49,6 +49,8 @@ pub fn run_worker(version: &str, data_dir: PathBuf) -> io::Result<ExitCode> {
 }
 
 fn serve(store: &Store, orders: &Receiver<Order>, cancelled: &Arc<Cancelled>) {
+    // To wait for another process is not to be stuck.
+    waiting::while_waiting(|| Response::Alive { idle: false }.send());
     let mut luau: Option<Luau> = None;
     loop {
         let pause = luau.as_ref().and_then(Luau::time_to_next_event);
@@ -64,7 +66,11 @@ fn serve(store: &Store, orders: &Receiver<Order>, cancelled: &Arc<Cancelled>) {
                         luau = None;
                         answer(Ok(().into()));
                     }
-                    Request::Shell { command } => answer(shell::run(world, &command)),
+                    Request::Shell(command) => answer(shell::run(world, &command)),
+                    Request::Test(request) => answer(test_file::run(world, &request)),
+                    Request::UnusedLines { paths } => {
+                        answer(test_file::unused_lines(world, &paths))
+                    }
                     Request::Check { paths } => answer(syntax::diagnose(&world, &paths)),
                 }
             }
@@ -72,8 +78,8 @@ fn serve(store: &Store, orders: &Receiver<Order>, cancelled: &Arc<Cancelled>) {
                 luau.iter().for_each(|luau| luau.cancel(call));
                 cancelled.remove(call);
             }
-            Ok(Order::ShellEnded(shell, outcome)) => {
-                luau.iter().for_each(|luau| luau.end_shell(shell, &outcome))
+            Ok(Order::ErrandEnded(errand, outcome)) => {
+                luau.iter().for_each(|luau| luau.end_errand(errand, &outcome))
             }
             Ok(Order::Ping) => Response::Alive { idle: pause.is_none() }.send(),
             Err(RecvTimeoutError::Timeout) => {}

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::extract::{Caller, Params, Path};
 use super::reply;
 use crate::app::App;
+use crate::engine::install::{self, InstallOptions, Library};
 use crate::store::{
     inspect::{self, Count},
     query::{Query, Sort},
@@ -47,6 +48,7 @@ pub fn routes() -> Router<App> {
         .route("/v1/assets/{guid}/closure", view(closure))
         .route("/v1/assets/{guid}/children", view(children))
         .route("/v1/assets/{guid}/pulls", view(pulls))
+        .route("/v1/assets/{guid}/preview", get(preview))
 }
 
 type Answer = fn(Look) -> Result<Value>;
@@ -67,6 +69,14 @@ async fn look(
 ) -> super::Reply {
     let query = query.checked()?;
     reply(caller.read(move |db, user| answer(Look { db, user, guid: &guid, query: &query })).await?)
+}
+
+async fn preview(
+    caller: Caller,
+    Path(guid): Path<String>,
+    Params(options): Params<InstallOptions>,
+) -> super::Reply {
+    reply(caller.read(move |db, user| install::preview(Library { db, user }, guid, options)).await?)
 }
 
 fn paged(key: &str, page: Page<impl Serialize>, query: &Query) -> Value {

@@ -1,32 +1,26 @@
 //! Publishing a world's assets.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
 };
 
 use rusqlite::{Connection, params};
 
 use super::files::Tree;
-use super::sql::{Sql, new_id, now, record};
+use super::packages::Pin;
+use super::sql::{Sql, now, record};
 use super::{blobs, words};
 use crate::{Error, Result};
 
 /// Search reads no larger file.
 pub(super) const SEARCHED_FILE_BYTES: usize = 1 << 20;
 
-const KINDS: [&str; 9] =
-    ["module", "component", "tool", "bundle", "scene", "material", "shader", "preset", "package"];
-
-pub fn check_kind(kind: Option<&str>) -> Result<()> {
-    kind.filter(|kind| !KINDS.contains(kind)).map_or(Ok(()), |kind| {
-        Err(Error::Invalid(format!("kind {kind:?} is not one of {}", KINDS.join(", "))))
-    })
-}
-
 #[derive(Clone, Debug, Default, Hash)]
 pub struct NewAsset {
     pub guid: String,
+    /// Of its folder, from `/source`.
+    pub path: String,
     pub name: String,
     pub kind: String,
     pub description: String,
@@ -35,40 +29,41 @@ pub struct NewAsset {
     pub capabilities: Vec<String>,
     pub conforms_to: Vec<String>,
     pub provides_schema: Vec<String>,
-    /// Guids of assets.
+    /// The guids of the assets that it needs directly.
     pub dependencies: Vec<String>,
+    pub pins: Vec<Pin>,
+    /// As a `Package` has it.
+    pub reach: Option<String>,
     /// Paths are relative to the asset's folder.
     pub files: Tree,
 }
 
-record!(Stored {
-    id: i64,
-    guid: String,
-    name: String,
-    commit_id: String,
-    digest: i64,
-    version: i64
-});
+record!(Stored { id: i64, guid: String, commit_id: String, digest: i64, version: i64 });
 
-const STORED: &str = "SELECT id, guid, name, commit_id, digest, version FROM assets";
+const STORED: &str = "SELECT id, guid, commit_id, digest, version FROM assets";
 
-/// The guid under which a world publishes `name`. A name keeps its guid, votes and comments for good.
-pub fn guid_for(db: &Connection, world: &str, name: &str) -> Result<String> {
-    let known = db.first("SELECT guid FROM assets WHERE world = ? AND name = ?", [world, name])?;
-    Ok(known.unwrap_or_else(|| new_id("ast")))
-}
+record!(
+    /// An asset that a world publishes, or once did. It keeps its guid, votes and comments for good.
+    Known { guid: String, path: String, name: String, kind: String, is_published: bool }
+);
 
-/// The name and the guid of each asset that a world publishes now.
-pub fn published(db: &Connection, world: &str) -> Result<HashMap<String, String>> {
-    let sql = "SELECT name, guid FROM assets WHERE world = ? AND published";
-    Ok(db.all(sql, [world])?.into_iter().collect())
+/// By their paths.
+pub fn known(db: &Connection, world: &str) -> Result<BTreeMap<String, Known>> {
+    let sql =
+        "SELECT guid, path, name, kind, published AS is_published FROM assets WHERE world = ?";
+    Ok(db
+        .all::<Known>(sql, [world])?
+        .into_iter()
+        .map(|asset| (asset.path.clone(), asset))
+        .collect())
 }
 
 /// Makes `assets` the world's published set, and gives those that are new or changed.
+/// With the commit's number, its loose files are published too.
 pub fn publish<'a>(
     db: &Connection,
     world: &str,
-    commit: &str,
+    (commit, commit_number): (&str, Option<i64>),
     assets: &'a [NewAsset],
 ) -> Result<Vec<&'a NewAsset>> {
     let audience: String = db
@@ -78,34 +73,46 @@ pub fn publish<'a>(
         )?
         .ok_or_else(|| Error::missing("world", world))?;
     let push: i64 = db.one(
-        "INSERT INTO pushes (world, commit_id) VALUES (?1, ?2)
-         ON CONFLICT DO UPDATE SET commit_id = ?2 RETURNING id",
-        [world, commit],
+        "INSERT INTO pushes (world, commit_id, commit_number) VALUES (?1, ?2, ?3)
+         ON CONFLICT DO UPDATE SET commit_number = ?3 RETURNING id",
+        params![world, commit, commit_number],
     )?;
     let before: Vec<Stored> =
         db.all(&format!("{STORED} WHERE world = ? AND published"), [world])?;
-    let mut before: HashMap<_, _> = before.into_iter().map(|old| (old.name.clone(), old)).collect();
+    let mut before: HashMap<_, _> = before.into_iter().map(|old| (old.guid.clone(), old)).collect();
 
     let mut changed = Vec::new();
     for asset in assets {
         let digest = digest(asset);
-        let old = before.remove(&asset.name);
+        let old = before.remove(&asset.guid);
         if let Some(old) = old.as_ref().filter(|old| old.digest == digest) {
             db.run("UPDATE assets SET commit_id = ? WHERE id = ?", params![commit, old.id])?;
             db.run("UPDATE versions SET last_push = ? WHERE id = ?", [push, old.version])?;
             continue;
         }
         old.map_or(Ok(()), |old| unindex(db, old.id))?;
-        let NewAsset { guid, name, kind, description, license, .. } = asset;
+        let NewAsset { guid, path, name, kind, description, license, .. } = asset;
         let id = db.one(
             "INSERT INTO assets (guid, world, name, kind, description, license, commit_id,
-                                 digest, audience, published, created, updated)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 1, ?10, ?10)
-             ON CONFLICT (world, name) DO UPDATE SET
+                                 digest, audience, published, created, updated, path)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 1, ?10, ?10, ?11)
+             ON CONFLICT (guid) DO UPDATE SET
                  kind = ?4, description = ?5, license = ?6, commit_id = ?7, digest = ?8,
-                 audience = ?9, published = 1, updated = ?10
+                 audience = ?9, published = 1, updated = ?10, path = ?11
              RETURNING id",
-            params![guid, world, name, kind, description, license, commit, digest, audience, now()],
+            params![
+                guid,
+                world,
+                name,
+                kind,
+                description,
+                license,
+                commit,
+                digest,
+                audience,
+                now(),
+                path
+            ],
         )?;
         add_version(db, id, push, asset)?;
         index(db, id, asset)?;
@@ -120,9 +127,9 @@ pub fn publish<'a>(
 
 fn add_version(db: &Connection, id: i64, push: i64, asset: &NewAsset) -> Result<()> {
     let version: i64 = db.one(
-        "INSERT INTO versions (asset, first_push, last_push, dependencies) VALUES (?1, ?2, ?2, ?3)
-         RETURNING id",
-        params![id, push, serde_json::json!(asset.dependencies).to_string()],
+        "INSERT INTO versions (asset, first_push, last_push, pins, path, reach)
+         VALUES (?1, ?2, ?2, ?3, ?4, ?5) RETURNING id",
+        params![id, push, serde_json::json!(asset.pins).to_string(), asset.path, asset.reach],
     )?;
     for (path, blob) in &asset.files {
         db.run("INSERT INTO version_files VALUES (?, ?, ?)", params![version, path, blob])?;

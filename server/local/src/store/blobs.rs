@@ -74,6 +74,10 @@ pub fn content(db: &Connection, blob: Blob) -> Result<Vec<u8>> {
     db.one("SELECT content FROM blobs WHERE id = ?", [blob])
 }
 
+pub fn size(db: &Connection, blob: Blob) -> Result<i64> {
+    db.one("SELECT length(content) FROM blobs WHERE id = ?", [blob])
+}
+
 /// The SHA-256, in hexadecimal.
 pub fn hash(db: &Connection, blob: Blob) -> Result<String> {
     db.one("SELECT lower(hex(hash)) FROM blobs WHERE id = ?", [blob])
@@ -84,10 +88,11 @@ pub fn release(db: &Connection, blob: Blob) -> Result<()> {
     db.run("INSERT OR IGNORE INTO loose_blobs VALUES (?)", [blob]).map(drop)
 }
 
-/// Deletes the blobs that have lost their last use.
-pub(super) fn sweep(db: &Connection) -> Result<()> {
+/// Deletes the blobs that have lost their last use, and says whether there were any.
+pub(super) fn sweep(db: &Connection) -> Result<bool> {
+    let mut deleted = 0;
     if db.first::<Blob>("SELECT id FROM loose_blobs", [])?.is_some() {
-        db.run(
+        deleted = db.run(
             "DELETE FROM blobs WHERE id IN (
                  SELECT id FROM loose_blobs
                  WHERE NOT EXISTS (SELECT 1 FROM step_entries WHERE blob = id)
@@ -98,5 +103,5 @@ pub(super) fn sweep(db: &Connection) -> Result<()> {
         )?;
         db.run("DELETE FROM loose_blobs", [])?;
     }
-    Ok(())
+    Ok(deleted > 0)
 }

@@ -4,6 +4,7 @@ use std::{cmp::Reverse, iter};
 
 use rusqlite::{Connection, params};
 use serde::Serialize;
+use zeromind_common::layout::is_test_file;
 
 use super::{assets::SEARCHED_FILE_BYTES, sql::Sql, words::Words};
 use crate::Result;
@@ -33,9 +34,8 @@ pub fn best(db: &Connection, asset: i64, words: &Words, limit: usize) -> Result<
     }
     found.retain(|(count, ..)| *count > 0);
     // A test repeats the names of the code that it tests, and says less about it.
-    let is_test = |path: &str| path.ends_with(".test.luau");
-    if !found.iter().all(|(_, path, ..)| is_test(path)) {
-        found.retain(|(_, path, ..)| !is_test(path));
+    if !found.iter().all(|(_, path, ..)| is_test_file(path)) {
+        found.retain(|(_, path, ..)| !is_test_file(path));
     }
     found.sort_by_key(|(count, ..)| Reverse(*count));
     let chunks = found.into_iter().take(limit).map(|(_, path, start_line, text)| Chunk {

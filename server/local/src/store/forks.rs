@@ -1,12 +1,13 @@
 //! Copying a world.
 
-use rusqlite::{Connection, Transaction};
+use rusqlite::{Connection, Transaction, params};
 use zeromind_common::secrets;
 
+use super::BUILT_IN;
 use super::blobs::{self, Blob};
 use super::files::{PRIVATE, is_within};
-use super::sql::Sql;
-use super::worlds::{NewWorld, World, create, free_name, visible};
+use super::sql::{DAY, Sql, new_id, now};
+use super::worlds::{NewWorld, RETENTION_DAYS, World, create, free_name, purge, visible};
 use crate::Result;
 
 pub fn fork(
@@ -38,6 +39,27 @@ pub fn fork(
         }
     }
     Ok(fork)
+}
+
+/// A copy of a world's files for its tests, which nobody sees. It starts in the trash with a day to go,
+/// so that it is erased even if its process is killed.
+pub fn hidden_copy(tx: &Transaction, source: &str) -> Result<String> {
+    purge(tx)?;
+    let (guid, deleted) = (new_id("wld"), now() - (RETENTION_DAYS - 1) * DAY);
+    tx.run(
+        "INSERT INTO worlds (guid, name, owner, is_public, created, updated, deleted)
+         VALUES (?1, 'tests', ?2, 0, ?3, ?3, ?3)",
+        params![guid, BUILT_IN, deleted],
+    )?;
+    tx.run(
+        "INSERT INTO entries SELECT ?, path, blob, size, modified FROM entries WHERE world = ?",
+        [&guid, source],
+    )?;
+    Ok(guid)
+}
+
+pub fn erase(tx: &Transaction, hidden_copy: &str) -> Result<()> {
+    tx.run("DELETE FROM worlds WHERE guid = ? AND owner = ?", [hidden_copy, BUILT_IN]).map(drop)
 }
 
 /// Whether another account's fork gets an entry.

@@ -93,7 +93,7 @@ pub struct Dependency {
 pub(super) fn asset(db: &Connection, id: i64) -> Result<Asset> {
     db.one(
         "SELECT guid AS asset_guid, world AS owning_world, kind, name AS display_name, description,
-             '/source/' || name AS import_hint, score, pulls AS pulled_into_count,
+             '/source/' || substr(path, length(rtrim(path, replace(path, '/', ''))) + 1) AS import_hint, score, pulls AS pulled_into_count,
              updated AS updated_at,
              (SELECT compat_tier FROM reviews WHERE asset = guid ORDER BY rowid DESC) AS compat_tier,
              (SELECT CAST(round((total(usability) + total(code_quality) + total(performance))

@@ -1,4 +1,4 @@
-//! The file by which a folder says that it is an installed asset, and not the world's own work.
+//! The file by which a folder says that it is an installed asset or library, and not the world's own work.
 //!
 //! It is a file like any other, and not a hidden one, so it follows the folder through a move, an
 //! undo, a fork and an export.
@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::blobs::{self, Blob};
-use super::files::{Files, name};
+use super::files::{Files, name, parent};
 use super::packages::Package;
 use crate::{Error, Result};
 
@@ -18,6 +18,7 @@ const VERSION: u32 = 1;
 #[derive(Serialize, Deserialize)]
 pub struct Installed {
     version: u32,
+    /// An asset's, or for a library its world's.
     pub guid: String,
     /// The world that published it.
     pub world: String,
@@ -28,6 +29,18 @@ pub struct Installed {
 
 pub fn is_record(path: &str) -> bool {
     name(path) == RECORD
+}
+
+/// Every record among the working files, by its folder.
+pub fn all(files: &Files) -> Result<BTreeMap<String, Installed>> {
+    let mut all = BTreeMap::new();
+    for record in files.ending_in(&format!("/{RECORD}"))? {
+        let folder = parent(&record);
+        all.extend(
+            Installed::in_folder(files, folder)?.map(|installed| (folder.into(), installed)),
+        );
+    }
+    Ok(all)
 }
 
 impl Installed {

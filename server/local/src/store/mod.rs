@@ -14,6 +14,7 @@ pub mod packages;
 pub mod query;
 pub mod search;
 mod sql;
+pub mod waiting;
 mod words;
 pub mod worlds;
 
@@ -24,6 +25,7 @@ use std::{
 
 use parking_lot::Mutex;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
+use zeromind_common::OrLog;
 
 use crate::{Error, Result};
 
@@ -91,11 +93,13 @@ impl Store {
             return Err(Error::Forbidden("this call only reads, so it cannot change the world"));
         }
         let _turn = self.pool.writer.lock();
-        self.transact(TransactionBehavior::Immediate, |tx| {
-            let value = job(tx)?;
-            blobs::sweep(tx)?;
-            Ok(value)
-        })
+        let (value, has_freed) =
+            self.transact(TransactionBehavior::Immediate, |tx| Ok((job(tx)?, blobs::sweep(tx)?)))?;
+        if has_freed {
+            self.with_connection(|db| open::give_space_back(db))
+                .or_log("shrink the local database");
+        }
+        Ok(value)
     }
 
     fn transact<T>(
@@ -103,14 +107,20 @@ impl Store {
         behavior: TransactionBehavior,
         job: impl FnOnce(&Transaction) -> Result<T>,
     ) -> Result<T> {
-        let idle = self.pool.idle.lock().pop();
-        let mut db =
-            idle.map_or_else(|| open::connect(&self.pool.folder, self.pool.starters), Ok)?;
-        let outcome = db.transaction_with_behavior(behavior).map_err(Into::into).and_then(|tx| {
+        self.with_connection(|db| {
+            let tx = db.transaction_with_behavior(behavior)?;
             let value = job(&tx)?;
             tx.commit()?;
             Ok(value)
-        });
+        })
+    }
+
+    fn with_connection<T>(&self, job: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        let idle = self.pool.idle.lock().pop();
+        let mut db =
+            idle.map_or_else(|| open::connect(&self.pool.folder, self.pool.starters), Ok)?;
+        let outcome =
+            job(&mut db).map_err(|error| error.naming_database(&self.folder().join(open::FILE)));
         let mut idle = self.pool.idle.lock();
         if idle.len() < IDLE_CONNECTIONS {
             idle.push(db);

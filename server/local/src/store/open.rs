@@ -1,13 +1,14 @@
 //! Opens the database, and creates or upgrades it on the way.
 
-use std::{path::Path, thread::sleep, time::Duration};
+use std::{path::Path, time::Duration};
 
 use rusqlite::{Connection, Transaction, TransactionBehavior, functions::FunctionFlags, params};
 use sha2::{Digest, Sha256};
-use zeromind_common::files;
+use zeromind_common::{OrLog, files};
 
 use super::files::{Files, StepTag};
 use super::sql::{Sql, now};
+use super::waiting::wait_for_turn;
 use super::worlds::{self, NewWorld};
 use super::{BUILT_IN, OWNER};
 use crate::{Error, Result};
@@ -18,11 +19,12 @@ const MIGRATIONS: &[&str] = &[
     include_str!("installed.sql"),
     include_str!("history.sql"),
     include_str!("callers.sql"),
+    include_str!("layout.sql"),
 ];
 
-const FILE: &str = "zeromind.db";
+pub const FILE: &str = "zeromind.db";
 
-/// Fills the world of the starter modules, in a new database.
+/// Fills the world of the starter modules, in a database that is new or has been upgraded.
 pub type Seed = fn(&Files) -> Result<()>;
 
 pub fn connect(folder: &Path, starters: Seed) -> Result<Connection> {
@@ -38,7 +40,7 @@ pub fn check(folder: &Path) -> Result<()> {
         pending_migrations(&db)?;
         match db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
             verdict if verdict == "ok" => Ok(()),
-            _ => Err(Error::Unavailable("it is damaged".into())),
+            _ => Err(Error::damaged(&path, "a check of it has failed")),
         }
     };
     if path.exists() { examine().map_err(|cause| cannot_open(&path, cause)) } else { Ok(()) }
@@ -50,14 +52,28 @@ pub fn checkpoint(db: &Connection) {
     db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").ok();
 }
 
-/// Tries for about a minute. SQLite's own pauses grow to 100 ms, and so lose to a writer in a loop.
-fn wait_for_turn(attempts: i32) -> bool {
-    sleep(Duration::from_micros(if attempts < 100 { 100 } else { 1000 }));
-    attempts < 60_000
+/// Shrinks the file, once enough of it is unused to be worth the moving of pages.
+pub fn give_space_back(db: &Connection) -> Result<()> {
+    const SPARE_BYTES: i64 = 4 << 20;
+    let unused: i64 = db.one(
+        "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size",
+        [],
+    )?;
+    if unused > SPARE_BYTES {
+        // It frees one page for each row that is asked for.
+        db.prepare("PRAGMA incremental_vacuum")?
+            .query_map([], |_| Ok(()))?
+            .try_for_each(|row| row)?;
+        db.execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?;
+    }
+    Ok(())
 }
 
 fn cannot_open(path: &Path, cause: Error) -> Error {
-    Error::Unavailable(format!("cannot open {}: {cause}", path.display()))
+    match cause.naming_database(path) {
+        damaged @ Error::Damaged(_) => damaged,
+        cause => Error::Unavailable(format!("cannot open {}: {cause}", path.display())),
+    }
 }
 
 fn pending_migrations(db: &Connection) -> Result<&'static [&'static str]> {
@@ -96,17 +112,30 @@ fn prepare(folder: &Path, path: &Path, starters: Seed) -> Result<Connection> {
     db.busy_handler(Some(wait_for_turn))?;
     db.set_prepared_statement_cache_capacity(128);
     let pending = pending_migrations(&db)?;
-    // Only a new database takes the page size. SQLite makes several system calls for each page of a large file.
+    if pending.len() == MIGRATIONS.len() {
+        // SQLite makes several system calls for each page of a large file.
+        db.execute_batch("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL")?;
+    }
     db.execute_batch(
-        "PRAGMA page_size = 16384;
-         PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
          PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768;
          PRAGMA journal_size_limit = 16777216;",
     )?;
     if !pending.is_empty() {
         migrate(&mut db, pending, starters)?;
+        make_shrinkable(&db).or_log("rebuild the local database so that it can shrink");
     }
     Ok(db)
+}
+
+/// An earlier release's database has to be rebuilt for this. Without room for that, it stays as it is.
+fn make_shrinkable(db: &Connection) -> Result<()> {
+    if db.one::<i64>("PRAGMA auto_vacuum", [])? == 0 {
+        let rebuilt =
+            db.execute_batch("PRAGMA temp_store = FILE; PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
+        db.execute_batch("PRAGMA temp_store = MEMORY").and(rebuilt)?;
+    }
+    Ok(())
 }
 
 fn migrate(db: &mut Connection, pending: &[&str], starters: Seed) -> Result<()> {
@@ -116,18 +145,20 @@ fn migrate(db: &mut Connection, pending: &[&str], starters: Seed) -> Result<()> 
     let tx = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
     pending.iter().try_for_each(|migration| tx.execute_batch(migration))?;
     if pending.len() == MIGRATIONS.len() {
-        seed(&tx, starters)?;
+        add_built_in_accounts(&tx)?;
     }
+    let world: String =
+        tx.one("SELECT guid FROM worlds WHERE owner = ? ORDER BY id", [BUILT_IN])?;
+    starters(&Files { db: &tx, world: &world, step: &StepTag::new("zeromind") })?;
     tx.pragma_update(None, "user_version", MIGRATIONS.len() as i64)?;
     Ok(tx.commit()?)
 }
 
-fn seed(tx: &Transaction, starters: Seed) -> Result<()> {
+fn add_built_in_accounts(tx: &Transaction) -> Result<()> {
     tx.run(
         "INSERT INTO users (id, username, created) VALUES (?1, 'owner', ?3), (?2, 'zeromind', ?3)",
         params![OWNER, BUILT_IN, now()],
     )?;
     let world = NewWorld { name: "starters", owner: BUILT_IN, public: true, ..Default::default() };
-    let world = worlds::create(tx, &world)?.guid;
-    starters(&Files { db: tx, world: &world, step: &StepTag::new("zeromind") })
+    worlds::create(tx, &world).map(drop)
 }

@@ -1,31 +1,76 @@
 //! Fetching a published asset, as it is now or as any push left it.
 
-use rusqlite::{Connection, params};
+use std::collections::HashSet;
 
-use super::files::Tree;
+use rusqlite::{Connection, params};
+use serde::{Deserialize, Serialize};
+use zeromind_common::{
+    layout::{library_of, name_and_type},
+    secrets,
+};
+
+use super::files::{Files, SOURCE, StepTag, Tree, ancestors};
 use super::sql::{Sql, record};
-use super::worlds;
+use super::{blobs, worlds};
 use crate::{Error, Result};
 
+/// One version of an asset, or of a whole world as a library.
+#[derive(Default)]
 pub struct Package {
     pub guid: String,
     pub name: String,
     pub world: String,
     pub commit: String,
-    /// Guids of assets.
-    pub dependencies: Vec<String>,
-    /// Paths are relative to the asset's folder.
+    /// Of its folder in its own world, from `/source`.
+    pub path: String,
+    /// The folder of that world, from `/source`, that its requires never leave. `None` if one starts
+    /// at `/source`, so that it works only at its own path.
+    pub reach: Option<String>,
+    pub pins: Vec<Pin>,
+    /// By their paths in its folder.
     pub files: Tree,
 }
 
-record!(Push { id: i64, commit_id: String });
-record!(Version { id: i64, guid: String, name: String, world: String, dependencies: String });
+/// A dependency, exactly as an asset was built with it.
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct Pin {
+    pub guid: String,
+    /// `None` for an asset of the same push.
+    pub commit: Option<String>,
+    /// Of its folder in the dependent's world, from `/source`.
+    pub path: String,
+}
 
-/// The versions of push `?2` that user `?1` may see. What is withdrawn is its owner's alone.
+impl Package {
+    pub fn is_library(&self) -> bool {
+        self.guid == self.world
+    }
+}
+
+impl Pin {
+    pub fn is_library(&self) -> bool {
+        library_of(&self.path).is_some()
+    }
+}
+
+record!(Push { id: i64, commit_id: String, commit_number: Option<i64> });
+record!(Version {
+    id: i64,
+    guid: String,
+    name: String,
+    world: String,
+    path: String,
+    reach: Option<String>,
+    pins: String,
+    is_visible: bool,
+});
+
+/// The versions of push `?2`, and whether user `?1` may see them. What is withdrawn is its owner's alone.
 const VERSIONS: &str = "
-    SELECT max(versions.id) AS id, assets.guid, assets.name, world, dependencies
+    SELECT max(versions.id) AS id, assets.guid, assets.name, world, versions.path, reach, pins,
+        assets.audience = '*' OR worlds.owner = ?1 AS is_visible
     FROM assets JOIN worlds ON worlds.guid = world JOIN versions ON asset = assets.id
-    WHERE (assets.audience = '*' OR worlds.owner = ?1) AND ?2 BETWEEN first_push AND last_push";
+    WHERE ?2 BETWEEN first_push AND last_push";
 
 /// `commit` is the start of a pushed commit's id. Without it, the latest push counts.
 pub fn fetch(db: &Connection, user: &str, guid: &str, commit: Option<&str>) -> Result<Package> {
@@ -46,33 +91,53 @@ pub fn fetch(db: &Connection, user: &str, guid: &str, commit: Option<&str>) -> R
     package(db, version, &push)
 }
 
+/// A push's loose files, as a package, and its assets.
 pub fn fetch_world(
     db: &Connection,
     user: &str,
     world: &str,
     commit: Option<&str>,
-) -> Result<Vec<Package>> {
-    worlds::visible(db, user, world)?;
+) -> Result<(Package, Vec<Package>)> {
+    let name = worlds::visible(db, user, world)?.name;
     let push = find_push(db, world, commit)?;
-    let sql = format!("{VERSIONS} AND world = ?3 GROUP BY asset ORDER BY assets.name");
-    let versions = db.all(&sql, params![user, push.id, world])?;
-    if versions.is_empty() {
+    let sql = format!("{VERSIONS} AND world = ?3 GROUP BY asset ORDER BY versions.path");
+    let versions: Vec<Version> = db.all(&sql, params![user, push.id, world])?;
+    let folders: HashSet<_> =
+        versions.iter().map(|version| format!("{SOURCE}/{}", version.path)).collect();
+    let files = Files { db, world, step: &StepTag::new("") };
+    let mut loose = Tree::new();
+    for (path, blob) in
+        push.commit_number.map_or(Ok(Tree::new()), |number| files.tree_at(number))?
+    {
+        if !ancestors(&path).any(|folder| folders.contains(folder))
+            && secrets::in_world_file(&path, &blobs::content(db, blob)?).is_none()
+        {
+            loose.insert(path[SOURCE.len() + 1..].into(), blob);
+        }
+    }
+    let visible = versions.into_iter().filter(|version| version.is_visible);
+    let assets: Vec<_> =
+        visible.map(|version| package(db, version, &push)).collect::<Result<_>>()?;
+    if assets.is_empty() && loose.is_empty() {
         return Err(nothing_published());
     }
-    versions.into_iter().map(|version| package(db, version, &push)).collect()
+    let (guid, world, commit) = (world.into(), world.into(), push.commit_id);
+    Ok((Package { guid, name, world, commit, files: loose, ..Package::default() }, assets))
 }
 
-/// The guids of the assets that have this name, among those that the user can install.
+/// The guids of the assets that have this name, with or without its type, among those that the user can install.
 pub fn named(db: &Connection, user: &str, name: &str) -> Result<Vec<String>> {
+    let typed = name_and_type(name);
     db.all(
-        "SELECT guid FROM assets WHERE name = ? AND audience IN ('*', ?) ORDER BY id",
-        [name, user],
+        "SELECT guid FROM assets
+         WHERE (name = ?1 OR (name = ?2 AND kind = ?3)) AND audience IN ('*', ?4) ORDER BY id",
+        params![name, typed.map(|(name, _)| name), typed.map(|(_, kind)| kind), user],
     )
 }
 
 fn find_push(db: &Connection, world: &str, commit: Option<&str>) -> Result<Push> {
     let mut found: Vec<Push> = db.all(
-        "SELECT id, commit_id FROM pushes
+        "SELECT id, commit_id, commit_number FROM pushes
          WHERE world = ?1 AND substr(commit_id, 1, length(?2)) = ?2 ORDER BY id DESC LIMIT 2",
         [world, commit.unwrap_or_default()],
     )?;
@@ -99,7 +164,9 @@ fn package(db: &Connection, version: Version, push: &Push) -> Result<Package> {
         name: version.name,
         world: version.world,
         commit: push.commit_id.clone(),
-        dependencies: db.all("SELECT value FROM json_each(?)", [version.dependencies])?,
+        path: version.path,
+        reach: version.reach,
+        pins: serde_json::from_str(&version.pins).map_err(std::io::Error::from)?,
         files: files.into_iter().collect(),
     })
 }

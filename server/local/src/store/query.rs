@@ -3,7 +3,6 @@
 use rusqlite::{Connection, params_from_iter, types::Value};
 use serde::Deserialize;
 
-use super::assets::check_kind;
 use super::sql::{DAY, Record, Sql, now};
 use super::words::Words;
 use crate::{Error, Result};
@@ -55,9 +54,8 @@ pub enum Window {
 }
 
 impl Query {
-    /// Refuses an unknown kind, and turns the cursor into the offset that it stands for.
+    /// Turns the cursor into the offset that it stands for.
     pub fn checked(mut self) -> Result<Self> {
-        check_kind(self.kind.as_deref())?;
         if let Some(cursor) = self.cursor.take() {
             let rule = "pass the next_cursor of the page before, or leave it out";
             self.offset = cursor

@@ -130,6 +130,10 @@ pub fn live(db: &Connection, guid: &str) -> Result<World> {
         .ok_or_else(|| Error::missing("world", guid))
 }
 
+pub fn name(db: &Connection, guid: &str) -> Result<String> {
+    db.one("SELECT name FROM worlds WHERE guid = ?", [guid])
+}
+
 /// A live world of the user's own.
 pub fn owned(db: &Connection, user: &str, guid: &str) -> Result<World> {
     let world = live(db, guid)?;
@@ -164,7 +168,7 @@ pub fn set_trashed(tx: &Transaction, user: &str, guid: &str, trashed: bool) -> R
 }
 
 /// Erases the worlds whose time in the trash is up, with all that belongs to them.
-fn purge(tx: &Transaction) -> Result<()> {
+pub(super) fn purge(tx: &Transaction) -> Result<()> {
     tx.run("DELETE FROM worlds WHERE deleted < ?", [now() - RETENTION_DAYS * DAY]).map(drop)
 }
 

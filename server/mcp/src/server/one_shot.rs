@@ -7,11 +7,11 @@ use serde_json::json;
 
 use super::{Server, Session};
 use crate::base::{Output, Project, ProjectFolder, Result, fail, without_nulls};
-use crate::engine::{AttachedWorld, Repetition};
+use crate::engine::AttachedWorld;
 use crate::service::WorldList;
 use crate::sync::{check_root, may_publish};
 use crate::tools::{Call, Choice, Declaration, Role, Wanted, builtin::wait::Wait};
-use crate::watch::{Caller, ShellRun};
+use crate::watch::{Caller, Streams};
 
 /// Where a command was typed, and what its flags say of its destination.
 #[derive(Clone)]
@@ -51,27 +51,31 @@ impl Server {
         }
     }
 
-    /// Waits for the command's end, however long that takes.
-    pub async fn run_shell(&self, command: &str, invocation: Invocation) -> Result<ShellRun> {
+    /// Waits for the command's end, however long that takes. Gives its status, and remarks for the user.
+    pub async fn run_shell(
+        &self,
+        command: &str,
+        streams: &mut impl Streams,
+        invocation: Invocation,
+    ) -> Result<(i64, Vec<ContentBlock>)> {
         let session = self.shell_session(&invocation, Wanted::Default);
         let (caller, workspace) = (&invocation.caller, &session.workspace);
         let (target, timeout) = (session.attach(caller).await?, self.settings().tool_timeout);
-        let running =
-            workspace.watchers.run_shell(caller, &target, command, Repetition::Harmful, timeout);
-        let mut run = running.await?;
+        let (status, mut remarks) =
+            workspace.watchers.stream_shell(caller, &target, command, streams, timeout).await?;
         if workspace.choices.latest().is_some_and(|choice| choice.is_guess()) {
             let note = format!(
                 "note: this ran in {}, the only free world. --world names one.",
                 target.destination()
             );
-            run.remarks.push(ContentBlock::text(note));
+            remarks.push(ContentBlock::text(note));
         }
         if may_publish(command) {
             let warning = workspace.warning_of_unsent(target.destination()).await;
-            run.remarks
+            remarks
                 .extend(warning.map(|warning| ContentBlock::text(format!("warning: {warning}"))));
         }
-        Ok(run)
+        Ok((status, remarks))
     }
 
     /// Creates the world that the invocation names, if `folder` may be synced. Gives its guid.

@@ -86,6 +86,7 @@ pub(super) async fn read_refusal(
         (401, _) => "That is not the service's own answer. Does a proxy or a gateway want a login?",
         (_, Some(pause)) => &format!("Try again in {} s.", pause.as_secs()),
         (429 | 500.., _) => "Try again later.",
+        _ if code == "database_damaged" => "",
         (403, _) => "This account may not do that; auth_status says which one is linked.",
         (404, _) => "Check the guid against a search or a listing.",
         _ => "Correct the request and try again.",
@@ -105,6 +106,8 @@ pub(super) async fn read_refusal(
     let is_explained = status == StatusCode::BAD_REQUEST && json["message"].is_string();
     let answer = if is_explained {
         "The service refused that".into()
+    } else if code == "database_damaged" {
+        "The local stack cannot work".into()
     } else {
         format!("{origin} answered {status}")
     };

@@ -78,6 +78,10 @@ impl Events {
         }
     }
 
+    pub fn is_listening(&self) -> bool {
+        self.watcher.is_some() && !self.watched.is_empty()
+    }
+
     pub fn clear(&mut self) {
         while self.queue.try_recv().is_ok() {}
     }

@@ -39,6 +39,7 @@ impl Syncer {
         self.watch = Some(WatchMemory::default());
         tell(Ok(told.only_news(self.sync(None).await?, true)));
         let (mut only, mut full_pass_due, mut rest) = (None, Instant::now(), Duration::ZERO);
+        let mut last_look = Duration::ZERO;
         loop {
             let started = Instant::now();
             let outcome = self.sync(only.as_deref()).await;
@@ -46,8 +47,9 @@ impl Syncer {
                 .as_ref()
                 .is_ok_and(|report| report.travelled.is_empty() && report.interruption.is_none());
             if only.is_none() && is_idle {
-                // Looking takes a tenth of the time at most.
-                rest = 10 * started.elapsed();
+                // Looking takes a tenth of the time at most. One slow look may only have waited for a lock or a tab.
+                rest = 10 * started.elapsed().min(last_look);
+                last_look = started.elapsed();
             }
             if told.pass_on(outcome, only.is_none(), &mut tell) {
                 sleep(RETRY_PAUSE.max(rest)).await;

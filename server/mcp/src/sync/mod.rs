@@ -22,6 +22,7 @@ mod scan;
 mod state;
 mod swap;
 mod syncer;
+mod test_folder;
 mod transfer;
 mod unsent;
 mod walk;
@@ -33,8 +34,8 @@ use serde::{Deserialize, Serialize};
 
 pub use report::{SyncReport, Travelled};
 pub(crate) use rules::{Exclusion, Rules, check_inside_project, check_root};
-pub use scan::source_files;
 pub(crate) use syncer::Syncer;
+pub use test_folder::{TestFolder, TestWatch};
 pub(crate) use unsent::{may_publish, warning_of_unsent};
 pub(crate) use walk::{Inclusion, Walk, Walked};
 pub(crate) use world::WorldFiles;

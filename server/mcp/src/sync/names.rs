@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
-use zeromind_common::{Os, files::Staged};
+use zeromind_common::{Os, files::Staged, layout::LUAU_CONFIG};
 
 use crate::base::PROJECT_FILE;
 
@@ -111,6 +111,9 @@ pub(super) fn is_loaded(name: &str, is_at_top: bool) -> bool {
 pub(super) fn is_inert(path: &str) -> bool {
     let name = folded(super::last_part(path));
     let (stem, kind) = name.rsplit_once('.').unwrap_or((&name, ""));
+    if name == LUAU_CONFIG {
+        return true;
+    }
     if let Some((top, _)) = path.split_once('/') {
         let is_program = PROGRAM_KINDS.contains(&kind) || BUILD_FILES.contains(&&*name);
         return !is_program && !TOOL_FOLDERS.contains(&&*folded(top));

@@ -6,6 +6,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use zeromind_common::{
     Environment, Os,
     files::real_path,
+    layout::BUILT_IN_LIBRARY,
     secrets::{self, Places, Reason},
 };
 
@@ -39,6 +40,8 @@ pub(crate) struct Rules {
     include_patterns: Vec<String>,
     /// An upload is asked for by name, and sends one way. So only secrets and litter stay behind.
     pub(super) is_for_upload: bool,
+    /// It is large, and the same in every world, so `include` has to name it.
+    pub(super) takes_built_in_library: bool,
     os: Os,
 }
 
@@ -96,8 +99,15 @@ impl Rules {
             include: compile("include", include)?,
             include_patterns: include.into(),
             is_for_upload: false,
+            takes_built_in_library: include
+                .iter()
+                .any(|pattern| pattern.trim_matches('/') == BUILT_IN_LIBRARY),
             os: Environment::of_process().os,
         })
+    }
+
+    pub(super) fn with_built_in_library(self) -> Self {
+        Self { takes_built_in_library: true, ..self }
     }
 
     pub fn for_upload() -> Result<Self> {
@@ -107,8 +117,9 @@ impl Rules {
     /// Judges the last part of a path. Its folders have passed already.
     pub(super) fn judge(&self, path: &str, is_folder: bool) -> Option<Exclusion> {
         let (name, is_synced) = (names::folded(last_part(path)), !self.is_for_upload);
-        let is_bookkeeping =
-            path == PROJECT_FILE || path.starts_with("libs/@") || name.starts_with(".git");
+        let is_bookkeeping = path == PROJECT_FILE
+            || name.starts_with(".git")
+            || (path == BUILT_IN_LIBRARY && !self.takes_built_in_library);
         if names::is_litter(&name) || (is_synced && is_bookkeeping) {
             return Some(Exclusion::Expected);
         }

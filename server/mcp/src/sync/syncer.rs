@@ -19,7 +19,7 @@ use super::ledger::Ledger;
 use super::listing::{Synced, WorldListing};
 use super::reconcile::{Asker, Circumstances, Plan, Standing, Transfer, reconcile};
 use super::report::{SyncReport, Travelled};
-use super::rules::{Exclusion, check_root};
+use super::rules::{Exclusion, Rules, check_root};
 use super::scan::{Folder, Scan, ScanRequest};
 use super::state::{Fact, SyncState};
 use super::transfer::Carrier;
@@ -200,7 +200,7 @@ impl Syncer {
             }
         };
         let (listing, scan, name) =
-            tokio::join!(self.list_world(relation, run.only), scanning, naming);
+            tokio::join!(self.list_world(relation, &folder.rules, run.only), scanning, naming);
         let (listing, mut scan) = (listing?, scan?);
         let listing = listing.unwrap_or_else(|| WorldListing::as_of(&self.state.lock().files));
         self.pairing.destination.name = name;
@@ -227,6 +227,7 @@ impl Syncer {
     async fn list_world(
         &self,
         relation: &Relation,
+        rules: &Rules,
         only: Option<&[String]>,
     ) -> Result<Option<WorldListing>> {
         let (state, record) = (self.state.clone(), self.pairing.record_of(&relation.id));
@@ -235,12 +236,14 @@ impl Syncer {
             state.load(record).map(|()| (state.mirrored_revision, state.sync_count))
         })
         .await?;
-        let Listed { listing, sync_count } = self.world.list(only, &relation.id, known).await?;
+        let Listed { listing, sync_count } =
+            self.world.list(only, rules, &relation.id, known).await?;
         if sync_count.is_none_or(|told| told >= count) {
             return Ok(listing);
         }
         // A restored world may have reached the known revision again, with other files.
-        let listing = self.world.list(only, &relation.id, None).await?.listing.unwrap_or_default();
+        let listing =
+            self.world.list(only, rules, &relation.id, None).await?.listing.unwrap_or_default();
         Ok(Some(WorldListing { has_gone_back: true, ..listing }))
     }
 

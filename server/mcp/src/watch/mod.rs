@@ -10,6 +10,7 @@ mod run;
 mod shell;
 mod source;
 mod stored;
+mod stream;
 mod task;
 mod wake;
 mod watcher;
@@ -31,8 +32,8 @@ use crate::engine::{AttachedWorld, TaskId};
 pub use self::{
     caller::{Caller, Wake},
     record::{Record, WatcherState},
-    shell::ShellRun,
     stored::StoredWatcher,
+    stream::Streams,
 };
 pub(crate) use self::{
     matcher::{Matcher, MatcherArgument},

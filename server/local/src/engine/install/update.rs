@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::engine::path;
 use crate::store::{
-    assets,
     files::{Change, Files, SOURCE, Tree, is_within},
     installed::{Installed, RECORD},
     packages::Package,
@@ -35,24 +34,42 @@ pub fn bring(
         let cause = format!("{home} holds another asset, {}", other.guid);
         return Err(refusal(&cause, home, &package.guid));
     }
-    let mut before = old.map(|old| old.files).unwrap_or_default();
+    let mut before =
+        old.map_or_else(|| take_inner_records(files, home, package), |old| Ok(old.files))?;
     // Whoever has deleted all of an asset's files and installs it again wants them back.
     if before.keys().all(|name| matches!(files.blob(&format!("{home}/{name}")), Ok(None))) {
         before.clear();
     }
     let kept = merge(files, (home, &package.guid), &before, &new.files, &package.files, force)?;
-    let is_own_source = home == format!("{SOURCE}/{}", package.name)
-        && assets::guid_for(files.db, files.world, &package.name)? == package.guid;
+    let is_own_source =
+        package.world == files.world && home == format!("{SOURCE}/{}", package.path);
     if !is_own_source {
         new.save(files, home)?;
     }
     Ok(kept)
 }
 
-/// Files that the user added stay.
-pub fn remove(files: &Files, home: &str, old: &Installed, force: bool) -> Result<()> {
-    merge(files, (home, &old.guid), &old.files, &BTreeMap::new(), &Tree::new(), force)?;
-    files.apply(&[Change { path: format!("{home}/{RECORD}"), old: None, new: None }])
+/// Up to version 4 of the database, a library had no record of its own, but one for each asset.
+fn take_inner_records(
+    files: &Files,
+    home: &str,
+    package: &Package,
+) -> Result<BTreeMap<String, String>> {
+    let mut hashes = BTreeMap::new();
+    let is_mounted =
+        package.is_library() && files.stat(home)?.is_some_and(|entry| entry.is_folder());
+    for inner in if is_mounted { files.children(home)? } else { Vec::new() } {
+        if let Some(record) = Installed::in_folder(files, &inner.path)? {
+            hashes.extend(
+                record
+                    .files
+                    .into_iter()
+                    .map(|(file, hash)| (format!("{}/{file}", inner.name()), hash)),
+            );
+            files.remove(&format!("{}/{RECORD}", inner.path), false)?;
+        }
+    }
+    Ok(hashes)
 }
 
 fn merge(
@@ -91,8 +108,12 @@ fn merge(
 }
 
 fn refusal(cause: &str, home: &str, guid: &str) -> Error {
+    let (elsewhere, call) = match path::library_of(home).filter(|library| *library == home) {
+        Some(_) => ("under another name, with as", format!("installLibrary({{world = {guid:?}")),
+        None => ("elsewhere, with at", format!("installAsset({{guid = {guid:?}")),
+    };
     Error::Invalid(format!(
-        "nothing was installed: {cause}. Move {home} aside, install elsewhere (at, or as for a \
-         library), or replace it first with world.installAsset({{guid = {guid:?}, overwrite = true}})"
+        "nothing was installed: {cause}. Move {home} aside, install it {elsewhere}, or replace it \
+         first with world.{call}, overwrite = true}})"
     ))
 }

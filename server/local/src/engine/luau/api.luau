@@ -1,12 +1,10 @@
 -- The globals that scripts see, on top of the functions of host.rs.
 local host = ...
 
-local FRAME = 1 / 60
-
--- The file and line of the nearest caller that is not the engine itself.
-function host.caller(): (string?, number?)
-	for level = 2, 200 do
-		local source, line = debug.info(level, "sl")
+-- The file and line of a thread's innermost function that is not the engine's own.
+function host.caller(thread: thread?): (string?, number?)
+	for level = 1, 200 do
+		local source, line = debug.info(thread or coroutine.running(), level, "sl")
 		if source ~= "[C]" and source ~= "engine" then
 			return source, line
 		end
@@ -22,9 +20,11 @@ end
 -- Rust's errors are userdata; scripts expect strings that name their own line.
 function host.checked(native)
 	return function(...)
-		local ok, result = pcall(native, ...)
+		local ok, result, second = pcall(native, ...)
 		if not ok then
 			host.raise(host.describe(result))
+		elseif second ~= nil then
+			return result, second
 		end
 		return result
 	end
@@ -50,14 +50,17 @@ local function logger(prefix: string)
 	end
 end
 print, warn = logger(""), logger("[warn] ")
+log = { debug = logger("[debug] "), info = logger("[info] "), warn = warn, error = logger("[error] ") }
 
 -- Shared by all scripts of the world. It is not the sandbox's own table, in which Luau would
 -- resolve globals once, at load, and a waiting script would never see them change.
 local builtins = _G
+-- Scripts often use these names for things of their own, and the engine needs none of them.
+local REPLACEABLE = { log = true, time = true, tools = true, base64 = true }
 host.globals = setmetatable({}, {
 	__index = builtins,
 	__newindex = function(globals, name, value)
-		if builtins[name] ~= nil then
+		if builtins[name] ~= nil and not REPLACEABLE[name] then
 			host.raise(`'{name}' is built in and later scripts need it; use a local or another name`)
 		end
 		rawset(globals, name, value)
@@ -66,73 +69,32 @@ host.globals = setmetatable({}, {
 })
 rawset(host.globals, "_G", host.globals)
 
-function loadstring(source: string, name: string?)
-	local ok, result = pcall(host.compile, source, name or "loadstring", host.globals)
+local function compile(source: string, name: string, globals)
+	local ok, result = pcall(host.compile, source, name, globals or host.globals)
 	if ok then
 		return result
 	end
 	return nil, host.describe(result)
 end
 
-local sleep = checked(host.sleep)
-task = {}
-
-function task.wait(seconds: number?): number
-	if not coroutine.isyieldable() then
-		host.raise("task.wait cannot pause inside a metamethod or a callback such as table.sort's")
-	end
-	local started = os.clock()
-	sleep(seconds or FRAME, coroutine.running())
-	coroutine.yield()
-	return os.clock() - started
+function loadstring(source: string, name: string?)
+	return compile(source, name or "loadstring")
 end
 
-function task.spawn(work, ...): thread
-	local thread = if type(work) == "thread" then work else coroutine.create(work)
-	local ok, problem = coroutine.resume(thread, ...)
-	if not ok then
-		host.logThreadError(host.show(problem))
-	end
-	return thread
+-- Raises a syntax error as it is: it already names its file and line.
+function host.load(source: string, name: string, globals)
+	local chunk, problem = compile(source, name, globals)
+	return chunk or error(problem, 0)
 end
 
-function task.delay(seconds: number?, work, ...): thread
-	if type(work) ~= "function" then
-		host.raise("task.delay takes seconds, then a function")
+-- As in Luau's own command line. mlua's refuses to collect in a sandbox.
+function collectgarbage(option: string?): number?
+	if option == "count" then
+		return gcinfo()
+	elseif option and option ~= "collect" then
+		host.raise('collectgarbage takes "collect" or "count"')
 	end
-	local args = table.pack(...)
-	local thread = coroutine.create(function()
-		work(table.unpack(args, 1, args.n))
-	end)
-	sleep(seconds or FRAME, thread)
-	return thread
-end
-
-function task.defer(work, ...): thread
-	if type(work) ~= "function" then
-		host.raise("task.defer takes a function")
-	end
-	return task.delay(0, work, ...)
-end
-
-function task.cancel(thread: thread)
-	coroutine.close(thread)
-end
-
-local cancel = checked(host.cancel)
-tasks = {
-	list = checked(host.tasks),
-	status = checked(host.status),
-	result = checked(host.result),
-	logs = checked(host.logs),
-}
-
-function tasks.cancel(id: number): boolean
-	local thread = cancel(id)
-	if thread and coroutine.status(thread) == "suspended" then
-		coroutine.close(thread)
-	end
-	return thread ~= nil
+	return host.collect()
 end
 
 vfs = {}
@@ -142,8 +104,22 @@ end
 
 json = { encode = checked(host.encode), decode = checked(host.decode) }
 
+base64 = { encode = checked(host.toBase64), decode = checked(host.fromBase64) }
+
+time = {}
+
+function time.realtime(): number
+	return os.clock()
+end
+
+-- On Zero `world.guid` is a function, and here a text. So that one text can be called.
+getmetatable("").__call = function(text: string): string
+	return if text == host.worldGuid then text else host.raise("attempt to call a string value")
+end
+
 world = {
 	guid = host.worldGuid,
+	name = checked(host.worldName),
 	installAsset = checked(host.installAsset),
 	installLibrary = checked(host.installLibrary),
 }
@@ -157,11 +133,14 @@ end
 
 function host.sortedKeys(map): { string }
 	local keys = {}
-	for key in map do
+	for key in next, map do
 		table.insert(keys, key)
 	end
 	table.sort(keys, function(a, b)
-		return tostring(a) < tostring(b)
+		if type(a) ~= type(b) then
+			return type(a) < type(b)
+		end
+		return if type(a) == "number" then a < b else tostring(a) < tostring(b)
 	end)
 	return keys
 end

@@ -2,27 +2,32 @@
 
 use std::{cell::RefCell, rc::Rc, time::Duration};
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use mlua::{
     BString, Error, FromLuaMulti, Function, IntoLuaMulti, Lua, LuaString, Result, Table, Thread,
     Value, chunk::ChunkMode,
 };
 
+use super::coverage::Coverage;
 use super::jobs::{Jobs, State};
-use super::{json, logs};
-use crate::engine::{
-    Fault, World, file_methods, install, modules, parse, path, syntax, wire::Context,
-};
-use crate::store::files::StepTag;
+use super::{json, logs, vfs};
+use crate::engine::modules::Modules;
+use crate::engine::wire::{Context, Errand, ShellCommand, Streams};
+use crate::engine::{Fault, World, install, parse, shell, syntax};
+use crate::store::{files::StepTag, worlds};
 
+/// What the engine's own Luau is called, so that errors can leave it out.
+pub const CHUNK_NAME: &str = "engine";
 /// In the order of loading. Each takes the host table and adds to it or to the globals.
 const SCRIPTS: [&str; 6] = [
     include_str!("api.luau"),
+    include_str!("tasks.luau"),
     include_str!("shell.luau"),
     include_str!("require.luau"),
     include_str!("toolboxes.luau"),
-    include_str!("testing.luau"),
     include_str!("run.luau"),
 ];
+const FOR_TESTS: &str = include_str!("testing.luau");
 const SHORTEST_WAIT: Duration = Duration::from_millis(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
 
@@ -39,12 +44,17 @@ impl From<crate::Error> for Error {
 }
 
 /// Sets up the globals, and gives the function that runs a job.
-pub fn install(lua: &Lua, world: &World, jobs: &Rc<RefCell<Jobs>>) -> Result<Function> {
+pub fn install(
+    lua: &Lua,
+    world: &World,
+    jobs: &Rc<RefCell<Jobs>>,
+    is_for_tests: bool,
+) -> Result<Function> {
     json::install(lua)?;
     let host = lua.create_table()?;
     add_language(&Functions { lua, host: &host, context: Rc::new(|| ()) })?;
     host.set("worldGuid", world.guid.as_str())?;
-    add_shell(&Functions {
+    add_errands(&Functions {
         lua,
         host: &host,
         context: Rc::new({
@@ -59,8 +69,8 @@ pub fn install(lua: &Lua, world: &World, jobs: &Rc<RefCell<Jobs>>) -> Result<Fun
         context: Rc::new(move || seen_by(&running.borrow(), &world)),
     })?;
     add_jobs(&Functions { lua, host: &host, context: Rc::new(move || jobs.clone()) })?;
-    for script in SCRIPTS {
-        lua.load(script).set_name("=engine").call::<()>(&host)?;
+    for script in SCRIPTS.into_iter().chain(is_for_tests.then_some(FOR_TESTS)) {
+        lua.load(script).set_name(format!("={CHUNK_NAME}")).call::<()>(&host)?;
     }
     host.get("run")
 }
@@ -85,7 +95,7 @@ pub fn describe(error: &Error) -> String {
     }
 }
 
-struct Functions<'a, C> {
+pub struct Functions<'a, C> {
     lua: &'a Lua,
     host: &'a Table,
     /// Gives what a function works on, each time that it is called.
@@ -93,7 +103,7 @@ struct Functions<'a, C> {
 }
 
 impl<C: 'static> Functions<'_, C> {
-    fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+    pub fn add<A: FromLuaMulti, R: IntoLuaMulti>(
         &self,
         name: &str,
         body: impl Fn(&Lua, &C, A) -> Result<R> + 'static,
@@ -108,8 +118,19 @@ fn add_language(host: &Functions<()>) -> Result<()> {
         let source = syntax::without_bom(&source);
         // Bytecode is not checked when it loads, so only text is taken.
         let chunk = lua.load(source).set_mode(ChunkMode::Text);
-        chunk.set_name(format!("={name}")).set_environment(globals).into_function()
+        let chunk = chunk.set_name(format!("={name}")).set_environment(globals).into_function()?;
+        Coverage::watch(lua, &name, &chunk);
+        Ok(chunk)
     })?;
+    host.add("collect", |lua, (), ()| lua.gc_collect())?;
+    host.add("toBase64", |_, (), bytes: BString| Ok(BASE64_STANDARD.encode(&*bytes)))?;
+    host.add("fromBase64", |lua, (), text: BString| {
+        let bytes = BASE64_STANDARD.decode(text.trim_ascii());
+        lua.create_string(
+            bytes.map_err(|cause| Error::runtime(format!("it is not base64: {cause}")))?,
+        )
+    })?;
+    host.add("mayReadInput", |_, (), command: String| Ok(shell::may_read_input(&command)))?;
     host.add("describe", |_, (), error: Error| Ok(describe(&error)))?;
     host.add("encode", |lua, (), value: Value| Ok(json::from_lua(lua, &value)?.to_string()))?;
     host.add("decode", |lua, (), text: String| {
@@ -119,34 +140,13 @@ fn add_language(host: &Functions<()>) -> Result<()> {
 }
 
 fn add_world(host: &Functions<World>) -> Result<()> {
-    host.add("read", |lua, world, path: String| {
-        lua.create_string(world.read(|files| files.read(&path::parse(&path)?))?)
-    })?;
-    host.add("write", |_, world, (path, content): (String, LuaString)| {
-        Ok(world.write(|files| files.write(&path::parse(&path)?, &content.as_bytes()))?)
-    })?;
-    host.add("exists", |_, world, path: String| {
-        Ok(world.read(|files| files.stat(&path::parse(&path)?))?.is_some())
-    })?;
-    host.add("list", |lua, world, path: String| {
-        json::to_lua(lua, &world.read(|files| file_methods::listing(files, &path::parse(&path)?))?)
-    })?;
-    host.add("walk", |_, world, path: String| {
-        let entries = world.read(|files| files.walk(&path::parse(&path)?))?.into_iter();
-        Ok(entries.filter(|entry| !entry.is_folder()).map(|entry| entry.path).collect::<Vec<_>>())
-    })?;
-    host.add("endingIn", |_, world, ending: String| {
-        Ok(world.read(|files| files.ending_in(&ending))?)
-    })?;
+    vfs::add(host)?;
     host.add("toolboxFiles", |_, world, ()| Ok(world.read(|files| files.toolboxes())?))?;
-    host.add("mkdir", |_, world, path: String| {
-        Ok(world.write(|files| files.make_folder(&path::parse(&path)?))?)
+    host.add("worldName", |_, world, ()| {
+        Ok(world.store.read(|db| worlds::name(db, &world.guid))?)
     })?;
-    host.add("remove", |_, world, (path, recursive): (String, bool)| {
-        Ok(world.write(|files| files.remove(&path::parse(&path)?, recursive))?)
-    })?;
-    host.add("resolve", |_, world, (name, from): (String, Option<String>)| {
-        Ok(modules::resolve(world, &name, from.as_deref())?)
+    host.add("resolve", |_, world, (name, from): (String, String)| {
+        Ok(world.read(|files| Modules { files, tree: None }.resolve(&name, &from))?.path)
     })?;
     host.add("installAsset", |lua, world, options: Value| {
         json::to_lua(lua, &install::asset(world, parse(json::from_lua(lua, &options)?)?)?)
@@ -156,11 +156,22 @@ fn add_world(host: &Functions<World>) -> Result<()> {
     })
 }
 
-fn add_shell(host: &Functions<(World, Rc<RefCell<Jobs>>)>) -> Result<()> {
-    host.add("startShell", |_, (world, jobs), (command, on_end): (String, Thread)| {
+fn add_errands(host: &Functions<(World, Rc<RefCell<Jobs>>)>) -> Result<()> {
+    let start = |(world, jobs): &(World, Rc<RefCell<Jobs>>), errand, on_end| {
         let mut world = seen_by(&jobs.borrow(), world);
         world.step.tool = "bash".into();
-        jobs.borrow_mut().start_shell(Context::of(&world), command, on_end)
+        jobs.borrow_mut().start_errand(Context::of(&world), errand, on_end)
+    };
+    host.add("startShell", move |_, context, (line, input, on_end): (String, BString, Thread)| {
+        let streams = Streams::Bytes { input_base64: BASE64_STANDARD.encode(&*input) };
+        start(context, Errand::Shell(ShellCommand { line, streams }), on_end)
+    })?;
+    host.add("startTests", move |lua, context, (params, on_end): (Value, Thread)| {
+        start(context, Errand::Tests(parse(json::from_lua(lua, &params)?)?), on_end)
+    })?;
+    host.add("stopErrand", |_, (_, jobs), chosen: u64| {
+        jobs.borrow_mut().stop_errands(|errand, _| errand == chosen);
+        Ok(())
     })
 }
 
@@ -173,7 +184,18 @@ fn add_jobs(host: &Functions<Rc<RefCell<Jobs>>>) -> Result<()> {
         jobs.borrow_mut().log_thread_error(logs::excerpt(&error.as_bytes()));
         Ok(())
     })?;
-    host.add("takeThreadError", |_, jobs, ()| Ok(jobs.borrow_mut().take_thread_error()))?;
+    host.add("now", |_, jobs, ()| Ok(jobs.borrow().schedule.now().as_secs_f64()))?;
+    host.add("sleepers", |lua, jobs, ()| {
+        let describe = |(job, thread): &(u64, Thread)| {
+            let sleeper = lua.create_table_from([("taskId", *job)])?;
+            sleeper.set("thread", thread).map(|()| sleeper)
+        };
+        jobs.borrow().schedule.threads().map(describe).collect::<Result<Vec<_>>>()
+    })?;
+    host.add("restart", |_, jobs, ()| {
+        jobs.borrow_mut().wants_restart = true;
+        Ok(())
+    })?;
     host.add("sleep", |_, jobs, (seconds, thread): (f64, Thread)| {
         let time = Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(LONGEST_WAIT);
         jobs.borrow_mut().sleep(thread, time.clamp(SHORTEST_WAIT, LONGEST_WAIT))
@@ -199,7 +221,10 @@ fn add_jobs(host: &Functions<Rc<RefCell<Jobs>>>) -> Result<()> {
         State::Running(_) | State::Cancelled => Ok(Value::Nil),
     })?;
     host.add("cancel", |_, jobs, task: u64| {
-        jobs.borrow().task(task)?;
-        Ok(jobs.borrow_mut().abort(task, State::Cancelled))
+        let was_active = jobs.borrow().is_active(task);
+        if !was_active {
+            jobs.borrow().task(task)?;
+        }
+        Ok((was_active, jobs.borrow_mut().abort(task, State::Cancelled)))
     })
 }

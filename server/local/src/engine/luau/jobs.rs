@@ -3,23 +3,22 @@
 //! Every call is a job. One that outlasts its caller's patience is kept, as a background task.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     time::{Duration, Instant},
 };
 
 use mlua::Thread;
 use serde_json::{Value, json};
 
-use super::logs::Logs;
-use crate::engine::wire::{CallId, Context, Response, ShellId};
+use super::{logs::Logs, schedule::Schedule};
+use crate::engine::wire::{CallId, Context, Errand, ErrandId, Response};
 use crate::engine::{Fault, Outcome};
 
 const PROMOTE_AFTER: Duration = Duration::from_secs(1);
 const MAX_RUNNING_TASKS: usize = 64;
 const MAX_ENDED_TASKS: usize = 128;
-const MAX_SHELLS: usize = 256;
+const MAX_ERRANDS: usize = 256;
 const MAX_CHANGES_OF_CALLER: usize = 10_000;
-const MAX_SLEEPERS: usize = 10_000;
 
 pub enum State {
     Running(Thread),
@@ -49,7 +48,7 @@ struct Job {
     /// Whether the reply is `{result, state}`, as for `execute`, or the value itself.
     enveloped: bool,
     is_task: bool,
-    /// The first error of a thread that it started, until a test asks for it.
+    /// The first error of a thread that it started.
     thread_error: Option<String>,
 }
 
@@ -63,11 +62,14 @@ struct Waiter {
 pub struct Jobs {
     jobs: BTreeMap<u64, Job>,
     waiters: Vec<Waiter>,
-    /// By waking time, then by arrival; each with the job that it belongs to.
-    sleepers: BTreeMap<(Instant, u64), (u64, Thread)>,
-    /// The commands that have not ended, each with its job and the thread that takes its reply.
-    shells: BTreeMap<ShellId, (u64, Thread)>,
-    arrivals: u64,
+    pub schedule: Schedule,
+    /// Those that have not ended, each with its job and the thread that takes its reply.
+    errands: BTreeMap<ErrandId, (u64, Thread)>,
+    pub unsent_errands: VecDeque<(ErrandId, Context, Errand)>,
+    last_errand: ErrandId,
+    pub wants_restart: bool,
+    /// A file's tests have one log, and no caller waits for any of them.
+    is_for_tests: bool,
     /// Tasks that have ended, oldest first.
     ended: Vec<u64>,
     /// The job whose code is running now.
@@ -75,15 +77,40 @@ pub struct Jobs {
     /// Who started the jobs from each id on. It is kept apart, since a job's threads may outlive the job.
     callers: BTreeMap<u64, String>,
     /// Output of threads that outlived their job.
-    background: Logs,
+    pub background: Logs,
 }
 
 impl Jobs {
+    pub fn for_tests() -> Self {
+        Self { schedule: Schedule::simulated(), is_for_tests: true, ..Self::default() }
+    }
+
     /// A job has the id of the call that started it.
     pub fn start(&mut self, id: u64, thread: Thread, enveloped: bool) {
         let (state, logs) = (State::Running(thread), Logs::default());
         self.jobs.insert(id, Job { state, logs, enveloped, is_task: false, thread_error: None });
-        self.waiters.push(Waiter { job: id, until: Instant::now() + PROMOTE_AFTER, caller: id });
+        let waiter = Waiter { job: id, until: Instant::now() + PROMOTE_AFTER, caller: id };
+        self.waiters.extend((!self.is_for_tests).then_some(waiter));
+    }
+
+    pub fn state_of(&self, job: u64) -> Option<&State> {
+        self.jobs.get(&job).map(|job| &job.state)
+    }
+
+    /// Why a job has failed, or else the first error of one of its threads.
+    pub fn error_of(&self, job: u64) -> Option<String> {
+        let job = self.jobs.get(&job)?;
+        match &job.state {
+            State::Finished(_) => job.thread_error.clone(),
+            State::Failed(error) => Some(error.clone()),
+            State::Running(_) | State::Cancelled => Some("it did not end".into()),
+        }
+    }
+
+    /// Whether a job is running, or has left threads that are.
+    pub fn is_active(&self, job: u64) -> bool {
+        self.state_of(job).is_some_and(State::is_running)
+            || self.schedule.threads().chain(self.errands.values()).any(|(owner, _)| *owner == job)
     }
 
     pub fn note_caller(&mut self, job: u64, caller: &str) {
@@ -133,14 +160,14 @@ impl Jobs {
     pub fn health(&self) -> Value {
         json!({
             "running_tasks": self.running_tasks(),
-            "sleeping_threads": self.sleepers.values().filter(|(_, t)| t.is_resumable()).count(),
+            "sleeping_threads": self.schedule.threads().count(),
             "background_logs": self.background.lines(),
         })
     }
 
     pub fn log(&mut self, text: &[u8]) {
         let job = self.jobs.get_mut(&self.current);
-        let job = job.filter(|job| job.state.is_running());
+        let job = job.filter(|job| job.state.is_running() && !self.is_for_tests);
         job.map_or(&mut self.background, |job| &mut job.logs).push(text);
     }
 
@@ -158,8 +185,8 @@ impl Jobs {
 
     /// Ends a job together with the threads that it started.
     pub fn abort(&mut self, id: u64, state: State) -> Option<Thread> {
-        self.sleepers.retain(|_, (job, _)| *job != id);
-        self.stop_shells(|job| job == id);
+        self.schedule.remove(|job| job == id);
+        self.stop_errands(|_, job| job == id);
         self.end(id, state)
     }
 
@@ -180,10 +207,6 @@ impl Jobs {
         }
     }
 
-    pub fn take_thread_error(&mut self) -> Option<String> {
-        self.jobs.get_mut(&self.current)?.thread_error.take()
-    }
-
     /// Fails the tasks that are running and the calls that are not yet answered.
     pub fn fail_all(&mut self, reason: &str) {
         for (id, job) in &mut self.jobs {
@@ -195,62 +218,54 @@ impl Jobs {
             job.state = State::Failed(reason.to_owned());
         }
         self.background.push(format!("[error] {reason}").as_bytes());
-        self.sleepers.clear();
-        self.stop_shells(|_| true);
+        self.schedule.remove(|_| true);
+        self.stop_errands(|_, _| true);
     }
 
-    pub fn start_shell(
+    pub fn start_errand(
         &mut self,
         context: Context,
-        command: String,
+        errand: Errand,
         on_end: Thread,
-    ) -> mlua::Result<()> {
-        if self.shells.len() >= MAX_SHELLS {
+    ) -> mlua::Result<ErrandId> {
+        if self.errands.len() >= MAX_ERRANDS {
             return Err(mlua::Error::runtime(format!(
-                "{MAX_SHELLS} commands are already running or waiting; await some of them first"
+                "{MAX_ERRANDS} commands are already running or waiting; await some of them first"
             )));
         }
-        self.arrivals += 1;
-        self.shells.insert(self.arrivals, (self.current, on_end));
-        Response::RunShell(self.arrivals, context, command).send();
-        Ok(())
+        self.last_errand += 1;
+        self.errands.insert(self.last_errand, (self.current, on_end));
+        self.unsent_errands.push_back((self.last_errand, context, errand));
+        Ok(self.last_errand)
     }
 
-    pub fn take_shell(&mut self, shell: ShellId) -> Option<(u64, Thread)> {
-        self.shells.remove(&shell)
+    pub fn take_errand(&mut self, errand: ErrandId) -> Option<(u64, Thread)> {
+        self.errands.remove(&errand)
     }
 
-    fn stop_shells(&mut self, belongs: impl Fn(u64) -> bool) {
-        for (shell, _) in self.shells.extract_if(.., |_, (job, _)| belongs(*job)) {
-            Response::StopShell(shell).send();
+    /// `is_chosen` is given each errand's id and its job's.
+    pub fn stop_errands(&mut self, is_chosen: impl Fn(ErrandId, u64) -> bool) {
+        for (stopped, _) in self.errands.extract_if(.., |errand, (job, _)| is_chosen(*errand, *job))
+        {
+            self.unsent_errands.retain(|(errand, ..)| *errand != stopped);
+            Response::StopErrand(stopped).send();
         }
     }
 
     pub fn sleep(&mut self, thread: Thread, time: Duration) -> mlua::Result<()> {
-        if let Some(Job { state: State::Cancelled, .. }) = self.jobs.get(&self.current) {
-            return Ok(());
+        match self.state_of(self.current) {
+            Some(State::Cancelled) => Ok(()),
+            _ => self.schedule.add(self.current, thread, time),
         }
-        if self.sleepers.len() >= MAX_SLEEPERS {
-            self.sleepers.retain(|_, (_, thread)| !thread.is_finished());
-        }
-        if self.sleepers.len() >= MAX_SLEEPERS {
-            return Err(mlua::Error::runtime(format!(
-                "{MAX_SLEEPERS} threads are already waiting; let one loop do the work of many"
-            )));
-        }
-        self.arrivals += 1;
-        self.sleepers.insert((Instant::now() + time, self.arrivals), (self.current, thread));
-        Ok(())
     }
 
-    pub fn pop_due(&mut self) -> Option<(u64, Thread)> {
-        let first = self.sleepers.first_entry()?;
-        (first.key().0 <= Instant::now()).then(|| first.remove())
-    }
-
-    pub fn next_event(&self) -> Option<Instant> {
-        let wake = self.sleepers.keys().next().map(|(time, _)| *time);
-        self.waiters.iter().map(|waiter| waiter.until).chain(wake).min()
+    /// Nothing if no thread sleeps and no caller waits.
+    pub fn time_to_next_event(&self) -> Option<Duration> {
+        let waiters = self
+            .waiters
+            .iter()
+            .map(|waiter| waiter.until.saturating_duration_since(Instant::now()));
+        waiters.chain(self.schedule.time_to_next()).min()
     }
 
     /// Answers each caller whose job has ended or whose time is up.
@@ -283,7 +298,12 @@ impl Jobs {
         }
         match job.state {
             State::Finished(result) if job.enveloped => {
-                Ok(with_logs(json!({"result": result, "state": {"mode": "headless"}}), logs))
+                let mut reply = json!({"result": result, "state": {"mode": "headless"}});
+                // So that a loop which was started twice does not go unnoticed.
+                if let threads @ 1.. = self.schedule.threads().count() {
+                    reply["state"]["waiting_threads"] = threads.into();
+                }
+                Ok(with_logs(reply, logs))
             }
             State::Finished(reply) => Ok(with_logs(reply, logs)),
             State::Failed(error) if logs.is_empty() => Err(Fault::new("script_error", error)),

@@ -15,9 +15,10 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::jobs::{Jobs, State};
-use super::{host, json};
-use crate::engine::wire::{CallId, LuauRequest, Response, ShellId};
+use super::{coverage::Coverage, host, json};
+use crate::engine::wire::{CallId, ErrandId, LuauRequest, Response};
 use crate::engine::{Fault, Outcome, World};
+use crate::store::waiting;
 
 const MEMORY_LIMIT: usize = 256 << 20;
 /// With less than this free, a script could not even be compiled to release what is held.
@@ -51,14 +52,21 @@ impl Cancelled {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Scripts,
+    Tests { has_coverage: bool },
+}
+
 pub struct Machine {
     lua: Lua,
     /// `run(job, method, params)` of `run.luau`.
     run: Function,
     jobs: Rc<RefCell<Jobs>>,
-    /// The job that is running, and when its time is up.
+    /// The job that is running, and when its time is up by `own_time`.
     slice: Rc<Cell<(CallId, Instant)>>,
-    timed_out: Rc<Cell<bool>>,
+    /// Where the script was when its time was up.
+    timed_out: Rc<RefCell<Option<String>>>,
     collect_above: Cell<usize>,
 }
 
@@ -67,21 +75,25 @@ impl Machine {
         world: &World,
         jobs: &Rc<RefCell<Jobs>>,
         cancelled: &Arc<Cancelled>,
+        purpose: Purpose,
     ) -> mlua::Result<Self> {
         let lua = Lua::new();
-        let run = host::install(&lua, world, jobs)?;
+        let run = host::install(&lua, world, jobs, purpose != Purpose::Scripts)?;
+        if purpose == (Purpose::Tests { has_coverage: true }) {
+            Coverage::start(&lua);
+        }
         lua.sandbox(true)?;
         lua.set_memory_limit(MEMORY_LIMIT)?;
 
         let slice = Rc::new(Cell::new((0, Instant::now())));
-        let timed_out = Rc::new(Cell::new(false));
+        let timed_out = Rc::new(RefCell::new(None));
         let (running, tripped, cancelled) = (slice.clone(), timed_out.clone(), cancelled.clone());
         // Once this fails, every call and loop fails anew, so `pcall` cannot hold the error back.
-        lua.set_interrupt(move |_| match running.get() {
+        lua.set_interrupt(move |lua| match running.get() {
             (job, _) if cancelled.has(job) => Err(mlua::Error::runtime("cancelled")),
-            (_, deadline) if Instant::now() < deadline => Ok(VmState::Continue),
+            (_, deadline) if own_time() < deadline => Ok(VmState::Continue),
             _ => {
-                tripped.set(true);
+                tripped.borrow_mut().get_or_insert_with(|| place_of_script(lua));
                 Err(mlua::Error::runtime("time limit"))
             }
         });
@@ -91,7 +103,11 @@ impl Machine {
 
     pub fn handle(&self, call: CallId, request: LuauRequest) -> Result<(), Fault> {
         match request {
-            LuauRequest::Run { method, params } => self.start(call, &method, params.get())?,
+            LuauRequest::Run { method, params } => self.start(
+                call,
+                &method,
+                &serde_json::from_str(params.get()).map_err(Fault::internal)?,
+            )?,
             LuauRequest::Wait { task, timeout } => {
                 self.jobs.borrow_mut().follow(call, task, timeout)?
             }
@@ -105,26 +121,31 @@ impl Machine {
         Ok(())
     }
 
-    fn start(&self, job: CallId, method: &str, params: &str) -> Result<(), Fault> {
+    pub fn start(&self, job: CallId, method: &str, params: &Value) -> Result<(), Fault> {
         let no_room = |error| Fault::new("limit", host::describe(&error));
-        let params: Value = serde_json::from_str(params).map_err(Fault::internal)?;
-        let params = json::to_lua(&self.lua, &params).map_err(no_room)?;
+        let params = json::to_lua(&self.lua, params).map_err(no_room)?;
         let thread = self.lua.create_thread(self.run.clone()).map_err(no_room)?;
         self.jobs.borrow_mut().start(job, thread.clone(), method == "execute");
         self.resume(job, &thread, (job, method, params));
         Ok(())
     }
 
-    pub fn wake_one(&self) {
-        let due = self.jobs.borrow_mut().pop_due();
-        if let Some((job, thread)) = due.filter(|(_, thread)| thread.is_resumable()) {
+    /// False if no thread's time has come.
+    pub fn wake_one(&self) -> bool {
+        let Some((job, thread)) = self.jobs.borrow_mut().schedule.pop_due() else { return false };
+        if thread.is_resumable() {
             self.resume(job, &thread, ());
         }
+        true
     }
 
-    /// Resumes the thread that was left for this, with the command's reply or else why there is none.
-    pub fn end_shell(&self, shell: ShellId, outcome: &Outcome) {
-        let Some((job, thread)) = self.jobs.borrow_mut().take_shell(shell) else { return };
+    pub fn take_coverage(&self) -> Coverage {
+        Coverage::take(&self.lua)
+    }
+
+    /// Resumes the thread that was left for this, with the errand's reply or else why there is none.
+    pub fn end_errand(&self, errand: ErrandId, outcome: &Outcome) {
+        let Some((job, thread)) = self.jobs.borrow_mut().take_errand(errand) else { return };
         let reply = outcome.as_ref().map_err(|fault| fault.message.clone());
         match reply.and_then(|reply| {
             json::to_lua(&self.lua, reply).map_err(|error| host::describe(&error))
@@ -134,19 +155,19 @@ impl Machine {
         }
     }
 
-    fn resume(&self, job: CallId, thread: &Thread, args: impl IntoLuaMulti) {
+    pub fn resume(&self, job: CallId, thread: &Thread, args: impl IntoLuaMulti) {
         self.jobs.borrow_mut().current = job;
-        self.slice.set((job, Instant::now() + TIME_LIMIT));
+        self.slice.set((job, own_time() + TIME_LIMIT));
         let outcome = thread.resume::<()>(args);
         let mut jobs = self.jobs.borrow_mut();
-        if self.timed_out.take() {
+        if let Some(place) = self.timed_out.take() {
             let reason = format!(
-                "time limit: the script ran for {} s without a pause and was stopped; \
+                "{place}time limit: the script ran for {} s without a pause and was stopped; \
                  call task.wait() now and then in long work",
                 TIME_LIMIT.as_secs()
             );
             if jobs.abort(job, State::Failed(reason.clone())).is_none() {
-                jobs.log(format!("[error] {reason}").as_bytes());
+                jobs.log_thread_error(reason);
             }
         } else if let Err(error) = outcome {
             jobs.thread_failed(thread, host::describe(&error));
@@ -170,4 +191,19 @@ impl Machine {
             )
         })
     }
+}
+
+/// A clock that stands still while this thread waits for another process to free the database.
+fn own_time() -> Instant {
+    Instant::now() - waiting::time_waited()
+}
+
+/// As in `/source/a.luau:3: `, for the innermost function that is not the engine's own.
+fn place_of_script(lua: &Lua) -> String {
+    let place = |frame: &mlua::debug::Debug| {
+        let source = frame.source().source?;
+        let name = source.strip_prefix('=').filter(|name| *name != host::CHUNK_NAME)?;
+        Some(format!("{name}:{}: ", frame.current_line()?))
+    };
+    (0..).map_while(|level| lua.inspect_stack(level, place)).flatten().next().unwrap_or_default()
 }

@@ -9,12 +9,6 @@ local loaded: { [string]: Module } = {}
 -- For each thread, the modules that it is in the middle of loading.
 local loading = setmetatable({}, { __mode = "k" })
 
--- Raises a syntax error as it is: it already names its file and line.
-function host.load(source: string, name: string)
-	local chunk, problem = loadstring(source, name)
-	return chunk or error(problem, 0)
-end
-
 local function isCurrent(module: Module, seen): boolean
 	if seen[module] then
 		return true
@@ -56,8 +50,14 @@ local function run(path: string, chain: { Module }): Module
 end
 
 function require(name: string)
-	local from = host.caller()
-	local path = resolve(name, if from and string.sub(from, 1, 1) == "/" then from else nil)
+	local from = host.caller() or "execute"
+	if string.sub(from, 1, 1) ~= "/" then
+		if from ~= "execute" and from ~= "loadstring" and string.sub(tostring(name), 1, 1) == "." then
+			host.raise(`'{name}' starts at {from}, which is no file of this world; write a path from /source`)
+		end
+		from = "/source/execute"
+	end
+	local path = resolve(name, from)
 	local chain = loading[coroutine.running()] or {}
 	loading[coroutine.running()] = chain
 

@@ -8,7 +8,16 @@ local function oneOrList(...)
 end
 
 function host.methods.execute(params)
-	return oneOrList(host.load(params.code, "execute")())
+	local globals = params.args ~= nil
+		and setmetatable({ SCRIPT_ARGS = params.args }, { __index = host.globals, __newindex = host.globals })
+	local name = params.file or params.script_name or "execute"
+	return oneOrList(host.load(params.code or vfs.read(params.file), name, globals)())
+end
+
+function host.methods.luau_test(params)
+	local report, settle = host.promise()
+	host.startTests(params, coroutine.create(settle))
+	return task.await(report)
 end
 
 -- The error's text, then the scripts' frames that it does not already name.

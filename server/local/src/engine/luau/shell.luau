@@ -1,51 +1,96 @@
--- `shell.runAsync`, and `task.await` for the promise that it gives.
+-- `shell`: a command as a promise, or as a handle with streams. Either way it runs in another process.
 local host = ...
 
+local MAX_HANDLES = 256
+-- A multiple of 4, so that each piece is base64 by itself.
+local PIECE = 256 * 1024
+
 local startShell = host.checked(host.startShell)
--- A script holds only the key, so it cannot change a promise's state.
-local states = setmetatable({}, { __mode = "k" })
+local sessions, lastHandle = {}, 0
+
+local function checkCommand(name: string, command: any)
+	if type(command) ~= "string" then
+		host.raise(`shell.{name} takes a command line, as a string`)
+	end
+end
 
 shell = {}
 
 function shell.runAsync(command: string)
-	if type(command) ~= "string" then
-		host.raise("shell.runAsync takes a command line, as a string")
+	checkCommand("runAsync", command)
+	local promise, settle = host.promise()
+	local function onEnd(reply, problem: string?)
+		local decode = base64.decode
+		settle(reply and { stdout = decode(reply.stdout), stderr = decode(reply.stderr), exitCode = reply.exit_code }, problem)
 	end
-	local promise, state = table.freeze({}), { waiting = {} }
-	states[promise] = state
-	startShell(
-		command,
-		coroutine.create(function(reply, problem)
-			state.result = reply and { stdout = reply.stdout, stderr = reply.stderr, exitCode = reply.exit_code }
-			state.problem = problem
-			local waiting = state.waiting
-			state.waiting = nil
-			for _, thread in waiting do
-				if coroutine.status(thread) == "suspended" then
-					task.spawn(thread)
-				end
-			end
-		end)
-	)
+	startShell(command, "", coroutine.create(onEnd))
 	return promise
 end
 
-function task.await(promise)
-	local state = states[promise]
-	if not state then
-		host.raise("task.await takes the promise that shell.runAsync gives")
+local function launch(session)
+	local input = table.concat(session.input)
+	session.input = nil
+	local function onEnd(reply, problem: string?)
+		session.reply, session.problem = reply, problem
 	end
-	if state.waiting then
-		if not coroutine.isyieldable() then
-			host.raise("task.await cannot pause inside a metamethod or a callback such as table.sort's")
+	session.errand = startShell(session.command, input, coroutine.create(onEnd))
+end
+
+local function sessionOf(handle: number)
+	return sessions[handle] or host.raise(`there is no shell handle {handle}; shell.start gives one`)
+end
+
+-- The shell needs all of its input at the start, so a command that may read it waits for its end.
+function shell.start(command: string, isInteractive: boolean?): number
+	checkCommand("start", command)
+	if isInteractive then
+		host.raise("this engine has no interactive shell")
+	end
+	local session = { command = command, input = {}, offset = 0 }
+	if not host.mayReadInput(command) then
+		launch(session)
+	end
+	lastHandle += 1
+	sessions[lastHandle], sessions[lastHandle - MAX_HANDLES] = session, nil
+	return lastHandle
+end
+
+function shell.write(handle: number, bytes: string, isLast: boolean?): boolean
+	local session = sessionOf(handle)
+	if session.input then
+		table.insert(session.input, bytes)
+		if isLast then
+			launch(session)
 		end
-		table.insert(state.waiting, coroutine.running())
-		repeat
-			coroutine.yield()
-		until not state.waiting
 	end
-	if state.problem then
-		host.raise(state.problem)
+	return true
+end
+
+function shell.read(handle: number)
+	local session = sessionOf(handle)
+	local reply, first = session.reply or { stdout = "", stderr = "" }, session.offset + 1
+	if session.problem then
+		host.raise(session.problem)
+	elseif session.reply then
+		session.offset += PIECE
 	end
-	return state.result
+	return {
+		stdoutBase64 = string.sub(reply.stdout, first, session.offset),
+		stderrBase64 = string.sub(reply.stderr, first, session.offset),
+		exitCode = if session.offset >= math.max(#reply.stdout, #reply.stderr) then reply.exit_code else nil,
+		wantsInput = session.input ~= nil,
+	}
+end
+
+function shell.interrupt(handle: number)
+	local session = sessionOf(handle)
+	if not session.reply then
+		host.stopErrand(session.errand or 0)
+		session.input, session.reply = nil, { stdout = "", stderr = "", exit_code = 130 }
+	end
+end
+
+function shell.close(handle: number)
+	shell.interrupt(handle)
+	sessions[handle] = nil
 end

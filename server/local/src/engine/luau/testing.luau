@@ -1,75 +1,117 @@
--- `luau_test`: runs the world's `*.test.luau` files.
+-- What only a test file's Luau has: its methods, `assertEqual`, and clocks that follow the simulated time.
 local host = ...
 
-local WHOLE_FILE = "(the file itself)"
+local MAX_SHOWN_ENTRIES = 20
+local MAX_SHOWN_DEPTH = 4
 
--- As `pcall`, but an error in a thread that ends meanwhile counts too.
-local function attempt(work): (boolean, any)
-	local ok, result = xpcall(work, host.explain)
-	local threadError = host.takeThreadError()
-	if ok and threadError then
-		return false, threadError
-	end
-	return ok, result
+local clock, time, date = os.clock, os.time, os.date
+
+function os.clock(): number
+	return clock() + host.now()
 end
 
--- A file returns its tests by name, or its only test. One that returns neither is itself a test.
-local function runFile(path: string, wanted: (string) -> boolean, record)
-	local source = ""
-	local ok, cases = attempt(function()
-		source = vfs.read(path)
-		return host.load(source, path)()
-	end)
-	if ok and type(cases) == "function" then
-		cases = { [WHOLE_FILE] = cases }
+function os.time(moment): number
+	return if moment then time(moment) else time() + math.floor(host.now())
+end
+
+function os.date(format: string?, moment: number?)
+	return date(format, moment or os.time())
+end
+
+local function keyText(key: any, show): string
+	return if type(key) == "string" and string.match(key, "^[%a_][%w_]*$") then key else `[{show(key)}]`
+end
+
+-- A value as it would be written in Luau.
+local function show(value: any, depth: number?): string
+	if type(value) == "string" then
+		return (string.gsub(string.format("%q", value), "\\\n", "\\n"))
+	elseif type(value) ~= "table" then
+		return tostring(value)
+	elseif depth == MAX_SHOWN_DEPTH then
+		return "{…}"
 	end
-	if not ok or type(cases) ~= "table" then
-		-- A file that fails to load has no list of tests, so a wanted one is looked for in its text.
-		if wanted(if ok then "" else source) then
-			record(path, WHOLE_FILE, ok, cases)
-		end
-		return
+	local function showInner(inner: any): string
+		return show(inner, (depth or 0) + 1)
 	end
-	for _, name in host.sortedKeys(cases) do
-		if wanted(tostring(name)) then
-			-- The pause gives each test the whole time limit.
-			task.wait(0)
-			record(path, name, attempt(cases[name]))
+	local entries = {}
+	for place, key in host.sortedKeys(value) do
+		if place > MAX_SHOWN_ENTRIES then
+			entries[place] = "…"
+			break
 		end
+		local text = showInner(rawget(value, key))
+		entries[place] = if key == place then text else `{keyText(key, showInner)} = {text}`
+	end
+	return `\{{table.concat(entries, ", ")}}`
+end
+
+-- The way to the first place where two values differ, and what each has there. Nothing if they are equal.
+local function difference(actual: any, expected: any, compared): (string?, any, any)
+	if actual == expected then
+		return nil
+	elseif type(actual) ~= "table" or type(expected) ~= "table" then
+		return "", actual, expected
+	end
+	-- A table may be inside itself.
+	compared[actual] = compared[actual] or {}
+	if compared[actual][expected] then
+		return nil
+	end
+	compared[actual][expected] = true
+	for _, side in { expected, actual } do
+		for _, key in host.sortedKeys(side) do
+			local way, inActual, inExpected = difference(rawget(actual, key), rawget(expected, key), compared)
+			if way then
+				local step = keyText(key, show)
+				return (if step == key then "." else "") .. step .. way, inActual, inExpected
+			end
+		end
+	end
+	return nil
+end
+
+-- Not built in, so that a test may have its own function of this name.
+rawset(host.globals, "assertEqual", function(actual: any, expected: any, message: string?)
+	local way, inActual, inExpected = difference(actual, expected, {})
+	if way then
+		local place = if way == "" then "" else `\n  at {way}: {show(inActual)} is not {show(inExpected)}`
+		host.raise(`{message or "the values differ"}\n  actual:   {show(actual)}\n  expected: {show(expected)}{place}`)
+	end
+end)
+
+local tests = {}
+
+-- A file returns its tests by name, or its only test. Gives their names.
+function host.methods.loadTests(params): { string }
+	local path, nameOfOnlyTest = params[1], params[2]
+	local returned = host.load(vfs.read(path), path)()
+	if type(returned) == "function" then
+		returned = { [nameOfOnlyTest] = returned }
+	end
+	if type(returned) ~= "table" or next(returned) == nil then
+		error(`{path} returns no tests; end it with return \{ ["a name"] = function() … end }`, 0)
+	end
+	local names = {}
+	for place, key in host.sortedKeys(returned) do
+		names[place], tests[place] = tostring(key), returned[key]
+	end
+	return names
+end
+
+function host.methods.runTest(place: number)
+	if type(tests[place]) ~= "function" then
+		error(`it is a {type(tests[place])}, and a test is a function`, 0)
+	end
+	if tests[place]() == false then
+		local path, line = debug.info(tests[place], "sl")
+		error(`{path}:{line}: the test returned false`, 0)
 	end
 end
 
-function host.methods.luau_test(params)
-	local started = os.clock()
-	local filter = string.lower(params.filter or "")
-	local report = { passed = 0, failed = 0, tests = {} }
-
-	local function record(file: string, name: string, ok: boolean, problem: any)
-		report[if ok then "passed" else "failed"] += 1
-		local reason = if ok then nil else host.show(problem)
-		if params.list_passed or not ok then
-			table.insert(report.tests, { file = file, name = name, ok = ok, error = reason })
-		end
+function host.methods.compile(paths: { string })
+	for _, path in paths do
+		loadstring(vfs.read(path), path)
+		task.wait()
 	end
-
-	-- Copies elsewhere, and libraries' own tests, run only for a filter that names their path.
-	for _, path in if params.file then { params.file } else host.endingIn(".test.luau") do
-		local isNamed = #filter > 1 and string.sub(string.lower(path), 1, #filter) == filter
-		if isNamed or string.match(path, "^/source/") then
-			runFile(path, function(name)
-				return string.find(string.lower(`{path} {name}`), filter, 1, true) ~= nil
-			end, record)
-		end
-	end
-
-	report.total = report.passed + report.failed
-	report.ok = report.failed == 0 and report.total > 0
-	report.durationMs = host.milliseconds(started)
-	if report.failed > 0 then
-		report.message = `{report.failed} of {report.total} tests failed.`
-	elseif report.total == 0 then
-		local cause = if filter == "" then "No test ran." else "No test matches the filter."
-		report.message = `{cause} Tests are in files named *.test.luau under /source; see the guide 'testing'.`
-	end
-	return report
 end

@@ -64,10 +64,12 @@ local BUILT_IN = {
 		},
 	},
 	tasks = {
-		description = "Manage background tasks",
+		description = "Manage background tasks and threads",
 		tools = {
 			list = tool("List background tasks with their status", {}, tasks.list),
-			cancel = tool("Stop a background task", { "taskId" }, tasks.cancel),
+			threads = tool("List waiting threads, such as loops, and the calls that started them", {}, tasks.threads),
+			cancel = tool("Stop a background task, or the threads that a call started", { "taskId" }, tasks.cancel),
+			restart = tool("Restart Luau: stop all threads, and forget globals and modules", {}, tasks.restart),
 		},
 	},
 }
@@ -83,13 +85,13 @@ end
 
 -- The world's own come first, so that a library's never takes the place of one.
 local function toolboxFiles(): { string }
-	local all, ordered = host.toolboxFiles(), {}
-	for _, place in { "^/source/", "^/libraries/" } do
-		for _, path in all do
-			ordered[#ordered + 1] = if string.match(path, place) then path else nil
+	local own, ofLibraries = {}, {}
+	for _, path in host.toolboxFiles() do
+		if string.match(path, "^/source/") then
+			table.insert(if string.match(path, "^/source/libs/@") then ofLibraries else own, path)
 		end
 	end
-	return ordered
+	return table.move(ofLibraries, 1, #ofLibraries, #own + 1, own)
 end
 
 -- All toolboxes by name, and what is wrong with those that do not load.
@@ -176,6 +178,12 @@ local function invoke(call)
 	end
 	local args = call.args or {}
 	return toolboxes[owners[1]].tools[name].run(table.unpack(args, 1, table.maxn(args)))
+end
+
+tools = {}
+
+function tools.use(toolbox: string, name: string, ...)
+	return invoke({ toolbox = toolbox, tool = name, args = { ... } })
 end
 
 local function use(call)

@@ -1,14 +1,15 @@
 //! The shell's own builtins, such as `cd` and `printf`. They are bashkit's, and parse their own
 //! options; here their arguments are changed to a form that it gets right.
 
-use super::escape::{View, expand_high_bytes};
+use super::escape::expand_high_bytes;
 use super::options::ParsedOptions;
 use super::pattern::pattern;
-use super::script::{self, NO_FILE};
 
 const NAMES: &str = ". : [ alias bash break builtin cd command continue declare echo eval exec \
     exit export false getopts let local mapfile popd printf pushd pwd read readarray readonly \
     return set sh shift shopt source test trap true type typeset unalias unset wait";
+/// No file can have this name, which has a control character.
+const NO_FILE: &str = "/\u{7f}";
 const MAX_PRINTF_WIDTH: f64 = 10_000.0;
 const SHELL_OPTIONS: &str = "+ c e u x n o= l|login";
 
@@ -23,12 +24,28 @@ pub fn adjust(name: &str, mut args: Vec<String>) -> Result<Vec<String>, String> 
         "read" => drop(ParsedOptions::parse("+ r s a= d= n= N= p= t= u=", args.clone())?),
         "pwd" => drop(ParsedOptions::parse("L P", args.clone())?),
         "test" | "[" => adjust_test(&mut args),
-        "eval" => args = vec![script::prepare(&args.join(" "))?],
-        "trap" => args = args.iter().map(|arg| script::prepare(arg)).collect::<Result<_, _>>()?,
         "bash" | "sh" => adjust_shell(&mut args)?,
         _ => {}
     }
     Ok(args)
+}
+
+/// Whether the command `name` runs a script: one of these builtins, or a file.
+pub fn runs_script(name: &str) -> bool {
+    matches!(name, "." | "source" | "bash" | "sh" | "eval") || name.contains('/')
+}
+
+/// The script that a builtin is given as text.
+pub fn inline_script(name: &str, args: &[String]) -> Option<String> {
+    match name {
+        "eval" => Some(args.join(" ")),
+        "trap" => args.iter().find(|arg| *arg != "--").cloned(),
+        "bash" | "sh" => {
+            let options = ParsedOptions::parse(SHELL_OPTIONS, args.into()).ok()?;
+            options.operands.first().filter(|_| options.has("c")).cloned()
+        }
+        _ => None,
+    }
 }
 
 /// The file that a builtin is about to run.
@@ -42,12 +59,10 @@ pub fn script_file(name: &str, args: &[String]) -> Option<String> {
 }
 
 fn adjust_shell(args: &mut Vec<String>) -> Result<(), String> {
-    let mut options = ParsedOptions::parse(SHELL_OPTIONS, args.clone())?;
+    let options = ParsedOptions::parse(SHELL_OPTIONS, args.clone())?;
     let is_inline = options.has("c");
-    let first = options.operands.first_mut();
-    let first = first.ok_or("a script cannot come from standard input; use -c or a file")?;
-    if is_inline {
-        *first = script::prepare(first)?;
+    if options.operands.is_empty() {
+        return Err("a script cannot come from standard input; use -c or a file".into());
     }
     let before = options.given.iter().filter(|(name, _)| *name != "c" && *name != "l");
     let before =
@@ -71,7 +86,7 @@ fn adjust_echo(args: &mut Vec<String>) {
         }
     }
     if letters.rfind('e') > letters.rfind('E') {
-        args.iter_mut().for_each(|arg| *arg = expand_high_bytes(arg, Some("0"), View::Characters));
+        args.iter_mut().for_each(|arg| *arg = expand_high_bytes(arg, "0"));
     }
 }
 
@@ -81,8 +96,7 @@ fn adjust_printf(args: &mut [String]) -> Result<(), String> {
     let Some(format) = rest.next() else { return Ok(()) };
     // bashkit drops `\x00`, and keeps the same byte in octal.
     let parts = format.split(r"\\").map(|part| part.replace(r"\x00", r"\000"));
-    *format =
-        expand_high_bytes(&parts.collect::<Vec<_>>().join(r"\134"), Some(""), View::Characters);
+    *format = expand_high_bytes(&parts.collect::<Vec<_>>().join(r"\134"), "");
     let mut rest: Vec<_> = rest.collect();
     let widths = pattern!(r"%[-+ #0]*\d*\.?(\d{5,}|\*)").captures_iter(format);
     let is_too_wide = |width: &str| width.parse().is_ok_and(|it: f64| it.abs() > MAX_PRINTF_WIDTH);
@@ -99,7 +113,7 @@ fn adjust_printf(args: &mut [String]) -> Result<(), String> {
     if format.contains("%b") {
         let expands_all = format.matches('%').count() == format.matches("%b").count();
         for arg in &mut rest {
-            let expanded = expand_high_bytes(arg, Some("0"), View::Characters);
+            let expanded = expand_high_bytes(arg, "0");
             if expanded != **arg && !expands_all {
                 return Err("%b cannot take a byte above 127 here; give it its own printf".into());
             }

@@ -3,13 +3,14 @@
 
 use std::{
     collections::BTreeMap,
+    fmt::Display,
     io::{self, ErrorKind},
     time::{Duration, Instant},
 };
 
 use parking_lot::Mutex;
 
-use super::{escape, refusal::Refusal};
+use super::{escape, hazards::Hazards, refusal::Refusal};
 use crate::engine::{World, path};
 use crate::store::files::{Entry, Files, MAX_FILE_BYTES, is_within, parent};
 
@@ -22,6 +23,7 @@ pub const NULL: &str = "/dev/null";
 pub struct Disk {
     world: World,
     pub refusal: Refusal,
+    pub hazards: Hazards,
     /// What has been appended to each file and not yet stored, since the store rewrites a file
     /// whole. It is still encoded: a chunk may end in the middle of an escape.
     appended: Mutex<BTreeMap<String, Vec<u8>>>,
@@ -33,6 +35,7 @@ impl Disk {
         Self {
             world,
             refusal: Refusal::default(),
+            hazards: Hazards::default(),
             appended: Mutex::default(),
             flushed_at: Instant::now().into(),
         }
@@ -66,7 +69,7 @@ impl Disk {
         Ok(())
     }
 
-    fn or_refuse<T>(&self, result: crate::Result<T>) -> io::Result<T> {
+    pub fn or_refuse<T>(&self, result: Result<T, impl Display>) -> io::Result<T> {
         result.map_err(|error| self.refusal.raise(error))
     }
 
@@ -147,7 +150,10 @@ impl Disk {
                 .refusal
                 .raise(format!("{path} has no end; take a part with head -c COUNT {path}"))),
             _ if self.entry(path)?.is_folder() => Err(failure(ErrorKind::IsADirectory)),
-            _ => self.look(path, |files| files.read(path)),
+            _ => {
+                self.hazards.note_read(path);
+                self.look(path, |files| files.read(path))
+            }
         }
     }
 

@@ -10,7 +10,7 @@ use regex::Captures;
 use super::pattern::pattern;
 
 /// The escapes of the bytes 0x80 to 0xFF. bashkit uses none of them as a marker.
-pub const ESCAPES: RangeInclusive<char> = '\u{ef80}'..='\u{efff}';
+const ESCAPES: RangeInclusive<char> = '\u{ef80}'..='\u{efff}';
 /// bashkit gives these a meaning in `read`, so they are escaped as well.
 const MARKERS: RangeInclusive<char> = '\u{f0000}'..='\u{fffff}';
 const MARKER_LEAD: u8 = 0xf3;
@@ -52,13 +52,26 @@ impl View {
     }
 }
 
+/// What `has_reserved` finds, in the words of a refusal.
+pub const RESERVED: &str = "private-use characters that the shell would count wrongly";
+
+/// Whether there are characters that become several escapes.
+pub fn has_reserved(content: &[u8]) -> bool {
+    memchr::memchr2(LEAD, MARKER_LEAD, content).is_some()
+        && content.utf8_chunks().any(|chunk| chunk.valid().chars().any(is_reserved))
+}
+
+fn is_reserved(character: char) -> bool {
+    ESCAPES.contains(&character) || MARKERS.contains(&character)
+}
+
 pub fn encode(content: &[u8]) -> String {
     let mut text = String::with_capacity(content.len());
     for chunk in content.utf8_chunks() {
         let valid = chunk.valid();
-        if valid.as_bytes().contains(&LEAD) || valid.as_bytes().contains(&MARKER_LEAD) {
+        if has_reserved(valid.as_bytes()) {
             for character in valid.chars() {
-                if ESCAPES.contains(&character) || MARKERS.contains(&character) {
+                if is_reserved(character) {
                     push_escaped(&mut text, character.to_string().as_bytes());
                 } else {
                     text.push(character);
@@ -105,23 +118,21 @@ pub fn decode_text(text: &str) -> Option<String> {
     String::from_utf8(decode(text.into())).ok()
 }
 
-/// Replaces `\xHH` and octal escapes above 127 by the bytes themselves, as `view` shows them.
+/// For an argument of `echo` or `printf`: the bytes that `\xHH` and octal escapes above 127 stand for.
 /// bashkit would take each for a Latin-1 letter, or lose it in a variable. `octal` is what comes
-/// between the backslash and the three digits, or `None` where a number means something else.
-pub fn expand_high_bytes(text: &str, octal: Option<&str>, view: View) -> String {
+/// between the backslash and the three digits.
+pub fn expand_high_bytes(text: &str, octal: &str) -> String {
     let byte = |escape: &str| match escape.strip_prefix('x') {
         Some(digits) => u8::from_str_radix(digits, 16).ok(),
-        None => u8::from_str_radix(escape.strip_prefix(octal?).filter(|it| it.len() == 3)?, 8).ok(),
+        None => u8::from_str_radix(escape.strip_prefix(octal).filter(|it| it.len() == 3)?, 8).ok(),
     };
     if !text.contains('\\') {
         return text.into();
     }
-    let run = pattern!(r"\\\\|(?:\\(?:x[89a-fA-F][[:xdigit:]]|[0o]?[23][0-7][0-7]))+");
+    let run = pattern!(r"\\\\|(?:\\(?:x[89a-fA-F][[:xdigit:]]|0?[23][0-7][0-7]))+");
     let expanded = run.replace_all(text, |run: &Captures| {
-        match run[0].split('\\').skip(1).map(byte).collect::<Option<Vec<_>>>() {
-            Some(bytes) => String::from_utf8_lossy(&view.encode(bytes)).into_owned(),
-            None => run[0].to_owned(),
-        }
+        let bytes: Option<Vec<_>> = run[0].split('\\').skip(1).map(byte).collect();
+        bytes.map_or_else(|| run[0].to_owned(), |bytes| encode(&bytes))
     });
     expanded.into()
 }

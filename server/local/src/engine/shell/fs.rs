@@ -13,7 +13,6 @@ use parking_lot::Mutex;
 
 use super::disk::{Disk, NULL, failure};
 use super::escape::{self, View};
-use super::script;
 use crate::store::files::Entry;
 
 pub struct WorldFs {
@@ -35,23 +34,25 @@ impl WorldFs {
     }
 
     /// Scripts in files have the same pitfalls as any other.
-    fn prepare_if_script(
-        &self,
-        path: &str,
-        content: Vec<u8>,
-    ) -> std::result::Result<Vec<u8>, String> {
+    fn admit_if_script(&self, path: &str, content: &[u8]) -> std::result::Result<(), String> {
         let expected = self.expected_script.lock().take();
         let is_expected =
             expected.is_some_and(|it| it.rsplit('/').next() == path.rsplit('/').next());
-        if !is_expected && !content.starts_with(b"#!") && !path.ends_with(".sh") {
-            return Ok(content);
+        // Nothing tells `./file` from `< file`, so a file that looks like a script counts as one.
+        if is_expected || content.starts_with(b"#!") || path.ends_with(".sh") {
+            let admitted = self.disk.hazards.admit(&escape::encode(content));
+            let hint = if is_expected { "" } else { ". To only read it, use cat" };
+            admitted.map_err(|reason| format!("{path}: {reason}{hint}"))?;
         }
-        let prepared = script::prepare(&String::from_utf8_lossy(&content))?.into_bytes();
-        // Nothing tells `./file` from `< file`, and the second must get the file as it is.
-        if !is_expected && prepared != content {
-            return Err(format!("run it as `bash {path}`, or read it with `cat {path} |`"));
+        Ok(())
+    }
+
+    fn locate_output(&self, path: &Path) -> io::Result<String> {
+        let path = self.locate(path)?;
+        if self.is_for_interpreter {
+            self.disk.or_refuse(self.disk.hazards.check_write(&path))?;
         }
-        Ok(prepared)
+        Ok(path)
     }
 
     fn no_links<T>(&self) -> Result<T> {
@@ -84,20 +85,20 @@ impl FileSystem for WorldFs {
     async fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
         let path = self.locate(path)?;
         let substituted = self.substituted.get(&path).cloned();
-        let content = self.view.encode(substituted.map_or_else(|| self.disk.read(&path), Ok)?);
-        if !self.is_for_interpreter {
-            return Ok(content);
+        let content = substituted.map_or_else(|| self.disk.read(&path), Ok)?;
+        if self.is_for_interpreter {
+            self.disk.or_refuse(self.admit_if_script(&path, &content))?;
+            self.disk.or_refuse(self.disk.hazards.check_content(&content))?;
         }
-        let prepared = self.prepare_if_script(&path, content);
-        Ok(prepared.map_err(|reason| self.disk.refusal.raise(format!("{path}: {reason}")))?)
+        Ok(self.view.encode(content))
     }
 
     async fn write_file(&self, path: &Path, content: &[u8]) -> Result<()> {
-        Ok(self.disk.write(&self.locate(path)?, &self.view.decode(content.into()))?)
+        Ok(self.disk.write(&self.locate_output(path)?, &self.view.decode(content.into()))?)
     }
 
     async fn append_file(&self, path: &Path, content: &[u8]) -> Result<()> {
-        let path = self.locate(path)?;
+        let path = self.locate_output(path)?;
         Ok(match self.view {
             View::Raw => self.disk.append(&path, escape::encode(content).as_bytes()),
             _ => self.disk.append(&path, content),
@@ -114,6 +115,9 @@ impl FileSystem for WorldFs {
 
     async fn stat(&self, path: &Path) -> Result<Metadata> {
         let path = self.locate(path)?;
+        if self.is_for_interpreter {
+            self.disk.or_refuse(self.disk.hazards.check_look(&path))?;
+        }
         if path == NULL || self.substituted.contains_key(&path) {
             return Ok(Metadata { file_type: FileType::Fifo, ..Metadata::default() });
         }

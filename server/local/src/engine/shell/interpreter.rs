@@ -19,7 +19,7 @@ use super::disk::Disk;
 use super::escape::{self, View};
 use super::fs::{WorldFs, with_slashes};
 use super::invocation::{Invocation, Nested, wait};
-use super::{builtins, script};
+use super::{builtins, hazards::TRIMMED_BYTES, script::MAX_PARSER_STEPS};
 use crate::engine::Printed;
 use crate::store::files::SOURCE;
 
@@ -28,7 +28,6 @@ const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_VARIABLE_BYTES: usize = 10 << 20;
 const MAX_LIVE_BYTES: u64 = 2 << 30;
 const MAX_NESTED_INTERPRETERS: usize = 12;
-const MAX_PARSER_STEPS: usize = 2_000_000;
 /// For the counts that the time limit bounds well enough. It leaves room for bashkit's sums.
 const UNLIMITED: usize = usize::MAX / 4;
 
@@ -46,8 +45,11 @@ impl Shell {
 
     /// Fails if the script is refused, or cannot be parsed.
     pub fn run(&self, script: &str, options: ExecOptions) -> io::Result<ExecResult> {
-        let script = script::prepare(&escape::encode(script.as_bytes()));
-        let script = script.map_err(|reason| self.disk.refusal.raise(reason))?;
+        let (disk, script) = (&self.disk, escape::encode(script.as_bytes()));
+        let read =
+            |name: &str| Some(escape::encode(&disk.read(&disk.resolve(SOURCE, name).ok()?).ok()?));
+        disk.or_refuse(disk.hazards.admit_first(&script, read))?;
+        disk.hazards.note_working_folder(SOURCE);
         let builder = self.builder(View::Characters, HashMap::new(), None);
         let builder = builder.cwd(SOURCE).env("HOME", SOURCE);
         self.execute(builder, &script, options)
@@ -90,7 +92,13 @@ impl Shell {
                 TIME_LIMIT.as_secs()
             )),
             bashkit::Error::ResourceLimit(limit @ LimitExceeded::Memory(_)) => {
-                refusal.raise(format!("{limit}; keep large data in files, not in variables"))
+                refusal.raise(match self.disk.hazards.has_short_values() {
+                    true => format!(
+                        "where ${{x#…}} or ${{x%…}} has ?, […], a variable without quotes or several *, \
+                         all variables together may have {TRIMMED_BYTES} bytes; use sed"
+                    ),
+                    false => format!("{limit}; keep large data in files, not in variables"),
+                })
             }
             _ => refusal.raise(format!("{error}; do the work in parts, or in Luau")),
         })
@@ -110,6 +118,7 @@ impl Shell {
             is_for_interpreter: bundled.is_none(),
             expected_script: Default::default(),
         });
+        let has_short_values = self.disk.hazards.has_short_values();
         let mut builder = Bash::builder()
             .fs(fs.clone())
             .rootfs(false)
@@ -119,7 +128,11 @@ impl Shell {
             .limits(self.execution_limits())
             .session_limits(SessionLimits::unlimited())
             .memory_limits(MemoryLimits {
-                max_total_variable_bytes: MAX_VARIABLE_BYTES,
+                max_total_variable_bytes: if has_short_values {
+                    TRIMMED_BYTES
+                } else {
+                    MAX_VARIABLE_BYTES
+                },
                 max_variable_count: UNLIMITED,
                 max_array_entries: UNLIMITED,
                 max_function_count: UNLIMITED,
@@ -132,8 +145,12 @@ impl Shell {
                     builder.command(utility.name, Bound { shell: self.clone(), utility, run });
             }
         }
-        let (shell, unchecked) = (self.clone(), bundled.clone());
+        let (shell, unchecked, disk) = (self.clone(), bundled.clone(), self.disk.clone());
         builder
+            .after_tool(Box::new(move |result| {
+                disk.hazards.set_changing_folder(false);
+                HookAction::Continue(result)
+            }))
             .before_tool(Box::new(move |event| match &unchecked {
                 Some(name) if *name == event.name => HookAction::Continue(event),
                 _ => {
@@ -169,11 +186,15 @@ impl Shell {
 
     /// Runs before a command's redirections, so that a refused command empties no file.
     fn admit(&self, ToolEvent { name, args }: ToolEvent) -> HookAction<ToolEvent> {
+        let hazards = &self.disk.hazards;
+        hazards.set_changing_folder(matches!(&*name, "cd" | "pushd" | "popd"));
+        let inline = builtins::inline_script(&name, &args);
         let args = match commands::find(&name) {
             Some(utility) if utility.run.is_some() => utility.parse(args.clone()).map(|_| args),
             Some(utility) => utility.parse(args).map(|options| options.to_args()),
             None => builtins::adjust(&name, args),
         };
+        let args = inline.map_or(Ok(()), |script| hazards.admit(&script)).and(args);
         let refusal = &self.disk.refusal;
         let args = args.map_err(|reason| refusal.raise(format!("{name}: {reason}")));
         let flushed = if name == "sleep" { self.disk.flush("/") } else { self.disk.flush_if_due() };
@@ -215,6 +236,7 @@ impl Bound {
             context,
             disk: &shell.disk,
             cwd: &shell.working_folder(context.cwd)?,
+            deadline: shell.deadline,
             options: &self.utility.parse(args).map_err(io::Error::other)?,
             run_nested: &|nested| shell.run_nested(context, nested),
             printed: Printed::default(),
@@ -223,6 +245,7 @@ impl Bound {
         if let Err(error) = (self.run)(&mut call) {
             call.complain(error);
         }
+        shell.disk.or_refuse(shell.disk.hazards.check_content(&call.printed.stdout))?;
         shell.disk.refusal.check().map(|()| call.printed)
     }
 }

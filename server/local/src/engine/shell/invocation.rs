@@ -6,6 +6,7 @@ use std::{
     fmt::Display,
     io::{self, ErrorKind},
     path::Path,
+    time::Instant,
 };
 
 use bashkit::CommandContext;
@@ -30,6 +31,7 @@ pub struct Invocation<'a> {
     pub context: &'a CommandContext<'a>,
     pub disk: &'a Disk,
     pub cwd: &'a str,
+    pub deadline: Instant,
     pub options: &'a ParsedOptions,
     pub run_nested: &'a dyn Fn(Nested) -> io::Result<Printed>,
     pub printed: Printed,
@@ -37,7 +39,39 @@ pub struct Invocation<'a> {
     pub peeked: Cell<Vec<u8>>,
 }
 
-impl Invocation<'_> {
+impl<'a> Invocation<'a> {
+    /// The script of sed or awk, or the patterns of grep, and then the operands that name files.
+    /// It is what `-e` and `-f` give, or else the first operand. Each part ends in a line break.
+    pub fn script_and_files(&self) -> io::Result<(String, &'a [String])> {
+        let ParsedOptions { given, operands, .. } = self.options;
+        if !self.options.has("e") && !self.options.has("f") {
+            let (first, files) =
+                operands.split_first().ok_or_else(|| self.refuse("an argument is missing"))?;
+            return Ok((format!("{first}\n"), files));
+        }
+        let mut script = String::new();
+        for (option, value) in given {
+            match (*option, value) {
+                ("e", Some(text)) => script += &format!("{text}\n"),
+                ("f", Some(name)) => {
+                    let unusable = |cause: &dyn Display| {
+                        self.refuse(format!("{name}: {cause}; check the file"))
+                    };
+                    let content = self.read(name).map_err(|cause| unusable(&cause))?;
+                    script += str::from_utf8(&content).map_err(|cause| unusable(&cause))?;
+                    script
+                        .extend(content.last().is_some_and(|last| *last != b'\n').then_some('\n'));
+                    // bashkit's awk reads the file for itself.
+                    if self.context.name == "awk" {
+                        self.keep_if_input(name, content);
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok((script, operands))
+    }
+
     pub fn refuse(&self, reason: impl Display) -> io::Error {
         self.disk.refusal.raise(format!("{}: {reason}", self.context.name))
     }
@@ -85,6 +119,13 @@ impl Invocation<'_> {
         Ok(())
     }
 
+    /// In the C locale a pattern matches bytes, and in any other, characters.
+    pub fn is_in_c_locale(&self) -> bool {
+        let set = |name| self.context.env.get(name).filter(|value| !value.is_empty());
+        let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(set);
+        matches!(locale.map(String::as_str), Some("C" | "POSIX"))
+    }
+
     pub fn path(&self, name: &str) -> io::Result<String> {
         self.disk.resolve(self.cwd, name)
     }
@@ -111,10 +152,14 @@ impl Invocation<'_> {
     pub fn satisfies(&self, name: &str, test: impl Fn(&[u8]) -> bool) -> bool {
         let Ok(content) = self.read(name) else { return true };
         let passes = test(&content);
+        self.keep_if_input(name, content);
+        passes
+    }
+
+    fn keep_if_input(&self, name: &str, content: Vec<u8>) {
         if name == "-" || name == "/dev/stdin" {
             self.peeked.set(content);
         }
-        passes
     }
 
     /// Like `read`, but a device that has no end gives `count` bytes.

@@ -1,16 +1,19 @@
 //! `zm deps`.
 
-use crate::store::files::{Files, parent};
-use crate::store::installed::{Installed, RECORD};
-use crate::store::packages;
+use crate::engine::{install::Library, path};
+use crate::store::files::Files;
+use crate::store::installed::{self, Installed};
 use crate::{Error, Result};
 
-pub fn run(files: &Files, user: &str) -> Result<Vec<String>> {
-    let mut lines = Vec::new();
-    for record in files.ending_in(&format!("/{RECORD}"))? {
-        let folder = parent(&record);
-        let Some(installed) = Installed::in_folder(files, folder)? else { continue };
-        let mut state = match packages::fetch(files.db, user, &installed.guid, None) {
+pub fn run(files: &Files, library: Library) -> Result<Vec<String>> {
+    let (all, mut lines) = (installed::all(files)?, Vec::new());
+    for (folder, installed) in &all {
+        // What a library has brought along is updated with it.
+        if path::library_of(folder).is_some_and(|outer| outer != folder && all.contains_key(outer))
+        {
+            continue;
+        }
+        let mut state = match library.package(&installed.guid, None) {
             Ok(latest) if Installed::of(files, &latest)?.files == installed.files => {
                 "up to date".into()
             }

@@ -38,7 +38,7 @@ pub struct ShowArgs {
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
-    operands: Operands,
+    pub operands: Operands,
 }
 
 /// All of `zm`'s words, with git's `log -2` as `log -n2`.

@@ -3,8 +3,8 @@
 mod deps;
 mod diff;
 mod log;
-mod needs;
 mod patch;
+mod published;
 mod push;
 mod restore;
 mod revert;
@@ -17,7 +17,8 @@ mod undo;
 use bashkit::clap::{self, Parser, error::ContextKind};
 
 use self::scope::Scope;
-use super::{Printed, World};
+use super::{Printed, World, install::Library};
+use crate::Result;
 use crate::store::files::{Direction, SOURCE};
 
 /// History, undo and publishing for the files under /source
@@ -30,7 +31,7 @@ enum Command {
     Add(stage::AddArgs),
     /// Commit what is staged
     Commit(stage::CommitArgs),
-    /// Publish each committed folder as an asset
+    /// Publish the last commit, and each asset in it
     Push(push::Args),
     /// Take back your last call that changed files, whichever tool made it
     Undo(undo::Args),
@@ -38,7 +39,7 @@ enum Command {
     Redo(undo::Args),
     /// Show changes between commits, the staged files and the working ones
     Diff(diff::Args),
-    /// Show a commit, or with COMMIT:PATH a file as it was
+    /// Show a commit, with COMMIT:PATH a file as it was, or with @GUID:PATH a published file
     Show(log::ShowArgs),
     /// List the commits, newest first
     Log(log::LogArgs),
@@ -48,6 +49,12 @@ enum Command {
     Revert(revert::Args),
     /// List the installed assets, and say which are outdated or edited
     Deps,
+    /// List the files of a published asset or world
+    LsTree(published::ListArgs),
+    /// Search the files of a published asset or world
+    Grep(published::GrepArgs),
+    /// Forget every undo step, to free the space that deleted files still take
+    Gc,
 }
 
 /// `cwd` is the shell's folder.
@@ -73,13 +80,29 @@ pub fn run(world: &World, cwd: &str, args: &[String]) -> Printed {
             world.write(|f| undo::run(f, Direction::Redo, &args)).map(Into::into)
         }
         Command::Diff(args) => world.read(|files| diff::run(files, cwd, &args)),
-        Command::Show(args) => world.read(|files| log::show(files, cwd, &args)),
+        Command::Show(args) => {
+            match args.operands.only_word().filter(|word| published::is_named_by(word)) {
+                Some(source) => in_library(world, |library| published::show(library, source)),
+                None => world.read(|files| log::show(files, cwd, &args)),
+            }
+        }
         Command::Log(args) => world.read(|files| log::run(files, cwd, &args)).map(Into::into),
         Command::Restore(args) => world.write(|f| restore::run(f, cwd, &args)).map(Into::into),
         Command::Revert(args) => world.write(|files| revert::run(files, &args)).map(Into::into),
-        Command::Deps => world.read(|files| deps::run(files, &world.user)).map(Into::into),
+        Command::Deps => world
+            .read(|files| deps::run(files, Library { db: files.db, user: &world.user }))
+            .map(Into::into),
+        Command::LsTree(args) => {
+            in_library(world, |library| published::list(library, &args)).map(Into::into)
+        }
+        Command::Grep(args) => in_library(world, |library| published::grep(library, &args)),
+        Command::Gc => world.write(undo::forget_all).map(Into::into),
     };
     outcome.unwrap_or_else(|error| Printed::failure(format!("zm: {error}\n"), 1))
+}
+
+fn in_library<T>(world: &World, job: impl FnOnce(Library) -> Result<T>) -> Result<T> {
+    world.store.read(|db| job(Library { db, user: &world.user }))
 }
 
 /// A path as git would show it: from `/source`.

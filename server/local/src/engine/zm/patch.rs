@@ -2,6 +2,7 @@
 
 use bashkit::clap;
 use diffy::{DiffOptions, Line, Patch, PatchFormatter};
+use rusqlite::Connection;
 
 use super::relative;
 use crate::Result;
@@ -56,7 +57,7 @@ impl Format {
             let mut options = DiffOptions::new();
             options.set_context_len(self.unified.into());
             options.set_original_filename(old_name.clone()).set_modified_filename(new_name.clone());
-            let texts = text(files, change.old)?.zip(text(files, change.new)?);
+            let texts = text(files.db, change.old)?.zip(text(files.db, change.new)?);
             let patch = texts.as_ref().map(|(old, new)| options.create_patch(old, new));
             counts.push((path, patch.as_ref().map(count)));
             if self.patch || !self.stat {
@@ -77,8 +78,8 @@ impl Format {
 }
 
 /// Empty for a file that is absent, and nothing for one that is not text.
-pub fn text(files: &Files, blob: Option<Blob>) -> Result<Option<String>> {
-    let content = blob.map(|blob| blobs::content(files.db, blob)).transpose()?.unwrap_or_default();
+pub fn text(db: &Connection, blob: Option<Blob>) -> Result<Option<String>> {
+    let content = blob.map(|blob| blobs::content(db, blob)).transpose()?.unwrap_or_default();
     Ok(String::from_utf8(content).ok().filter(|text| !text.contains('\0')))
 }
 

@@ -73,7 +73,7 @@ fn without(
     if now == change.new || now == change.old {
         return Ok(Ok(change.old));
     }
-    let text_of = |blob: Option<Blob>| blob.map_or(Ok(None), |_| text(files, blob));
+    let text_of = |blob: Option<Blob>| blob.map_or(Ok(None), |_| text(files.db, blob));
     let (Some(after), Some(now), Some(before)) =
         (text_of(change.new)?, text_of(now)?, text_of(change.old)?)
     else {

@@ -1,4 +1,4 @@
-//! `zm undo` and `zm redo`.
+//! `zm undo`, `zm redo` and `zm gc`.
 
 use bashkit::clap;
 
@@ -68,6 +68,10 @@ pub fn run(files: &Files, direction: Direction, args: &Args) -> Result<Vec<Strin
         }
     }
     Ok(lines)
+}
+
+pub fn forget_all(files: &Files) -> Result<Vec<String>> {
+    Ok(vec![format!("Forgot the undo steps ({}).", files.forget_steps()?)])
 }
 
 fn list(files: &Files, steps: Vec<Step>) -> Result<Vec<String>> {

@@ -47,6 +47,11 @@ impl Files<'_> {
         self.db.all(sql, params![self.step.caller, self.world, direction == Direction::Redo])
     }
 
+    /// Gives how many there were.
+    pub fn forget_steps(&self) -> Result<usize> {
+        self.db.run("DELETE FROM steps WHERE world = ?", [self.world])
+    }
+
     /// The paths that a step holds.
     pub fn paths_of(&self, step: &Step) -> Result<Vec<String>> {
         self.db.all("SELECT path FROM step_entries WHERE step = ? ORDER BY path", [step.id])

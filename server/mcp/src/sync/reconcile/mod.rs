@@ -14,6 +14,7 @@ use itertools::{
     EitherOrBoth::{Both, Left, Right},
     Itertools,
 };
+use zeromind_common::layout::library_of;
 
 use super::content::Hash;
 use super::listing::{Base, FolderListing, Synced, WorldListing};
@@ -131,7 +132,11 @@ impl Comparison<'_> {
             self.decide(path, depleted, &mut plan);
         }
         let is_sent = |path: &&String| self.base.get(*path).is_some_and(|last| !last.is_held_back);
-        let ignored = self.folder.files.iter().filter(|(_, file)| file.is_git_ignored);
+        let ignored = self
+            .folder
+            .files
+            .iter()
+            .filter(|(path, file)| file.is_git_ignored && library_of(path).is_none());
         plan.sent_though_ignored = ignored.map(|(path, _)| path).filter(is_sent).cloned().collect();
         clashes::settle(&mut plan, self.folder, self.given.options);
         plan
@@ -167,7 +172,9 @@ impl Comparison<'_> {
             return plan.leave_out(start, exclusion, now(Side::World).is_some());
         }
         let file = self.folder.files.get(path);
-        let is_held_back = file.is_some_and(|file| file.is_git_ignored)
+        let library = library_of(path);
+        let is_held_back = library.is_none()
+            && file.is_some_and(|file| file.is_git_ignored)
             && last.is_none_or(|last| last.is_held_back);
         if now(Side::Folder) == now(Side::World) {
             let agreed =
@@ -176,6 +183,9 @@ impl Comparison<'_> {
                 plan.corrections.push((path.clone(), agreed));
             }
             return;
+        }
+        if let Some(library) = library {
+            return self.mirror(path, library, plan);
         }
         // Deleting a held-back file in the folder does not delete the world's, which is downloaded again.
         let last = last.filter(|last| !last.is_held_back || file.is_some());
@@ -213,6 +223,29 @@ impl Comparison<'_> {
         let (old, new) = (now(to), now(to.other()));
         let is_by_preference = unchanged.is_none() && old.is_some();
         plan.transfers.push(Transfer { path: path.clone(), to, old, new, is_by_preference });
+    }
+
+    /// A library's file that differs only ever comes down. An edit of it is replaced, and kept as a copy.
+    fn mirror(&self, path: &str, library: &str, plan: &mut Plan) {
+        let ([old, new], last) =
+            (Side::BOTH.map(|side| self.version(side, path)), self.base.get(path));
+        let has_come_down =
+            last.is_some_and(|last| last.hash == old || last.underway == Some((Side::Folder, old)));
+        if new.is_none() && !has_come_down {
+            let reason = "a library's files are never sent, and the world lacks some of these; install the library there";
+            plan.leave_out(library, Exclusion::Refused(reason.into()), true);
+        } else if let Some(exclusion) = self.protection(path) {
+            plan.leave_out(path, exclusion, true);
+        } else if self.given.options.only_change != Some(Side::World) {
+            let is_by_preference = old.is_some() && !has_come_down;
+            plan.transfers.push(Transfer {
+                path: path.into(),
+                to: Side::Folder,
+                old,
+                new,
+                is_by_preference,
+            });
+        }
     }
 
     /// The start of `path` that travels in neither direction, with the reason.

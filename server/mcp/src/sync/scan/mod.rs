@@ -13,18 +13,18 @@ use std::{
 };
 
 use zeromind_common::{
-    Environment, capped,
+    Environment,
     files::{Access, Staged},
-    secrets::{self, Places},
+    secrets::Places,
 };
 
 use super::content::{Hash, MAX_FILE_MIB, examine};
 use super::git::Checkout;
 use super::listing::{Base, FolderFile, FolderListing, Stamp, Synced};
-use super::rules::{Exclusion, Rules, check_root};
+use super::rules::{Exclusion, Rules};
 use super::walk::{GitRule, Inclusion, Walk, Walked};
 use super::{has_any_at, links, names, prefixes, swap};
-use crate::base::{Failure, PROJECT_FILE, ProjectFile, Result, fail};
+use crate::base::{Failure, PROJECT_FILE, ProjectFile, Result};
 
 /// A watch leaves a file of this size alone until it has been the same for a while, and one that
 /// has been emptied for a moment, since many programs save by emptying a file first.
@@ -59,32 +59,6 @@ pub(super) struct Scan {
     pub has_converted: bool,
     /// The files and folders whose names the disk spells otherwise than a world does.
     spellings: HashMap<String, PathBuf>,
-}
-
-/// The path and the content of each file that a sync of `folder` could send.
-pub fn source_files(
-    folder: &Path,
-) -> Result<impl Iterator<Item = Result<(String, Vec<u8>)>> + use<>> {
-    let root = check_root(folder)?;
-    let folder = Folder::new(root.clone(), ProjectFile::in_folder(&root)?.as_ref())?;
-    let mut files = Vec::new();
-    let walk = Walk::new(&root, &folder.rules, &folder.places);
-    for Walked { path, file, inclusion } in walk.map_err(|error| Failure::file(&root, error))? {
-        match inclusion {
-            Inclusion::Included { .. } if folder.places.in_location(&file).is_none() => {
-                files.push((path, file))
-            }
-            Inclusion::Skipped(exclusion) if exclusion.is_failure() => {
-                let reason = exclusion.reason(&path);
-                fail!(FileError, "{path} cannot be used: {reason}.")
-            }
-            _ => {}
-        }
-    }
-    Ok(files.into_iter().filter_map(|(path, file)| match capped::file(&file, MAX_FILE_MIB) {
-        Ok(content) => secrets::in_bytes(&content).is_none().then_some(Ok((path, content))),
-        Err(error) => Some(Err(Failure::file(path.as_ref(), error))),
-    }))
 }
 
 impl Folder {

@@ -6,7 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use zeromind_common::files::{self, Access, real_path};
+use zeromind_common::{
+    files::{self, Access, real_path},
+    layout::library_of,
+};
 
 use super::Carrier;
 use crate::base::{Failure, Result, disk};
@@ -149,6 +152,9 @@ fn swap_in(root: &Path, transfer: &Transfer, file: &Path, copies: &Copies) -> io
         // Some disks have no permissions to set.
         fs::set_permissions(swap::spare_of(file, &transfer.path), old.permissions()).ok();
     }
+    if library_of(&transfer.path).is_some() {
+        make_read_only(&swap::spare_of(file, &transfer.path)).ok();
+    }
     let swapped = swap::carry_out(file, transfer, copies)?;
     if transfer.new.is_none() {
         let folders = file.ancestors().skip(1).take_while(|folder| *folder != root);
@@ -156,4 +162,11 @@ fn swap_in(root: &Path, transfer: &Transfer, file: &Path, copies: &Copies) -> io
         folders.map(fs::remove_dir).find(Result::is_err);
     }
     Ok(swapped)
+}
+
+/// So that an editor warns of an edit, which would not last.
+fn make_read_only(file: &Path) -> io::Result<()> {
+    let mut permissions = fs::metadata(file)?.permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(file, permissions)
 }

@@ -136,7 +136,9 @@ fn load(
         .filter(|transfer| transfer.new.is_none())
         .map(|transfer| transfer.path.clone())
         .collect();
-    let (no_base, world) = (Default::default(), &Default::default());
+    // With the world's versions, a file that git ignores is looked for too.
+    let in_world = batch.iter().filter_map(|transfer| Some((transfer.path.clone(), transfer.old?)));
+    let (no_base, world) = (Default::default(), &in_world.collect());
     let request =
         ScanRequest { base: &|| &no_base, world, only: Some(&deleted), waits_for_writers: false };
     let again = if deleted.is_empty() { Ok(Scan::default()) } else { folder.scan(request) };

@@ -7,6 +7,7 @@ use std::{fs::File, io, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 
+use super::Rules;
 use super::content::Hash;
 use super::listing::WorldListing;
 use crate::base::{Failure, Result, failure};
@@ -113,6 +114,7 @@ impl WorldFiles {
     pub(super) async fn list(
         &self,
         only: Option<&[String]>,
+        rules: &Rules,
         binding: &str,
         known_revision: Option<i64>,
     ) -> Result<Listed> {
@@ -120,7 +122,7 @@ impl WorldFiles {
             return headless::list(self, only, binding, known_revision).await;
         }
         *self.revisions.lock() = Revisions::default();
-        Ok(Listed { listing: Some(portable::list(self, only).await?), sync_count: None })
+        Ok(Listed { listing: Some(portable::list(self, only, rules).await?), sync_count: None })
     }
 
     /// The first of these files, as many as fit in a message, and at least one.

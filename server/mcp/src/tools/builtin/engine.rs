@@ -37,6 +37,10 @@ macro_rules! engine_method {
 }
 pub(super) use engine_method;
 
+pub(super) fn uses_worlds_files(code: &str) -> bool {
+    code.contains("require") || may_publish(code)
+}
+
 /// Runs Luau in the attached world. Look up API names in guides first.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Execute {
@@ -48,7 +52,7 @@ engine_method!(Execute, "execute", Destroys, relying_on ["code", "as"], {
     const TAKES_EMPTY: &[&str] = &["code"];
 
     fn judges_files(given: &JsonObject) -> bool {
-        given.contains_key("file") || text(given, "code").is_some_and(|code| code.contains("require") || may_publish(code))
+        given.contains_key("file") || text(given, "code").is_some_and(uses_worlds_files)
     }
 
     /// Beside a `file` to run, an empty `code` is only filled in.
@@ -57,6 +61,12 @@ engine_method!(Execute, "execute", Destroys, relying_on ["code", "as"], {
             drop_unmeant(given, &[]);
         }
         Ok(())
+    }
+
+    /// Only the local engine lets code run under a file's name.
+    async fn run_hosted(mut given: JsonObject, call: &Call) -> Result<Output> {
+        given.shift_remove("script_name");
+        forward::to_engine(call, &given, |request| request).await
     }
 });
 

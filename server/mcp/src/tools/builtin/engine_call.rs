@@ -5,10 +5,9 @@ use std::sync::Weak;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::prelude::*;
+use super::{engine::uses_worlds_files, prelude::*};
 use crate::base::{Output, Result, fail};
 use crate::engine::Request;
-use crate::sync::may_publish;
 use crate::tools::{Registry, hosted, relay::relay};
 
 /// Calls an unlisted tool, such as play, edit, pause or preview. See zeromind_help tools.
@@ -28,7 +27,7 @@ impl Declaration<Weak<Registry>> for EngineCall {
         let method = given.get("method").and_then(|method| method.as_str());
         matches!(method, Some("luau_test" | "play"))
             || given.get("params").and_then(|params| params.as_object()).is_some_and(|params| {
-                params.values().filter_map(|value| value.as_str()).any(may_publish)
+                params.values().filter_map(|value| value.as_str()).any(uses_worlds_files)
             })
     }
 

@@ -1,11 +1,11 @@
 //! Bringing library content into the attached world.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::needed;
 use super::prelude::*;
-use crate::base::{Output, Result, fail, luau};
+use crate::base::{Output, Result, fail, luau, pick};
 use crate::engine::Request;
 use crate::tools::{forward, relay::relay};
 
@@ -28,6 +28,8 @@ pub(super) struct Install {
     r#ref: Option<String>,
     commit: Option<String>,
     target: Option<InstallTarget>,
+    /// Only if a refusal asks for it
+    move_dependencies: Option<bool>,
 }
 
 impl Declaration for Install {
@@ -62,11 +64,37 @@ impl Declaration for Install {
         let field = |(name, value): &(&str, &Option<String>)| {
             Some(format!("{name} = {}", luau::string(value.as_ref()?)))
         };
-        let fields = fields.iter().filter_map(field).collect::<Vec<_>>().join(", ");
+        let moves =
+            (self.move_dependencies == Some(true)).then(|| "move_dependencies = true".into());
+        let fields = fields.iter().filter_map(field).chain(moves).collect::<Vec<_>>().join(", ");
         relay(call, Request::execute(&format!("return world.{function}({{ {fields} }})"))).await
     }
 
     async fn run_hosted(given: JsonObject, call: &Call) -> Result<Output> {
         forward::to_engine(call, &given, |request| request.without_speaker()).await
+    }
+}
+
+/// Lists the files that installing an asset would write.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(super) struct Preview {
+    guid: String,
+    at: Option<String>,
+    r#ref: Option<String>,
+}
+
+impl Declaration for Preview {
+    const NAME: &str = "zeromind.preview";
+    const TOOLSET: Toolset = Toolset::Library;
+    const EFFECT: Effect = Effect::Reads;
+    const NEEDS: Needs = Needs::Route;
+    const ON_HOSTED: OnHosted = OnHosted::SERVICES;
+
+    async fn run(self, call: &Call) -> Result<Output> {
+        Ok(call
+            .api()
+            .query(&["assets", &self.guid, "preview"], pick(&self, "at ref"))
+            .await?
+            .into())
     }
 }

@@ -43,6 +43,7 @@ pub(super) fn tools(registry: &Weak<Registry>) -> Vec<Tool> {
         Tool::with_state::<help::Help, _>(registry.clone()),
         Tool::of::<search::Search>(),
         Tool::of::<inspect::Inspect>(),
+        Tool::of::<install::Preview>(),
         Tool::of::<install::Install>(),
         Tool::of::<engage::Engage>(),
         Tool::of::<issue::Issue>(),

@@ -85,6 +85,9 @@ pub fn run(
     }
     let ParsedOptions { given, operands, .. } = call.options;
     let named = || operands.iter().chain(given.iter().filter_map(|(_, value)| value.as_ref()));
+    if named().any(|arg| arg.contains(SUBSTITUTED) && !arg.starts_with(SUBSTITUTED)) {
+        return Err(call.refuse("<(…) must be an argument by itself; put its output in a file"));
+    }
     let mut substituted = HashMap::new();
     for name in named().filter(|name| name.starts_with(SUBSTITUTED)) {
         substituted.insert(name.replace(SUBSTITUTED, ALIAS), call.read(name)?);
@@ -104,7 +107,8 @@ pub fn run(
         stdin: if reads_stdin { call.read("-")? } else { Vec::new() },
         substituted,
     })?;
-    if has_aliases {
+    // Only a checksum is printed with its file's name.
+    if has_aliases && call.context.name.ends_with("sum") {
         let alias = regex::bytes::Regex::new(ALIAS).map_err(io::Error::other)?;
         printed.stdout = alias.replace_all(&printed.stdout, SUBSTITUTED.as_bytes()).into();
     }
@@ -117,22 +121,16 @@ pub fn run(
 /// bashkit tells of its fixed limits, and of what it lacks, only in a message. So any message is
 /// a reason to refuse, except those that the GNU tool would give too.
 fn shortfall(name: &str, stderr: &str) -> Option<String> {
-    const ORDINARY: [&str; 6] = [
-        "No such file or directory",
-        "Is a directory",
-        "Not a directory",
-        "binary file matches",
-        "disorder",
-        "WARNING",
-    ];
+    const ORDINARY: [&str; 5] =
+        ["No such file or directory", "Is a directory", "Not a directory", "disorder", "WARNING"];
     let mut messages = stderr.lines().filter(|line| name != "awk" || line.contains("awk:"));
     let is_ordinary = |line: &str| ORDINARY.iter().any(|it| line.contains(it));
-    // sed would give the wrong status for a folder.
-    let cause = messages.find(|it| !is_ordinary(it) || (name == "sed" && it.contains("Is a")))?;
+    let cause = messages.find(|line| !is_ordinary(line))?;
     let cause = cause.split("; output").next()?.replace("warning: ", "");
-    Some(match name {
-        "sed" if cause.contains("loop limit") => format!("{cause}; use the g flag, sed -z or awk"),
-        _ if cause.contains("limit") => format!("{cause}; do the work in parts, or in Luau"),
-        _ => format!("{cause}; check the arguments, or use Luau"),
-    })
+    let remedy = if cause.contains("limit") {
+        "do the work in parts, or in Luau"
+    } else {
+        "check the arguments, or use Luau"
+    };
+    Some(format!("{cause}; {remedy}"))
 }

@@ -4,15 +4,18 @@
 //! it sees content and inspect its result. The others are our own.
 
 mod archive;
+mod awk;
 mod bundled;
 mod bytes;
 mod diff;
 mod files;
 mod find;
 mod glob;
+mod grep;
 mod gzip;
 mod listing;
-mod scripted;
+mod rg;
+mod sed;
 mod tar;
 mod text;
 mod tr;
@@ -55,7 +58,7 @@ const HEAD: &str = "n|#|lines= c|bytes= q|quiet v|verbose";
 
 #[rustfmt::skip]
 pub const COMMANDS: &[Utility] = &[
-    command("awk", scripted::awk, "+ F= v= f="),
+    command("awk", awk::run, "+ F= v= f="),
     command("base64", on_raw, "d|decode w|wrap="),
     unchanged("basename", "a|multiple s|suffix="),
     command("cat", bytes::cat, "n|number b|number-nonblank s|squeeze-blank A|show-all v E T e"),
@@ -72,13 +75,13 @@ pub const COMMANDS: &[Utility] = &[
         w|ignore-all-space b|ignore-space-change strip-trailing-cr a|text x|exclude="),
     unchanged("dirname", ""),
     command("du", listing::du, "s|summarize a|all b|bytes h|human-readable k c|total d|max-depth="),
-    command("egrep", scripted::grep, GREP),
+    command("egrep", grep::run, GREP),
     unchanged("env", "+ i|ignore-environment u|unset="),
     command("expr", text::expr, "*"),
-    command("fgrep", scripted::grep, GREP),
+    command("fgrep", grep::run, GREP),
     command("find", find::run, "*"),
     command("fold", on_bytes, "w|width= s|spaces"),
-    command("grep", scripted::grep, GREP),
+    command("grep", grep::run, GREP),
     command("gunzip", gzip::run, GZIP),
     command("gzip", gzip::run, GZIP),
     command("head", bytes::head, HEAD),
@@ -96,9 +99,10 @@ pub const COMMANDS: &[Utility] = &[
     command("readlink", listing::realpath, "f"),
     command("realpath", listing::realpath, "e m relative-to="),
     command("rev", text::rev, ""),
+    command("rg", rg::run, rg::OPTIONS),
     command("rm", files::rm, "r|R|recursive f|force d|dir v|verbose"),
     command("rmdir", files::rmdir, "p|parents"),
-    command("sed", scripted::sed, "n|quiet|silent e|expression= f|file= E|r|regexp-extended \
+    command("sed", sed::run, "n|quiet|silent e|expression= f|file= E|r|regexp-extended \
         in-place|i? s|separate z|null-data"),
     command("seq", text::seq, "*"),
     command("sha1sum", on_each_file, CHECKSUM),
@@ -137,6 +141,38 @@ impl Utility {
             if self.name == "tar" { tar::with_dashes(args) } else { args },
         )
     }
+
+    /// Whether it reads standard input when it has these arguments.
+    pub fn reads_input(&self, args: Vec<String>) -> bool {
+        const FILTERS: &str = "base64 cat cut fold gunzip gzip head md5sum nl od paste rev sha1sum \
+            sha256sum sha512sum sort split tac tail uniq wc xxd zcat";
+        let names_input = args.iter().any(|arg| arg.contains("/dev/stdin"));
+        let Ok(options) = self.parse(args) else { return false };
+        let has_script_operand = !options.has("e") && !options.has("f");
+        let files = options.operands.get(usize::from(has_script_operand)..).unwrap_or_default();
+        let is_given_none = match self.name {
+            "tee" | "tr" | "xargs" => return true,
+            "dd" => return options.operands.iter().all(|operand| !operand.starts_with("if=")),
+            "tar" => return !options.has("c") && options.value("f").is_none_or(|file| file == "-"),
+            "awk" => {
+                files.is_empty()
+                    && !options.operands.iter().any(|program| awk::only_begins(program))
+            }
+            "grep" | "egrep" | "fgrep" => files.is_empty() && !options.has("r"),
+            "rg" | "sed" => files.is_empty() && !options.has("files"),
+            "cmp" | "comm" | "diff" => false,
+            name if FILTERS.split_whitespace().any(|filter| filter == name) => {
+                options.operands.is_empty()
+            }
+            _ => return false,
+        };
+        is_given_none
+            || names_input
+            || options
+                .values("f")
+                .chain(options.operands.iter().map(String::as_str))
+                .any(|name| name == "-")
+    }
 }
 
 pub fn find(name: &str) -> Option<&'static Utility> {
@@ -151,7 +187,6 @@ pub fn not_found(name: &str) -> String {
         "jq" | "node" | "perl" | "python" | "python3" => "use Luau",
         "ln" => "a world has no links, so use cp",
         "patch" => "use edit_file",
-        "rg" => "use grep -rnE",
         "tree" => "use find",
         "yes" => "use seq COUNT | sed 's/.*/TEXT/'",
         _ => {

@@ -8,7 +8,7 @@ use crate::engine::shell::invocation::Invocation;
 use crate::engine::shell::options::ParsedOptions;
 use crate::engine::shell::pattern::pattern;
 
-fn lines(content: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub fn lines(content: &[u8]) -> impl Iterator<Item = &[u8]> {
     let lines = content.split_inclusive(|byte| *byte == b'\n');
     lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line))
 }

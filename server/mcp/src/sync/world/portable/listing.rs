@@ -4,32 +4,40 @@
 
 use std::collections::HashMap;
 
-use zeromind_common::shell::for_sh;
+use zeromind_common::{layout::BUILT_IN_LIBRARY, shell::for_sh};
 
 use super::{ROOT, Said, script, shell, with_length};
 use crate::base::Result;
 use crate::engine::Repetition;
+use crate::sync::Rules;
 use crate::sync::content::Hash;
 use crate::sync::listing::WorldListing;
 use crate::sync::world::{WorldFiles, unexpected};
 
-const FIND: &str = "find /zero/source -path '/zero/source/libs/@*' -prune -o -type f";
 const END: &str = "end-of-listing";
 const MOST_AT_ONCE: usize = 2000;
 
-pub async fn list(world: &WorldFiles, only: Option<&[String]>) -> Result<WorldListing> {
+pub async fn list(
+    world: &WorldFiles,
+    only: Option<&[String]>,
+    rules: &Rules,
+) -> Result<WorldListing> {
+    let find = match rules.takes_built_in_library {
+        true => "find /zero/source -type f".into(),
+        false => format!("find /zero/source -path {ROOT}{BUILT_IN_LIBRARY} -prune -o -type f"),
+    };
     // The empty script fails in play mode.
     let (mode, listing) = tokio::join!(script(world, "hash", &[], ""), async {
         match only {
             Some(paths) => Ok(as_listing(paths, hashes(world, paths).await?)),
-            None => list_all(world).await,
+            None => list_all(world, &find).await,
         }
     });
     mode.and(listing)
 }
 
-async fn list_all(world: &WorldFiles) -> Result<WorldListing> {
-    let hash_all = format!("{FIND} -exec sha256sum {{}} + && {FIND} -print | wc -l");
+async fn list_all(world: &WorldFiles, find: &str) -> Result<WorldListing> {
+    let hash_all = format!("{find} -exec sha256sum {{}} + && {find} -print | wc -l");
     let printed = whole(world, &hash_all).await?.unwrap_or_default();
     let (lines, count) = printed.trim_end().rsplit_once('\n').unwrap_or(("", &printed));
     let files: Vec<_> = lines.lines().filter_map(hash_and_path).collect();
@@ -37,14 +45,14 @@ async fn list_all(world: &WorldFiles) -> Result<WorldListing> {
         let files = files.into_iter().map(|(path, hash)| (path.into(), hash)).collect();
         return Ok(WorldListing { files, ..WorldListing::default() });
     }
-    let paths = all_paths(world).await?;
+    let paths = all_paths(world, find).await?;
     Ok(as_listing(&paths, hashes(world, &paths).await?))
 }
 
 /// Asks for a page at a time, and for a smaller one if that does not come whole.
-async fn all_paths(world: &WorldFiles) -> Result<Vec<String>> {
+async fn all_paths(world: &WorldFiles, find: &str) -> Result<Vec<String>> {
     let (unreadable, list) =
-        (|| unexpected("a listing of its files"), format!("{FIND} -print | grep {ROOT}"));
+        (|| unexpected("a listing of its files"), format!("{find} -print | grep {ROOT}"));
     let count = whole(world, &format!("{list} | wc -l")).await?;
     let count: usize = count.and_then(|count| count.trim().parse().ok()).ok_or_else(unreadable)?;
     let (mut paths, mut page) = (Vec::new(), count);
