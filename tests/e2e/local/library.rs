@@ -63,8 +63,9 @@ async fn search_ranks_filters_and_pages() {
         "discover?kind=world",
         "feed?asset_kind=x",
     ] {
-        refused(&owner, &format!("GET /v1/{query}"), NO_BODY, 400, "one of module, component")
-            .await;
+        // Any word may be a type.
+        let page = owner.get(&format!("/v1/{query}")).await;
+        assert_eq!(*page.get("hits").unwrap_or(&page["items"]), json!([]), "{query}: {page}");
     }
     refused(&owner, "GET /v1/feed?cursor=x", NO_BODY, 400, "pass the next_cursor").await;
     refused(&owner, "GET /v1/discover?chunks_per_hit=11", NO_BODY, 400, "1 to 10").await;

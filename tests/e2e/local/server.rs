@@ -114,16 +114,16 @@ async fn secrets_leave_a_world_by_no_push_fork_or_page() {
         let reply = install.attach(world).await.call("bash", json!({ "command": command })).await;
         text(&reply["stdout"])
     };
-    let report = "skipped /source/.drafts: it is hidden
+    let report = "on Zero, /source/granite is a plain folder; rename it with mv granite granite.module, which keeps its guid
+skipped /source/.drafts: it is hidden
 skipped /source/granite/.ENV.local: it may hold secrets
 skipped /source/granite/.git: it is version control's own data
-skipped /source/granite/.luaurc: it is hidden
 skipped /source/granite/deploy: it holds a private key
 pushed ";
     let pushed = shell(&owner, &world, "zm push").await;
     assert!(pushed.starts_with(report) && pushed.ends_with("(assets: 1)\n"), "{pushed}");
     let asset = owner.get(&format!("/v1/assets/{}", guid_of(&owner, "granite").await)).await;
-    assert_eq!(column(&asset["files"], "path"), ["init.luau"]);
+    assert_eq!(column(&asset["files"], "path"), [".luaurc", "init.luau"]);
 
     let (_, html) = page(stack.request(Method::GET, &format!("/edit/{world}"))).await;
     assert!(html.contains("plain") && !html.contains("hunter2"), "{html}");

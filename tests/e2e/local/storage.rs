@@ -105,10 +105,13 @@ async fn commits_staged_files_and_installs_of_version_2_carry_over() {
         assert!(run(0, older).await.contains("are not kept"), "{older}");
     }
 
-    let deps = "/libraries/shop/base up to date\n/libraries/shop/lamp up to date\n/source/lamp up to date\n";
+    let deps = "/source/lamp up to date\n/source/libs/@shop/base up to date\n/source/libs/@shop/lamp up to date\n";
     assert_eq!(run(1, "zm deps | cut -d' ' -f1,4-").await, deps);
     let pushed = run(1, "zm push").await;
-    assert!(pushed.starts_with("skipped /source/lamp: installed\npublished base "), "{pushed}");
+    assert!(
+        pushed.contains("skipped /source/lamp: installed\n") && pushed.contains("published base "),
+        "{pushed}"
+    );
 }
 
 /// In the fixture, the one world has had these calls: `echo 1 > a`, `echo 2 > a; mkdir d; echo 3 > d/b`,

@@ -117,11 +117,11 @@ async fn the_install_tool_takes_an_assets_commit() {
     let home = Home::new();
     let mut mcp = Mcp::in_new_world(&home).await;
     let push = "zm add . && zm commit -m a > /dev/null && zm push";
-    let first = sh(&mut mcp, &format!("mkdir a; echo 1 > a/x; {push}")).await;
+    let first = sh(&mut mcp, &format!("mkdir a.map; echo 1 > a.map/x; {push}")).await;
     let words: Vec<_> = first.split_whitespace().collect();
-    sh(&mut mcp, &format!("echo 2 > a/x; {push}")).await;
+    sh(&mut mcp, &format!("echo 2 > a.map/x; {push}")).await;
     mcp.ok("zeromind_install", json!({ "guid": words[2], "commit": words[4], "at": "/tmp" })).await;
-    assert_eq!(sh(&mut mcp, "cat /tmp/a/x").await, "1\n");
+    assert_eq!(sh(&mut mcp, "cat /tmp/a.map/x").await, "1\n");
 }
 
 #[tokio::test]

@@ -1,5 +1,8 @@
 //! `zeromind test`.
 
+use serde_json::json;
+
+use super::{Rig, Watch};
 use crate::support::{Home, Ran, Run};
 
 fn test(home: &Home, args: &[&str]) -> Ran {
@@ -12,7 +15,7 @@ fn game() -> Home {
     let home = Home::new();
     home.write("project/zeromind.toml", "version = 1\nworld = 'wld_hosted'\nignore = ['old/']");
     home.write("project/base/init.luau", "\u{feff}return function(n)\r\n\treturn n.x\r\nend\r\n");
-    home.write("project/old/a.test.luau", "error('ignored')");
+    home.write("project/old/a.luau", "error('ignored')");
     let tests = "local base = require('../base')
         return {
             passes = function() vfs.write('made', '') task.wait(0.01) end,
@@ -80,7 +83,7 @@ fn a_file_that_is_broken_or_never_ends_fails_and_the_others_still_run() {
     for (name, code) in [
         ("a", "\nretrun {"),
         ("b", "return { spins = function() while true do end end }"),
-        ("c", "task.wait(1.2)"),
+        ("c", "return function() task.wait(1.2) end"),
     ] {
         home.write(&format!("project/{name}.test.luau"), code);
     }
@@ -111,4 +114,147 @@ fn no_way_of_failing_passes_unseen() {
     let home = game();
     home.write("project/only.test.luau", "return function() error('boom') end");
     assert!(test(&home, &["only.test.luau"]).exits(1).stdout.contains("0 passed; 1 failed"));
+}
+
+const FAILS: &str = "return function() error('boom') end";
+const PASSES: &str = "return function() end";
+
+#[track_caller]
+fn assert_fails_by_name(home: &Home, file: &str) {
+    home.write("project/zeromind.toml", "version = 1\nworld = 'wld_hosted'\nignore = ['old/']");
+    home.write("project/good.test.luau", PASSES);
+    let printed = test(home, &[]).exits(1).stdout.replace('\\', "/");
+    let is_named = printed.contains(&format!("---- {file}: "));
+    assert!(is_named && printed.contains("1 passed; 1 failed"), "{file}: {printed}");
+}
+
+#[test]
+fn a_failing_file_is_reported_wherever_it_lies_and_whatever_it_holds() {
+    let with_key = format!("local key = 'ghp_{}' {FAILS}", "aB3".repeat(12));
+    for (file, code) in [
+        ("old/a.test.luau", FAILS),
+        ("inner/a.test.luau", FAILS),
+        ("client_secret.test.luau", FAILS),
+        ("key.test.luau", &with_key),
+        ("a.spec.luau", FAILS),
+        ("a.test.lua", FAILS),
+        ("empty.test.luau", ""),
+        ("no_return.test.luau", "local tests = { a = function() end }"),
+        ("none.test.luau", "return {}"),
+        ("false.test.luau", "return { a = function() return false end }"),
+    ] {
+        let home = Home::new();
+        home.write("project/inner/zeromind.toml", "version = 1\nworld = 'wld_other'");
+        home.write(&format!("project/{file}"), code);
+        assert_fails_by_name(&home, file);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_test_file_behind_a_link_is_a_failure() {
+    let home = Home::new();
+    home.write("elsewhere/a.test.luau", PASSES);
+    std::os::unix::fs::symlink(home.path("elsewhere"), home.path("project/linked")).unwrap();
+    assert_fails_by_name(&home, "linked/a.test.luau");
+}
+
+#[tokio::test]
+async fn a_late_error_fails_the_test_that_started_its_thread_through_either_interface() {
+    let rig = Rig::local().await;
+    let tests = "return {
+        a = function() task.delay(5, error, 'from a') end,
+        b = function() task.wait(10) end,
+        c = function() task.defer(error, 'from c') end,
+        d = function() task.delay(3600, error, 'from d') end,
+    }";
+    rig.start_with(&[("a.test.luau", tests)]).await;
+    let printed = rig.run_in("project", &["test"]).await.exits(1).stdout;
+    let report = rig.run_in("project", &["call", "luau_test"]).await.json();
+    assert!(printed.contains("b ... ok") && printed.contains("1 passed; 3 failed"), "{printed}");
+    assert_eq!(json!([report["passed"], report["failed"]]), json!([1, 3]));
+    for (place, name) in ["a", "c", "d"].into_iter().enumerate() {
+        let (failure, said) = (&report["tests"][place], format!("from {name}"));
+        let error = failure["error"].as_str().unwrap();
+        assert!(failure["name"] == name && error.ends_with(&said), "{failure}");
+        assert!(printed.contains(&format!("{name} ----\n{error}")), "{printed}");
+    }
+}
+
+#[test]
+fn a_file_too_large_for_a_world_is_named_and_the_tests_run() {
+    let home = Home::new();
+    home.write("project/a.test.luau", PASSES);
+    std::fs::File::create(home.path("project/film.mp4")).unwrap().set_len(70 << 20).unwrap();
+    let ran = test(&home, &[]).exits(0);
+    assert!(ran.stdout.contains("1 passed") && ran.stderr.contains("film.mp4"), "{}", ran.text());
+}
+
+#[test]
+fn a_run_that_cannot_start_leaves_no_passing_report() {
+    let home = Home::new();
+    home.write("project/a.test.luau", PASSES);
+    let reports = ["--junit", "../out.xml", "--coverage", "../lcov.info"];
+    home.write("project/a.luau", "return 1");
+    test(&home, &reports).exits(0);
+    home.write("project/zeromind.toml", "version = ");
+    test(&home, &reports).exits(1);
+    assert!(home.read("out.xml").contains(r#"tests="1" failures="1""#));
+    assert_eq!(home.read("lcov.info"), "");
+}
+
+#[test]
+fn time_is_simulated_and_threads_wake_in_its_order() {
+    let home = Home::new();
+    let code = "return function()
+        local started, order = os.time(), {}
+        task.delay(7200, table.insert, order, 'late')
+        task.delay(60, table.insert, order, 'early')
+        task.wait(86400)
+        assertEqual(order, { 'early', 'late' })
+        assert(os.time() - started >= 86400)
+    end";
+    home.write("project/a.test.luau", code);
+    test(&home, &[]).exits(0);
+}
+
+#[test]
+fn a_failed_comparison_shows_both_values_and_where_they_differ() {
+    let home = Home::new();
+    home.write(
+        "project/a.test.luau",
+        "return function()\nassertEqual({ a = { 1, 2 } }, { a = { 1, '2' } }) end",
+    );
+    let printed = test(&home, &[]).exits(1).stdout;
+    let shown = "a.test.luau:2: the values differ\n  actual:   {a = {1, 2}}\n  \
+                 expected: {a = {1, \"2\"}}\n  at .a[2]: 2 is not \"2\"";
+    assert!(printed.contains(shown), "{printed}");
+}
+
+#[test]
+fn coverage_counts_each_line_and_has_the_modules_that_no_test_loads() {
+    let home = Home::new();
+    let sign = "return function(n)\n\tif n < 0 then\n\t\treturn -1\n\tend\n\treturn 1\nend";
+    home.write("project/sign.luau", sign);
+    home.write("project/unused.luau", "return 1");
+    for name in ["a", "b"] {
+        home.write(
+            &format!("project/{name}.test.luau"),
+            "return function() require('./sign')(1) end",
+        );
+    }
+    test(&home, &["--coverage", "../lcov.info"]).exits(0);
+    let expected = "SF:sign.luau\nDA:1,2\nDA:2,2\nDA:3,0\nDA:5,2\nLF:4\nLH:3\nend_of_record\n\
+                    SF:unused.luau\nDA:1,0\nLF:1\nLH:0\nend_of_record\n";
+    assert_eq!(home.read("lcov.info"), expected);
+}
+
+#[tokio::test]
+async fn a_watch_runs_the_tests_again_after_a_save() {
+    let home = Home::new();
+    home.write("project/deep/a.test.luau", FAILS);
+    let mut watch = Watch::of(home.zeromind(&["test", "--watch", "--junit", "out.xml"]));
+    watch.says("test result: FAILED").await;
+    home.write("project/deep/a.test.luau", PASSES);
+    watch.says("test result: ok").await;
 }

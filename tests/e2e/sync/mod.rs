@@ -2,15 +2,19 @@
 
 mod basics;
 mod binding;
+mod commands;
 mod copies;
 mod disks;
 mod engines;
 #[cfg(unix)]
 mod git;
 mod guards;
+mod libraries;
 mod luau_tests;
 mod project;
 mod random;
+#[cfg(unix)]
+mod released;
 mod rig;
 mod undo;
 mod watch;

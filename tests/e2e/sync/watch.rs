@@ -1,4 +1,4 @@
-//! A running `zeromind sync --watch`.
+//! A command that runs with `--watch`.
 
 use std::process::Stdio;
 
@@ -21,8 +21,13 @@ pub struct Watch {
 impl Watch {
     pub async fn start(rig: &Rig) -> Self {
         rig.start_with(&[("a.txt", "1"), ("b.txt", "2")]).await;
-        let mut command = Command::from(rig.zeromind(&["sync", "--watch"]));
-        let mut process = command
+        let mut watch = Self::of(rig.zeromind(&["sync", "--watch"]));
+        watch.says("Watching both").await;
+        watch
+    }
+
+    pub fn of(command: std::process::Command) -> Self {
+        let mut process = Command::from(command)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .kill_on_drop(true)
@@ -31,9 +36,7 @@ impl Watch {
         let (sender, lines) = mpsc::unbounded_channel();
         tokio::spawn(pass_on(process.stdout.take().unwrap(), sender.clone()));
         tokio::spawn(pass_on(process.stderr.take().unwrap(), sender));
-        let mut watch = Self { process, lines };
-        watch.says("Watching both").await;
-        watch
+        Self { process, lines }
     }
 
     /// Gives the lines that came before.

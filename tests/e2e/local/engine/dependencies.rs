@@ -14,22 +14,19 @@ async fn a_push_refuses_a_broken_asset_by_file_and_line_and_the_good_version_sta
     let (local, mut author) = fresh().await;
     author.write("lamp/init.luau", "return 1").await;
     author.write("x/init.luau", "return 2").await;
+    author.sh("echo 'return 3' | tee loose.luau /tmp/x.luau").await;
     let lamp = publish(&mut author, "lamp").await;
     for (file, content, problem) in [
         ("init.luau", "\nretrun {", "/source/lamp/init.luau:2: Expected"),
+        ("init.luau", "\n\nreturn require('../x')", "init.luau:3: no module '../x'"),
         (
             "init.luau",
-            "\n\nreturn require('../x')",
-            "init.luau:3: require(\"../x\") needs \"x\" under",
+            "return require('loose')",
+            "it requires /source/loose.luau, which is in no asset",
         ),
-        ("init.luau", "return require('x')", "needs \"x\" under dependencies"),
-        (
-            "a.test.luau",
-            "require './gone'",
-            "a.test.luau:1: require(\"./gone\") names no published",
-        ),
-        ("init.luau", "require('@lib/x')", "not installed with this asset"),
-        ("init.luau", "require('/tmp/x')", "not installed with this asset"),
+        ("a.test.luau", "require './gone'", "a.test.luau:1: no module './gone'"),
+        ("init.luau", "require('@lib/x')", "init.luau:1: no module '@lib/x'"),
+        ("init.luau", "require('/tmp/x')", "init.luau:1: no module '/tmp/x'"),
         ("asset.json", "{\n\"dependencies\": [\n\"rng\"]}", "asset.json:3: the dependency \"rng\""),
         ("asset.json", "{\n\"tags\": 7}", "asset.json: invalid type"),
     ] {
@@ -40,6 +37,11 @@ async fn a_push_refuses_a_broken_asset_by_file_and_line_and_the_good_version_sta
     let mut user = local.world("user").await;
     user.eval(&install(&lamp, "")).await;
     assert_eq!(user.eval("return require('lamp')").await, 1);
+
+    // What an asset requires is its dependency, whether or not a manifest lists it.
+    author.write("lamp/init.luau", "return require('x')").await;
+    user.eval(&install(&publish(&mut author, "lamp").await, "")).await;
+    assert_eq!(user.eval("return require('lamp')").await, 2);
 }
 
 #[tokio::test]
@@ -47,7 +49,7 @@ async fn dependencies_are_named_by_folder_by_library_name_or_by_guid() {
     let (local, mut author) = fresh().await;
     let manifest = "\u{feff}{\r\n\t// Ours, and a starter.\r\n\t\"dependencies\": [\"base\", \"easing\",],\r\n\t\"version\": \"1.0\"\r\n}";
     author.write("lamp/asset.json", manifest).await;
-    author.write("lamp/init.luau", "require('../easing') return require('../base')").await;
+    author.write("lamp/init.luau", "require('./easing.module') return require('./base')").await;
     author.write("base/init.luau", "return 40").await;
     let lamp = publish(&mut author, "lamp").await;
     assert!(author.sh("zm push").await.contains("ignored the key \"version\""));
@@ -74,6 +76,7 @@ async fn installing_again_updates_what_is_unchanged_and_keeps_edits() {
     let mut user = local.world("user").await;
     author.sh("mkdir -p lamp/old base; echo 1 | tee lamp/{a,b,old/c} base/a").await;
     author.write("lamp/asset.json", r#"{"dependencies": ["base"]}"#).await;
+    author.write("base/asset.json", "{}").await;
     let lamp = publish(&mut author, "lamp").await;
     user.eval(&install(&lamp, "")).await;
     user.sh("echo mine | tee lamp/b lamp/added base/a").await;
@@ -103,13 +106,12 @@ async fn a_library_is_updated_too_and_loses_what_was_withdrawn() {
     let (local, mut author) = fresh().await;
     let mut user = local.world("user").await;
     let mount = format!("world.installLibrary({{ world = '{}' }})", author.guid);
-    author.sh(&format!("mkdir a b; echo 1 | tee a/x b/x; {PUBLISH}")).await;
+    author.sh(&format!("mkdir a.map b.map; echo 1 | tee a.map/x b.map/x; {PUBLISH}")).await;
     user.eval(&mount).await;
-    assert!(
-        author.sh(&format!("rm -r b; echo 2 > a/x; {PUBLISH}")).await.contains("\nwithdrew b ast_")
-    );
+    let pushed = author.sh(&format!("rm -r b.map; echo 2 > a.map/x; {PUBLISH}")).await;
+    assert!(pushed.contains("\nwithdrew b.map ast_"), "{pushed}");
     user.eval(&mount).await;
-    assert_eq!(user.sh("cd /libraries/home; ls; cat a/x").await, "a\n2\n");
+    assert_eq!(user.sh("cd libs/@home; ls; cat a.map/x").await, "a.map\nasset.lock\n2\n");
 }
 
 #[tokio::test]
@@ -117,7 +119,7 @@ async fn every_pushed_version_installs_by_its_commit_with_the_dependencies_that_
     let (local, mut author) = fresh().await;
     let mut user = local.world("user").await;
     author.write("lamp/asset.json", r#"{"dependencies": ["base"]}"#).await;
-    author.write("lamp/init.luau", "return require('../base')").await;
+    author.write("lamp/init.luau", "return require('./base')").await;
     author.write("base/init.luau", "return 0").await;
     let lamp = publish(&mut author, "lamp").await;
     let mut commits = vec![head(&mut author).await];
@@ -169,6 +171,7 @@ async fn an_edited_record_cannot_make_an_update_touch_other_files() {
     let (local, mut author) = fresh().await;
     let mut user = local.world("user").await;
     author.write("lamp/x", "1").await;
+    author.write("lamp/asset.json", "{}").await;
     let lamp = publish(&mut author, "lamp").await;
     user.eval(&install(&lamp, "")).await;
     user.sh(r#"cp lamp/x mine; sed -i 's|"x"|"../mine"|' lamp/asset.lock"#).await;

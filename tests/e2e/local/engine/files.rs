@@ -26,7 +26,7 @@ async fn files_read_back_as_text_bytes_images_and_listings() {
     world.refuses("write_file", json!({"path": "a", "content": ""}), "is a folder").await;
     world.refuses("write_file", json!({"path": "a-b/c", "content": ""}), "is a file").await;
     world.refuses("write_file", json!({"path": "a/t.txt"}), "exactly one").await;
-    world.raises("vfs.remove('a')", "not empty").await;
+    world.raises("vfs.remove('a')", "pass { recursive = true }").await;
     assert_eq!(
         world.eval("vfs.remove('a', true) return vfs.walk('.')").await,
         json!(["/source/a-b"])

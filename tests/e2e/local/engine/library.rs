@@ -4,10 +4,10 @@ use super::{World, fresh};
 
 pub const PUBLISH: &str = "zm add . && zm commit -m x && zm push";
 
-/// Publishes everything, and gives the guid of the asset `name`.
-pub async fn publish(world: &mut World, name: &str) -> String {
+/// Publishes everything, and gives the guid of the asset in `folder`.
+pub async fn publish(world: &mut World, folder: &str) -> String {
     let output = world.sh(PUBLISH).await;
-    let prefix = format!("published {name} ");
+    let prefix = format!("published {folder} ");
     output.lines().find_map(|line| line.strip_prefix(&prefix)).unwrap().to_owned()
 }
 
@@ -35,7 +35,7 @@ async fn zm_tracks_what_is_changed_staged_and_pushed() {
     world.sh_fails("zm commit -m again", "nothing is staged").await;
 
     world.write("b/asset.json", r#"{"kind": "gadget"}"#).await;
-    world.sh_fails(PUBLISH, "b/asset.json: kind \"gadget\" is not one of module").await;
+    assert!(world.sh(PUBLISH).await.contains("rename it with mv b b.gadget"));
 }
 
 #[tokio::test]
@@ -44,7 +44,7 @@ async fn an_installed_asset_is_the_pushed_one_and_spares_the_users_files() {
     let mut user = local.world("user").await;
     author.write("base/init.luau", "return 40").await;
     let base = publish(&mut author, "base").await;
-    author.write("lamp/init.luau", "return require('../base') + 2").await;
+    author.write("lamp/init.luau", "return require('./base') + 2").await;
     author.write("lamp/asset.json", &format!("\u{feff}{}", json!({"dependencies": [base]}))).await;
     let lamp = publish(&mut author, "lamp").await;
     author.write("lamp/init.luau", "return 'not pushed'").await;
@@ -76,9 +76,9 @@ async fn a_library_mounts_under_its_name() {
     author.sh(PUBLISH).await;
 
     let report = user.eval(&mount("as = 'combat'")).await;
-    assert_eq!(report["assets"][0]["require"], "require(\"@combat/sword\")");
+    assert_eq!(report["assets"][0]["require"], "require(\"@combat::sword\")");
     assert_eq!(user.eval(&mount("")).await["library"], "@home");
-    assert_eq!(user.eval("return require('@combat/sword') + require('@home/sword')").await, 18);
+    assert_eq!(user.eval("return require('@combat/sword') + require('@home::sword')").await, 18);
     user.raises(&mount("as = '../source'"), "cannot be named").await;
 }
 
@@ -108,7 +108,7 @@ async fn zm_takes_the_usual_forms_of_git() {
     world.sh("echo 2 > a/x; rm a/y; echo 1 > a/z; zm add a/z; echo 2 > a/z; echo 1 > a/new").await;
     assert_eq!(world.sh("zm status --short").await, " M a/x\n D a/y\nAM a/z\n?? a/new\n");
     assert_eq!(world.sh("zm commit -am two > /dev/null; zm status -s").await, "?? a/new\n");
-    assert!(world.sh("zm push -u origin main").await.starts_with("published a "));
+    assert!(world.sh("zm push -u origin main").await.contains("\npushed "));
     assert!(world.sh("zm log --oneline").await.ends_with(" one\n"));
     world.sh_fails("zm push origin draft", "possible values: main").await;
 }

@@ -49,9 +49,7 @@ async fn errors_name_their_line_and_keep_the_logs() {
     world.raises(&format!("return {}1", "(".repeat(5000)), "recursion").await;
     let caught = world.eval("return select(2, pcall(vfs.read, 'gone'))").await;
     assert_eq!(caught, "execute:1: no such file or folder: /source/gone");
-    world
-        .refuses("execute", json!({}), "invalid_params: bad arguments: missing field `code`")
-        .await;
+    world.refuses("execute", json!({}), "invalid_params: give either code").await;
 }
 
 #[tokio::test]
@@ -107,7 +105,7 @@ async fn memory_and_logs_are_bounded() {
 #[tokio::test]
 async fn require_follows_edits_and_finds_cycles() {
     let (_local, mut world) = fresh().await;
-    world.write("/source/a/init.luau", "\u{feff}return { n = require('./b') }\r\n").await;
+    world.write("/source/a/init.luau", "\u{feff}return { n = require('@self/b') }\r\n").await;
     world.write("/source/a/b.luau", "return require('../c') + 1").await;
     world.write("/zero/source/c.luau", "task.wait() return 1").await;
     let same = "local a = require('/source/a')

@@ -2,6 +2,7 @@
 
 mod dependencies;
 mod files;
+mod format;
 mod history;
 mod library;
 mod luau;
@@ -9,6 +10,8 @@ mod shell;
 mod shell_from_luau;
 mod tasks;
 mod tools;
+mod upkeep;
+mod versions;
 
 use serde_json::{Value, json};
 

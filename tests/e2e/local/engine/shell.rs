@@ -69,7 +69,7 @@ async fn an_empty_operand_or_a_dot_removes_nothing() {
     world.sh_fails(r#"mv "$UNSET" /tmp/x"#, "No such file").await;
     world.sh_fails("rm -rf .", "cannot be removed").await;
     world.sh_fails("rm -rf d/..", "cannot be removed").await;
-    world.sh(r#"[ -d "$UNSET" ] || [[ -d $UNSET ]] && rm -r d; true"#).await;
+    world.sh_refuses(r#"[ -d "$UNSET" ] || [[ -d $UNSET ]] && rm -r d"#, "use [ with").await;
     world.sh_refuses(r#"grep -r x "$UNSET""#, "No such file").await;
     world.sh_refuses("rm -rf /", "the root").await;
     assert_eq!(world.sh("cat d/keep").await, "x");
@@ -149,7 +149,6 @@ async fn a_limit_that_is_met_ends_the_call() {
         ("./ranges.sh", "use $(seq"),
         ("echo '2^64' | bc", "bc: command not found"),
         (&parentheses, "bc: command not found"),
-        ("sed -i ':a;s/a/b/;ta' letters", "loop limit"),
         ("seq -w 200000", "limit"),
         ("printf %20000s x", "a width may be"),
         ("truncate -s 100G f", "64 MiB"),
@@ -163,6 +162,7 @@ async fn a_limit_that_is_met_ends_the_call() {
         world.sh_refuses(command, cause).await;
     }
     assert_eq!(world.sh("cat letters; ls").await, letters + "letters\nranges.sh\n");
+    assert_eq!(world.sh("sed -i ':a;s/a/b/;ta' letters; cat letters").await, "b".repeat(3000));
     assert_eq!(world.sh("echo '{1..20000}'; cat ranges.sh").await, "{1..20000}\necho {1..20000}");
 }
 
@@ -204,7 +204,8 @@ async fn binary_data_stays_whole() {
         world.sh(&format!("rm -f o; {command}")).await;
         assert!(world.has_same_content("f", "o").await, "{command}");
     }
-    let printed = world.sh(r"x=$(printf '\xff')$'\xfe'; printf '%s\x001\\x00' $x | xxd -p").await;
+    world.sh_fails(r"x=$(printf '\xff')$'\xfe'; echo $x > o", "use $(printf").await;
+    let printed = world.sh(r"x=$(printf '\xff\xfe'); printf '%s\x001\\x00' $x | xxd -p").await;
     assert_eq!(printed, "fffe00315c783030\n");
 }
 
@@ -252,5 +253,33 @@ async fn an_empty_path_is_never_taken_for_the_current_folder() {
     let (_local, mut world) = fresh().await;
     world.sh_fails(r#"[[ -n a && -d "$(true)" ]]"#, "use [ with").await;
     let trapped = r#"trap '[[ -d $none ]] || echo no' EXIT; [ -d "$(true)" ] || echo no"#;
-    assert_eq!(world.sh(trapped).await, "no\nno\n");
+    world.sh_fails(trapped, "use [ with").await;
+}
+
+#[tokio::test]
+async fn an_edit_gives_the_file_that_gnus_tools_give_or_is_refused() {
+    let (_local, mut world) = fresh().await;
+    let original = "X 1.25\n";
+    for (command, edited) in [
+        ("sed -i 's/X/[[:alpha:]]/' f", "[[:alpha:]] 1.25\n"),
+        ("sed -i '1r /dev/stdin' f <<EOF\nmore\nEOF", "X 1.25\nmore\n"),
+        (r"sed -i -E 's/[0-9]+|[0-9]+\.[0-9]+/N/' f", "X N\n"),
+        ("awk -v f=<(echo read) 'BEGIN { getline line < f; print line }' > f", "read\n"),
+        ("x=$(seq 9000)z; echo \"${x##*9000}\" > f", "z\n"),
+        ("x=$(seq 9000)z; y=${x#1}; echo ${#x} ${#y} > f", "43893 43892\n"),
+    ] {
+        world.write("f", original).await;
+        let reply = world.call("bash", json!({ "command": command })).await;
+        let expected = if reply["exit_code"] == 0 { edited } else { original };
+        assert!(reply["exit_code"] == 0 || !command.starts_with("sed"), "{command}: {reply}");
+        assert_eq!(world.sh("cat f").await, expected, "{command}: {reply}");
+    }
+}
+
+#[tokio::test]
+async fn a_long_here_document_of_quoted_lines_is_written_as_it_is() {
+    let (_local, mut world) = fresh().await;
+    let quote = "> a line\n".repeat(20_000);
+    world.write("expected", &quote).await;
+    world.sh(&format!("cat > f <<'EOF'\n{quote}EOF\ncmp f expected")).await;
 }

@@ -30,7 +30,7 @@ async fn misuse_is_an_error_that_leaves_the_engine_working() {
     let (_local, mut world) = fresh().await;
     for (code, cause) in [
         ("shell.runAsync({})", "as a string"),
-        ("task.await({})", "takes the promise"),
+        ("task.await({})", "takes a promise"),
         (
             "table.sort({ 1, 2 }, function() return task.await(shell.runAsync('true')) end)",
             "cannot pause",

@@ -20,6 +20,26 @@ async fn luau_test_reports_each_test_and_each_broken_file() {
 }
 
 #[tokio::test]
+async fn each_test_file_gets_the_current_files_and_a_fresh_state_and_changes_nothing() {
+    let (_local, mut world) = fresh().await;
+    world.write("data.luau", "return { speed = vfs.read('speed.json'), uses = 0 }").await;
+    let test = "return function()
+        local data = require('./data')
+        data.uses += 1
+        assert(data.speed == '1' and data.uses == 1 and not leaked and not vfs.exists('made'))
+        leaked = true
+        vfs.write('made', '')
+    end";
+    world.write("a.test.luau", test).await;
+    world.write("b.test.luau", test).await;
+    for (speed, passed) in [("1", 2), ("1", 2), ("2", 0)] {
+        world.write("speed.json", speed).await;
+        let report = world.call("luau_test", json!({})).await;
+        assert_eq!(json!([report["passed"], report["total"]]), json!([passed, 2]), "{report}");
+    }
+}
+
+#[tokio::test]
 async fn toolboxes_of_the_world_are_found_and_used() {
     let (_local, mut world) = fresh().await;
     let calc = "return { tools = { pick = { description = 'Choose a number', run = select } } }";
@@ -82,17 +102,19 @@ async fn the_engine_says_what_it_has_and_lacks() {
 #[tokio::test]
 async fn copies_outside_source_neither_shadow_a_toolbox_nor_run_as_tests() {
     let (_local, mut world) = fresh().await;
-    for folder in ["/libraries/a", "/source", "/tmp"] {
+    for folder in ["/source/libs/@a", "/source", "/tmp"] {
         let toolbox = format!(
             "return {{ tools = {{ where = {{ run = function() return '{folder}' end }} }} }}"
         );
         world.write(&format!("{folder}/box.toolbox.luau"), &toolbox).await;
-        world.write(&format!("{folder}/a.test.luau"), "").await;
+        world.write(&format!("{folder}/a.test.luau"), "return function() end").await;
     }
     let call = json!({"tool": "box.where"});
     assert_eq!(world.call("use_tool", call.clone()).await["value"], "/source");
     assert_eq!(world.call("luau_test", json!({})).await["tests"], json!([]));
-    for (filter, file) in [("", "/source"), ("a.test", "/source"), ("/libraries", "/libraries/a")] {
+    for (filter, file) in
+        [("", "/source"), ("a.test", "/source"), ("/source/libs", "/source/libs/@a")]
+    {
         let report = world.call("luau_test", json!({"filter": filter, "list_passed": true})).await;
         assert_eq!(
             json!([report["total"], report["tests"][0]["file"]]),
@@ -102,7 +124,7 @@ async fn copies_outside_source_neither_shadow_a_toolbox_nor_run_as_tests() {
     world.write("box.toolbox.luau", "return +").await;
     assert_eq!(world.call("use_tool", call.clone()).await["ok"], false);
     world.sh("rm box.toolbox.luau").await;
-    assert_eq!(world.call("use_tool", call).await["value"], "/libraries/a");
+    assert_eq!(world.call("use_tool", call).await["value"], "/source/libs/@a");
 }
 
 #[tokio::test]
