@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use same_file::Handle;
 use tokio::sync::mpsc::{Receiver, channel};
 use zeromind_mcp::{Failure, Kind, Server, Streams};
 
@@ -51,7 +52,8 @@ struct OwnStreams {
 
 impl Streams for OwnStreams {
     fn may_have_input(&self) -> bool {
-        !io::stdin().is_terminal()
+        let is_null = || Some(Handle::stdin().ok()? == Handle::from_path("/dev/null").ok()?);
+        !io::stdin().is_terminal() && is_null() != Some(true)
     }
 
     async fn read(&mut self) -> io::Result<Vec<u8>> {
@@ -73,10 +75,13 @@ impl Streams for OwnStreams {
         input.recv().await.unwrap_or(Ok(Vec::new()))
     }
 
-    fn write(&mut self, stdout: &[u8], stderr: &[u8]) {
-        // The reader of a pipe may have had enough, which leaves the command's status as it is.
-        io::stdout().write_all(stdout).and_then(|()| io::stdout().flush()).ok();
+    fn write(&mut self, stdout: &[u8], stderr: &[u8]) -> io::Result<()> {
         io::stderr().write_all(stderr).ok();
+        match io::stdout().write_all(stdout).and_then(|()| io::stdout().flush()) {
+            // The reader of a pipe may have had enough, which leaves the command's status as it is.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written,
+        }
     }
 }
 

@@ -65,7 +65,11 @@ async fn search_ranks_filters_and_pages() {
     ] {
         // Any word may be a type.
         let page = owner.get(&format!("/v1/{query}")).await;
-        assert_eq!(*page.get("hits").unwrap_or(&page["items"]), json!([]), "{query}: {page}");
+        assert_eq!(
+            *["hits", "worlds", "items"].iter().find_map(|list| page.get(list)).unwrap(),
+            json!([]),
+            "{query}: {page}"
+        );
     }
     refused(&owner, "GET /v1/feed?cursor=x", NO_BODY, 400, "pass the next_cursor").await;
     refused(&owner, "GET /v1/discover?chunks_per_hit=11", NO_BODY, 400, "1 to 10").await;

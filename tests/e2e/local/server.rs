@@ -127,7 +127,7 @@ pushed ";
 
     let (_, html) = page(stack.request(Method::GET, &format!("/edit/{world}"))).await;
     assert!(html.contains("plain") && !html.contains("hunter2"), "{html}");
-    for (install, count) in [(&stack.link("scout").await, 1), (&owner, 6)] {
+    for (install, count) in [(&stack.link("scout").await, 2), (&owner, 6)] {
         let fork = install.post(&format!("/v1/worlds/{world}/fork"), NO_BODY).await;
         let found = shell(install, &text(&fork["world_guid"]), "find . -type f").await;
         assert_eq!(found.lines().count(), count, "{found}");

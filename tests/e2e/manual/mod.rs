@@ -40,18 +40,18 @@ fn a_teammate_with_a_local_stack_of_their_own_publishes_from_a_clone() {
     teammate.types(&format!("git clone --quiet {origin} garden && cd garden"), "");
     teammate.types(r#"zeromind call world_create '{"name": "garden"}'"#, "{…}");
     teammate.types("zeromind sync", "…Up: 8. Down: 0.");
-    teammate.types("zeromind bash -c 'zm deps'", "/source/easing … up to date");
+    teammate.types("zeromind bash -c 'zm deps'", "/source/easing.module … up to date");
     let publish = "zeromind bash -c 'zm add . && zm commit -m Sprout && zm push'";
-    teammate.types(publish, "…published sprout …");
+    teammate.types(publish, "…published sprout.module …");
     teammate.types("git status --short", "");
 
-    let lock = teammate.folder().join("easing/asset.lock");
+    let lock = teammate.folder().join("easing.module/asset.lock");
     let foreign = std::fs::read_to_string(&lock).unwrap().replace("ast_", "ast_0");
     std::fs::write(lock, foreign).unwrap();
     teammate.types("zeromind sync", "…Up: 1. Down: 0.");
     teammate.types(publish, "…installed from another library; …delete its asset.lock…");
-    teammate.types("rm easing/asset.lock && zeromind sync", "…Up: 1. Down: 0.");
-    teammate.types(publish, "…published easing …");
+    teammate.types("rm easing.module/asset.lock && zeromind sync", "…Up: 1. Down: 0.");
+    teammate.types(publish, "…published easing.module …");
 }
 
 #[test]
@@ -81,14 +81,14 @@ fn a_newcomers_slips_are_answered_with_the_next_step() {
     );
 
     let publish = "zeromind bash -c 'zm add . && zm commit -m More && zm push'";
-    reader.types(r#"echo '{"dependancies": ["easing"]}' > sprout/asset.json"#, "");
+    reader.types(r#"echo '{"dependancies": ["easing"]}' > sprout.module/asset.json"#, "");
     reader.types(
         "zeromind bash -c 'zm add .'",
-        r#"warning: …unsynced changes in …"sprout/asset.json"…"#,
+        r#"warning: …unsynced changes in …"sprout.module/asset.json"…"#,
     );
     reader.types(publish, "…warning: …unsynced changes in …(files: 1, …`zeromind sync`…");
     reader.types("zeromind sync", "…Up: 1. Down: 0.");
-    reader.types(publish, r#"[…] More…nothing was pushed…ignored the key "dependancies"…"#);
+    reader.types(publish, r#"[…] More…ignored the key "dependancies"…pushed …"#);
 
     reader.types("cd .. && zeromind sync", "…This folder is not synced with a world…");
     reader.types("zeromind call world_list", "…For a local world, add --local.");

@@ -41,13 +41,16 @@ async fn a_folder_goes_without_its_secrets_and_hidden_files_and_none_can_be_name
     let mut mcp = Mcp::in_new_world(&home).await;
     let upload = |path: &str| json!({ "local_path": path, "vfs_path": "/source/game/" });
     let summary = mcp.ok("upload_file", upload(".")).await;
-    assert_eq!((&summary["uploaded"], &summary["skipped_count"]), (&json!(1), &json!(15)));
+    assert_eq!((&summary["uploaded"], &summary["skipped_count"]), (&json!(2), &json!(14)));
     for name in SECRET_FILES {
         mcp.fails("upload_file", upload(name), "refused", &[]).await;
     }
-    mcp.ok("upload_file", upload(".luaurc")).await;
+    mcp.ok("upload_file", upload(".DS_Store")).await;
     let found = mcp.ok("bash", json!({ "command": "find /source -type f | sort" })).await;
-    assert_eq!(found["stdout"], "/source/game/.luaurc\n/source/game/init.luau\n");
+    assert_eq!(
+        found["stdout"],
+        "/source/game/.DS_Store\n/source/game/.luaurc\n/source/game/init.luau\n"
+    );
 }
 
 #[tokio::test]

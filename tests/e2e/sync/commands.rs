@@ -45,3 +45,38 @@ fn a_damaged_database_is_named_with_the_way_out() {
     let said = command.env("ZEROMIND_CONFIG_DIR", home.path("data")).run().exits(1).text();
     assert!(said.contains("is damaged") && !said.contains("Try again"), "{said}");
 }
+
+#[tokio::test]
+async fn a_command_gets_stdin_or_is_refused_however_it_reads_it() {
+    let mut rig = Rig::local().await;
+    rig.start_with(&[]).await;
+    for line in [
+        "cp /dev/stdin f",
+        "awk 'BEGIN { OFS = 1 } /d/' x=1 > f",
+        "sort $OPTIONS > f",
+        "F=-; cat $F > f",
+        "echo \"$(</dev/stdin)\" > f",
+        "x=${y:-$(cat)}; echo $x > f",
+        "g() { h; }; h() { cat; }; g > f",
+        "g() { h; }; h() { read x; }; g; echo $x > f",
+        "exec 3<&0; cat <&3 > f",
+    ] {
+        rig.sh("rm -f f").await;
+        let mut command = rig.zeromind(&["bash", "-c", line]);
+        let ran = command.input("data\n");
+        let is_refused = ran.stderr.contains("bash: refused: ");
+        ran.exits(if is_refused { 2 } else { 0 });
+        assert!(is_refused || rig.sh("cat f").await == "data\n", "{line}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn output_that_does_not_fit_on_the_disk_is_a_failure() {
+    let rig = Rig::local().await;
+    rig.start_with(&[]).await;
+    let mut command = rig.zeromind(&["bash", "-c", "seq 10"]);
+    command.stdout(std::fs::File::create("/dev/full").unwrap());
+    let ended = command.output().unwrap();
+    assert_eq!(ended.status.code(), Some(125), "{ended:?}");
+}

@@ -258,3 +258,24 @@ async fn a_watch_runs_the_tests_again_after_a_save() {
     home.write("project/deep/a.test.luau", PASSES);
     watch.says("test result: ok").await;
 }
+
+#[test]
+fn an_error_comes_to_light_after_a_long_loop_and_beside_many() {
+    for code in [
+        "task.spawn(function() for _ = 1, 1500 do task.wait() end error('boom') end)",
+        "for _ = 1, 25 do task.spawn(function() while true do task.wait() end end) end
+         task.delay(60, function() task.wait(1) error('boom') end)",
+    ] {
+        let home = Home::new();
+        home.write("project/a.test.luau", format!("return function() {code} end"));
+        assert_fails_by_name(&home, "a.test.luau");
+    }
+}
+
+#[test]
+fn a_report_never_replaces_luau() {
+    let home = Home::new();
+    home.write("project/a.test.luau", PASSES);
+    test(&home, &["--coverage", "a.test.luau"]).exits(1);
+    assert_eq!(home.read("project/a.test.luau"), PASSES);
+}

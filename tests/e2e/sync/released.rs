@@ -9,6 +9,7 @@ use super::{Rig, files};
 use crate::support::{Home, Run};
 
 const GAME: &str = "wld_6544756bef6e4c19a68e";
+const SHOP: &str = "wld_55c6e7827019481d8954";
 const BOSS: &str = "ast_643cf695df084fe3a050";
 const TOWN: &str = "ast_c39b516208764425a31b";
 
@@ -88,6 +89,10 @@ fn a_synced_folder_goes_on_from_its_last_sync_and_gets_its_library() {
     assert!(home.read("project/libs/@shop/lamp/wick.luau").contains('8'));
     assert!(output(&home, &["run", "main.luau"]).starts_with(r#"{"result":8,"#));
     output(&home, &["test"]);
+    let push = "zm add . && zm commit -m a && zm push 2>&1; true";
+    assert!(output(&home, &["bash", "-c", push]).contains("install that library again"));
+    output(&home, &["call", "zeromind_install", &json!({ "world": SHOP }).to_string()]);
+    assert!(output(&home, &["bash", "-c", "cat libs/@shop/lamp/wick.luau"]).contains('8'));
 }
 
 #[test]

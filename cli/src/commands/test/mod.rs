@@ -14,6 +14,7 @@ use anyhow::{Context, ensure};
 use console::style;
 use zeromind_common::{
     files::{folder_of, real_path},
+    layout::luau_stem,
     signal,
 };
 use zeromind_mcp::{ProjectFile, TestFolder, TestWatch};
@@ -70,6 +71,12 @@ impl Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    for file in args.reports().map(|file| file.to_string_lossy()) {
+        ensure!(
+            luau_stem(&file.to_lowercase()).is_none(),
+            "{file} is Luau, and would be replaced by a report; give --junit and --coverage a file of their own"
+        );
+    }
     block_on(async {
         tokio::select! {
             biased;

@@ -94,10 +94,11 @@ pub fn requires(source: &str) -> Vec<(usize, &str)> {
         let before = [at.wrapping_sub(2), at.wrapping_sub(1)].map(token);
         // One dot makes it a field, and two join strings.
         let is_field = matches!(before[1], Some(Symbol('.' | ':'))) && before[0] != before[1];
+        // A string may be followed by a cast, as in `require("a" :: any)`.
         match (first, token(at + 1)?, token(at + 2), token(at + 3)) {
             _ if is_field => None,
             (Word("require"), Text(name), ..)
-            | (Word("require"), Symbol('('), Some(Text(name)), Some(Symbol(')'))) => {
+            | (Word("require"), Symbol('('), Some(Text(name)), Some(Symbol(')' | ':'))) => {
                 Some((*line, name))
             }
             _ => None,
@@ -172,7 +173,7 @@ mod tests {
             print('require(\\'text\\')', [[require('long')]], `é{1}`, t.require('field'))
             require('./' .. name) require(`./{name}`) myrequire('other')
             return require( -- why
-                `@self/d` )";
+                `@self/d` :: any )";
         assert_eq!(requires(source), [(1, "./a"), (3, "b"), (3, "c"), (6, "@self/d")]);
     }
 

@@ -39,8 +39,8 @@ pub struct ShellCommand {
 pub enum Streams {
     /// It has no input, and its output comes as text.
     Text,
-    /// Its output comes in base64 too.
-    Bytes { input_base64: String },
+    /// Its output comes in base64 too. Without an input, a command that reads it is refused.
+    Bytes { input_base64: Option<String> },
 }
 
 #[derive(Serialize, Deserialize)]

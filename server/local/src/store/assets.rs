@@ -8,7 +8,7 @@ use std::{
 use rusqlite::{Connection, params};
 
 use super::files::Tree;
-use super::packages::Pin;
+use super::packages::{LooseFiles, Pin};
 use super::sql::{Sql, now, record};
 use super::{blobs, words};
 use crate::{Error, Result};
@@ -59,11 +59,10 @@ pub fn known(db: &Connection, world: &str) -> Result<BTreeMap<String, Known>> {
 }
 
 /// Makes `assets` the world's published set, and gives those that are new or changed.
-/// With the commit's number, its loose files are published too.
 pub fn publish<'a>(
     db: &Connection,
     world: &str,
-    (commit, commit_number): (&str, Option<i64>),
+    (commit, loose): (&str, Option<&LooseFiles>),
     assets: &'a [NewAsset],
 ) -> Result<Vec<&'a NewAsset>> {
     let audience: String = db
@@ -73,9 +72,9 @@ pub fn publish<'a>(
         )?
         .ok_or_else(|| Error::missing("world", world))?;
     let push: i64 = db.one(
-        "INSERT INTO pushes (world, commit_id, commit_number) VALUES (?1, ?2, ?3)
-         ON CONFLICT DO UPDATE SET commit_number = ?3 RETURNING id",
-        params![world, commit, commit_number],
+        "INSERT INTO pushes (world, commit_id, loose) VALUES (?1, ?2, ?3)
+         ON CONFLICT DO UPDATE SET loose = ?3 RETURNING id",
+        params![world, commit, loose.map(|loose| serde_json::json!(loose).to_string())],
     )?;
     let before: Vec<Stored> =
         db.all(&format!("{STORED} WHERE world = ? AND published"), [world])?;

@@ -32,8 +32,14 @@ UPDATE versions SET path = own.path, pins = (
     ) needed)
 FROM assets own WHERE own.id = versions.asset;
 
--- The commit whose loose files a push has published too. Earlier pushes published none.
-ALTER TABLE pushes ADD COLUMN commit_number INTEGER;
+-- A version whose requires do not all start with a dot works only at its own path.
+UPDATE versions SET reach = NULL WHERE EXISTS (
+    SELECT 1 FROM version_files JOIN blobs ON blobs.id = blob
+    WHERE version = versions.id AND version_files.path GLOB '*.lua*'
+        AND CAST(content AS TEXT) GLOB '*require[( ][''"][^.@]*');
+
+-- JSON: which files outside its assets a push has published too. Earlier pushes published none.
+ALTER TABLE pushes ADD COLUMN loose TEXT;
 
 -- A library stays where it was if its new place is taken.
 CREATE TEMP TABLE mounts AS

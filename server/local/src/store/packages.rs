@@ -1,17 +1,14 @@
 //! Fetching a published asset, as it is now or as any push left it.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
-use zeromind_common::{
-    layout::{library_of, name_and_type},
-    secrets,
-};
+use zeromind_common::layout::{library_of, name_and_type};
 
 use super::files::{Files, SOURCE, StepTag, Tree, ancestors};
 use super::sql::{Sql, record};
-use super::{blobs, worlds};
+use super::worlds;
 use crate::{Error, Result};
 
 /// One version of an asset, or of a whole world as a library.
@@ -41,6 +38,15 @@ pub struct Pin {
     pub path: String,
 }
 
+/// The files of a push that are in no asset. They go only with the whole world.
+#[derive(Serialize, Deserialize)]
+pub struct LooseFiles {
+    pub commit_number: i64,
+    /// The commit's files and folders that are not the world's own work, or may not leave it.
+    pub left_out: BTreeSet<String>,
+    pub pins: Vec<Pin>,
+}
+
 impl Package {
     pub fn is_library(&self) -> bool {
         self.guid == self.world
@@ -53,7 +59,7 @@ impl Pin {
     }
 }
 
-record!(Push { id: i64, commit_id: String, commit_number: Option<i64> });
+record!(Push { id: i64, commit_id: String, loose: Option<String> });
 record!(Version {
     id: i64,
     guid: String,
@@ -102,18 +108,17 @@ pub fn fetch_world(
     let push = find_push(db, world, commit)?;
     let sql = format!("{VERSIONS} AND world = ?3 GROUP BY asset ORDER BY versions.path");
     let versions: Vec<Version> = db.all(&sql, params![user, push.id, world])?;
-    let folders: HashSet<_> =
-        versions.iter().map(|version| format!("{SOURCE}/{}", version.path)).collect();
-    let files = Files { db, world, step: &StepTag::new("") };
-    let mut loose = Tree::new();
-    for (path, blob) in
-        push.commit_number.map_or(Ok(Tree::new()), |number| files.tree_at(number))?
-    {
-        if !ancestors(&path).any(|folder| folders.contains(folder))
-            && secrets::in_world_file(&path, &blobs::content(db, blob)?).is_none()
-        {
-            loose.insert(path[SOURCE.len() + 1..].into(), blob);
+    let (mut loose, mut pins) = (Tree::new(), Vec::new());
+    if let Some(json) = &push.loose {
+        let mut pushed: LooseFiles = serde_json::from_str(json).map_err(std::io::Error::from)?;
+        pushed.left_out.extend(versions.iter().map(|version| format!("{SOURCE}/{}", version.path)));
+        let files = Files { db, world, step: &StepTag::new("") };
+        for (path, blob) in files.tree_at(pushed.commit_number)? {
+            if !ancestors(&path).chain([&*path]).any(|place| pushed.left_out.contains(place)) {
+                loose.insert(path[SOURCE.len() + 1..].into(), blob);
+            }
         }
+        pins = pushed.pins;
     }
     let visible = versions.into_iter().filter(|version| version.is_visible);
     let assets: Vec<_> =
@@ -122,7 +127,7 @@ pub fn fetch_world(
         return Err(nothing_published());
     }
     let (guid, world, commit) = (world.into(), world.into(), push.commit_id);
-    Ok((Package { guid, name, world, commit, files: loose, ..Package::default() }, assets))
+    Ok((Package { guid, name, world, commit, pins, files: loose, ..Package::default() }, assets))
 }
 
 /// The guids of the assets that have this name, with or without its type, among those that the user can install.
@@ -137,7 +142,7 @@ pub fn named(db: &Connection, user: &str, name: &str) -> Result<Vec<String>> {
 
 fn find_push(db: &Connection, world: &str, commit: Option<&str>) -> Result<Push> {
     let mut found: Vec<Push> = db.all(
-        "SELECT id, commit_id, commit_number FROM pushes
+        "SELECT id, commit_id, loose FROM pushes
          WHERE world = ?1 AND substr(commit_id, 1, length(?2)) = ?2 ORDER BY id DESC LIMIT 2",
         [world, commit.unwrap_or_default()],
     )?;

@@ -22,7 +22,7 @@ pub trait Streams {
     /// The next piece of the input, which is empty at its end. Nothing is read before the first call.
     /// A call that is dropped loses nothing.
     fn read(&mut self) -> impl Future<Output = std::io::Result<Vec<u8>>>;
-    fn write(&mut self, stdout: &[u8], stderr: &[u8]);
+    fn write(&mut self, stdout: &[u8], stderr: &[u8]) -> std::io::Result<()>;
 }
 
 /// What `stream.luau` returns.
@@ -102,7 +102,9 @@ impl Watchers {
             }
             let [stdout, stderr] =
                 turn.printed().ok_or_else(|| lost("its output is not base64"))?;
-            streams.write(&stdout, &stderr);
+            streams
+                .write(&stdout, &stderr)
+                .map_err(|error| lost(format!("stdout cannot be written: {error}")))?;
             if let Some(status) = turn.exit_code {
                 return Ok((status, remarks));
             }

@@ -126,7 +126,10 @@ async fn every_pushed_version_installs_by_its_commit_with_the_dependencies_that_
     for version in 1..3 {
         author.write("base/init.luau", &format!("return {version}")).await;
         let pushed = author.sh(super::library::PUBLISH).await;
-        assert!(pushed.contains("published base ") && !pushed.contains("lamp"), "{pushed}");
+        assert!(
+            pushed.contains("published base ") && !pushed.contains("published lamp"),
+            "{pushed}"
+        );
         commits.push(head(&mut author).await);
     }
     author.sh("rm -r lamp; zm commit -am gone").await;

@@ -70,7 +70,7 @@ async fn an_empty_operand_or_a_dot_removes_nothing() {
     world.sh_fails("rm -rf .", "cannot be removed").await;
     world.sh_fails("rm -rf d/..", "cannot be removed").await;
     world.sh_refuses(r#"[ -d "$UNSET" ] || [[ -d $UNSET ]] && rm -r d"#, "use [ with").await;
-    world.sh_refuses(r#"grep -r x "$UNSET""#, "No such file").await;
+    world.sh_fails(r#"grep -r x "$UNSET""#, "No such file").await;
     world.sh_refuses("rm -rf /", "the root").await;
     assert_eq!(world.sh("cat d/keep").await, "x");
 }
@@ -264,7 +264,15 @@ async fn an_edit_gives_the_file_that_gnus_tools_give_or_is_refused() {
         ("sed -i 's/X/[[:alpha:]]/' f", "[[:alpha:]] 1.25\n"),
         ("sed -i '1r /dev/stdin' f <<EOF\nmore\nEOF", "X 1.25\nmore\n"),
         (r"sed -i -E 's/[0-9]+|[0-9]+\.[0-9]+/N/' f", "X N\n"),
-        ("awk -v f=<(echo read) 'BEGIN { getline line < f; print line }' > f", "read\n"),
+        (r"printf 'a\nb' > f; sed -i G f", "a\n\nb\n\n"),
+        (r"printf 'a\nb\n' | sed 'N;s/a[^x]b/X/M' > f", "a\nb\n"),
+        ("echo aab | awk '{ sub(/a+?/, \"X\"); print }' > /tmp/f && mv /tmp/f f", "Xb\n"),
+        ("{ if [ -s f ]; then echo full; else echo empty; fi; } > f", "empty\n"),
+        ("mkdir d; { ls d; } > d/list && mv d/list f", "list\n"),
+        (
+            "awk -v f=<(echo read) 'BEGIN { getline line < f; print line }' > /tmp/f && mv /tmp/f f",
+            "read\n",
+        ),
         ("x=$(seq 9000)z; echo \"${x##*9000}\" > f", "z\n"),
         ("x=$(seq 9000)z; y=${x#1}; echo ${#x} ${#y} > f", "43893 43892\n"),
     ] {

@@ -15,8 +15,14 @@ async fn luau_test_reports_each_test_and_each_broken_file() {
         (&json!(false), &json!(1), &json!(2))
     );
     assert_eq!(report["tests"][0]["error"], "/source/a.test.luau:1: no");
-    let report = world.call("luau_test", json!({"filter": "GOOD"})).await;
-    assert_eq!((&report["ok"], &report["total"]), (&json!(true), &json!(1)));
+    for (filter, passed, failed) in [("GOOD", 1, 1), ("a.test.luau GOOD", 1, 0)] {
+        let report = world.call("luau_test", json!({ "filter": filter })).await;
+        assert_eq!(
+            json!([report["passed"], report["failed"]]),
+            json!([passed, failed]),
+            "{filter}"
+        );
+    }
 }
 
 #[tokio::test]

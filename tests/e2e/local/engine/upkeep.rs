@@ -62,10 +62,7 @@ async fn the_database_gives_back_the_space_of_what_is_gone() {
         let bytes = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
         database(&local.stack.home).query_row(bytes, [], |row| row.get(0)).unwrap()
     };
-    let noise = "local bytes = buffer.create(2 ^ 23)
-        for at = 0, 2 ^ 23 - 4, 4 do buffer.writeu32(bytes, at, math.random(2 ^ 30)) end
-        vfs.write('big', buffer.tostring(bytes))";
-    world.eval(noise).await;
+    world.sh("head -c 8M /dev/urandom > big").await;
     assert!(size() > 7 << 20);
     world.sh("rm big").await;
     world.sh("zm gc").await;

@@ -53,3 +53,35 @@ async fn a_dependency_that_others_use_moves_only_when_asked_in_either_direction(
         assert_eq!(user.eval("return require('health.module')").await, *value);
     }
 }
+
+#[tokio::test]
+async fn a_library_has_what_its_loose_files_need_as_it_was_published() {
+    let (local, mut author) = fresh().await;
+    let health = publish_health(&mut author, 100).await;
+    let mut game = local.world("game").await;
+    game.eval(&install(&health, "")).await;
+    game.eval(&install("ast_e4b83af0d2c95716a1d0", "")).await;
+    game.write("easing.module/init.luau", "an edit that stays here").await;
+    game.write(
+        "main.luau",
+        "pcall(function() require('./optional') end)\nreturn require('./health.module')",
+    )
+    .await;
+    game.sh("zm add main.luau easing.module; zm commit -m a; zm push").await;
+    publish_health(&mut author, 200).await;
+
+    let mut user = local.world("user").await;
+    user.eval(&format!("world.installLibrary({{ world = '{}' }})", game.guid)).await;
+    assert_eq!(user.eval("return require('@game::main')").await, 100);
+    assert_eq!(user.sh("ls libs/@game").await, "asset.lock\nhealth.module\nmain.luau\n");
+}
+
+#[tokio::test]
+async fn a_dependency_never_replaces_the_worlds_own_source() {
+    let (local, mut author) = fresh().await;
+    let health = publish_health(&mut author, 100).await;
+    let boss = publish_user_of(&local, &health, "boss").await;
+    publish_health(&mut author, 200).await;
+    author.raises(&install(&boss, "overwrite = true"), "exists with other content").await;
+    assert_eq!(author.sh("cat health.module/init.luau").await, "return 200");
+}

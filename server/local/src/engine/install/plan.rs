@@ -77,9 +77,14 @@ impl Library<'_> {
     /// A world's push as one package: its assets, its loose files, and all that they need.
     pub fn whole_world(self, world: &str, commit: Option<&str>) -> Result<Package> {
         let (mut whole, assets) = packages::fetch_world(self.db, self.user, world, commit)?;
-        for Placed { folder, package } in
-            self.with_dependencies(assets.into_iter().map(Placed::at_home).collect())?
-        {
+        let mut parts = Vec::from_iter(assets.into_iter().map(Placed::at_home));
+        for pin in std::mem::take(&mut whole.pins) {
+            let folder = format!("{SOURCE}/{}", pin.path);
+            if parts.iter().all(|part| part.folder != folder) {
+                parts.push(Placed { folder, package: self.pinned(&pin, &whole)? });
+            }
+        }
+        for Placed { folder, package } in self.with_dependencies(parts)? {
             let folder = path::between(SOURCE, &folder);
             whole.files.extend(
                 package.files.into_iter().map(|(path, blob)| (format!("{folder}/{path}"), blob)),

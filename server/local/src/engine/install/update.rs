@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::engine::path;
 use crate::store::{
-    files::{Change, Files, SOURCE, Tree, is_within},
+    files::{Change, Files, SOURCE, is_within},
     installed::{Installed, RECORD},
     packages::Package,
 };
@@ -28,11 +28,13 @@ pub fn bring(
     overwrite: Overwrite,
 ) -> Result<Vec<String>> {
     let (old, new) = (Installed::in_folder(files, home)?, Installed::of(files, package)?);
+    let is_own_source =
+        package.world == files.world && home == format!("{SOURCE}/{}", package.path);
     let force = overwrite == Overwrite::Everything
-        || (overwrite == Overwrite::WhatWasNotInstalled && old.is_none());
+        || (overwrite == Overwrite::WhatWasNotInstalled && old.is_none() && !is_own_source);
     if let Some(other) = old.as_ref().filter(|old| old.guid != package.guid && !force) {
         let cause = format!("{home} holds another asset, {}", other.guid);
-        return Err(refusal(&cause, home, &package.guid));
+        return Err(refusal(&cause, home, package));
     }
     let mut before =
         old.map_or_else(|| take_inner_records(files, home, package), |old| Ok(old.files))?;
@@ -40,9 +42,7 @@ pub fn bring(
     if before.keys().all(|name| matches!(files.blob(&format!("{home}/{name}")), Ok(None))) {
         before.clear();
     }
-    let kept = merge(files, (home, &package.guid), &before, &new.files, &package.files, force)?;
-    let is_own_source =
-        package.world == files.world && home == format!("{SOURCE}/{}", package.path);
+    let kept = merge(files, (home, package), &before, &new.files, force)?;
     if !is_own_source {
         new.save(files, home)?;
     }
@@ -74,10 +74,9 @@ fn take_inner_records(
 
 fn merge(
     files: &Files,
-    (home, guid): (&str, &str),
+    (home, package): (&str, &Package),
     old_hashes: &BTreeMap<String, String>,
     new_hashes: &BTreeMap<String, String>,
-    new_files: &Tree,
     force: bool,
 ) -> Result<Vec<String>> {
     let (mut changes, mut kept) = (Vec::new(), Vec::new());
@@ -90,30 +89,30 @@ fn merge(
             continue;
         }
         if now.as_ref() == old || force {
-            changes.push(Change { path, old: None, new: new_files.get(name).copied() });
+            changes.push(Change { path, old: None, new: package.files.get(name).copied() });
         } else if old == new {
             kept.push(name.clone());
         } else if old.is_some() {
             return Err(refusal(
                 &format!("you changed {path}, and so did the new version"),
                 home,
-                guid,
+                package,
             ));
         } else {
-            return Err(refusal(&format!("{path} exists with other content"), home, guid));
+            return Err(refusal(&format!("{path} exists with other content"), home, package));
         }
     }
     files.apply(&changes)?;
     Ok(kept)
 }
 
-fn refusal(cause: &str, home: &str, guid: &str) -> Error {
+fn refusal(cause: &str, home: &str, Package { guid, commit, .. }: &Package) -> Error {
     let (elsewhere, call) = match path::library_of(home).filter(|library| *library == home) {
         Some(_) => ("under another name, with as", format!("installLibrary({{world = {guid:?}")),
         None => ("elsewhere, with at", format!("installAsset({{guid = {guid:?}")),
     };
     Error::Invalid(format!(
         "nothing was installed: {cause}. Move {home} aside, install it {elsewhere}, or replace it \
-         first with world.{call}, overwrite = true}})"
+         first with world.{call}, commit = {commit:?}, overwrite = true}})"
     ))
 }

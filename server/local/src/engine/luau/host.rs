@@ -4,11 +4,11 @@ use std::{cell::RefCell, rc::Rc, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use mlua::{
-    BString, Error, FromLuaMulti, Function, IntoLuaMulti, Lua, LuaString, Result, Table, Thread,
-    Value, chunk::ChunkMode,
+    BString, Error, Function, Lua, LuaString, Result, Table, Thread, Value, chunk::ChunkMode,
 };
 
 use super::coverage::Coverage;
+use super::functions::Functions;
 use super::jobs::{Jobs, State};
 use super::{json, logs, vfs};
 use crate::engine::modules::Modules;
@@ -95,24 +95,6 @@ pub fn describe(error: &Error) -> String {
     }
 }
 
-pub struct Functions<'a, C> {
-    lua: &'a Lua,
-    host: &'a Table,
-    /// Gives what a function works on, each time that it is called.
-    context: Rc<dyn Fn() -> C>,
-}
-
-impl<C: 'static> Functions<'_, C> {
-    pub fn add<A: FromLuaMulti, R: IntoLuaMulti>(
-        &self,
-        name: &str,
-        body: impl Fn(&Lua, &C, A) -> Result<R> + 'static,
-    ) -> Result<()> {
-        let context = self.context.clone();
-        self.host.set(name, self.lua.create_function(move |lua, args| body(lua, &context(), args))?)
-    }
-}
-
 fn add_language(host: &Functions<()>) -> Result<()> {
     host.add("compile", |lua, (), (source, name, globals): (BString, String, Table)| {
         let source = syntax::without_bom(&source);
@@ -162,10 +144,14 @@ fn add_errands(host: &Functions<(World, Rc<RefCell<Jobs>>)>) -> Result<()> {
         world.step.tool = "bash".into();
         jobs.borrow_mut().start_errand(Context::of(&world), errand, on_end)
     };
-    host.add("startShell", move |_, context, (line, input, on_end): (String, BString, Thread)| {
-        let streams = Streams::Bytes { input_base64: BASE64_STANDARD.encode(&*input) };
-        start(context, Errand::Shell(ShellCommand { line, streams }), on_end)
-    })?;
+    host.add(
+        "startShell",
+        move |_, context, (line, input, on_end): (String, Option<BString>, Thread)| {
+            let streams =
+                Streams::Bytes { input_base64: input.map(|input| BASE64_STANDARD.encode(&*input)) };
+            start(context, Errand::Shell(ShellCommand { line, streams }), on_end)
+        },
+    )?;
     host.add("startTests", move |lua, context, (params, on_end): (Value, Thread)| {
         start(context, Errand::Tests(parse(json::from_lua(lua, &params)?)?), on_end)
     })?;

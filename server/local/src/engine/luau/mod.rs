@@ -1,6 +1,7 @@
 //! A world's Luau: its machine, and the calls and threads that run on it.
 
 mod coverage;
+mod functions;
 mod host;
 mod jobs;
 mod json;

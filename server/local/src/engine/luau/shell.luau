@@ -27,8 +27,8 @@ function shell.runAsync(command: string)
 	return promise
 end
 
-local function launch(session)
-	local input = table.concat(session.input)
+-- Without an input, a command that turns out to read it is refused.
+local function launch(session, input: string?)
 	session.input = nil
 	local function onEnd(reply, problem: string?)
 		session.reply, session.problem = reply, problem
@@ -46,9 +46,14 @@ function shell.start(command: string, isInteractive: boolean?): number
 	if isInteractive then
 		host.raise("this engine has no interactive shell")
 	end
-	local session = { command = command, input = {}, offset = 0 }
-	if not host.mayReadInput(command) then
-		launch(session)
+	local session = { command = command, input = {}, offset = 0, mayRead = host.mayReadInput(command) }
+	if not session.mayRead then
+		-- The caller may be about to give the whole input.
+		task.defer(function()
+			if session.input then
+				launch(session, nil)
+			end
+		end)
 	end
 	lastHandle += 1
 	sessions[lastHandle], sessions[lastHandle - MAX_HANDLES] = session, nil
@@ -60,7 +65,7 @@ function shell.write(handle: number, bytes: string, isLast: boolean?): boolean
 	if session.input then
 		table.insert(session.input, bytes)
 		if isLast then
-			launch(session)
+			launch(session, table.concat(session.input))
 		end
 	end
 	return true
@@ -78,7 +83,7 @@ function shell.read(handle: number)
 		stdoutBase64 = string.sub(reply.stdout, first, session.offset),
 		stderrBase64 = string.sub(reply.stderr, first, session.offset),
 		exitCode = if session.offset >= math.max(#reply.stdout, #reply.stderr) then reply.exit_code else nil,
-		wantsInput = session.input ~= nil,
+		wantsInput = session.mayRead and session.input ~= nil,
 	}
 end
 

@@ -25,9 +25,10 @@ pub const WHOLE_FILE: &str = "(the file itself)";
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// How often threads may be woken while one test waits. That is over an hour of frames.
 const MAX_WAKES: usize = 250_000;
-/// How often each thread that outlasts the last test is woken, and how often all of them together.
-const LATE_WAKES_EACH: usize = 1000;
+/// After the last test, threads are woken this often in all. Then each gets a few more turns, so
+/// that loops do not keep a far timer from its turn.
 const LATE_WAKES: usize = 20_000;
+const LAST_WAKES_EACH: usize = 10;
 const LOADING: CallId = 0;
 
 #[derive(Serialize, Deserialize)]
@@ -77,10 +78,10 @@ pub fn run(world: World, TestRequest { path, filter, has_coverage }: &TestReques
     let mut tested =
         TestedFile { coverage: runner.machine.take_coverage(), ..TestedFile::default() };
     let jobs = runner.jobs.borrow();
-    // A file that fails to load has no list of tests, so a wanted one is looked for in its text.
-    let source = || runner.world.read(|files| files.read(path)).unwrap_or_default();
+    // A file that fails to load might have had a wanted test, unless the filter is the path of others.
+    let is_path = filter.contains('/') || filter.contains(".test") || filter.contains(".spec");
     if let Some(error) = jobs.error_of(LOADING)
-        && (!wanted.is_empty() || is_wanted(&String::from_utf8_lossy(&source())))
+        && (!wanted.is_empty() || !is_path || is_wanted(""))
     {
         tested.tests = TestedFile::failed(error).tests;
     }
@@ -130,14 +131,14 @@ impl Runner {
         Ok(Value::Null)
     }
 
-    /// A loop never ends by itself, so each thread gets only so many turns.
+    /// A loop never ends by itself, so the turns are limited.
     fn run_late_threads(&mut self) -> Result<(), Fault> {
         let mut wakes = HashMap::<_, usize>::new();
-        for _ in 0..LATE_WAKES {
+        for turn in 0..2 * LATE_WAKES {
             let Some((job, thread)) = self.jobs.borrow_mut().schedule.pop_due() else { break };
             let count = wakes.entry(thread.to_pointer()).or_default();
-            *count += 1;
-            if *count <= LATE_WAKES_EACH && thread.is_resumable() {
+            *count += usize::from(turn >= LATE_WAKES);
+            if *count <= LAST_WAKES_EACH && thread.is_resumable() {
                 self.machine.resume(job, &thread, ());
             }
             if thread.is_finished() {

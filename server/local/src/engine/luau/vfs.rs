@@ -3,7 +3,7 @@
 use mlua::{Lua, LuaString, Result, Value};
 use serde::Deserialize;
 
-use super::host::Functions;
+use super::functions::Functions;
 use super::json;
 use crate::Error;
 use crate::engine::{World, file_methods, parse, path};

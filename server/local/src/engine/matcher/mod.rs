@@ -143,7 +143,7 @@ fn translate(patterns: &[String], matching: Matching) -> Result<Translation, Str
     for pattern in patterns {
         match matching.syntax {
             Syntax::Posix => translation
-                .add(pattern, matching.dialect)
+                .add(pattern, Dialect { keeps_to_line: matching.is_multiline, ..matching.dialect })
                 .map_err(|cause| format!("cannot use the pattern {pattern}: {cause}"))?,
             Syntax::Fixed => {
                 translation.add_translated(&posix::literal(pattern, matching.dialect.is_bytewise))

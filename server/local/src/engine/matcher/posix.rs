@@ -9,6 +9,8 @@ pub struct Dialect {
     pub has_escapes: bool,
     /// Whether to match bytes and ASCII's classes, as in the C locale.
     pub is_bytewise: bool,
+    /// Whether `[^a]` leaves out the line break too.
+    pub keeps_to_line: bool,
 }
 
 /// The translation of one pattern, or of several as alternatives.
@@ -84,7 +86,7 @@ impl Translation {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Token {
+enum PatternToken {
     /// One of `( ) | { + ? * . [ ^ $`, in its special meaning.
     Operator(char),
     Plain(char),
@@ -103,7 +105,7 @@ struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    fn next(&mut self) -> Result<Option<Token>, &'static str> {
+    fn next(&mut self) -> Result<Option<PatternToken>, &'static str> {
         let is_swapped = |character| "(){|+?".contains(character);
         Ok(Some(match self.rest.next() {
             None => return Ok(None),
@@ -111,15 +113,19 @@ impl Translator<'_> {
                 Escaped::Byte(byte) if b"*.[^$\\(){|+?".contains(&byte) => {
                     return Err("an escape stands for a special character; write the character");
                 }
-                Escaped::Byte(byte) => Token::Byte(byte),
+                Escaped::Byte(byte) => PatternToken::Byte(byte),
                 Escaped::Other => match self.rest.next().ok_or("it ends in a backslash")? {
-                    next if is_swapped(next) && !self.dialect.is_extended => Token::Operator(next),
-                    next => Token::Backslashed(next),
+                    next if is_swapped(next) && !self.dialect.is_extended => {
+                        PatternToken::Operator(next)
+                    }
+                    next => PatternToken::Backslashed(next),
                 },
             },
-            Some(next) if is_swapped(next) && self.dialect.is_extended => Token::Operator(next),
-            Some(next @ ('*' | '.' | '[' | '^' | '$')) => Token::Operator(next),
-            Some(next) => Token::Plain(next),
+            Some(next) if is_swapped(next) && self.dialect.is_extended => {
+                PatternToken::Operator(next)
+            }
+            Some(next @ ('*' | '.' | '[' | '^' | '$')) => PatternToken::Operator(next),
+            Some(next) => PatternToken::Plain(next),
         }))
     }
 
@@ -127,7 +133,7 @@ impl Translator<'_> {
         if self.dialect.has_escapes { read_escape(&mut self.rest) } else { Escaped::Other }
     }
 
-    fn peek(&mut self) -> Result<Option<Token>, &'static str> {
+    fn peek(&mut self) -> Result<Option<PatternToken>, &'static str> {
         let before = self.rest.clone();
         let token = self.next();
         self.rest = before;
@@ -142,41 +148,48 @@ impl Translator<'_> {
         while let Some(token) = self.next()? {
             let (start, is_basic) = (regex.len(), !self.dialect.is_extended);
             let atom = match (token, repeatable) {
-                (Token::Operator(')'), _) if depth > 0 => return Ok(regex),
-                (Token::Operator(')'), _) => return Err("a group is closed that was not opened"),
-                (Token::Operator('|'), _) => {
+                (PatternToken::Operator(')'), _) if depth > 0 => return Ok(regex),
+                (PatternToken::Operator(')'), _) => {
+                    return Err("a group is closed that was not opened");
+                }
+                (PatternToken::Operator('|'), _) => {
                     regex.push('|');
                     (branch_start, repeatable) = (regex.len(), None);
                     continue;
                 }
-                (Token::Operator(operator @ ('*' | '+' | '?' | '{')), Some(atom)) => {
+                (PatternToken::Operator(operator @ ('*' | '+' | '?' | '{')), Some(atom)) => {
                     let count = if operator == '{' { self.interval()? } else { operator.into() };
                     regex.insert_str(atom, "(?:");
                     regex += &format!("){count}");
                     continue;
                 }
-                (Token::Operator(operator @ ('*' | '+' | '?')), None) if is_basic => {
+                (PatternToken::Operator(operator @ ('*' | '+' | '?')), None) if is_basic => {
                     self.literal(operator)
                 }
-                (Token::Operator('*' | '+' | '?' | '{'), None) => {
+                (PatternToken::Operator('*' | '+' | '?' | '{'), None) => {
                     return Err("a repetition follows nothing; put a backslash before it");
                 }
-                (Token::Operator('('), _) if depth == MAX_NESTING => {
+                (PatternToken::Operator('('), _) if depth == MAX_NESTING => {
                     return Err("its groups are nested too deeply");
                 }
-                (Token::Operator('('), _) => {
+                (PatternToken::Operator('('), _) => {
                     self.output.groups += 1;
                     format!("({})", self.alternatives(depth + 1)?)
                 }
-                (Token::Operator('['), _) => self.bracket()?,
-                (Token::Operator('.'), _) => ".".into(),
-                (Token::Backslashed('w'), _) => format!("[_{}]", self.class("alnum")?),
-                (Token::Backslashed('W'), _) => format!("[^_{}]", self.class("alnum")?),
-                (Token::Backslashed('s'), _) => format!("[{}]", self.class("space")?),
-                (Token::Backslashed('S'), _) => format!("[^{}]", self.class("space")?),
-                (Token::Backslashed(digit @ '1'..='9'), _) => self.backreference(digit)?,
-                (Token::Byte(value), _) => byte(value),
-                (Token::Operator(other) | Token::Backslashed(other) | Token::Plain(other), _) => {
+                (PatternToken::Operator('['), _) => self.bracket()?,
+                (PatternToken::Operator('.'), _) => ".".into(),
+                (PatternToken::Backslashed('w'), _) => format!("[_{}]", self.class("alnum")?),
+                (PatternToken::Backslashed('W'), _) => format!("[^_{}]", self.class("alnum")?),
+                (PatternToken::Backslashed('s'), _) => format!("[{}]", self.class("space")?),
+                (PatternToken::Backslashed('S'), _) => format!("[^{}]", self.class("space")?),
+                (PatternToken::Backslashed(digit @ '1'..='9'), _) => self.backreference(digit)?,
+                (PatternToken::Byte(value), _) => byte(value),
+                (
+                    PatternToken::Operator(other)
+                    | PatternToken::Backslashed(other)
+                    | PatternToken::Plain(other),
+                    _,
+                ) => {
                     let Some(anchor) = self.anchor(token, start == branch_start)? else {
                         regex += &self.literal(other);
                         repeatable = Some(start);
@@ -200,22 +213,23 @@ impl Translator<'_> {
     /// In basic syntax, `^` and `$` are anchors only at the ends of an alternative.
     fn anchor(
         &mut self,
-        token: Token,
+        token: PatternToken,
         is_first: bool,
     ) -> Result<Option<&'static str>, &'static str> {
-        let is_last = matches!(self.peek()?, None | Some(Token::Operator(')' | '|')));
+        let is_last = matches!(self.peek()?, None | Some(PatternToken::Operator(')' | '|')));
         let anchor = match token {
-            Token::Operator('^') if is_first || self.dialect.is_extended => "^",
-            Token::Operator('$') if is_last || self.dialect.is_extended => "$",
-            Token::Backslashed('`') => r"\A",
-            Token::Backslashed('\'') => r"\z",
-            Token::Backslashed('b') => r"\b",
-            Token::Backslashed('B') => r"\B",
-            Token::Backslashed('<') => r"\b{start}",
-            Token::Backslashed('>') => r"\b{end}",
+            PatternToken::Operator('^') if is_first || self.dialect.is_extended => "^",
+            PatternToken::Operator('$') if is_last || self.dialect.is_extended => "$",
+            PatternToken::Backslashed('`') => r"\A",
+            PatternToken::Backslashed('\'') => r"\z",
+            PatternToken::Backslashed('b') => r"\b",
+            PatternToken::Backslashed('B') => r"\B",
+            PatternToken::Backslashed('<') => r"\b{start}",
+            PatternToken::Backslashed('>') => r"\b{end}",
             _ => return Ok(None),
         };
-        self.output.has_word_boundary |= matches!(token, Token::Backslashed('b' | 'B' | '<' | '>'));
+        self.output.has_word_boundary |=
+            matches!(token, PatternToken::Backslashed('b' | 'B' | '<' | '>'));
         Ok(Some(anchor))
     }
 
@@ -263,7 +277,8 @@ impl Translator<'_> {
                 members += &format!("-{}", self.member(last)?);
             }
         }
-        Ok(format!("[{negation}{members}]"))
+        let line_break = if self.dialect.keeps_to_line && negation == "^" { r"\n" } else { "" };
+        Ok(format!("[{negation}{line_break}{members}]"))
     }
 
     fn member(&mut self, character: char) -> Result<String, &'static str> {

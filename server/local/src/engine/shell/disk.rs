@@ -31,11 +31,11 @@ pub struct Disk {
 }
 
 impl Disk {
-    pub fn new(world: World) -> Self {
+    pub fn new(world: World, hazards: Hazards) -> Self {
         Self {
             world,
             refusal: Refusal::default(),
-            hazards: Hazards::default(),
+            hazards,
             appended: Mutex::default(),
             flushed_at: Instant::now().into(),
         }
@@ -125,12 +125,14 @@ impl Disk {
 
     pub fn children(&self, folder: &str) -> io::Result<Vec<Entry>> {
         self.folder(folder)?;
+        self.hazards.note_read(folder);
         self.look(folder, |files| files.children(folder))
     }
 
     /// `path` and all that is under it, each folder directly before its content.
     pub fn tree(&self, path: &str) -> io::Result<Vec<Entry>> {
         let mut entries = vec![self.entry(path)?];
+        self.hazards.note_read(path);
         if path == "/" {
             // A walk of the root would miss the folders that every world has.
             for child in self.children(path)? {

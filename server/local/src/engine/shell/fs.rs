@@ -50,7 +50,8 @@ impl WorldFs {
     fn locate_output(&self, path: &Path) -> io::Result<String> {
         let path = self.locate(path)?;
         if self.is_for_interpreter {
-            self.disk.or_refuse(self.disk.hazards.check_write(&path))?;
+            let is_new = || matches!(self.disk.find(&path), Ok(None));
+            self.disk.or_refuse(self.disk.hazards.check_write(&path, is_new))?;
         }
         Ok(path)
     }

@@ -139,6 +139,7 @@ impl<'a> Invocation<'a> {
                 }
                 Ok(())
             })?;
+            super::hazards::check_not_withheld(&input).map_err(|reason| self.refuse(reason))?;
             let peeked = self.peeked.take();
             Ok(if input.is_empty() { peeked } else { escape::decode(input) })
         } else if is_stream(name) {

@@ -23,17 +23,20 @@ use bashkit::{ExecOptions, ExecResult, StreamData};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
+use self::hazards::{Hazards, WITHHELD_INPUT};
 use self::{disk::Disk, interpreter::Shell};
 use super::wire::{ShellCommand, Streams};
 use super::{Fault, Outcome, Printed, World};
 use crate::store::files::MAX_FILE_BYTES;
 
-pub use self::script::may_read_input;
-
 /// An agent reads it.
 const MAX_TEXT_BYTES: usize = 1 << 20;
 /// The status of a call that is refused, meets a limit or has a syntax error.
 const FAILED: i32 = 2;
+
+pub fn may_read_input(script: &str) -> bool {
+    script::may_read_input(script, commands::reads_input)
+}
 
 /// Blocks until the command has ended. It needs a large stack, and a thread without a runtime.
 pub fn run(world: World, ShellCommand { line, streams }: &ShellCommand) -> Outcome {
@@ -44,7 +47,7 @@ pub fn run(world: World, ShellCommand { line, streams }: &ShellCommand) -> Outco
         .build()
         .map_err(Fault::internal)?;
     let _inside = runtime.enter();
-    let shell = Shell::new(Disk::new(world));
+    let shell = Shell::new(Disk::new(world, Hazards::new(commands::reads_input)));
 
     // A script that is stopped gives no result, so its output so far is kept on the side.
     let so_far = Arc::new(Mutex::new(Printed::default()));
@@ -60,9 +63,13 @@ pub fn run(world: World, ShellCommand { line, streams }: &ShellCommand) -> Outco
         }
     };
     let mut options = ExecOptions::new().streaming(Box::new(keep));
-    if let Streams::Bytes { input_base64 } = streams {
-        let input = BASE64_STANDARD.decode(input_base64).map_err(Fault::internal)?;
-        options = options.stdin(escape::encode(&input).into_bytes());
+    match streams {
+        Streams::Bytes { input_base64: Some(input) } => {
+            let input = BASE64_STANDARD.decode(input).map_err(Fault::internal)?;
+            options = options.stdin(escape::encode(&input).into_bytes());
+        }
+        Streams::Bytes { input_base64: None } => options = options.stdin(Vec::from(WITHHELD_INPUT)),
+        Streams::Text => {}
     }
     let result = shell.run(line, options);
     let flushed = shell.disk.flush("/");

@@ -289,7 +289,11 @@ impl Plan {
     fn leave_out(&mut self, path: &str, exclusion: Exclusion, world_has_it: bool) {
         let named = match &exclusion {
             Exclusion::Expected => return,
-            Exclusion::Ignored if !world_has_it => return,
+            Exclusion::Ignored
+                if !world_has_it || zeromind_common::layout::library_of(path).is_some() =>
+            {
+                return;
+            }
             Exclusion::GitIgnored(named) => named.clone(),
             _ => path.into(),
         };

@@ -51,7 +51,7 @@ pub(super) struct Search {
     /// The need, in plain words
     q: Option<String>,
     scope: Option<Scope>,
-    /// module, component, tool, bundle, scene, material, shader, preset or package
+    /// A folder's suffix, such as module, component, bundle, scene, material or shader
     kind: Option<String>,
     lang: Option<String>,
     capability: Option<String>,

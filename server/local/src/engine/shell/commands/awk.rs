@@ -29,7 +29,7 @@ pub fn run(call: &mut Invocation) -> io::Result<()> {
             call.refuse(format!("put the longer alternative first in {pattern}, or use sed"))
         );
     }
-    let only_assigns = files.iter().all(|file| file.contains('='));
+    let only_assigns = only_assign(files);
     let counts = pattern!(r#"\b(length|substr|index|match|split|s?printf)\b"#).is_match(&program);
     let inputs = files.iter().map(String::as_str).chain(only_assigns.then_some("-"));
     for name in inputs.filter(|_| counts && view == View::Characters) {
@@ -42,10 +42,23 @@ pub fn run(call: &mut Invocation) -> io::Result<()> {
     Ok(())
 }
 
-/// Whether a program does all of its work in `BEGIN`, and so reads no input.
-pub fn only_begins(program: &str) -> bool {
-    program.trim_start().starts_with("BEGIN")
-        && !pattern!(r"\b(END|getline|N[RF])\b|\$\d").is_match(program)
+/// Whether it reads standard input, given its program and the operands after that.
+pub fn reads_input(program: Option<&str>, files: &[String]) -> bool {
+    only_assign(files) && !program.is_some_and(only_begins)
+}
+
+fn only_assign(operands: &[String]) -> bool {
+    operands.iter().all(|operand| operand.contains('='))
+}
+
+/// Whether a program is one `BEGIN` block, and reads nothing there.
+fn only_begins(program: &str) -> bool {
+    let mut code = pattern!(r#""(\\.|[^"\\])*""#).replace_all(program, "").into_owned();
+    let reads = code.contains("getline");
+    while let Some(innermost) = pattern!(r"\{[^{}]*\}").find(&code).map(|found| found.range()) {
+        code.replace_range(innermost, " block");
+    }
+    !reads && code.split_whitespace().eq(["BEGIN", "block"])
 }
 
 /// The insides of a program's strings and regular expressions. A slash after a value divides.
@@ -100,7 +113,7 @@ fn may_match_less_than_posix(pattern: &str) -> bool {
         Some(false)
     };
     // One character is no pattern to awk, and a text that is no pattern is only printed.
-    pattern.len() > 1 && pattern.contains(['|', '(']) && compare().unwrap_or(false)
+    pattern.len() > 1 && pattern.contains(['|', '(', '?']) && compare().unwrap_or(false)
 }
 
 #[cfg(test)]
@@ -109,7 +122,9 @@ mod tests {
 
     #[test]
     fn a_pattern_is_doubted_only_if_its_first_match_can_be_shorter_than_its_longest() {
-        for doubted in ["a|ab", r"[0-9]+|[0-9]+\.[0-9]+", "(foo|foo_bar)", "a?(ab)?", " |  +"] {
+        for doubted in
+            ["a|ab", r"[0-9]+|[0-9]+\.[0-9]+", "(foo|foo_bar)", "a?(ab)?", "a+?", " |  +"]
+        {
             assert!(may_match_less_than_posix(doubted), "{doubted}");
         }
         for sound in ["ab|a", "foo|bar", r"^[ \t]+|[ \t]+$", "(a|ab)c", "[,;|]", "|", "f(%d"] {

@@ -21,7 +21,7 @@ const DIFFERENT: i32 = 1;
 const TROUBLE: i32 = 2;
 
 /// The lines of the old file, and the lines of the new file that replace them.
-type Replacement = [Range<usize>; 2];
+type ReplacedLines = [Range<usize>; 2];
 
 pub fn run(call: &mut Invocation) -> io::Result<()> {
     let result = match &call.options.operands[..] {
@@ -169,7 +169,7 @@ fn essence<'a>(options: &ParsedOptions, line: &'a [u8]) -> Cow<'a, [u8]> {
     if options.has("i") { line.to_ascii_lowercase().into() } else { line }
 }
 
-fn replacements(options: &ParsedOptions, lines: &[Vec<&[u8]>; 2]) -> Vec<Replacement> {
+fn replacements(options: &ParsedOptions, lines: &[Vec<&[u8]>; 2]) -> Vec<ReplacedLines> {
     let mut numbers = HashMap::new();
     let mut number = |line| {
         let next = numbers.len();
@@ -178,7 +178,7 @@ fn replacements(options: &ParsedOptions, lines: &[Vec<&[u8]>; 2]) -> Vec<Replace
     let [old, new] =
         lines.each_ref().map(|it| it.iter().map(|line| number(line)).collect::<Vec<_>>());
     let deadline = Some(Instant::now() + SEARCH_TIMEOUT);
-    let (mut changes, mut old_at, mut new_at) = (Vec::<Replacement>::new(), 0, 0);
+    let (mut changes, mut old_at, mut new_at) = (Vec::<ReplacedLines>::new(), 0, 0);
     for step in similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline) {
         let (old_end, new_end) = (old_at + step.old_range().len(), new_at + step.new_range().len());
         match changes.last_mut() {
@@ -202,7 +202,7 @@ fn push_lines(text: &mut Vec<u8>, mark: &str, lines: &[&[u8]]) {
     }
 }
 
-fn normal(text: &mut Vec<u8>, lines: &[Vec<&[u8]>; 2], changes: &[Replacement]) {
+fn normal(text: &mut Vec<u8>, lines: &[Vec<&[u8]>; 2], changes: &[ReplacedLines]) {
     let numbers = |range: &Range<usize>| match range.len() {
         0 | 1 => range.end.to_string(),
         _ => format!("{},{}", range.start + 1, range.end),
@@ -222,7 +222,7 @@ fn normal(text: &mut Vec<u8>, lines: &[Vec<&[u8]>; 2], changes: &[Replacement]) 
     }
 }
 
-fn unified(text: &mut Vec<u8>, lines: &[Vec<&[u8]>; 2], changes: &[Replacement], context: usize) {
+fn unified(text: &mut Vec<u8>, lines: &[Vec<&[u8]>; 2], changes: &[ReplacedLines], context: usize) {
     let context = context.min(lines[0].len());
     for hunk in changes.chunk_by(|one, next| next[0].start - one[0].end <= 2 * context) {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);

@@ -111,6 +111,7 @@ impl Search {
             dialect: Dialect {
                 is_extended: has("E") || call.context.name == "egrep",
                 has_escapes: false,
+                keeps_to_line: false,
                 is_bytewise: call.is_in_c_locale(),
             },
             bounds: match (has("x"), has("w")) {

@@ -143,7 +143,7 @@ impl Utility {
     }
 
     /// Whether it reads standard input when it has these arguments.
-    pub fn reads_input(&self, args: Vec<String>) -> bool {
+    fn reads_input(&self, args: Vec<String>) -> bool {
         const FILTERS: &str = "base64 cat cut fold gunzip gzip head md5sum nl od paste rev sha1sum \
             sha256sum sha512sum sort split tac tail uniq wc xxd zcat";
         let names_input = args.iter().any(|arg| arg.contains("/dev/stdin"));
@@ -155,8 +155,8 @@ impl Utility {
             "dd" => return options.operands.iter().all(|operand| !operand.starts_with("if=")),
             "tar" => return !options.has("c") && options.value("f").is_none_or(|file| file == "-"),
             "awk" => {
-                files.is_empty()
-                    && !options.operands.iter().any(|program| awk::only_begins(program))
+                let program = options.operands.first().filter(|_| has_script_operand);
+                awk::reads_input(program.map(String::as_str), files)
             }
             "grep" | "egrep" | "fgrep" => files.is_empty() && !options.has("r"),
             "rg" | "sed" => files.is_empty() && !options.has("files"),
@@ -164,7 +164,7 @@ impl Utility {
             name if FILTERS.split_whitespace().any(|filter| filter == name) => {
                 options.operands.is_empty()
             }
-            _ => return false,
+            _ => return names_input,
         };
         is_given_none
             || names_input
@@ -177,6 +177,11 @@ impl Utility {
 
 pub fn find(name: &str) -> Option<&'static Utility> {
     COMMANDS.iter().find(|utility| utility.name == name)
+}
+
+/// Whether a command reads standard input when it has these arguments. `None` if there is no such command.
+pub fn reads_input(name: &str, args: Vec<String>) -> Option<bool> {
+    Some(find(name)?.reads_input(args))
 }
 
 pub fn not_found(name: &str) -> String {

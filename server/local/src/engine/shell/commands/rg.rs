@@ -154,7 +154,7 @@ fn search(
     };
     let mut summary = summary_kind
         .map(|kind| SummaryBuilder::new().kind(kind).path(shows_names).build_no_color(Vec::new()));
-    let has_context = before.unwrap_or(0) + after.unwrap_or(0) > 0;
+    let has_context = before.max(after) > Some(0);
     let mut lines = StandardBuilder::new()
         .path(shows_names)
         .only_matching(options.has("o"))

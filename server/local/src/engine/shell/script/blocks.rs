@@ -3,9 +3,9 @@
 
 use std::collections::HashSet;
 
-use bashkit::parser::{Command, Redirect, RedirectKind};
+use bashkit::parser::{Command, CompoundCommand, Redirect, RedirectKind};
 
-use super::walk::{Node, UNKNOWN, name_and_args, redirects_of, text, visit};
+use super::walk::{Node, UNKNOWN, name_and_args, redirects_of, text, visit, words_of};
 use crate::engine::shell::builtins;
 use crate::store::files::name;
 
@@ -13,6 +13,8 @@ pub struct LateWrite {
     target: String,
     /// The words inside the block that may name a file which is read there.
     named_inside: HashSet<String>,
+    /// Whether a command inside prints the names of all files in a folder.
+    lists_files: bool,
 }
 
 impl LateWrite {
@@ -24,6 +26,7 @@ impl LateWrite {
             return Ok(Vec::new());
         }
         let (mut named_inside, mut written_inside) = (HashSet::new(), Vec::new());
+        let (mut tested_inside, mut lists_files) = (HashSet::new(), false);
         visit(Node::Command(command), &mut |node| {
             let Node::Command(inner) = node else { return };
             let (written, read) =
@@ -33,7 +36,15 @@ impl LateWrite {
             named_inside.extend(read.map(|redirect| text(&redirect.target)));
             match name_and_args(inner) {
                 Some((name, _)) if is_block(&name) => _ = named_inside.insert(UNKNOWN.into()),
-                Some((name, args)) if !builtins::exists(&name) => named_inside.extend(args),
+                Some((name, args)) if name == "[" || name == "test" => tested_inside.extend(args),
+                Some((name, args)) if !builtins::exists(&name) => {
+                    let picks_names = args.iter().any(|arg| arg.ends_with("name"));
+                    lists_files |= name == "ls" || (name == "find" && !picks_names);
+                    named_inside.extend(args)
+                }
+                None if matches!(inner, Command::Compound(CompoundCommand::Conditional(_), _)) => {
+                    tested_inside.extend(words_of(inner).into_iter().map(text))
+                }
                 _ => {}
             }
         });
@@ -44,20 +55,36 @@ impl LateWrite {
                     "a block writes {target} and is redirected to it; do one of the two"
                 ));
             }
-            Ok(Self { target: text(&redirect.target), named_inside: named_inside.clone() })
+            if !target.contains('$') && tested_inside.contains(&text(&redirect.target)) {
+                return Err(format!(
+                    "a block tests {target} and is redirected to it; write to /tmp, and then use mv"
+                ));
+            }
+            Ok(Self {
+                target: text(&redirect.target),
+                named_inside: named_inside.clone(),
+                lists_files,
+            })
         };
         outputs.iter().map(late_write).collect()
     }
 
     /// Whether this may be the write to `path`, after a command inside the block has read that.
     pub fn may_follow_read_of(&self, path: &str) -> bool {
-        let is_unsure = |word: &str| word.contains([UNKNOWN, '*', '?', '[']);
-        let may_be_it = |word: &str| is_unsure(name(word)) || name(word) == name(path);
         let may_hold_it =
             |word: &str| word == "." || path.split('/').any(|part| part == name(word));
-        may_be_it(&self.target)
-            && self.named_inside.iter().any(|word| may_be_it(word) || may_hold_it(word))
+        may_name(&self.target, path)
+            && self.named_inside.iter().any(|word| may_name(word, path) || may_hold_it(word))
     }
+
+    /// Whether this may be the write to `path`, after a command inside the block has listed its folder.
+    pub fn may_follow_listing_of(&self, path: &str) -> bool {
+        self.lists_files && may_name(&self.target, path)
+    }
+}
+
+fn may_name(word: &str, path: &str) -> bool {
+    name(word).contains([UNKNOWN, '*', '?', '[']) || name(word) == name(path)
 }
 
 pub fn is_to_file(redirect: &Redirect) -> bool {

@@ -7,7 +7,10 @@ use std::collections::HashMap;
 use bashkit::parser::{Command, CompoundCommand, Redirect, RedirectKind, WordPart};
 
 use super::walk::{UNKNOWN, commands_in, name_and_args, redirects_of, text, words_of};
-use crate::engine::shell::{builtins, commands};
+use crate::engine::shell::builtins;
+
+/// Whether a command reads standard input when it has these arguments. `None` if there is no such command.
+pub type ReadsInput = fn(&str, Vec<String>) -> Option<bool>;
 
 /// Each takes more of the input than the one before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Eq, Ord)]
@@ -20,8 +23,8 @@ pub enum Reading {
     Rest,
 }
 
-#[derive(Default)]
 pub struct Readers {
+    reads_input: ReadsInput,
     functions: HashMap<String, Reading>,
     pub reads_twice: bool,
     /// The arguments of each `rg` that has a pipe or a file as its input.
@@ -29,6 +32,15 @@ pub struct Readers {
 }
 
 impl Readers {
+    pub fn new(reads_input: ReadsInput) -> Self {
+        Self {
+            reads_input,
+            functions: HashMap::new(),
+            reads_twice: false,
+            fed_searches: Vec::new(),
+        }
+    }
+
     pub fn of_all<'a>(&mut self, commands: impl IntoIterator<Item = &'a Command>) -> Reading {
         let in_turn = |before, command| {
             let next = self.of(command, false);
@@ -116,18 +128,18 @@ impl Readers {
             ("read", _) => Reading::Line,
             ("mapfile" | "readarray", _) => Reading::Rest,
             ("command" | "timeout" | "env" | "exec", _) => {
-                let known = args
-                    .iter()
-                    .position(|arg| commands::find(arg).is_some() || builtins::runs_script(arg));
+                let is_command = |word: &str| (self.reads_input)(word, Vec::new()).is_some();
+                let known =
+                    args.iter().position(|arg| is_command(arg) || builtins::runs_script(arg));
                 known
                     .map_or(Reading::Nothing, |at| self.of_simple(&args[at], args[at + 1..].into()))
             }
             _ if builtins::runs_script(name) || name.contains(UNKNOWN) => Reading::Perhaps,
-            _ => match commands::find(name).filter(|utility| utility.reads_input(args)) {
+            _ => match (self.reads_input)(name, args) {
                 // With no input it searches the working folder.
-                Some(utility) if utility.name == "rg" => Reading::Perhaps,
-                Some(_) => Reading::Rest,
-                None => Reading::Nothing,
+                Some(true) if name == "rg" => Reading::Perhaps,
+                Some(true) => Reading::Rest,
+                _ => Reading::Nothing,
             },
         }
     }

@@ -17,7 +17,7 @@ use self::input::{Readers, Reading};
 use self::walk::{Node, name_and_args, redirects_of, text, visit};
 use super::pattern::pattern;
 
-pub use self::{blocks::LateWrite, walk::UNKNOWN};
+pub use self::{blocks::LateWrite, input::ReadsInput, walk::UNKNOWN};
 
 pub const MAX_PARSER_STEPS: usize = 2_000_000;
 /// Beyond this, bashkit may leave braces unexpanded.
@@ -42,14 +42,15 @@ fn parse(script: &str) -> Vec<Command> {
     Parser::with_fuel(script, MAX_PARSER_STEPS).parse_recovering().0.commands
 }
 
-/// Whether a script may read the standard input that it is given.
-pub fn may_read_input(script: &str) -> bool {
-    Readers::default().of_all(&parse(script)) > Reading::Nothing
+/// Whether a script shows that it may read the standard input that it is given.
+pub fn may_read_input(script: &str, reads_input: ReadsInput) -> bool {
+    script.contains("/dev/stdin")
+        || Readers::new(reads_input).of_all(&parse(script)) > Reading::Nothing
 }
 
 /// The error is the reason to refuse the script.
-pub fn check(script: &str) -> Result<Findings, String> {
-    let (commands, mut readers) = (parse(script), Readers::default());
+pub fn check(script: &str, reads_input: ReadsInput) -> Result<Findings, String> {
+    let (commands, mut readers) = (parse(script), Readers::new(reads_input));
     readers.of_all(&commands);
     if readers.reads_twice {
         let remedy = "give each its own pipe or file, or take single lines with read";
@@ -239,6 +240,7 @@ fn check_ranges(word: &Word) -> Result<(), String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::shell::commands::reads_input;
 
     #[test]
     fn what_bashkit_always_gets_wrong_is_refused_and_its_likenesses_are_not() {
@@ -249,6 +251,7 @@ mod tests {
             ("{ x=$(cat); wc; } < a", "if true; then cat; else wc; fi < a"),
             ("for i in 1 2; do awk 1; done", "for i in 1 2; do awk \"BEGIN {print $i}\"; done"),
             ("{ echo 1; echo 2 >> a; } >> a", "{ echo 1; echo 2 >> b; } >> a"),
+            ("{ [ -s a ] || echo 1; } > a", "{ [ -s b ] || echo a; } > a"),
             ("(sleep 1; echo) & wait", "sleep 1 & (echo; echo) & wait"),
             ("echo ${x/a/&}", r#"echo ${x/a/\&} "${x/a/"&"}" ${x/&/b}"#),
             ("echo ${x//a/$b}", r#"echo ${x//a/"$b"} ${x//a/$'\n'}"#),
@@ -259,8 +262,8 @@ mod tests {
             ("echo > a/", "cat <<< a/"),
             ("[[ a -nt b ]]", "[ a -nt b ]"),
         ] {
-            assert!(check(refused).is_err(), "{refused}");
-            assert_eq!(check(sound).err(), None, "{sound}");
+            assert!(check(refused, reads_input).is_err(), "{refused}");
+            assert_eq!(check(sound, reads_input).err(), None, "{sound}");
         }
     }
 
@@ -275,8 +278,10 @@ mod tests {
             "./a.sh",
             "grep a -",
             "dd of=a",
+            "cp /dev/stdin f",
+            "awk 'BEGIN { print \"}\" } { print }' x=1",
         ] {
-            assert!(may_read_input(reads), "{reads}");
+            assert!(may_read_input(reads, reads_input), "{reads}");
         }
         for other in [
             "ls | sort",
@@ -287,7 +292,7 @@ mod tests {
             "zm push",
             "wc \"$a\"",
         ] {
-            assert!(!may_read_input(other), "{other}");
+            assert!(!may_read_input(other, reads_input), "{other}");
         }
     }
 }

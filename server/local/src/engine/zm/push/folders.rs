@@ -52,6 +52,9 @@ pub fn assets_in(
         let earlier = known
             .get(&path)
             .or_else(|| Some(vacated.remove(vacated.iter().position(is_its_earlier_self)?)));
+        if let Some(old) = earlier.filter(|old| old.path != path) {
+            notes.insert(format!("{path} takes the place of {}, and its guid", old.path));
+        }
         let guid = earlier.map_or_else(|| new_id("ast"), |old| old.guid.clone());
         AssetFolder { guid, name: name.into(), kind: kind.map(Into::into), path, files }
     };

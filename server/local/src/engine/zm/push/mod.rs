@@ -17,6 +17,7 @@ use crate::store::assets::{self, Known, NewAsset};
 use crate::store::blobs;
 use crate::store::files::{Files, SOURCE, Tree, ancestors, name, parent};
 use crate::store::installed::{self, Installed, RECORD};
+use crate::store::packages::LooseFiles;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -36,6 +37,8 @@ struct Remarks {
     notes: BTreeSet<String>,
     /// Any of these stops it.
     problems: Vec<String>,
+    /// The notes on keys that a manifest should not have. A misspelt one may be the cause of a problem.
+    unused_keys: Vec<String>,
 }
 
 impl Remarks {
@@ -43,8 +46,7 @@ impl Remarks {
         if self.problems.is_empty() {
             return Ok(());
         }
-        // A misspelt key may be the cause of a problem.
-        self.problems.extend(self.notes.iter().filter(|note| note.starts_with("ignored")).cloned());
+        self.problems.append(&mut self.unused_keys);
         let list = abridged(self.problems.iter().map(|problem| format!("  {problem}")).collect());
         Err(Error::Invalid(format!(
             "nothing was pushed; fix these and commit:\n{}",
@@ -60,7 +62,7 @@ pub fn run(files: &Files, user: &str) -> Result<Vec<String>> {
     let (committed, known) = (files.tree_at(head.number)?, assets::known(files.db, files.world)?);
     let mut remarks = Remarks::default();
     let installed = installed_folders(files, &committed, &known, &mut remarks)?;
-    let own = own_files(files, &committed, &installed, &mut remarks)?;
+    let (own, left_out) = own_files(files, &committed, &installed, &mut remarks)?;
     // A file that cannot be read would make all that needs it look broken too.
     remarks.stop_at_problems()?;
     let mut drafts = Vec::new();
@@ -71,15 +73,17 @@ pub fn run(files: &Files, user: &str) -> Result<Vec<String>> {
             Err(other) => return Err(other),
         }
     }
-    remarks.notes.extend(drafts.iter().flat_map(notes_on));
+    drafts.iter().for_each(|draft| remark_on(draft, &mut remarks));
     remarks.stop_at_problems()?;
     let needs = Needs::new(files, Library { db: files.db, user }, &own, &committed, installed)?;
-    let pushed = needs.settle(&drafts, &own, &mut remarks.problems)?;
+    let (pushed, pins) = needs.settle(&drafts, &own, &mut remarks.problems)?;
     remarks.stop_at_problems()?;
 
-    let changed = assets::publish(files.db, files.world, (&head.id, Some(head.number)), &pushed)?;
+    let loose = LooseFiles { commit_number: head.number, left_out, pins };
+    let changed = assets::publish(files.db, files.world, (&head.id, Some(&loose)), &pushed)?;
     files.mark_pushed()?;
-    let mut lines = Vec::from_iter(remarks.notes);
+    let mut lines = remarks.unused_keys;
+    lines.extend(remarks.notes);
     lines.extend(changed.iter().map(|asset| format!("published {} {}", asset.path, asset.guid)));
     let guids: BTreeSet<_> = pushed.iter().map(|asset| &asset.guid).collect();
     let withdrawn = known.values().filter(|old| old.is_published && !guids.contains(&old.guid));
@@ -88,17 +92,16 @@ pub fn run(files: &Files, user: &str) -> Result<Vec<String>> {
     Ok(lines)
 }
 
-fn notes_on(draft: &Draft) -> Vec<String> {
+fn remark_on(draft: &Draft, remarks: &mut Remarks) {
     let NewAsset { path, name: asset_name, kind, .. } = &draft.asset;
     let ignored = draft.unused_keys.iter();
-    let mut notes = Vec::from_iter(
+    remarks.unused_keys.extend(
         ignored.map(|key| format!("ignored the key {key:?} in {SOURCE}/{path}/{MANIFEST}")),
     );
     if name_and_type(name(path)) != Some((asset_name, kind)) {
         let [old, new] = [path.clone(), format!("{path}.{kind}")].map(|folder| for_sh(&folder));
-        notes.push(format!("on Zero, {SOURCE}/{path} is a plain folder; rename it with mv {old} {new}, which keeps its guid"));
+        remarks.notes.insert(format!("on Zero, {SOURCE}/{path} is a plain folder; rename it with mv {old} {new}, which keeps its guid"));
     }
-    notes
 }
 
 /// The folders that are installed assets or libraries. A record counts even if it was never added.
@@ -137,23 +140,26 @@ fn installed_folders(
     Ok(folders)
 }
 
-/// The committed files that are the world's own work, and may leave it.
+/// The committed files that are the world's own work and may leave it, and the places of the others.
 fn own_files(
     files: &Files,
     committed: &Tree,
     installed: &BTreeMap<String, Installed>,
     remarks: &mut Remarks,
-) -> Result<Tree> {
-    let mut own = Tree::new();
+) -> Result<(Tree, BTreeSet<String>)> {
+    let (mut own, mut left_out) = (Tree::new(), BTreeSet::new());
     for (path, blob) in committed {
-        if path::library_of(path).is_some()
-            || ancestors(path).any(|folder| installed.contains_key(folder))
-        {
+        let asset = ancestors(path).find(|folder| installed.contains_key(*folder));
+        if let Some(folder) = path::library_of(path).or(asset) {
+            if left_out.insert(folder.to_owned()) && asset.is_none() {
+                remarks.notes.insert(format!("skipped {folder}: it is a library"));
+            }
             continue;
         }
         let content = blobs::content(files.db, *blob)?;
-        if let Some((path, reason)) = secrets::in_world_file(path, &content) {
-            remarks.notes.insert(format!("skipped {path}: {reason}"));
+        if let Some((place, reason)) = secrets::in_world_file(path, &content) {
+            remarks.notes.insert(format!("skipped {place}: {reason}"));
+            left_out.insert(place.to_string());
             continue;
         }
         let error = syntax::check(path, &content);
@@ -162,5 +168,5 @@ fn own_files(
             .extend(error.map(|error| format!("{path}:{}: {}", error.line, error.message)));
         own.insert(path.clone(), *blob);
     }
-    Ok(own)
+    Ok((own, left_out))
 }

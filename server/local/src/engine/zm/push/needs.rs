@@ -1,7 +1,10 @@
 //! What each asset needs, in the exact versions that it was built with: whatever it requires, and
 //! whatever its manifest lists.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use zeromind_common::layout::{LUAU_CONFIG, name_and_type};
 
@@ -26,6 +29,8 @@ pub struct Needs<'a> {
     installed: BTreeMap<String, Installed>,
     /// The guids of this push's assets, by their folders.
     own: BTreeMap<String, String>,
+    /// What `pins_of` has given for each folder. It compares every file there.
+    pinned: RefCell<BTreeMap<String, Vec<Pin>>>,
 }
 
 /// `Error::NotFound` is a problem with the push, and is added to the others.
@@ -55,16 +60,23 @@ impl<'a> Needs<'a> {
         tree.extend(committed.clone());
         tree.retain(|path, _| ancestors(path).any(|folder| installed.contains_key(folder)));
         tree.extend(own.clone());
-        Ok(Self { files, library, tree, installed, own: BTreeMap::new() })
+        Ok(Self {
+            files,
+            library,
+            tree,
+            installed,
+            own: BTreeMap::new(),
+            pinned: RefCell::default(),
+        })
     }
 
-    /// Gives the assets with their pins, and adds whatever would not load to `problems`.
+    /// Gives the assets with their pins, and the pins of the loose files. Adds whatever would not load to `problems`.
     pub fn settle(
         mut self,
         drafts: &[Draft],
         own: &Tree,
         problems: &mut Vec<String>,
-    ) -> Result<Vec<NewAsset>> {
+    ) -> Result<(Vec<NewAsset>, Vec<Pin>)> {
         self.own = drafts.iter().map(|draft| (draft.folder(), draft.asset.guid.clone())).collect();
         let mut listed = Vec::new();
         for draft in drafts {
@@ -77,7 +89,7 @@ impl<'a> Needs<'a> {
         }
         // With a dependency missing, each require of it would be reported again.
         if !problems.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Default::default());
         }
         let mut required = BTreeMap::new();
         for (path, blob) in own.iter().filter(|(path, _)| syntax::is_luau(path)) {
@@ -87,8 +99,34 @@ impl<'a> Needs<'a> {
                 self.required_by(path, &String::from_utf8_lossy(&source), problems)?,
             );
         }
+        let loose = self.pins_of_loose_files(&required, problems)?;
         let settle_one = |(draft, listed)| self.with_pins(draft, listed, &required, problems);
-        drafts.iter().zip(listed).map(settle_one).collect()
+        Ok((drafts.iter().zip(listed).map(settle_one).collect::<Result<_>>()?, loose))
+    }
+
+    fn pins_of_loose_files(
+        &self,
+        required: &BTreeMap<&str, Vec<(usize, Module)>>,
+        problems: &mut Vec<String>,
+    ) -> Result<Vec<Pin>> {
+        let (mut needed, mut pins) = (BTreeMap::new(), Vec::new());
+        let is_loose = |path: &str| !ancestors(path).any(|folder| self.own.contains_key(folder));
+        for (path, modules) in required.iter().filter(|(path, _)| is_loose(path)) {
+            for (line, module) in modules {
+                needed.extend(
+                    self.installed_around(&module.path).map(|folder| (folder, (path, line))),
+                );
+            }
+        }
+        for (folder, (path, line)) in needed {
+            let found = noting(self.pins_of(folder), || format!("{path}:{line}"), problems)?;
+            pins.extend(found.unwrap_or_default());
+        }
+        Ok(pins)
+    }
+
+    fn installed_around<'p>(&self, path: &'p str) -> Option<&'p str> {
+        ancestors(path).find(|above| self.installed.contains_key(*above))
     }
 
     /// Each module that a file requires, with the line that does.
@@ -100,15 +138,34 @@ impl<'a> Needs<'a> {
     ) -> Result<Vec<(usize, Module)>> {
         let (modules, mut found) =
             (Modules { files: self.files, tree: Some(&self.tree) }, Vec::new());
-        // Zero has that library in every world.
-        for (line, required) in
-            syntax::requires(source).into_iter().filter(|(_, name)| !name.starts_with("@builtin::"))
-        {
-            let module =
-                noting(modules.resolve(required, path), || format!("{path}:{line}"), problems)?;
+        for (line, required) in syntax::requires(source) {
+            let module = modules
+                .resolve(required, path)
+                .map_err(|missing| self.why_not_published(required, path, missing));
+            // Zero has that library in every world.
+            let is_built_in =
+                required.starts_with("@builtin::") || required.starts_with("@builtin/");
+            let is_optional =
+                || source.lines().nth(line - 1).is_some_and(|text| text.contains("pcall"));
+            if is_built_in || (module.is_err() && is_optional()) {
+                continue;
+            }
+            let module = noting(module, || format!("{path}:{line}"), problems)?;
             found.extend(module.map(|module| (line, module)));
         }
         Ok(found)
+    }
+
+    /// For a module that the published files lack. The world may have it all the same.
+    fn why_not_published(&self, required: &str, from: &str, missing: Error) -> Error {
+        let found = Modules { files: self.files, tree: None }.resolve(required, from);
+        match found.as_ref().ok().and_then(|module| path::library_of(&module.path)) {
+            Some(library) => Error::NotFound(format!(
+                "it needs {library}, which has no {RECORD} to say what version it is; install that \
+                 library again with zeromind_install"
+            )),
+            None => missing,
+        }
     }
 
     fn with_pins(
@@ -168,7 +225,7 @@ impl<'a> Needs<'a> {
                 relative_spelling(from, path)
             )));
         }
-        let installed = ancestors(path).find(|above| self.installed.contains_key(*above));
+        let installed = self.installed_around(path);
         let own = || ancestors(path).find(|above| self.own.contains_key(*above));
         let owner = installed.or(is_within(path, folder).then_some(folder)).or_else(own);
         owner.map(Into::into).ok_or_else(|| {
@@ -187,6 +244,9 @@ impl<'a> Needs<'a> {
                 commit: None,
                 path: relative(folder).into(),
             }]);
+        }
+        if let Some(pins) = self.pinned.borrow().get(folder) {
+            return Ok(pins.clone());
         }
         let source =
             self.installed.get(folder).map(|record| self.library.source_of(record, folder));
@@ -221,6 +281,7 @@ impl<'a> Needs<'a> {
                 path: relative(&folder).into(),
             });
         }
+        self.pinned.borrow_mut().insert(folder.into(), pins.clone());
         Ok(pins)
     }
 

@@ -17,6 +17,7 @@ pub fn run(call: &mut Invocation) -> io::Result<()> {
     let dialect = Dialect {
         is_extended: options.has("E"),
         has_escapes: true,
+        keeps_to_line: false,
         is_bytewise: call.is_in_c_locale(),
     };
     let script = parse::script(&text, dialect).map_err(|cause| call.refuse(cause))?;

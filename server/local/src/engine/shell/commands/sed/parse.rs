@@ -3,7 +3,8 @@
 use std::{iter::Peekable, str::Chars};
 
 use super::replacement::Replacement;
-use super::script::{Action, Address, Pattern, SedScript, Statement, Substitution, characters};
+use super::replacement::characters;
+use super::script::{Action, LineAddress, Pattern, SedScript, Statement, Substitution};
 use crate::engine::matcher::posix::{Dialect, Escaped, read_escape};
 use crate::engine::matcher::{Matcher, Matching};
 
@@ -69,7 +70,9 @@ impl SedParser<'_> {
             true => Some(self.end_of_range()?.ok_or("a range has no end; add an address")?),
             false => None,
         };
-        if matches!(first, Some(Address::Line(0))) && !matches!(last, Some(Address::Matching(_))) {
+        if matches!(first, Some(LineAddress::Line(0)))
+            && !matches!(last, Some(LineAddress::Matching(_)))
+        {
             return Err("there is no line 0, except in 0,/pattern/; count from 1".into());
         }
         let is_negated = self.takes('!');
@@ -127,27 +130,29 @@ impl SedParser<'_> {
         }
     }
 
-    fn address(&mut self) -> Parsed<Option<Address>> {
+    fn address(&mut self) -> Parsed<Option<LineAddress>> {
         if let Some(line) = self.number() {
             let step = if self.takes('~') { self.number().filter(|step| *step > 0) } else { None };
-            return Ok(Some(step.map_or(Address::Line(line), |step| Address::Every(line, step))));
+            return Ok(Some(
+                step.map_or(LineAddress::Line(line), |step| LineAddress::Every(line, step)),
+            ));
         }
         let delimiter = match self.rest.next_if(|next| "$/\\".contains(*next)) {
             None => return Ok(None),
-            Some('$') => return Ok(Some(Address::LastLine)),
+            Some('$') => return Ok(Some(LineAddress::LastLine)),
             Some('\\') => self.rest.next().unwrap_or('\n'),
             Some(slash) => slash,
         };
         let pattern = self.delimited(delimiter, true)?;
         let flags = self.take_while(|next| "IM \t".contains(next));
-        Ok(Some(Address::Matching(self.pattern(pattern, &flags)?)))
+        Ok(Some(LineAddress::Matching(self.pattern(pattern, &flags)?)))
     }
 
-    fn end_of_range(&mut self) -> Parsed<Option<Address>> {
+    fn end_of_range(&mut self) -> Parsed<Option<LineAddress>> {
         if self.takes('+') {
-            Ok(self.number().map(Address::Further))
+            Ok(self.number().map(LineAddress::Further))
         } else if self.takes('~') {
-            Ok(self.number().map(Address::UpToMultiple))
+            Ok(self.number().map(LineAddress::UpToMultiple))
         } else {
             self.address()
         }

@@ -74,7 +74,7 @@ impl Replacement {
                 output.extend(bytes);
                 continue;
             }
-            for character in super::script::characters(bytes, is_bytewise) {
+            for character in characters(bytes, is_bytewise) {
                 let case = of_next.take().or(of_rest);
                 let converted = case.and_then(|case| case.convert(character));
                 output.extend(converted.as_ref().map_or(character, |text| text.as_bytes()));
@@ -93,4 +93,15 @@ impl Case {
         };
         (converted.chars().count() == 1).then_some(converted)
     }
+}
+
+/// The bytes of each character. A byte that is part of none counts as one.
+pub fn characters(text: &[u8], is_bytewise: bool) -> impl Iterator<Item = &[u8]> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let start = rest[..rest.len().min(4)].utf8_chunks().next()?;
+        let length =
+            start.valid().chars().next().filter(|_| !is_bytewise).map_or(1, char::len_utf8);
+        rest.split_off(..length)
+    })
 }

@@ -2,7 +2,8 @@
 
 use std::{collections::VecDeque, time::Instant};
 
-use super::script::{Action, Address, Pattern, SedScript, Statement, Substitution, characters};
+use super::replacement::characters;
+use super::script::{Action, LineAddress, Pattern, SedScript, Statement, Substitution};
 use crate::engine::matcher::Matcher;
 use crate::engine::shell::invocation::Invocation;
 use crate::store::files::MAX_FILE_BYTES;
@@ -106,7 +107,7 @@ impl<'a> Editor<'a> {
         let filled = inputs.iter().filter(|(_, content)| !content.is_empty());
         self.inputs = filled.map(|(name, content)| (name.as_str(), &content[..])).collect();
         let start = |statement: &Statement| match statement.first {
-            Some(Address::Line(0)) => RangeState::Active(None),
+            Some(LineAddress::Line(0)) => RangeState::Active(None),
             _ => RangeState::Waiting,
         };
         (self.number, self.ranges) = (0, self.script.statements.iter().map(start).collect());
@@ -226,8 +227,10 @@ impl<'a> Editor<'a> {
 
     fn run_plain(&mut self, letter: char, output: &mut Stream) -> Option<Ending> {
         let separator = self.separator;
-        let join =
-            |to: &mut Line, from: &Line| to.text.extend([separator].iter().chain(&from.text));
+        let join = |to: &mut Line, from: &Line| {
+            to.text.extend([separator].iter().chain(&from.text));
+            to.is_ended = from.is_ended;
+        };
         match letter {
             '=' => output.write_line(self.number.to_string().as_bytes(), true, separator),
             'F' => output.write_line(self.input_name.as_bytes(), true, separator),
@@ -283,15 +286,15 @@ impl<'a> Editor<'a> {
         self.last_pattern.ok_or("an empty pattern follows no other; write it out".into())
     }
 
-    fn is_at(&mut self, address: &'a Address) -> Ran<bool> {
+    fn is_at(&mut self, address: &'a LineAddress) -> Ran<bool> {
         Ok(match address {
-            Address::Line(line) => self.number == *line,
-            Address::LastLine => self.inputs.is_empty(),
-            Address::Matching(pattern) => self.matcher(pattern)?.is_match(&self.line.text)?,
-            Address::Every(first, step) => {
+            LineAddress::Line(line) => self.number == *line,
+            LineAddress::LastLine => self.inputs.is_empty(),
+            LineAddress::Matching(pattern) => self.matcher(pattern)?.is_match(&self.line.text)?,
+            LineAddress::Every(first, step) => {
                 self.number.checked_sub(*first).is_some_and(|further| further % step == 0)
             }
-            Address::Further(_) | Address::UpToMultiple(_) => false,
+            LineAddress::Further(_) | LineAddress::UpToMultiple(_) => false,
         })
     }
 
@@ -305,26 +308,26 @@ impl<'a> Editor<'a> {
         let starts_here = match first {
             _ if !is_starting => false,
             // Its first line may have been skipped, as by `n`.
-            Address::Line(line) => self.ranges[place] == RangeState::Waiting && number >= *line,
+            LineAddress::Line(line) => self.ranges[place] == RangeState::Waiting && number >= *line,
             _ => self.is_at(first)?,
         };
         let last_line = match (self.ranges[place], last) {
             (RangeState::Active(last_line), _) => last_line,
             _ if !starts_here => return Ok(false),
-            (_, Address::Line(line)) => Some(*line),
-            (_, Address::Further(count)) => Some(number.saturating_add(*count)),
-            (_, Address::UpToMultiple(multiple)) => {
+            (_, LineAddress::Line(line)) => Some(*line),
+            (_, LineAddress::Further(count)) => Some(number.saturating_add(*count)),
+            (_, LineAddress::UpToMultiple(multiple)) => {
                 Some(number.next_multiple_of((*multiple).max(1)))
             }
             _ => None,
         };
         let is_over = match last_line {
             Some(last_line) => number >= last_line,
-            None if is_starting && matches!(last, Address::Matching(_)) => false,
+            None if is_starting && matches!(last, LineAddress::Matching(_)) => false,
             None => self.is_at(last)?,
         };
         self.ranges[place] = if is_over { RangeState::Over } else { RangeState::Active(last_line) };
-        let is_past = matches!(last, Address::Line(line) if number > *line);
+        let is_past = matches!(last, LineAddress::Line(line) if number > *line);
         Ok(!is_past || (is_starting && self.is_at(first)?))
     }
 

@@ -18,8 +18,8 @@ pub struct SedScript {
 }
 
 pub struct Statement {
-    pub first: Option<Address>,
-    pub last: Option<Address>,
+    pub first: Option<LineAddress>,
+    pub last: Option<LineAddress>,
     pub is_negated: bool,
     pub action: Action,
 }
@@ -27,7 +27,7 @@ pub struct Statement {
 /// `None` is the empty pattern, which means the one that was used last.
 pub type Pattern = Option<Box<Matcher>>;
 
-pub enum Address {
+pub enum LineAddress {
     Line(usize),
     LastLine,
     Matching(Pattern),
@@ -65,15 +65,4 @@ pub struct Substitution {
     pub is_global: bool,
     pub prints: bool,
     pub written_file: Option<usize>,
-}
-
-/// The bytes of each character. A byte that is part of none counts as one.
-pub fn characters(text: &[u8], is_bytewise: bool) -> impl Iterator<Item = &[u8]> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        let start = rest[..rest.len().min(4)].utf8_chunks().next()?;
-        let length =
-            start.valid().chars().next().filter(|_| !is_bytewise).map_or(1, char::len_utf8);
-        rest.split_off(..length)
-    })
 }
