@@ -13,7 +13,7 @@ use zeromind_mcp::{Failure, Kind, Server, Streams};
 
 use crate::backend::Selection;
 use crate::one_call::{DestinationFlags, Progress};
-use crate::report::{escaped, print_data, printable};
+use crate::report::{escaped, printable};
 
 /// As in `timeout` and `docker run`: the status is the runner's, not the command's.
 const UNKNOWN_STATUS: u8 = 125;
@@ -93,7 +93,8 @@ fn read_piece() -> io::Result<Vec<u8>> {
 }
 
 fn print_failure(failure: Failure) -> anyhow::Result<ExitCode> {
-    print_data(failure.to_json());
+    // The failure may be that stdout cannot be written.
+    writeln!(io::stdout(), "{}", escaped(&failure.to_json().to_string())).ok();
     if !failure.is(Kind::OutcomeUnknown) {
         return Err(failure.into());
     }

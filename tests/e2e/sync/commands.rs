@@ -63,7 +63,7 @@ async fn a_command_gets_stdin_or_is_refused_however_it_reads_it() {
     ] {
         rig.sh("rm -f f").await;
         let mut command = rig.zeromind(&["bash", "-c", line]);
-        let ran = command.input("data\n");
+        let ran = command.input("data\n").run();
         let is_refused = ran.stderr.contains("bash: refused: ");
         ran.exits(if is_refused { 2 } else { 0 });
         assert!(is_refused || rig.sh("cat f").await == "data\n", "{line}");

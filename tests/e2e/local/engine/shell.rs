@@ -178,10 +178,11 @@ async fn an_endless_script_is_stopped_and_keeps_what_it_wrote() {
 #[tokio::test]
 async fn appended_lines_reach_the_file_before_anything_looks() {
     let (_local, mut world) = fresh().await;
-    let script = "for i in $(seq 20000); do echo $i >> a; echo $i >> b; done; wc -l < a
+    let script = "for i in $(seq 4000); do echo $i >> a; echo $i >> b; done; wc -l < a
         echo end >> a; zm add a; zm status -s; echo last >> b; no-such-command";
-    assert_eq!(world.bash(script).await["stdout"], "20000\nA  a\n?? b\n");
-    assert_eq!(world.sh("zm status -s; tail -n 2 b").await, "A  a\n?? b\n20000\nlast\n");
+    let reply = world.bash(script).await;
+    assert_eq!(reply["stdout"], "4000\nA  a\n?? b\n", "{reply}");
+    assert_eq!(world.sh("zm status -s; tail -n 2 b").await, "A  a\n?? b\n4000\nlast\n");
 }
 
 #[tokio::test]

@@ -1,8 +1,9 @@
 //! Watches a call for the moment at which one of a script's `Findings` would go wrong.
 //! Each error is the reason to refuse.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::LazyLock};
 
+use memchr::memmem::Finder;
 use parking_lot::Mutex;
 
 use super::escape;
@@ -13,8 +14,8 @@ use crate::store::files::parent;
 pub const TRIMMED_BYTES: usize = 9_999;
 
 /// Stands in for an input that the caller has, and has not sent since nothing seemed to read it.
-/// No content is encoded as this.
-pub const WITHHELD_INPUT: &str = "\u{ffff0}withheld";
+/// It starts with the escapes of a character that needs none, so it is no file's content.
+pub const WITHHELD_INPUT: &str = "\u{efc3}\u{efa9}withheld";
 
 pub struct Hazards {
     reads_input: ReadsInput,
@@ -144,7 +145,8 @@ impl Hazards {
 
 /// `text` is a command's input, or one of its arguments.
 pub fn check_not_withheld(text: &[u8]) -> Result<(), &'static str> {
-    match memchr::memmem::find(text, WITHHELD_INPUT.as_bytes()) {
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(WITHHELD_INPUT));
+    match FINDER.find(text) {
         Some(_) => Err(
             "it reads stdin, which the command line did not show; start with cat > /tmp/input, and read that",
         ),

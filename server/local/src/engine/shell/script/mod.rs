@@ -93,6 +93,10 @@ impl Checker {
         {
             return Err("a redirection names a folder; name a file".into());
         }
+        let is_nameless = name_and_args(command).is_some_and(|(name, _)| name.is_empty());
+        if is_nameless && redirects_of(command).iter().any(|it| text(&it.target) == "/dev/stdin") {
+            return Err("$(</dev/stdin) would be empty; use $(cat)".into());
+        }
         self.findings.late_writes.extend(LateWrite::of(command, &self.functions)?);
         match command {
             Command::Function(function) => _ = self.functions.insert(function.name.clone()),
@@ -259,6 +263,7 @@ mod tests {
             ("echo ${1%.[ab]}", "echo ${1%.*} ${1#\"$a\"}"),
             (r"echo $'\xff'", "echo $'\\xc3\\xa9'; cat <<'E'\n$'\\xff'\nE"),
             ("echo a{1..20000}", "echo '{1..20000}' {1..200}; cat <<E\n{1..20000}\nE"),
+            ("x=$(</dev/stdin)", "x=$(<a)$(cat </dev/stdin)"),
             ("echo > a/", "cat <<< a/"),
             ("[[ a -nt b ]]", "[ a -nt b ]"),
         ] {
