@@ -45,7 +45,7 @@ test("a world goes to a folder, through git, into a second service, and passes i
   const { hits } = await call(first, ["--local"], "zeromind_search", { q: "easing" });
   await call(first, inFirst, "zeromind_install", { guid: hits[0].asset_guid });
   const picture = Buffer.from([0x89, 0, 0xff, 13, 10]);
-  const check = "assert(require('../easing') and #vfs.read('kart/é.bin') == 5)";
+  const check = "assert(require('../easing.module') and #vfs.read('kart/é.bin') == 5)";
   for (const file of [
     { path: "kart/é.bin", content_b64: picture.toString("base64") },
     { path: "kart/init.test.luau", content: `return { drives = function() ${check} end }` },
@@ -71,7 +71,7 @@ test("a world goes to a folder, through git, into a second service, and passes i
   const inSecond = (tool, args) => call(second, ["--world", "moved"], tool, args, service);
   const { content_b64 } = await inSecond("read_file", { path: "kart/é.bin" });
   assert.equal(content_b64, picture.toString("base64"));
-  assert.match((await inSecond("bash", { command: "zm deps" })).stdout, /^\/source\/easing /);
+  assert.match((await inSecond("bash", { command: "zm deps" })).stdout, /^\/source\/easing.module /);
   assert.match(readFileSync(`${clone}/zeromind.toml`, "utf8"), /^local = false$/m);
   const { total } = await inSecond("luau_test");
 

@@ -36,3 +36,15 @@ async fn the_built_in_library_comes_only_on_request(mut rig: Rig) {
     rig.sync(&[]).await.exits(0);
     assert_eq!(Vec::from_iter(rig.folder().keys()), ["libs/@builtin/a.luau"]);
 }
+
+#[tokio::test]
+async fn a_library_that_the_world_has_lost_stays_in_a_folder_that_is_preferred() {
+    let mut rig = Rig::local().await;
+    rig.sh("mkdir -p libs/@kit; echo 1 | tee libs/@kit/{1..12}.txt").await;
+    rig.start_with(&[("a.txt", "1")]).await;
+    rig.sh("rm -r libs").await;
+    rig.sync(&[]).await.exits(1);
+    assert!(rig.sync(&["--prefer", "folder"]).await.exits(0).text().contains("zeromind_install"));
+    rig.sync(&[]).await.exits(0);
+    assert_eq!(rig.folder().len(), 13);
+}

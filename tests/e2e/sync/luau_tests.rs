@@ -140,6 +140,9 @@ fn a_failing_file_is_reported_wherever_it_lies_and_whatever_it_holds() {
         ("a.test.lua", FAILS),
         ("empty.test.luau", ""),
         ("no_return.test.luau", "local tests = { a = function() end }"),
+        ("wrapped.test.luau", "return function() return { a = function() end } end"),
+        ("problem.test.luau", "return function() return nil, 'bad' end"),
+        ("half.test.luau", "return function() assertEqual(nil) end"),
         ("none.test.luau", "return {}"),
         ("false.test.luau", "return { a = function() return false end }"),
     ] {
@@ -229,6 +232,15 @@ fn a_failed_comparison_shows_both_values_and_where_they_differ() {
     let shown = "a.test.luau:2: the values differ\n  actual:   {a = {1, 2}}\n  \
                  expected: {a = {1, \"2\"}}\n  at .a[2]: 2 is not \"2\"";
     assert!(printed.contains(shown), "{printed}");
+
+    let bytes = r"local of = buffer.fromstring
+        return function() assertEqual(of('a'), of('a')) assertEqual(of('\xff'), '\xfe') end";
+    home.write("project/a.test.luau", bytes);
+    let printed = test(&home, &[]).exits(1).stdout;
+    assert!(
+        printed.contains(r#"buffer.fromstring("\xff")"#) && printed.contains(r#""\xfe""#),
+        "{printed}"
+    );
 }
 
 #[test]
@@ -273,9 +285,12 @@ fn an_error_comes_to_light_after_a_long_loop_and_beside_many() {
 }
 
 #[test]
-fn a_report_never_replaces_luau() {
+fn a_report_replaces_only_a_report() {
     let home = Home::new();
     home.write("project/a.test.luau", PASSES);
-    test(&home, &["--coverage", "a.test.luau"]).exits(1);
-    assert_eq!(home.read("project/a.test.luau"), PASSES);
+    home.write("project/README.md", PASSES);
+    for (flag, file) in [("--coverage", "a.test.luau"), ("--junit", "README.md")] {
+        assert!(test(&home, &[flag, file]).exits(1).stderr.contains("is no report"));
+        assert_eq!(home.read(&format!("project/{file}")), PASSES);
+    }
 }

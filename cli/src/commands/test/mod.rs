@@ -14,7 +14,6 @@ use anyhow::{Context, ensure};
 use console::style;
 use zeromind_common::{
     files::{folder_of, real_path},
-    layout::luau_stem,
     signal,
 };
 use zeromind_mcp::{ProjectFile, TestFolder, TestWatch};
@@ -68,15 +67,31 @@ impl Args {
     fn reports(&self) -> impl Iterator<Item = &PathBuf> {
         self.junit.iter().chain(&self.coverage)
     }
+
+    /// A report replaces only an earlier report. Other runners' `--coverage` takes no file, so the
+    /// word after it may be a test's.
+    fn check_reports(&self) -> anyhow::Result<()> {
+        ensure!(
+            self.junit.is_none() || self.junit != self.coverage,
+            "--junit and --coverage name one file; give each its own"
+        );
+        for file in self.reports().filter(|file| file.is_file()) {
+            let old =
+                std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+            let old = String::from_utf8_lossy(&old);
+            let is_report = old.contains("<testsuite") || old.contains("\nend_of_record");
+            ensure!(
+                old.is_empty() || is_report,
+                "{} is no report, and would be replaced; name another file",
+                file.display()
+            );
+        }
+        Ok(())
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    for file in args.reports().map(|file| file.to_string_lossy()) {
-        ensure!(
-            luau_stem(&file.to_lowercase()).is_none(),
-            "{file} is Luau, and would be replaced by a report; give --junit and --coverage a file of their own"
-        );
-    }
+    args.check_reports()?;
     block_on(async {
         tokio::select! {
             biased;

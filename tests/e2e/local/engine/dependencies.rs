@@ -25,6 +25,7 @@ async fn a_push_refuses_a_broken_asset_by_file_and_line_and_the_good_version_sta
             "it requires /source/loose.luau, which is in no asset",
         ),
         ("a.test.luau", "require './gone'", "a.test.luau:1: no module './gone'"),
+        ("init.luau", "require('./gone') -- TODO pcall(…)", "init.luau:1: no module './gone'"),
         ("init.luau", "require('@lib/x')", "init.luau:1: no module '@lib/x'"),
         ("init.luau", "require('/tmp/x')", "init.luau:1: no module '/tmp/x'"),
         ("asset.json", "{\n\"dependencies\": [\n\"rng\"]}", "asset.json:3: the dependency \"rng\""),

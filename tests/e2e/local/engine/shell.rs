@@ -196,6 +196,7 @@ async fn binary_data_stays_whole() {
         "grep -r x .; split -b 1000 f /tmp/p && cat /tmp/p* > o",
         "cat f | tee o > /dev/null",
         "cut -f 1- f > o",
+        "base64 f | base64 -d > o",
         "cp f o; sed -i s/zzzzz/y/ o",
         "awk 1 f > o",
         r#"x=$(cat f); printf '%s\n' "$x" > o"#,
@@ -269,6 +270,8 @@ async fn an_edit_gives_the_file_that_gnus_tools_give_or_is_refused() {
         (r"printf 'a\nb\n' | sed 'N;s/a[^x]b/X/M' > f", "a\nb\n"),
         ("echo aab | awk '{ sub(/a+?/, \"X\"); print }' > /tmp/f && mv /tmp/f f", "Xb\n"),
         ("{ if [ -s f ]; then echo full; else echo empty; fi; } > f", "empty\n"),
+        ("seq 9 | sed -n '4,~4p' | xargs > f", "4 5 6 7 8\n"),
+        ("echo atb | awk -Ft '{ print $1 }' > /tmp/f && mv /tmp/f f", "a\n"),
         ("mkdir d; { ls d; } > d/list && mv d/list f", "list\n"),
         (
             "awk -v f=<(echo read) 'BEGIN { getline line < f; print line }' > /tmp/f && mv /tmp/f f",

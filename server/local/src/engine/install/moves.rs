@@ -23,7 +23,7 @@ pub fn check(files: &Files, library: Library, plan: &[Placed]) -> Result<()> {
         return Ok(());
     }
     let installed = installed::all(files)?;
-    let mut lines = Vec::new();
+    let (mut lines, mut moves_library) = (Vec::new(), false);
     for (placed @ Placed { folder, package }, from) in moved {
         let (updated, mut users): (Vec<_>, Vec<_>) = dependents(library, &installed, placed)?
             .into_iter()
@@ -36,6 +36,7 @@ pub fn check(files: &Files, library: Library, plan: &[Placed]) -> Result<()> {
             }
         }
         if !users.is_empty() {
+            moves_library |= package.is_library();
             lines.push(format!(
                 "{folder} from {from} to {}, for {}",
                 package.commit,
@@ -46,9 +47,14 @@ pub fn check(files: &Files, library: Library, plan: &[Placed]) -> Result<()> {
     if lines.is_empty() {
         return Ok(());
     }
+    let other_way = if moves_library {
+        ""
+    } else {
+        ". To have both versions, install it in another folder, with at"
+    };
     Err(Error::Invalid(format!(
         "nothing was installed: it would move {}. To go ahead, set move_dependencies to true, and \
-         then test those. To have both versions, install it in another folder, with at",
+         then test those{other_way}",
         lines.join("; and ")
     )))
 }

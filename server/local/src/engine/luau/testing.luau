@@ -25,7 +25,13 @@ end
 -- A value as it would be written in Luau.
 local function show(value: any, depth: number?): string
 	if type(value) == "string" then
-		return (string.gsub(string.format("%q", value), "\\\n", "\\n"))
+		local quoted = string.gsub(string.format("%q", value), "\\\n", "\\n")
+		local function escaped(byte: string): string
+			return string.format("\\x%02x", string.byte(byte))
+		end
+		return if utf8.len(quoted) then quoted else (string.gsub(quoted, "[\128-\255]", escaped))
+	elseif type(value) == "buffer" then
+		return `buffer.fromstring({show(buffer.tostring(value))})`
 	elseif type(value) ~= "table" then
 		return tostring(value)
 	elseif depth == MAX_SHOWN_DEPTH then
@@ -48,7 +54,8 @@ end
 
 -- The way to the first place where two values differ, and what each has there. Nothing if they are equal.
 local function difference(actual: any, expected: any, compared): (string?, any, any)
-	if actual == expected then
+	local areBuffers = type(actual) == "buffer" and type(expected) == "buffer"
+	if actual == expected or (areBuffers and buffer.tostring(actual) == buffer.tostring(expected)) then
 		return nil
 	elseif type(actual) ~= "table" or type(expected) ~= "table" then
 		return "", actual, expected
@@ -72,7 +79,11 @@ local function difference(actual: any, expected: any, compared): (string?, any, 
 end
 
 -- Not built in, so that a test may have its own function of this name.
-rawset(host.globals, "assertEqual", function(actual: any, expected: any, message: string?)
+rawset(host.globals, "assertEqual", function(...)
+	local actual, expected, message = ...
+	if select("#", ...) < 2 then
+		host.raise("assertEqual takes two values: the actual one, and the expected one")
+	end
 	local way, inActual, inExpected = difference(actual, expected, {})
 	if way then
 		local place = if way == "" then "" else `\n  at {way}: {show(inActual)} is not {show(inExpected)}`
@@ -80,14 +91,14 @@ rawset(host.globals, "assertEqual", function(actual: any, expected: any, message
 	end
 end)
 
-local tests = {}
+local tests, hasOnlyOne = {}, false
 
 -- A file returns its tests by name, or its only test. Gives their names.
 function host.methods.loadTests(params): { string }
 	local path, nameOfOnlyTest = params[1], params[2]
 	local returned = host.load(vfs.read(path), path)()
 	if type(returned) == "function" then
-		returned = { [nameOfOnlyTest] = returned }
+		returned, hasOnlyOne = { [nameOfOnlyTest] = returned }, true
 	end
 	if type(returned) ~= "table" or next(returned) == nil then
 		error(`{path} returns no tests; end it with return \{ ["a name"] = function() … end }`, 0)
@@ -103,9 +114,13 @@ function host.methods.runTest(place: number)
 	if type(tests[place]) ~= "function" then
 		error(`it is a {type(tests[place])}, and a test is a function`, 0)
 	end
-	if tests[place]() == false then
-		local path, line = debug.info(tests[place], "sl")
-		error(`{path}:{line}: the test returned false`, 0)
+	local returned, problem = tests[place]()
+	local path, line = debug.info(tests[place], "sl")
+	if returned == false or (returned == nil and problem ~= nil) then
+		error(`{path}:{line}: the test returned {returned}{if problem == nil then "" else `, {show(problem)}`}`, 0)
+	end
+	if type(returned) == "table" and hasOnlyOne and type(select(2, next(returned))) == "function" then
+		error(`{path}:{line}: it returned tests, which have not run; return their table from the file itself`, 0)
 	end
 end
 

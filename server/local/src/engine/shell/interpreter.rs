@@ -150,11 +150,14 @@ impl Shell {
             }
         }
         let (shell, unchecked, disk) = (self.clone(), bundled.clone(), self.disk.clone());
-        builder
-            .after_tool(Box::new(move |result| {
+        // This hook makes text of a command's output, which would spoil a bundled command's raw bytes.
+        if bundled.is_none() {
+            builder = builder.after_tool(Box::new(move |result| {
                 disk.hazards.set_changing_folder(false);
                 HookAction::Continue(result)
-            }))
+            }));
+        }
+        builder
             .before_tool(Box::new(move |event| match &unchecked {
                 Some(name) if *name == event.name => HookAction::Continue(event),
                 _ => {

@@ -231,8 +231,13 @@ impl Comparison<'_> {
             (Side::BOTH.map(|side| self.version(side, path)), self.base.get(path));
         let has_come_down =
             last.is_some_and(|last| last.hash == old || last.underway == Some((Side::Folder, old)));
-        if new.is_none() && !has_come_down {
-            let reason = "a library's files are never sent, and the world lacks some of these; install the library there";
+        let is_kept = new.is_none() && self.given.options.prefer == Some(Side::Folder);
+        if is_kept {
+            // Otherwise the next sync would delete it.
+            plan.corrections.extend(last.map(|_| (path.into(), Synced::default())));
+        }
+        if is_kept || (new.is_none() && !has_come_down) {
+            let reason = "a library's files are never sent, and the world lacks some of these; run zeromind_install with the world and commit in its asset.lock";
             plan.leave_out(library, Exclusion::Refused(reason.into()), true);
         } else if let Some(exclusion) = self.protection(path) {
             plan.leave_out(path, exclusion, true);
@@ -289,9 +294,7 @@ impl Plan {
     fn leave_out(&mut self, path: &str, exclusion: Exclusion, world_has_it: bool) {
         let named = match &exclusion {
             Exclusion::Expected => return,
-            Exclusion::Ignored
-                if !world_has_it || zeromind_common::layout::library_of(path).is_some() =>
-            {
+            Exclusion::Ignored if !world_has_it || library_of(path).is_some() => {
                 return;
             }
             Exclusion::GitIgnored(named) => named.clone(),

@@ -37,6 +37,10 @@ pub fn run(call: &mut Invocation) -> io::Result<()> {
             return Err(call.refuse(format!("{name} has {}; use Luau", escape::RESERVED)));
         }
     }
+    // bashkit would take it for a tab.
+    if options.values("F").any(|separator| separator == "t") {
+        return Err(call.refuse("-F t is not supported; write -v FS=t"));
+    }
     let args = options.to_args().iter().map(|arg| view.encode_text(arg)).collect();
     call.printed = bundled::run(call, view, args, if only_assigns { &[] } else { files })?;
     Ok(())

@@ -145,8 +145,11 @@ impl<'a> Needs<'a> {
             // Zero has that library in every world.
             let is_built_in =
                 required.starts_with("@builtin::") || required.starts_with("@builtin/");
-            let is_optional =
-                || source.lines().nth(line - 1).is_some_and(|text| text.contains("pcall"));
+            let is_optional = || {
+                source.lines().nth(line - 1).is_some_and(|text| {
+                    text.split("require").next().is_some_and(|before| before.contains("pcall("))
+                })
+            };
             if is_built_in || (module.is_err() && is_optional()) {
                 continue;
             }

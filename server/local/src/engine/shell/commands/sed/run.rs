@@ -317,7 +317,8 @@ impl<'a> Editor<'a> {
             (_, LineAddress::Line(line)) => Some(*line),
             (_, LineAddress::Further(count)) => Some(number.saturating_add(*count)),
             (_, LineAddress::UpToMultiple(multiple)) => {
-                Some(number.next_multiple_of((*multiple).max(1)))
+                // GNU sed goes on to the next multiple even where this line is one.
+                Some(number.saturating_add(1).checked_next_multiple_of(*multiple).unwrap_or(number))
             }
             _ => None,
         };
