@@ -16,7 +16,7 @@ async function project(t, count) {
       file === 0
         ? ["init.test", `return { adds = function() assert(require("./part1") == ${n + 1}) end }`]
         : [`part${file}`, `return ${n}`];
-    writeFiles(home, { [`project/module${module}/${name}.luau`]: `${text}\n` });
+    writeFiles(home, { [`project/m${module}.module/${name}.luau`]: `${text}\n` });
   }
   const zeromind = (...args) => home.run("zeromind", args);
   await zeromind("call", "--local", "world_create", '{"name": "bench"}');
@@ -24,7 +24,7 @@ async function project(t, count) {
   await zeromind("bash", "-c", "zm add . && zm commit -m First && zm push");
   await zeromind("install", "claude", "codex", "--project", "--local");
   await home.run("git", ["add", "--all"]);
-  return { zeromind, save: (text) => writeFiles(home, { "project/module0/part2.luau": text }) };
+  return { zeromind, save: (text) => writeFiles(home, { "project/m0.module/part2.luau": text }) };
 }
 
 export default async function (t) {
@@ -40,7 +40,7 @@ export default async function (t) {
   };
   const edit = ({ save }) => save(`return ${edits++}\n`);
   const editInWorld = ({ zeromind }) =>
-    zeromind("bash", "-c", `echo ${edits++} >module0/notes.txt`);
+    zeromind("bash", "-c", `echo ${edits++} >m0.module/notes.txt`);
   const shell = (line, prepare) => measure(`bash -c '${line}'`, ["bash", "-c", line], prepare);
 
   await measure("run", ["run", "return 1"]);

@@ -9,7 +9,7 @@ const SIZES = { "1,000 files": 1000, "100,000 files": 100_000 };
 
 const fill = (count) => `
   for n = 1, ${count} do
-    vfs.write(\`/source/m{n // 100}/f{n}.luau\`, \`return {n}\`)
+    vfs.write(\`/source/m{n // 100}.module/f{n}.luau\`, \`return {n}\`)
     if n % 1000 == 0 then task.wait() end
   end`;
 
@@ -41,7 +41,7 @@ export default async function (t) {
   await show("100 writes of Luau and an undo", (server) =>
     time(async () => {
       for (let n = 0; n < 100; n++) {
-        await server.call("write_file", { path: `m1/f${n}.luau`, content: `return ${version++}` });
+        await server.call("write_file", { path: `m1.module/f${n}.luau`, content: `return ${version++}` });
       }
       await shell(server, "zm undo");
     }),
@@ -53,7 +53,7 @@ export default async function (t) {
   await showCall("bash: echo", "bash", { command: "echo a" });
   await showCommand("grep -r 'return 77$' . | sort");
   await showCommand("zm status > /dev/null");
-  await showCommand("echo $RANDOM > m1/a; zm add .; zm commit -m a");
+  await showCommand("echo $RANDOM > m1.module/a; zm add .; zm commit -m a");
   await showCommand("zm push > /dev/null");
   await showCommand("rm -r /source/* && zm undo");
 }

@@ -291,7 +291,7 @@ async fn an_edit_gives_the_file_that_gnus_tools_give_or_is_refused() {
 #[tokio::test]
 async fn a_long_here_document_of_quoted_lines_is_written_as_it_is() {
     let (_local, mut world) = fresh().await;
-    let quote = "> a line\n".repeat(20_000);
+    let quote = "> docs/ has it\n".repeat(20_000);
     world.write("expected", &quote).await;
     world.sh(&format!("cat > f <<'EOF'\n{quote}EOF\ncmp f expected")).await;
 }
