@@ -71,7 +71,10 @@ test("a world goes to a folder, through git, into a second service, and passes i
   const inSecond = (tool, args) => call(second, ["--world", "moved"], tool, args, service);
   const { content_b64 } = await inSecond("read_file", { path: "kart/é.bin" });
   assert.equal(content_b64, picture.toString("base64"));
-  assert.match((await inSecond("bash", { command: "zm deps" })).stdout, /^\/source\/easing.module /);
+  assert.match(
+    (await inSecond("bash", { command: "zm deps" })).stdout,
+    /^\/source\/easing.module /,
+  );
   assert.match(readFileSync(`${clone}/zeromind.toml`, "utf8"), /^local = false$/m);
   const { total } = await inSecond("luau_test");
 

@@ -41,7 +41,10 @@ export default async function (t) {
   await show("100 writes of Luau and an undo", (server) =>
     time(async () => {
       for (let n = 0; n < 100; n++) {
-        await server.call("write_file", { path: `m1.module/f${n}.luau`, content: `return ${version++}` });
+        await server.call("write_file", {
+          path: `m1.module/f${n}.luau`,
+          content: `return ${version++}`,
+        });
       }
       await shell(server, "zm undo");
     }),
