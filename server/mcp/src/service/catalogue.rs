@@ -17,7 +17,7 @@ pub(crate) type Reliance = (&'static str, &'static [&'static str]);
 
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Library(pub Vec<Arc<ServiceTool>>);
+pub(crate) struct Catalogue(pub Vec<Arc<ServiceTool>>);
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -29,7 +29,7 @@ pub(crate) struct ServiceTool {
     pub annotations: Option<ToolAnnotations>,
 }
 
-impl Library {
+impl Catalogue {
     pub fn find(&self, name: &str) -> Option<&Arc<ServiceTool>> {
         self.0.iter().find(|tool| is_same_name(&tool.name, name))
     }
@@ -68,14 +68,14 @@ impl ServiceTool {
 
 impl Api<'_> {
     /// A tool that cannot be read is left out, and costs no other.
-    pub(super) async fn fetch_catalogue(self) -> Result<Library> {
+    pub(super) async fn fetch_catalogue(self) -> Result<Catalogue> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Page {
             tools: Vec<Json>,
             next_cursor: Option<String>,
         }
-        let (mut catalogue, mut cursors) = (Library(Vec::new()), Vec::new());
+        let (mut catalogue, mut cursors) = (Catalogue(Vec::new()), Vec::new());
         while cursors.len() < MAX_PAGES {
             let page = self.list_tools(cursors.last().map(String::as_str)).await?;
             let page: Page = page.parse().ok_or_else(|| not_the_api("without a list of tools"))?;

@@ -25,7 +25,7 @@ use self::{endpoint::Traffic, routing::Routing, update::UpdateCheck};
 use crate::base::{OnProgress, Settings, random_id};
 
 pub(crate) use self::{
-    catalogue::{Library, Reliance, ServiceTool},
+    catalogue::{Catalogue, Reliance, ServiceTool},
     endpoint::{Conversation, Dispatch, ReplyText, ToolResult},
     identity::Identity,
     reply::{explain_refusal, shaped},

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::{Api, Library, Service, ServiceTool};
+use super::{Api, Catalogue, Service, ServiceTool};
 use crate::base::{Failure, Json, Kind, Result, Route, digest, disk};
 
 const FORMAT_VERSION: u32 = 1;
@@ -35,7 +35,7 @@ struct Finding {
     version: u32,
     asked_at: i64,
     /// None where the service has no MCP endpoint.
-    tools: Option<Arc<Library>>,
+    tools: Option<Arc<Catalogue>>,
 }
 
 impl Routing {
@@ -61,7 +61,7 @@ impl Routing {
 
 impl Service {
     /// The service's tools as they were last seen, here or by another process. It asks nobody.
-    pub fn known_catalogue(&self) -> Option<Arc<Library>> {
+    pub fn known_catalogue(&self) -> Option<Arc<Catalogue>> {
         self.recall_route();
         self.routing.known.lock().as_ref()?.tools.clone()
     }
@@ -100,7 +100,7 @@ impl Service {
 
 impl Api<'_> {
     /// The service's tools, or nothing where REST and the bridge serve.
-    pub(crate) async fn catalogue(self) -> Result<Option<Arc<Library>>> {
+    pub(crate) async fn catalogue(self) -> Result<Option<Arc<Catalogue>>> {
         let known = self.service.known_catalogue();
         if self.service.routing.is_fresh() {
             return Ok(known);

@@ -7,7 +7,7 @@ use tokio::sync::watch;
 
 use super::Tool;
 use crate::base::{Failure, Result, Selection, Toolset, excerpt, fail};
-use crate::service::Library;
+use crate::service::Catalogue;
 
 pub(crate) struct Registry {
     pub selection: Selection,
@@ -21,7 +21,7 @@ pub(crate) struct Registry {
 
 pub(crate) struct ServedTools {
     /// What they were made from.
-    pub catalogue: Arc<Library>,
+    pub catalogue: Arc<Catalogue>,
     pub listed: Vec<Arc<Tool>>,
     /// Those that the service lacks, or that the listing has no room for. They can still be called.
     pub unlisted: Vec<Arc<Tool>>,

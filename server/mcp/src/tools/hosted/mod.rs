@@ -12,7 +12,7 @@ use super::schema::Described;
 use super::tool::{Runner, check_name};
 use super::{Call, Effect, Needs, Tool};
 use crate::base::{Toolset, is_same_name};
-use crate::service::{Library, ServiceTool};
+use crate::service::{Catalogue, ServiceTool};
 
 pub(super) use self::moves::{connect_to_any, moves_pin};
 
@@ -24,7 +24,7 @@ struct Counterparts {
     ours: Option<Arc<Tool>>,
 }
 
-pub(crate) fn served_tools(catalogue: Arc<Library>, built_in: &[Arc<Tool>]) -> ServedTools {
+pub(crate) fn served_tools(catalogue: Arc<Catalogue>, built_in: &[Arc<Tool>]) -> ServedTools {
     let (mut kept, mut served, mut unlisted) = (Vec::new(), Vec::new(), Vec::new());
     for tool in built_in {
         let theirs = catalogue.find(tool.name()).cloned();
@@ -56,7 +56,7 @@ pub(crate) fn served_tools(catalogue: Arc<Library>, built_in: &[Arc<Tool>]) -> S
 }
 
 /// The service's tool of that name, whether or not it is listed, and even if one of ours hides it.
-pub(super) fn service_tool(name: &str, catalogue: &Library, built_in: &[Arc<Tool>]) -> Arc<Tool> {
+pub(super) fn service_tool(name: &str, catalogue: &Catalogue, built_in: &[Arc<Tool>]) -> Arc<Tool> {
     let must_take_part = |tool: &Tool| tool.adapter.is_some() || tool.needs == Needs::NewChoice;
     let ours = built_in.iter().find(|tool| must_take_part(tool) && tool.answers_to(name)).cloned();
     let theirs = catalogue.find(name).cloned();
