@@ -293,4 +293,10 @@ fn a_report_replaces_only_a_report() {
         assert!(test(&home, &[flag, file]).exits(1).stderr.contains("is no report"));
         assert_eq!(home.read(&format!("project/{file}")), PASSES);
     }
+    let about_reports = "return function() return [[<testsuite>\nend_of_record]] end";
+    home.write("project/b.test.luau", about_reports);
+    assert!(test(&home, &["--coverage", "b.test.luau"]).exits(1).stderr.contains("is no report"));
+    assert_eq!(home.read("project/b.test.luau"), about_reports);
+    let twice = test(&home, &["--junit", "out", "--coverage", "./out"]).exits(1);
+    assert!(twice.stderr.contains("name one file"), "{}", twice.stderr);
 }

@@ -71,17 +71,20 @@ impl Args {
     /// A report replaces only an earlier report. Other runners' `--coverage` takes no file, so the
     /// word after it may be a test's.
     fn check_reports(&self) -> anyhow::Result<()> {
-        ensure!(
-            self.junit.is_none() || self.junit != self.coverage,
-            "--junit and --coverage name one file; give each its own"
-        );
+        if let (Some(junit), Some(coverage)) = (&self.junit, &self.coverage) {
+            ensure!(
+                real(junit)? != real(coverage)?,
+                "--junit and --coverage name one file; give each its own"
+            );
+        }
         for file in self.reports().filter(|file| file.is_file()) {
             let old =
                 std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
             let old = String::from_utf8_lossy(&old);
-            let is_report = old.contains("<testsuite") || old.contains("\nend_of_record");
+            let is_junit = old.starts_with('<') && old.contains("<testsuite");
+            let is_lcov = old.starts_with("SF:") || old.starts_with("TN:");
             ensure!(
-                old.is_empty() || is_report,
+                old.is_empty() || is_junit || is_lcov,
                 "{} is no report, and would be replaced; name another file",
                 file.display()
             );
