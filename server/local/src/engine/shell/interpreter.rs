@@ -196,14 +196,14 @@ impl Shell {
         let hazards = &self.disk.hazards;
         hazards.set_changing_folder(matches!(&*name, "cd" | "pushd" | "popd"));
         let inline = builtins::inline_script(&name, &args);
-        let has_input = args.iter().try_for_each(|arg| check_not_withheld(arg.as_bytes()));
+        let input_checked = args.iter().try_for_each(|arg| check_not_withheld(arg.as_bytes()));
         let args = match commands::find(&name) {
             Some(utility) if utility.run.is_some() => utility.parse(args.clone()).map(|_| args),
             Some(utility) => utility.parse(args).map(|options| options.to_args()),
             None => builtins::adjust(&name, args),
         };
         let args = inline.map_or(Ok(()), |script| hazards.admit(&script)).and(args);
-        let args = has_input.map_err(String::from).and(args);
+        let args = input_checked.map_err(String::from).and(args);
         let refusal = &self.disk.refusal;
         let args = args.map_err(|reason| refusal.raise(format!("{name}: {reason}")));
         let flushed = if name == "sleep" { self.disk.flush("/") } else { self.disk.flush_if_due() };

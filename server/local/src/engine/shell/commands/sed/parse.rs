@@ -2,8 +2,7 @@
 
 use std::{iter::Peekable, str::Chars};
 
-use super::replacement::Replacement;
-use super::replacement::characters;
+use super::replacement::{Replacement, characters};
 use super::script::{Action, LineAddress, Pattern, SedScript, Statement, Substitution};
 use crate::engine::matcher::posix::{Dialect, Escaped, read_escape};
 use crate::engine::matcher::{Matcher, Matching};
